@@ -1,0 +1,34 @@
+# Everything that building, testing and linting need. `./dev` installs it.
+name: aglet
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  # Toolchain
+  - gxx=15
+  - cmake=4
+  - ninja
+  - ccache
+  - mold
+  - clang=22
+  - clang-tools=22
+  # Libraries
+  - libarrow=25
+  - libarrow-compute=25
+  - libparquet=25
+  - rocksdb=11
+  - mariadb-connector-c=3.4
+  - nlohmann_json=3
+  - cli11=2
+  - fmt=12
+  - xxhash=0.8
+  - libabseil
+  # Tests, benchmarks and linters
+  - gtest=1
+  - python=3.12
+  - pip
+  - pytest=9
+  - pymysql=1
+  - ruff=0.16
+  - mypy=1
+  - maven=3
