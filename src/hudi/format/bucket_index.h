@@ -1,0 +1,39 @@
+// Hudi's simple bucket index: a key's hash picks the one file group, in each partition, that may hold it.
+#pragma once
+
+#include <arrow/type_fwd.h>
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/result.h"
+
+namespace aglet::hudi {
+
+class BucketIndex {
+ public:
+  // `hash_fields` are among `key_fields`; none means all of them.
+  static Result<BucketIndex> Make(const std::vector<std::string>& key_fields, std::vector<std::string> hash_fields,
+                                  int64_t bucket_count, int table_version);
+
+  int32_t bucket_count() const { return bucket_count_; }
+  // Java parses the fields back out of the key, differently in each release where values hold ":" or ",". This
+  // follows the releases that write the table's version.
+  std::vector<int32_t> Buckets(const arrow::StringArray& record_keys) const;
+
+ private:
+  BucketIndex() = default;
+
+  std::vector<std::string> hash_fields_;
+  int32_t bucket_count_ = 1;
+  int table_version_ = 0;
+};
+
+// `file_id`, a UUID, with the bucket's number in its first eight characters.
+std::string BucketFileId(int32_t bucket, std::string_view file_id);
+std::optional<int32_t> BucketOfFileId(std::string_view file_id);
+
+}  // namespace aglet::hudi

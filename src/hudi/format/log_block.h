@@ -1,0 +1,92 @@
+// The framing of log files and of the old archive: blocks back to back, integers big-endian.
+//   "#HUDI#"
+//   i64 L      the bytes after this field
+//   i32 1      format version
+//   i32 type
+//   header     i32 count, then for each: i32 key, i32 length, UTF-8
+//   i64 n, then n bytes of content
+//   footer     like the header; empty
+//   i64 L + 6
+// The content of an Avro block is i32 version, i32 count, then for each record i32 length and an Avro datum.
+// Errors here do not name the file; the caller does.
+#pragma once
+
+#include <arrow/io/type_fwd.h>
+#include <arrow/type_fwd.h>
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/result.h"
+
+namespace aglet::hudi {
+
+enum class LogBlockType : int32_t { kCommand, kDelete, kCorrupt, kAvro, kHFile, kParquet, kChangeData };
+
+enum class LogHeaderKey : int32_t {
+  kInstantTime,
+  kTargetInstantTime,
+  kSchema,
+  kCommandType,
+  kCompactedBlockTimes,
+  kRecordPositions,
+  kBlockIdentifier,
+  kIsPartial,
+};
+using LogHeader = std::map<LogHeaderKey, std::string>;
+
+struct LogFrame {
+  LogBlockType type = LogBlockType::kCorrupt;  // kCorrupt: torn or damaged, with as much of its header as is legible
+  LogHeader header;
+  int64_t offset = 0;  // of its magic
+  int64_t content_offset = 0;
+  int64_t content_size = 0;
+  int64_t end = 0;  // where the next block begins, or the file ends
+
+  // Empty if absent.
+  std::string_view Get(LogHeaderKey key) const;
+};
+
+// The block that begins at `offset`, before the end of the file. Its content is not read. Only I/O fails.
+Result<LogFrame> ReadLogFrame(arrow::io::RandomAccessFile& file, int64_t file_size, int64_t offset);
+
+// What goes before and after a block's content.
+struct LogEnvelope {
+  std::string front;
+  std::string back;
+};
+LogEnvelope MakeLogEnvelope(LogBlockType type, const LogHeader& header, int64_t content_size);
+
+// What the content of an Avro block begins with.
+std::string AvroContentPrefix(int32_t record_count);
+// A whole Avro block.
+std::string MakeAvroBlock(const LogHeader& header, std::span<const std::string> datums);
+
+// Reads the records of an Avro block, a piece of the file at a time.
+class AvroBlockRecords {
+ public:
+  static Result<AvroBlockRecords> Open(std::shared_ptr<arrow::io::RandomAccessFile> file, const LogFrame& frame);
+
+  int64_t remaining() const { return remaining_; }
+  // Replaces `datums` with the next records: at least one unless none remain, and at most `limit` or about
+  // kBatchBytes. They are valid until the next call.
+  Status Next(int64_t limit, std::vector<std::string_view>& datums);
+
+ private:
+  AvroBlockRecords() = default;
+  Status Load(int64_t at_least);
+
+  std::shared_ptr<arrow::io::RandomAccessFile> file_;
+  std::shared_ptr<arrow::Buffer> piece_;
+  std::string_view unread_;  // the tail of piece_
+  int64_t offset_ = 0;       // of unread_ in the file
+  int64_t end_ = 0;
+  int64_t remaining_ = 0;
+};
+
+}  // namespace aglet::hudi
