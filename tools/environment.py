@@ -1,0 +1,8 @@
+"""Where the checkout, the cache and the program are."""
+
+import os
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+CACHE = Path(os.environ.get("AGLET_CACHE") or Path.home() / ".cache" / "aglet")
+AGLET = Path(os.environ.get("AGLET_BINARY") or ROOT / "build" / "aglet")

@@ -1,0 +1,14 @@
+execution.target: local
+execution.attached: true
+table.dml-sync: true
+table.local-time-zone: UTC
+sql-client.execution.result-mode: tableau
+rest.bind-address: 127.0.0.1
+rest.bind-port: 0
+jobmanager.rpc.address: localhost
+taskmanager.numberOfTaskSlots: 8
+taskmanager.memory.managed.size: 1g
+taskmanager.memory.network.min: 256m
+taskmanager.memory.network.max: 256m
+classloader.check-leaked-classloader: false
+restart-strategy: none

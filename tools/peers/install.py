@@ -1,0 +1,74 @@
+"""Installs peers under the cache, once, without needing root."""
+
+import fcntl
+import os
+import shutil
+import subprocess
+import sys
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from tools.environment import CACHE
+
+HOME = CACHE / "peers"
+SOURCES = Path(__file__).parent
+
+
+def run(*command: str | Path) -> None:
+    """Runs a set-up command, showing its output only if it fails."""
+    # Maven needs a JDK, and finds the one installed beside it only in an activated environment.
+    environment = {**os.environ, "JAVA_HOME": str(Path(sys.prefix) / "lib" / "jvm")}
+    done = subprocess.run(command, env=environment, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+    if done.returncode != 0:
+        raise RuntimeError(f"{' '.join(map(str, command))} failed:\n{done.stdout}")
+
+
+def installed(name: str, install: Callable[[Path], None], recipe: str = "") -> Path:
+    """Returns the folder `name`, which `install` creates unless it was completed before from the same `recipe`."""
+    folder = HOME / name
+    stamp = folder / ".ready"
+    HOME.mkdir(parents=True, exist_ok=True)
+    with (HOME / f".{name}.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not stamp.exists() or stamp.read_text() != recipe:
+            print(f"Installing {folder}", file=sys.stderr)
+            shutil.rmtree(folder, ignore_errors=True)
+            install(folder)
+            stamp.write_text(recipe)
+    return folder
+
+
+def conda_package(name: str, specification: str) -> Path:
+    def install(folder: Path) -> None:
+        conda = os.environ.get("AGLET_CONDA", "micromamba")
+        run(conda, "create", "--yes", "--prefix", folder, "--override-channels", "-c", "conda-forge", specification)
+
+    return installed(name, install)
+
+
+def python_packages(name: str, *requirements: str) -> Path:
+    """Returns a folder to put on PYTHONPATH."""
+    recipe = f"{sys.implementation.cache_tag} {' '.join(requirements)}"
+    pip = [sys.executable, "-m", "pip", "install", "--no-compile"]
+    return installed(name, lambda folder: run(*pip, "--target", folder, *requirements), recipe)
+
+
+def maven_jars(name: str, coordinates: Sequence[str]) -> Path:
+    """Returns a folder of exactly these group:artifact:version jars.
+
+    Nothing is resolved transitively, so Maven never turns to the third-party repositories that POMs declare.
+    """
+
+    def install(folder: Path) -> None:
+        item = "<artifactItem><groupId>{}</groupId><artifactId>{}</artifactId><version>{}</version></artifactItem>"
+        items = "".join(item.format(*coordinate.split(":")) for coordinate in coordinates)
+        folder.mkdir()
+        (folder / "pom.xml").write_text(
+            "<project><modelVersion>4.0.0</modelVersion><groupId>peers</groupId><artifactId>jars</artifactId>"
+            "<version>1</version><build><plugins><plugin><artifactId>maven-dependency-plugin</artifactId>"
+            f"<configuration><artifactItems>{items}</artifactItems><outputDirectory>.</outputDirectory>"
+            "</configuration></plugin></plugins></build></project>"
+        )
+        run("mvn", "--quiet", "--batch-mode", "--file", folder / "pom.xml", "dependency:copy")
+
+    return installed(name, install, "\n".join(coordinates))

@@ -1,0 +1,62 @@
+"""Real Spark 3.5 with one release of Hudi, in local mode."""
+
+import json
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+
+from tools.peers.install import SOURCES, maven_jars, python_packages
+from tools.peers.jvm import QUICK_START_FLAGS, RequestServer, Row, jvm_environment, jvm_flags, loopback_shims
+
+Options = Mapping[str, object]
+
+
+class Spark(RequestServer):
+    """One JVM, started in the background, with its scratch files in `folder`.
+
+    Rows come back as Spark's to_json writes them: dates and timestamps (six fractional digits) as text, binary as
+    base64. Decimals arrive as floats, so cast them to strings where digits matter.
+    """
+
+    def __init__(self, hudi_version: str, folder: Path, *, zone: str = "UTC", full_speed: bool = False) -> None:
+        self.hudi_version = hudi_version
+        packages = python_packages("pyspark", "pyspark==3.5.7")
+        jars = maven_jars(f"spark-hudi-{hudi_version}", [f"org.apache.hudi:hudi-spark3.5-bundle_2.12:{hudi_version}"])
+        settings = {
+            "spark.driver.host": "127.0.0.1",
+            "spark.driver.extraClassPath": f"{loopback_shims()}:{jars}/*",
+            "spark.driver.extraJavaOptions": " ".join(jvm_flags(zone)),
+            "spark.local.dir": str(folder),
+            "spark.ui.enabled": "false",
+            "spark.ui.showConsoleProgress": "false",
+            "spark.sql.session.timeZone": "UTC",
+            "spark.sql.catalogImplementation": "in-memory",
+            "spark.serializer": "org.apache.spark.serializer.KryoSerializer",
+            "spark.kryo.registrator": "org.apache.spark.HoodieSparkKryoRegistrar",
+            "spark.sql.extensions": "org.apache.spark.sql.hudi.HoodieSparkSessionExtension",
+            "spark.sql.catalog.spark_catalog": "org.apache.spark.sql.hudi.catalog.HoodieCatalog",
+        }
+        if full_speed:
+            settings |= {"spark.master": "local[*]", "spark.driver.memory": "8g", "spark.sql.shuffle.partitions": "2"}
+        else:
+            settings |= {"spark.master": "local[1]", "spark.driver.memory": "2g", "spark.sql.shuffle.partitions": "1"}
+            settings["spark.driver.extraJavaOptions"] += " " + " ".join(QUICK_START_FLAGS)
+        environment = jvm_environment() | {
+            "PYTHONPATH": str(packages),
+            "PYSPARK_PYTHON": sys.executable,
+            "SPARK_HOME": str(packages / "pyspark"),
+            "SPARK_CONF_DIR": str(SOURCES),  # For log4j2.properties.
+            "SPARK_LOCAL_IP": "127.0.0.1",
+        }
+        super().__init__([sys.executable, "-P", SOURCES / "spark_server.py", json.dumps(settings)], environment, folder)
+
+    def sql(self, statement: str) -> list[Row]:
+        return self.request(sql=statement)
+
+    def read(self, path: Path, *columns: str, options: Options | None = None) -> list[Row]:
+        """Reads a table by path. `columns` are SQL expressions; the default is all but Hudi's meta columns."""
+        return self.request(read=path, columns=columns, options=options or {})
+
+    def write(self, path: Path, query: str, options: Options) -> None:
+        """Writes the rows of `query` through the DataFrame writer, in append mode."""
+        self.request(write=path, sql=query, options=options)
