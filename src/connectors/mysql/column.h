@@ -1,0 +1,81 @@
+// MySQL's column types, for the snapshot and the binlog alike.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/result.h"
+#include "base/types.h"
+
+namespace aglet::mysql {
+
+// How the protocol and the binlog name a type.
+enum class TypeCode : uint8_t {
+  kTiny = 1,
+  kShort = 2,
+  kLong = 3,
+  kFloat = 4,
+  kDouble = 5,
+  kNull = 6,
+  kOldTimestamp = 7,  // the three "old" ones are also what result sets use
+  kLongLong = 8,
+  kInt24 = 9,
+  kDate = 10,
+  kOldTime = 11,
+  kOldDateTime = 12,
+  kYear = 13,
+  kVarchar = 15,
+  kBit = 16,
+  kTimestamp = 17,
+  kDateTime = 18,
+  kTime = 19,
+  kVector = 242,
+  kJson = 245,
+  kDecimal = 246,
+  kEnum = 247,
+  kSet = 248,
+  kBlob = 252,
+  kString = 254,
+  kGeometry = 255,
+};
+
+enum class Family {
+  kOther,  // can be skipped, but not read
+  kInteger,
+  kReal,
+  kDecimal,
+  kBit,
+  kText,
+  kBinary,
+  kEnum,
+  kDate,
+  kTime,
+  kDateTime,
+  kTimestamp,
+};
+
+struct MysqlColumn {
+  std::string name;
+  std::string type;       // as SHOW COLUMNS spells it: "decimal(12,2) unsigned"
+  std::string collation;  // empty unless it holds text
+  bool nullable = true;
+
+  Family family = Family::kOther;
+  TypeCode binlog_code = TypeCode::kNull;
+  bool is_unsigned = false;
+  size_t padded_bytes = 0;          // n for BINARY(n), whose trailing zeros the binlog leaves out
+  std::vector<std::string> labels;  // of an ENUM, by number; number 0 is the empty string
+
+  std::string_view charset() const { return std::string_view(collation).substr(0, collation.find('_')); }
+  // All that decides how its values are read.
+  std::string Definition() const { return collation.empty() ? type : type + " " + collation; }
+};
+
+MysqlColumn ParseColumn(std::string name, std::string type, std::string collation, bool nullable);
+
+// Fails if `declared` is no type for the column's values. Where only some would fit, each is checked as it is read.
+Status CheckDeclaredType(const MysqlColumn& column, const SqlType& declared);
+
+}  // namespace aglet::mysql

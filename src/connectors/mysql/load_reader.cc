@@ -1,0 +1,152 @@
+#include "connectors/mysql/load_reader.h"
+
+#include <absl/numeric/int128.h>
+#include <absl/strings/numbers.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <optional>
+#include <utility>
+
+#include "connectors/mysql/binlog_status.h"
+#include "connectors/mysql/chunk.h"
+#include "connectors/mysql/table_scan.h"
+
+namespace aglet::mysql {
+namespace {
+
+// A snapshot holds back InnoDB's purge and any ALTER TABLE, so each is kept only this long.
+constexpr std::chrono::duration<double> kChunkTime{0.5};
+constexpr int64_t kFirstChunkBytes = int64_t{8} << 20;
+constexpr int64_t kMinChunkRows = 16;
+constexpr int64_t kMaxChunkRows = 4'000'000;
+constexpr int64_t kMinSharedRows = 50'000;
+
+class LoadReader final : public SplitReader {
+ public:
+  LoadReader(const Table& table, LoadPlan& plan)
+      : table_(table),
+        plan_(plan),
+        order_(table),
+        backoff_(table.settings.endpoint.timeout),
+        chunk_rows_(table.settings.chunk_rows.value_or(
+            std::max(kMinChunkRows, kFirstChunkBytes / std::max<int64_t>(table.estimated_row_bytes, 64)))) {}
+
+  Result<Step> Next() override {
+    if (!backoff_.Wait()) return Step{};
+    Result<Step> step = Read();
+    if (step.ok() || table_.key.empty()) return step;  // without a key, there is no going on from the last row
+    chunk_.reset();
+    connection_.reset();
+    visible_ = {};
+    ARROW_RETURN_NOT_OK(backoff_.Absorb(step.status()));
+    return Step{};
+  }
+
+ private:
+  Result<Step> Read() {
+    if (!region_) {
+      region_ = plan_.Claim();
+      if (!region_) return Step{.finished = plan_.complete()};
+      divisible_ = !table_.key.empty();
+    }
+    if (!chunk_) ARROW_RETURN_NOT_OK(OpenChunk());
+    if (!chunk_) return Step{};
+
+    ARROW_ASSIGN_OR_RAISE(Chunk::Piece piece, chunk_->Next());
+    Step step{.batch = {.rows = std::move(piece.rows)}};
+    if (piece.last || piece.exhausts_bounds) {
+      plan_.Advance(*region_, std::move(piece.last), chunk_->watermark(), step.batch.size());
+      backoff_.Reset();
+    }
+    if (piece.exhausts_bounds) region_.reset();
+    if (chunk_->ended()) {
+      chunk_.reset();
+      if (region_ && !table_.settings.chunk_rows) ResizeChunks();
+    }
+    return step;
+  }
+
+  // Leaves no chunk if it has to wait for commits.
+  Status OpenChunk() {
+    if (!connection_) {
+      ARROW_ASSIGN_OR_RAISE(connection_, table_.Connect());
+    }
+    for (int idle = plan_.IdleReaders(); idle > 0 && divisible_; --idle) {
+      ARROW_ASSIGN_OR_RAISE(std::optional<Key> cut, FindCut(idle + 1));
+      divisible_ = cut.has_value();
+      if (cut) plan_.Share(*region_, *std::move(cut));
+    }
+    std::optional<BinlogPosition> visible;
+    if (!table_.bounded) {
+      ARROW_ASSIGN_OR_RAISE(visible, visible_.Await(*connection_, SteadyNow() + kStepTime));
+      if (!visible) return Status::OK();
+    }
+    ARROW_ASSIGN_OR_RAISE(chunk_,
+                          Chunk::Open(table_, *connection_, order_, plan_.Bounds(*region_), chunk_rows_, visible));
+    chunk_opened_ = SteadyNow();
+    return Status::OK();
+  }
+
+  void ResizeChunks() {
+    const double factor = std::min(kChunkTime / (SteadyNow() - chunk_opened_), 8.0);
+    chunk_rows_ =
+        std::clamp(static_cast<int64_t>(static_cast<double>(chunk_rows_) * factor), kMinChunkRows, kMaxChunkRows);
+  }
+
+  // A key that leaves about one of `shares` equal parts of the region after it. None if the region is too small.
+  // A bad guess costs only balance: chunks are bounded by their rows, and whoever finishes early is given more.
+  Result<std::optional<Key>> FindCut(int shares) {
+    const int64_t least_rows = table_.settings.chunk_rows.value_or(kMinSharedRows);
+    if (table_.key.size() > 1 || table_.columns[table_.key[0]].family != Family::kInteger) {
+      // The server has to walk to such a key, so the walk is kept short.
+      const int64_t rows_left = std::max(table_.estimated_rows - plan_.rows(), chunk_rows_ * 2);
+      return KeyAt(std::clamp(rows_left / shares * (shares - 1), least_rows, std::max(least_rows, kMaxChunkRows)),
+                   false);
+    }
+    ARROW_ASSIGN_OR_RAISE(const std::optional<Key> first, KeyAt(0, /*descending=*/false));
+    ARROW_ASSIGN_OR_RAISE(const std::optional<Key> last, KeyAt(0, /*descending=*/true));
+    absl::int128 low = 0;
+    absl::int128 high = 0;
+    if (!first || !last || !absl::SimpleAtoi(*first, &low) || !absl::SimpleAtoi(*last, &high)) return std::nullopt;
+    if (high - low < least_rows) return std::nullopt;
+    // MySQL reads a small number as a year of this century or the last.
+    if (table_.columns[table_.key[0]].binlog_code == TypeCode::kYear) return first;
+    return fmt::to_string(static_cast<Int128>(low + (high - low) * (shares - 1) / shares));
+  }
+
+  Result<std::optional<Key>> KeyAt(int64_t offset, bool descending) {
+    const std::string clauses = ScanClauses(table_, plan_.Bounds(*region_), descending);
+    ARROW_ASSIGN_OR_RAISE(TableScan scan,
+                          TableScan::Start(table_, *connection_, fmt::format("{} LIMIT {}, 1", clauses, offset)));
+    std::optional<Key> key;
+    Row row = MakeRow(table_);
+    while (!scan.ended()) {
+      ARROW_RETURN_NOT_OK(scan.Read(SteadyNow() + kStepTime, row, [&](const Row& found) {
+        ReadKey(table_, found, key.emplace());
+        return true;
+      }));
+    }
+    return key;
+  }
+
+  const Table& table_;
+  LoadPlan& plan_;
+  KeyOrder order_;
+  Backoff backoff_;
+  VisiblePosition visible_;
+  std::unique_ptr<Connection> connection_;
+  std::optional<LoadPlan::Region> region_;
+  bool divisible_ = false;
+  std::unique_ptr<Chunk> chunk_;
+  SteadyTime chunk_opened_;
+  int64_t chunk_rows_;
+};
+
+}  // namespace
+
+std::unique_ptr<SplitReader> MakeLoadReader(const Table& table, LoadPlan& plan) {
+  return std::make_unique<LoadReader>(table, plan);
+}
+
+}  // namespace aglet::mysql

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/change_batch.h"
+#include "base/result.h"
+#include "connectors/mysql/binlog_stream.h"
+#include "connectors/mysql/position.h"
+#include "connectors/mysql/rows.h"
+#include "connectors/mysql/table.h"
+
+namespace aglet::mysql {
+
+// Decodes one table's row events into changes, and passes over those of other tables.
+class RowEventDecoder {
+ public:
+  static Result<RowEventDecoder> Make(const Table& table);
+
+  Status OnTableMap(std::string_view body, std::span<const LayoutColumn> layout);
+  // Adds each change's key to `keys`, if given.
+  Status OnRows(const Event& event, std::vector<Key>* keys);
+  void OnLayoutChange() { mapped_columns_.clear(); }
+
+  int64_t rows() const { return builder_.rows(); }
+  int64_t bytes() const { return bytes_; }
+
+  // The first `rows` changes. The rest are dropped.
+  Result<ChangeBatch> Finish(int64_t rows);
+
+ private:
+  RowEventDecoder(const Table& table, RowBuilder builder);
+  Status BindColumns(std::string_view description, std::span<const LayoutColumn> layout);
+  void Add(RowKind kind, const Row& row, std::vector<Key>* keys);
+  bool IsSameRow() const;
+
+  const Table* table_;
+  RowBuilder builder_;
+  std::vector<RowKind> kinds_;
+  int64_t bytes_ = 0;
+
+  std::optional<uint64_t> table_id_;  // by which row events name our table
+  std::string mapped_columns_;        // the part of the table map from which format_ was made
+  RowFormat format_;
+  Row before_;
+  Row after_;
+};
+
+}  // namespace aglet::mysql

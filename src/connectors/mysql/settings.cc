@@ -1,0 +1,150 @@
+#include "connectors/mysql/settings.h"
+
+#include <absl/strings/ascii.h>
+#include <absl/strings/numbers.h>
+#include <absl/strings/str_split.h>
+#include <absl/strings/strip.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+namespace aglet::mysql {
+namespace {
+
+constexpr std::string_view kKnownOptions[] = {
+    "connector", "hostname", "port", "username", "password", "database-name", "table-name", "server-id",
+    "server-time-zone", "connect.timeout", "scan.startup.mode", "scan.startup.specific-offset.file",
+    "scan.startup.specific-offset.pos", "scan.read-changelog-as-append-only.enabled", "aglet.snapshot.chunk-rows",
+    // These tune Flink's way of reading, and change no result.
+    "scan.incremental.snapshot.enabled", "scan.incremental.snapshot.chunk.size",
+    "scan.incremental.snapshot.chunk.key-column", "scan.incremental.snapshot.backfill.skip",
+    "scan.incremental.snapshot.unbounded-chunk-first.enabled", "scan.incremental.close-idle-reader.enabled",
+    "scan.snapshot.fetch.size", "scan.newly-added-table.enabled", "scan.parse.online.schema.changes.enabled",
+    "chunk-meta.group.size", "chunk-key.even-distribution.factor.upper-bound",
+    "chunk-key.even-distribution.factor.lower-bound", "split-key.even-distribution.factor.upper-bound",
+    "split-key.even-distribution.factor.lower-bound", "connect.max-retries", "connection.pool.size",
+    "heartbeat.interval", "use.legacy.json.format"};
+
+constexpr std::string_view kRefusedOptions[] = {
+    "scan.startup.specific-offset.gtid-set", "scan.startup.specific-offset.skip-events",
+    "scan.startup.specific-offset.skip-rows", "scan.startup.timestamp-millis"};
+
+Status CheckNames(const Options& options) {
+  for (const auto& [key, value] : options.entries()) {
+    if (key.starts_with("debezium.") || key.starts_with("jdbc.properties.")) continue;
+    if (std::ranges::count(kRefusedOptions, key) > 0) {
+      return Status::NotImplemented("option '", key, "' is not supported");
+    }
+    if (std::ranges::count(kKnownOptions, key) == 0) {
+      const auto nearest = NearestName(key, kKnownOptions);
+      return Status::Invalid("connector 'mysql-cdc' has no option '", key, "'",
+                             nearest ? fmt::format("; did you mean '{}'?", *nearest) : "");
+    }
+  }
+  ARROW_ASSIGN_OR_RAISE(const bool append_only, options.GetBool("scan.read-changelog-as-append-only.enabled", false));
+  if (append_only)
+    return Status::NotImplemented("option 'scan.read-changelog-as-append-only.enabled' is not supported");
+  return Status::OK();
+}
+
+// Connector/J's options, old and new.
+Result<TlsMode> ParseTlsMode(const Options& options) {
+  if (options.Find("jdbc.properties.sslMode")) {
+    ARROW_ASSIGN_OR_RAISE(const int mode,
+                          options.GetChoice("jdbc.properties.sslMode",
+                                            {"PREFERRED", "DISABLED", "REQUIRED", "VERIFY_CA", "VERIFY_IDENTITY"}));
+    return std::min(static_cast<TlsMode>(mode), TlsMode::kVerified);
+  }
+  ARROW_ASSIGN_OR_RAISE(const bool use, options.GetBool("jdbc.properties.useSSL", true));
+  ARROW_ASSIGN_OR_RAISE(const bool require, options.GetBool("jdbc.properties.requireSSL", false));
+  ARROW_ASSIGN_OR_RAISE(const bool verify, options.GetBool("jdbc.properties.verifyServerCertificate", false));
+  if (!use) return TlsMode::kDisabled;
+  if (verify) return TlsMode::kVerified;
+  return require ? TlsMode::kRequired : TlsMode::kPreferred;
+}
+
+Result<Endpoint> ParseEndpoint(const Options& options) {
+  Endpoint endpoint;
+  ARROW_ASSIGN_OR_RAISE(endpoint.host, options.Require("hostname"));
+  if (endpoint.host.empty()) return Status::Invalid("option 'hostname' is empty");
+  ARROW_ASSIGN_OR_RAISE(endpoint.port, options.GetInt("port", 3306, 1, 65535));
+  ARROW_ASSIGN_OR_RAISE(endpoint.user, options.Require("username"));
+  ARROW_ASSIGN_OR_RAISE(endpoint.password, options.Require("password"));
+  ARROW_ASSIGN_OR_RAISE(endpoint.tls, ParseTlsMode(options));
+  ARROW_ASSIGN_OR_RAISE(endpoint.timeout, options.GetDuration("connect.timeout", std::chrono::seconds(30)));
+  endpoint.timeout = std::clamp<Duration>(endpoint.timeout, std::chrono::seconds(1), std::chrono::hours(24));
+  return endpoint;
+}
+
+// One id serves all connections, since each tells the server a replica UUID of its own.
+Result<uint32_t> ParseServerId(const Options& options) {
+  const std::string text = options.GetString("server-id", "5400");
+  const std::pair<std::string_view, std::string_view> range = absl::StrSplit(text, absl::MaxSplits('-', 1));
+  uint32_t first = 0;
+  uint32_t last = UINT32_MAX;
+  const bool is_range = range.first.size() < text.size();
+  if (!absl::SimpleAtoi(range.first, &first) || (is_range && !absl::SimpleAtoi(range.second, &last)) || first == 0 ||
+      last < first) {
+    return Status::Invalid("option 'server-id' must be a positive number or a range such as 5400-5408, not '", text,
+                           "'");
+  }
+  return first;
+}
+
+Status ParseStartup(const Options& options, Settings& settings) {
+  ARROW_ASSIGN_OR_RAISE(
+      const int mode, options.GetChoice("scan.startup.mode", {"initial", "snapshot", "earliest-offset", "latest-offset",
+                                                              "specific-offset", "timestamp"}));
+  if (mode > static_cast<int>(Startup::kSpecificOffset)) {
+    return Status::NotImplemented("'scan.startup.mode' = 'timestamp' is not supported");
+  }
+  settings.startup = static_cast<Startup>(mode);
+  if (settings.startup != Startup::kSpecificOffset) return Status::OK();
+  ARROW_ASSIGN_OR_RAISE(settings.start_file, options.Require("scan.startup.specific-offset.file"));
+  ARROW_RETURN_NOT_OK(options.Require("scan.startup.specific-offset.pos"));
+  ARROW_ASSIGN_OR_RAISE(settings.start_offset, options.GetInt("scan.startup.specific-offset.pos", 0, 4, UINT32_MAX));
+  return Status::OK();
+}
+
+}  // namespace
+
+std::string Endpoint::Address() const { return fmt::format("{}:{}", host, port); }
+
+std::optional<absl::TimeZone> ParseTimeZone(std::string_view name) {
+  std::string_view offset = name;
+  if (!absl::ConsumePrefix(&offset, "UTC")) absl::ConsumePrefix(&offset, "GMT");
+  if (offset.starts_with('+') || offset.starts_with('-')) {
+    const std::pair<std::string_view, std::string_view> parts = absl::StrSplit(offset.substr(1), ':');
+    uint32_t hours = 0;
+    uint32_t minutes = 0;
+    if (!absl::SimpleAtoi(parts.first, &hours) || hours > 18) return std::nullopt;
+    if (!parts.second.empty() && (!absl::SimpleAtoi(parts.second, &minutes) || minutes > 59)) return std::nullopt;
+    return absl::FixedTimeZone(static_cast<int>(hours * 3600 + minutes * 60) * (offset[0] == '-' ? -1 : 1));
+  }
+  absl::TimeZone zone;
+  if (name.empty() || !absl::ascii_isalpha(name[0]) || !absl::LoadTimeZone(name, &zone)) return std::nullopt;
+  return zone;
+}
+
+Result<Settings> ParseSettings(const Options& options) {
+  Settings settings;
+  ARROW_RETURN_NOT_OK(ParseStartup(options, settings));
+  ARROW_RETURN_NOT_OK(CheckNames(options));
+  ARROW_ASSIGN_OR_RAISE(settings.endpoint, ParseEndpoint(options));
+  ARROW_ASSIGN_OR_RAISE(settings.database, options.Require("database-name"));
+  ARROW_ASSIGN_OR_RAISE(settings.table, options.Require("table-name"));
+  ARROW_ASSIGN_OR_RAISE(settings.server_id, ParseServerId(options));
+  if (const auto zone = options.Find("server-time-zone")) {
+    settings.time_zone = ParseTimeZone(*zone);
+    if (!settings.time_zone) {
+      return Status::Invalid("option 'server-time-zone' must be a zone such as Asia/Shanghai or +08:00, not '", *zone,
+                             "'");
+    }
+  }
+  ARROW_ASSIGN_OR_RAISE(const int64_t chunk_rows, options.GetInt("aglet.snapshot.chunk-rows", 0, 1, INT32_MAX));
+  if (chunk_rows > 0) settings.chunk_rows = chunk_rows;
+  return settings;
+}
+
+}  // namespace aglet::mysql

@@ -1,0 +1,237 @@
+#include "connectors/mysql/table.h"
+
+#include <absl/strings/match.h>
+#include <absl/strings/numbers.h>
+#include <absl/strings/str_join.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+#include <utility>
+
+#include "base/log.h"
+#include "connectors/mysql/column_builder.h"
+
+namespace aglet::mysql {
+namespace {
+
+using Columns = std::vector<MysqlColumn>;
+
+int64_t ToInt(std::string_view text) {
+  int64_t value = 0;
+  return absl::SimpleAtoi(text, &value) ? value : 0;
+}
+
+Result<Columns> DescribeColumns(const Table& table, Connection& connection) {
+  ARROW_ASSIGN_OR_RAISE(const auto rows, connection.Query("SHOW FULL COLUMNS FROM " + table.QuotedName()));
+  Columns columns;
+  for (const TextRow& row : rows) columns.push_back(ParseColumn(row[0], row[1], row[2], row[3] == "YES"));
+  return columns;
+}
+
+Result<const MysqlColumn*> FindByName(const Columns& columns, std::string_view name) {
+  std::vector<std::string_view> names;
+  for (const MysqlColumn& column : columns) {
+    if (absl::EqualsIgnoreCase(column.name, name)) return &column;
+    names.push_back(column.name);
+  }
+  const auto nearest = NearestName(name, names);
+  return Status::Invalid(
+      "it has no column `", name, "`; ",
+      nearest ? fmt::format("did you mean `{}`?", *nearest) : "its columns are " + absl::StrJoin(names, ", "));
+}
+
+// The column's index in table.columns, to which it is added if need be.
+Result<int> Use(Table& table, const Columns& all, std::string_view name) {
+  ARROW_ASSIGN_OR_RAISE(const MysqlColumn* column, FindByName(all, name));
+  const auto index = std::ranges::find(table.columns, column->name, &MysqlColumn::name) - table.columns.begin();
+  if (index == std::ssize(table.columns)) table.columns.push_back(*column);
+  return static_cast<int>(index);
+}
+
+Status BindColumns(const ScanRequest& request, const Columns& all, Table& table) {
+  for (const Column& declared : request.table.columns) {
+    ARROW_ASSIGN_OR_RAISE(const MysqlColumn* column, FindByName(all, declared.name));
+    ARROW_RETURN_NOT_OK(ColumnBuilder::Make(*column, declared.type, table.zone));
+  }
+  std::vector<Column> outputs;
+  for (const int wanted : request.columns) {
+    const Column& declared = outputs.emplace_back(request.table.columns[wanted]);
+    ARROW_ASSIGN_OR_RAISE(const int index, Use(table, all, declared.name));
+    if (index == std::ssize(table.declared_types)) table.declared_types.push_back(declared.type);
+    if (table.declared_types[index] != declared.type) {
+      return Status::Invalid("column `", declared.name, "` is declared twice, with different types");
+    }
+    table.outputs.push_back(index);
+  }
+  table.schema = ToArrowSchema(outputs);
+  return Status::OK();
+}
+
+// The columns of each unique index that tells all rows apart and whose values we can read.
+Result<std::map<std::string, std::vector<std::string>>> UniqueIndexes(const Table& table, const Columns& all,
+                                                                      Connection& connection) {
+  constexpr size_t kNonUnique = 1, kName = 2, kColumn = 4, kVisible = 13;
+  ARROW_ASSIGN_OR_RAISE(const auto rows, connection.Query("SHOW INDEX FROM " + table.QuotedName()));
+  std::map<std::string, std::vector<std::string>> indexes;
+  for (const TextRow& row : rows) indexes[row[kName]].push_back(row[kColumn]);
+  for (const TextRow& row : rows) {
+    const auto column = std::ranges::find(all, row[kColumn], &MysqlColumn::name);
+    const bool usable = column != all.end() && !column->nullable && column->family != Family::kOther;
+    if (!usable || row[kNonUnique] != "0" || (row.size() > kVisible && row[kVisible] == "NO"))
+      indexes.erase(row[kName]);
+  }
+  return indexes;
+}
+
+// A load gives each value of its own index once, but can give a value of another twice if it moves between rows.
+// So an index within the declared key comes first, and then the primary key, which is the fastest to scan.
+Status BindKey(const TableDefinition& definition, const Columns& all, Connection& connection, Table& table) {
+  ARROW_ASSIGN_OR_RAISE(const auto indexes, UniqueIndexes(table, all, connection));
+  const auto is_declared = [&](const std::string& column) {
+    return std::ranges::any_of(definition.primary_key,
+                               [&](const std::string& name) { return absl::EqualsIgnoreCase(name, column); });
+  };
+  const auto best = std::ranges::max_element(indexes, {}, [&](const auto& index) {
+    return std::pair(std::ranges::all_of(index.second, is_declared), index.first == "PRIMARY");
+  });
+  if (best != indexes.end()) {
+    table.key_index = best->first;
+    table.declared_key_is_unique = std::ranges::all_of(best->second, is_declared);
+    for (const std::string& name : best->second) {
+      ARROW_ASSIGN_OR_RAISE(table.key.emplace_back(), Use(table, all, name));
+    }
+  }
+  if (table.bounded) return Status::OK();
+  if (table.key.empty() && table.settings.startup == Startup::kInitial) {
+    return Status::NotImplemented(
+        "it has no primary key, nor a unique key on NOT NULL columns, so its rows cannot be matched with the binlog. "
+        "Add one, or read it once with 'scan.startup.mode' = 'snapshot'");
+  }
+  if (!definition.primary_key.empty() && !table.declared_key_is_unique) {
+    Log(LogLevel::kWarning, fmt::format("MySQL does not keep the declared primary key ({}) of {} unique",
+                                        absl::StrJoin(definition.primary_key, ", "), table.Name()));
+  }
+  table.identity = table.key;
+  for (const std::string& name : definition.primary_key) {
+    ARROW_ASSIGN_OR_RAISE(const int index, Use(table, all, name));
+    if (std::ranges::count(table.identity, index) == 0) table.identity.push_back(index);
+  }
+  return Status::OK();
+}
+
+// A server in its system's zone tells only an abbreviation, so ours stands in if it has the same offset.
+Status BindZone(const Runtime& runtime, std::string_view server_zone, int64_t server_offset, Table& table) {
+  const std::optional<absl::TimeZone> zone =
+      table.settings.time_zone ? table.settings.time_zone : ParseTimeZone(server_zone);
+  table.zone = zone.value_or(runtime.time_zone);
+  if (zone ||
+      table.zone.At(absl::FromUnixMillis(runtime.clock->Now().time_since_epoch().count())).offset == server_offset)
+    return Status::OK();
+  for (size_t i = 0; i < table.declared_types.size(); ++i) {
+    const bool is_instant = table.columns[i].family == Family::kTimestamp;
+    if (is_instant != (table.declared_types[i].kind == TypeKind::kTimestampLtz)) {
+      return Status::Invalid("column `", table.columns[i].name, "` depends on the server's time zone, ", server_zone,
+                             ", which is not this machine's; name it in the option 'server-time-zone'");
+    }
+  }
+  return Status::OK();
+}
+
+Status BindServer(const Runtime& runtime, Connection& connection, Table& table) {
+  ARROW_RETURN_NOT_OK(connection.Query("SET time_zone = @@global.time_zone"));
+  ARROW_ASSIGN_OR_RAISE(
+      const TextRow server,
+      connection.QueryRow(
+          "SELECT @@server_uuid, @@lower_case_table_names, FLOOR(UNIX_TIMESTAMP(NOW(3)) * 1000),"
+          " IF(@@time_zone = 'SYSTEM', IF(@@system_time_zone = 'UTC', 'UTC', '\"SYSTEM\"'), @@time_zone),"
+          " TIMESTAMPDIFF(SECOND, UTC_TIMESTAMP(), NOW())"));
+  ARROW_RETURN_NOT_OK(connection.Query("SET time_zone = '+00:00'"));
+  table.server_uuid = server[0];
+  table.names_ignore_case = server[1] != "0";
+  table.clock_lead = TimePoint(Duration(ToInt(server[2]))) - runtime.clock->Now();
+  return BindZone(runtime, server[3], ToInt(server[4]), table);
+}
+
+Status BindStorage(Connection& connection, Table& table) {
+  const std::string database = QuoteText(table.settings.database);
+  const std::string name = QuoteText(table.settings.table);
+  ARROW_ASSIGN_OR_RAISE(const TextRow storage,
+                        connection.QueryRow(fmt::format(
+                            "SELECT IFNULL(engine, 'view'), table_rows, avg_row_length FROM information_schema.tables"
+                            " WHERE table_schema = {} AND table_name = {}",
+                            database, name)));
+  table.estimated_rows = ToInt(storage[1]);
+  table.estimated_row_bytes = ToInt(storage[2]);
+  if (table.bounded) return Status::OK();
+  if (storage[0] != "InnoDB") {
+    return Status::NotImplemented("it is not an InnoDB table (", storage[0], "), so its changes cannot be followed ",
+                                  "exactly. Read it once with 'scan.startup.mode' = 'snapshot'");
+  }
+  ARROW_ASSIGN_OR_RAISE(
+      const auto cascades,
+      connection.Query(fmt::format("SELECT constraint_name FROM information_schema.referential_constraints"
+                                   " WHERE constraint_schema = {} AND table_name = {}"
+                                   " AND CONCAT(update_rule, delete_rule) REGEXP 'CASCADE|SET'",
+                                   database, name)));
+  for (const TextRow& cascade : cascades) {
+    Log(LogLevel::kWarning, fmt::format("MySQL leaves out of its binlog the changes that the foreign key {} cascades "
+                                        "to {}, so they will be missed",
+                                        cascade[0], table.Name()));
+  }
+  return Status::OK();
+}
+
+Status Bind(const ScanRequest& request, Connection& connection, Table& table) {
+  // Fails unless the user may read every column, and so will be told of them all.
+  const Status readable = connection.Query("SELECT * FROM " + table.QuotedName() + " LIMIT 0").status();
+  const std::string names = table.settings.database + table.settings.table;
+  if (readable.IsInvalid() && names.find_first_of("*+?|([\\^") != std::string::npos) {
+    return Status::NotImplemented("patterns in 'database-name' and 'table-name' are not supported; name one table");
+  }
+  ARROW_RETURN_NOT_OK(readable);
+  ARROW_ASSIGN_OR_RAISE(const Columns all, DescribeColumns(table, connection));
+  ARROW_RETURN_NOT_OK(BindColumns(request, all, table));
+  ARROW_RETURN_NOT_OK(BindServer(request.runtime, connection, table));
+  ARROW_RETURN_NOT_OK(BindStorage(connection, table));
+  return BindKey(request.table, all, connection, table);
+}
+
+}  // namespace
+
+Result<std::unique_ptr<Connection>> Table::Connect() const {
+  ARROW_ASSIGN_OR_RAISE(auto connection, Connection::Open(settings.endpoint));
+  ARROW_ASSIGN_OR_RAISE(const TextRow server, connection->QueryRow("SELECT @@server_uuid"));
+  if (server[0] != server_uuid) {
+    return Status::Invalid("another MySQL server now answers at ", settings.endpoint.Address(), ". ", kWayOn);
+  }
+  return connection;
+}
+
+Status Table::CheckLayout(std::span<const LayoutColumn> layout) const {
+  for (const MysqlColumn& column : columns) {
+    const auto found = std::ranges::find(layout, column.name, &LayoutColumn::name);
+    if (found == layout.end() || (!found->definition.empty() && found->definition != column.Definition())) {
+      return Status::Invalid("column `", column.name, "` of ", Name(), " has been added, dropped or redefined since ",
+                             "reading began. ", kWayOn);
+    }
+  }
+  return Status::OK();
+}
+
+Result<Table> BindTable(const ScanRequest& request, Settings settings, Connection& connection) {
+  Table table{.settings = std::move(settings)};
+  table.bounded = request.batch_mode || table.settings.startup == Startup::kSnapshot;
+  ARROW_RETURN_NOT_OK(Annotate(Bind(request, connection, table), "table " + table.Name()));
+  return table;
+}
+
+Result<std::vector<LayoutColumn>> DescribeLayout(const Table& table, Connection& connection) {
+  ARROW_ASSIGN_OR_RAISE(const Columns columns, DescribeColumns(table, connection));
+  std::vector<LayoutColumn> layout;
+  for (const MysqlColumn& column : columns) layout.push_back({column.name, column.Definition()});
+  ARROW_RETURN_NOT_OK(table.CheckLayout(layout));
+  return layout;
+}
+
+}  // namespace aglet::mysql

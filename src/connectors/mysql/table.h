@@ -1,0 +1,64 @@
+// A declared table, bound to the one in MySQL.
+#pragma once
+
+#include <absl/strings/match.h>
+#include <absl/time/time.h>
+#include <arrow/type_fwd.h>
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "base/result.h"
+#include "base/source.h"
+#include "connectors/mysql/column.h"
+#include "connectors/mysql/connection.h"
+#include "connectors/mysql/position.h"
+#include "connectors/mysql/settings.h"
+
+namespace aglet::mysql {
+
+// Does not change once bound, and is shared by all readers.
+struct Table {
+  Settings settings;
+  bool bounded = false;  // read once, without the binlog
+  std::string server_uuid;
+  bool names_ignore_case = false;  // those of databases and tables
+  Duration clock_lead{};           // of the server's clock over ours
+  absl::TimeZone zone;
+  int64_t estimated_rows = 0;
+  int64_t estimated_row_bytes = 0;
+
+  // The columns that are read, each once: those asked for, then the rest of the keys. All ints below index this.
+  std::vector<MysqlColumn> columns;
+  std::vector<SqlType> declared_types;  // of those asked for
+  std::vector<int> outputs;
+  std::shared_ptr<arrow::Schema> schema;
+
+  std::string key_index;  // the unique index along which the table is loaded; empty if it has none
+  std::vector<int> key;
+  std::vector<int> identity;  // an update of one of these makes another row: the key, and the declared key
+  bool declared_key_is_unique = false;
+
+  std::string Name() const { return settings.database + "." + settings.table; }
+  std::string QuotedName() const { return QuoteName(settings.database) + "." + QuoteName(settings.table); }
+
+  bool SameName(std::string_view a, std::string_view b) const {
+    return a == b || (names_ignore_case && absl::EqualsIgnoreCase(a, b));
+  }
+
+  // Another connection, to the same server and not merely the same address.
+  Result<std::unique_ptr<Connection>> Connect() const;
+
+  // Fails unless each column that is read is in `layout`, and has not changed.
+  Status CheckLayout(std::span<const LayoutColumn> layout) const;
+};
+
+Result<Table> BindTable(const ScanRequest& request, Settings settings, Connection& connection);
+
+// All the table's columns, as they are now.
+Result<std::vector<LayoutColumn>> DescribeLayout(const Table& table, Connection& connection);
+
+}  // namespace aglet::mysql
