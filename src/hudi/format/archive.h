@@ -27,6 +27,7 @@ struct ArchivedInstant {
 enum class ArchiveDetail { kInstants, kCommitMetadata };
 
 // The archived instants whose time is `since` or later, in order and each once. After a crash some may also be active.
+// Before version 8 the search ends at the first older write, so a clean or rollback archived before that is missed.
 Result<std::vector<ArchivedInstant>> ReadArchive(const Timeline& timeline, std::string_view since,
                                                  ArchiveDetail detail);
 

@@ -1,9 +1,11 @@
 // Avro of any schema to and from JSON values, for the timeline's small files. Table data does not come this way.
 //
-// Records and maps are objects, enums are their symbols, bytes are binary values, and a union is its bare value.
+// Records and maps are objects, enums and bytes are strings, and a union is its bare value. A record's null fields
+// are left out.
 #pragma once
 
 #include <nlohmann/json_fwd.hpp>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -12,8 +14,10 @@
 namespace aglet::hudi {
 
 // A union takes the first branch that fits. A missing field takes its default, or else null; extra ones are ignored.
+// Floats, bytes, fixed and enums can only be decoded.
 Result<std::string> EncodeAvroDatum(const nlohmann::json& schema, const nlohmann::json& value);
-Result<nlohmann::json> DecodeAvroDatum(const nlohmann::json& schema, std::string_view bytes);
+// An array with the value of each datum.
+Result<nlohmann::json> DecodeAvroDatums(const nlohmann::json& schema, std::span<const std::string_view> datums);
 
 // Object container files that hold one value, uncompressed, as Hudi writes them.
 bool IsAvroContainer(std::string_view bytes);

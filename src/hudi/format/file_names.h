@@ -12,20 +12,32 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "hudi/format/table_config.h"
 
 namespace aglet::hudi {
 
 inline constexpr std::string_view kMetaFolder = ".hoodie";
+inline constexpr std::string_view kAuxFolder = ".hoodie/.aux";
 inline constexpr std::string_view kAgletFolder = ".hoodie/.aux/aglet";
 inline constexpr std::string_view kHeartbeatFolder = ".hoodie/.heartbeat";
 inline constexpr std::string_view kMarkersFolder = ".hoodie/.temp";  // holds a folder for each instant
 inline constexpr std::string_view kPartitionMetadataName = ".hoodie_partition_metadata";
 
+// The table properties that can rename folders.
+inline constexpr std::string_view kTimelineFolderKey = "hoodie.timeline.path";
+inline constexpr std::string_view kHistoryFolderKey = "hoodie.timeline.history.path";
+inline constexpr std::string_view kArchiveFolderKey = "hoodie.archivelog.folder";
+
 std::string TimelineFolder(const TableConfig& config);
 std::string ArchiveFolder(const TableConfig& config);
 std::string HeartbeatPath(std::string_view instant);
+
+// A path's folder, which may be empty, and its last name.
+std::pair<std::string_view, std::string_view> SplitPath(std::string_view path);
+// Whether the text is one or more digits, as instant times are.
+bool IsDigits(std::string_view text);
 
 // The size of a file that is known only by name.
 inline constexpr int64_t kUnknownSize = -1;
@@ -72,5 +84,6 @@ bool LogOrder(const LogFile& left, const LogFile& right);
 // hold blocks of several instants, ListMarkedFiles finds their slices, and only a rollback block undoes a write to
 // them.
 std::optional<std::string> WriterOf(const TableConfig& config, std::string_view file_name);
+std::optional<std::string> WriterOf(const TableConfig& config, const LogFile& log);
 
 }  // namespace aglet::hudi

@@ -20,8 +20,8 @@ Status WriteMarker(Storage& storage, const TableConfig& config, std::string_view
 struct MarkedFile {
   std::string partition;
   std::string file_id;
-  // The file to delete. Empty if the instant added blocks to a slice's logs under an APPEND marker, as all writers do
-  // before version 8; then `base_instant` names that slice.
+  // The file to delete. Empty if the instant added blocks to a slice's logs, as Java does before version 8;
+  // then `base_instant` names that slice.
   std::string name;
   std::string base_instant;
 

@@ -22,7 +22,7 @@ struct PartitionListing {
 // Given a folder's path ("a", then "a/b"), whether it may be or contain a wanted partition. Called from one thread.
 using FolderFilter = std::function<bool(std::string_view path)>;
 
-// Every partition with its files, sorted by path. Each folder is listed once, and none below a partition.
+// Every partition with its files, sorted by path. Each folder that the filter admits is listed once.
 Result<std::vector<PartitionListing>> ListPartitions(Storage& storage, int threads, const FolderFilter& filter = {});
 
 }  // namespace aglet::hudi

@@ -15,4 +15,7 @@ using Properties = std::map<std::string, std::string, std::less<>>;
 Result<Properties> ParseProperties(std::string_view text);
 std::string FormatProperties(const Properties& properties);
 
+// `fallback` if the key is absent or empty.
+std::string GetProperty(const Properties& properties, std::string_view key, std::string_view fallback = {});
+
 }  // namespace aglet::hudi

@@ -42,7 +42,9 @@ struct TableConfig {
   std::vector<std::string> ordering_fields;
   // Resolved from the payload class (versions 5 to 8) or the merge mode and partial update mode (version 9).
   MergeMode merge_mode = MergeMode::kCommitTime;
-  // When storing, a class that does not mean `merge_mode` (or none) gives way to the usual one that does.
+  // Hudi 0.x records none for copy-on-write tables, leaving it to each writer: the mode is then kEventTime if there is
+  // an ordering field, as Flink and Hudi 1.x assume. When storing, a class that does not mean `merge_mode` (or none)
+  // gives way to the usual one that does.
   std::string payload_class;
   std::string create_schema;  // Avro JSON without meta columns; may be empty
   bool populate_meta_fields = true;
@@ -64,7 +66,7 @@ Result<TableConfig> LoadTableConfig(Storage& storage);
 // Makes the table and returns its config as it will load. AlreadyExists if there is one.
 Result<TableConfig> CreateTable(Storage& storage, const TableConfig& config);
 
-// Stores a loaded and changed config, through a backup that readers fall back on. Call under the table lock.
+// Stores a loaded and changed config atomically. Call under the table lock.
 Status UpdateTableConfig(Storage& storage, const TableConfig& config);
 
 // Switches off and deletes Hudi's metadata table, which would hide our commits from its readers. Returns whether there

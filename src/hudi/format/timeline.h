@@ -19,7 +19,8 @@ namespace aglet::hudi {
 class Timeline {
  public:
   static Result<Timeline> Load(std::shared_ptr<Storage> storage, TableConfig config);
-  // A newer snapshot, which keeps the config and what this one has learnt from the archive.
+  // A newer snapshot, which keeps the config and what this one has learnt from the archive. Fails if another writer has
+  // changed the table's version.
   Result<Timeline> Reload() const;
 
   Storage& storage() const;

@@ -1,0 +1,222 @@
+#include "hudi/format/timeline.h"
+
+#include <absl/container/flat_hash_map.h>
+
+#include <algorithm>
+#include <iterator>
+#include <map>
+#include <mutex>
+#include <tuple>
+#include <utility>
+
+#include "hudi/format/archive.h"
+#include "hudi/format/file_names.h"
+
+namespace aglet::hudi {
+namespace {
+
+// More than a day of commits a second. Past it they are forgotten, and read again from the archive if needed.
+constexpr size_t kMaxRememberedCompletions = 100'000;
+
+template <typename Predicate>
+std::vector<Instant> Filter(const std::vector<Instant>& instants, Predicate predicate) {
+  std::vector<Instant> chosen;
+  std::ranges::copy_if(instants, std::back_inserter(chosen), predicate);
+  return chosen;
+}
+
+// Each instant in its highest state, with the action of its lowest.
+Result<std::vector<Instant>> ListInstants(Storage& storage, const TableConfig& config) {
+  const std::string folder = TimelineFolder(config);
+  ARROW_ASSIGN_OR_RAISE(const std::vector<FileEntry> entries, storage.List(folder));
+  std::map<std::pair<std::string, Action>, Instant> merged;
+  for (const FileEntry& entry : entries) {
+    std::optional<Instant> file = ParseInstantFileName(entry.name);
+    if (!file || entry.is_folder) continue;
+    if (file->completed()) {
+      if (file->completion_time.empty() == config.has_timeline_v2()) {
+        return Status::IOError(storage.Describe(JoinPath(folder, entry.name)),
+                               " does not belong in a timeline of table version ", config.version);
+      }
+      if (!config.has_timeline_v2()) file->completion_time = FormatInstantTime(config, entry.modified);
+    }
+    Instant& instant =
+        merged.try_emplace({file->time, StoredAction(config, file->action, State::kCompleted)}, *file).first->second;
+    if (!file->completed()) instant.action = file->action;
+    if (file->state > instant.state) {
+      instant.state = file->state;
+      instant.completion_time = file->completion_time;
+    }
+  }
+  std::vector<Instant> instants;
+  instants.reserve(merged.size());
+  for (auto& [key, instant] : merged) instants.push_back(std::move(instant));
+  return instants;
+}
+
+// The time of the first instant that archival cannot have passed, or empty if no write has completed.
+std::string FirstActiveWrite(const std::vector<Instant>& instants) {
+  const auto is_completed_write = [](const Instant& instant) { return instant.is_write() && instant.completed(); };
+  if (std::ranges::none_of(instants, is_completed_write)) return {};
+  std::string first;
+  for (const Instant& instant : instants) {
+    if (!is_completed_write(instant) && instant.action != Action::kCompaction) continue;
+    // Java can be told to archive past savepoints, which leaves their commits behind.
+    const auto same_time = std::ranges::equal_range(instants, instant.time, {}, &Instant::time);
+    if (std::ranges::count(same_time, Action::kSavepoint, &Instant::action) == 0) return instant.time;
+    if (first.empty()) first = instant.time;
+  }
+  return first;
+}
+
+}  // namespace
+
+// What all snapshots of one table share.
+struct Timeline::Source {
+  std::shared_ptr<Storage> storage;
+  TableConfig config;
+  std::mutex mutex;
+  absl::flat_hash_map<std::string, std::string> completions;  // by instant time; guarded by mutex
+};
+
+struct Timeline::Snapshot {
+  std::vector<Instant> instants;
+  std::string first_active_write;
+};
+
+Timeline::Timeline(std::shared_ptr<Source> source, std::shared_ptr<const Snapshot> snapshot)
+    : source_(std::move(source)), snapshot_(std::move(snapshot)) {}
+
+Result<Timeline> Timeline::Load(std::shared_ptr<Storage> storage, TableConfig config) {
+  auto source = std::make_shared<Source>();
+  source->storage = std::move(storage);
+  source->config = std::move(config);
+  return List(std::move(source));
+}
+
+Result<Timeline> Timeline::Reload() const {
+  // Java writers upgrade a table unasked, which moves its timeline.
+  ARROW_ASSIGN_OR_RAISE(const TableConfig current, LoadTableConfig(storage()));
+  if (current.version != config().version) {
+    return Status::IOError("another writer changed ", storage().location(), " from table version ", config().version,
+                           " to ", current.version, "; run the statement again");
+  }
+  return List(source_);
+}
+
+Result<Timeline> Timeline::List(std::shared_ptr<Source> source) {
+  auto snapshot = std::make_shared<Snapshot>();
+  ARROW_ASSIGN_OR_RAISE(snapshot->instants, ListInstants(*source->storage, source->config));
+  snapshot->first_active_write = FirstActiveWrite(snapshot->instants);
+  if (source->config.has_timeline_v2()) {
+    // A job that has seen its commits here need not read them back from the archive.
+    const std::lock_guard lock(source->mutex);
+    if (source->completions.size() > kMaxRememberedCompletions) source->completions.clear();
+    for (const Instant& instant : snapshot->instants) {
+      if (instant.is_write() && instant.completed()) source->completions[instant.time] = instant.completion_time;
+    }
+  }
+  return Timeline(std::move(source), std::move(snapshot));
+}
+
+Storage& Timeline::storage() const { return *source_->storage; }
+const TableConfig& Timeline::config() const { return source_->config; }
+const std::vector<Instant>& Timeline::instants() const { return snapshot_->instants; }
+
+std::vector<Instant> Timeline::CompletedWrites() const {
+  return Filter(instants(), [](const Instant& instant) { return instant.completed() && instant.is_write(); });
+}
+
+std::vector<Instant> Timeline::Completed(Action action) const {
+  return Filter(instants(), [&](const Instant& instant) { return instant.completed() && instant.action == action; });
+}
+
+std::vector<Instant> Timeline::Pending() const {
+  return Filter(instants(), [](const Instant& instant) { return !instant.completed(); });
+}
+
+std::vector<Instant> Timeline::Pending(Action action) const {
+  return Filter(instants(), [&](const Instant& instant) { return !instant.completed() && instant.action == action; });
+}
+
+const Instant* Timeline::Find(std::string_view time) const {
+  for (const Instant& instant : std::ranges::equal_range(instants(), time, std::less<>(), &Instant::time)) {
+    if (instant.action != Action::kSavepoint) return &instant;
+  }
+  return nullptr;
+}
+
+bool Timeline::IsArchived(std::string_view time) const {
+  return time < snapshot_->first_active_write && Find(time) == nullptr;
+}
+
+bool Timeline::IsCommitted(std::string_view time) const {
+  const Instant* instant = Find(time);
+  return instant != nullptr ? instant->is_write() && instant->completed() : time < snapshot_->first_active_write;
+}
+
+Result<std::string> Timeline::CompletionTime(std::string_view time) const {
+  if (!IsCommitted(time)) return Status::KeyError("instant ", time, " of ", storage().location(), " is not committed");
+  if (const Instant* instant = Find(time)) return instant->completion_time;
+  if (!config().has_timeline_v2()) return std::string(time);
+
+  const std::lock_guard lock(source_->mutex);
+  if (!source_->completions.contains(time)) {
+    ARROW_ASSIGN_OR_RAISE(const auto archived, ReadArchive(*this, time, ArchiveDetail::kInstants));
+    for (const ArchivedInstant& entry : archived) {
+      source_->completions.try_emplace(entry.instant.time, entry.instant.completion_time);
+    }
+  }
+  return source_->completions.try_emplace(time, time).first->second;
+}
+
+Result<std::string> Timeline::NextTime(TimePoint now, std::string_view after) const {
+  std::string_view latest = after;
+  for (const Instant& instant : instants()) {
+    latest = std::max<std::string_view>({latest, instant.time, instant.completion_time});
+  }
+  std::string time = FormatInstantTime(config(), now);
+  if (time > latest) return time;
+  return Annotate(InstantTimeAfter(latest), storage().Describe(TimelineFolder(config())));
+}
+
+std::string Timeline::PathOf(const Instant& instant, State state) const {
+  Instant file = instant;
+  file.state = state;
+  return JoinPath(TimelineFolder(config()), InstantFileName(config(), file));
+}
+
+Result<std::string> Timeline::Read(const Instant& instant, State state) const {
+  return storage().Read(PathOf(instant, state));
+}
+
+Result<Instant> Timeline::Request(std::string time, Action action, std::string_view plan) const {
+  Instant instant{.time = std::move(time), .action = action};
+  ARROW_RETURN_NOT_OK(storage().CreateIfAbsent(PathOf(instant, instant.state), plan, Durability::kSynced));
+  return instant;
+}
+
+Result<Instant> Timeline::Start(Instant instant, std::string_view content) const {
+  instant.state = State::kInflight;
+  const Status status = storage().CreateIfAbsent(PathOf(instant, instant.state), content, Durability::kSynced);
+  if (!status.IsAlreadyExists()) ARROW_RETURN_NOT_OK(status);
+  return instant;
+}
+
+Result<Instant> Timeline::Publish(Instant instant, std::string completion_time, std::string_view content) const {
+  instant.state = State::kCompleted;
+  instant.completion_time = std::move(completion_time);
+  ARROW_RETURN_NOT_OK(storage().CreateIfAbsent(PathOf(instant, instant.state), content, Durability::kSynced));
+  return instant;
+}
+
+Status Timeline::RevertToRequested(const Instant& instant) const {
+  return storage().Delete(PathOf(instant, State::kInflight), Durability::kSynced);
+}
+
+Status Timeline::DeletePending(const Instant& instant) const {
+  ARROW_RETURN_NOT_OK(RevertToRequested(instant));
+  return storage().Delete(PathOf(instant, State::kRequested), Durability::kSynced);
+}
+
+}  // namespace aglet::hudi
