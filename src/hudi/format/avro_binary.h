@@ -6,6 +6,8 @@
 //                  the block's size in bytes
 #pragma once
 
+#include <algorithm>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
@@ -15,13 +17,26 @@
 namespace aglet::hudi {
 
 constexpr size_t kMaxAvroLongBytes = 10;
+constexpr uint64_t kVarintFlags = 0x8080808080808080;
+static_assert(std::endian::native == std::endian::little);
 
 // Writes at `out`, which has room for kMaxAvroLongBytes, and returns the end.
 inline char* PutAvroLong(char* out, int64_t value) {
   uint64_t bits = (static_cast<uint64_t>(value) << 1) ^ static_cast<uint64_t>(value >> 63);
-  for (; bits >= 0x80; bits >>= 7) *out++ = static_cast<char>(bits | 0x80);
-  *out++ = static_cast<char>(bits);
-  return out;
+  if (bits < 0x80) {
+    *out = static_cast<char>(bits);
+    return out + 1;
+  }
+  // Spreads the low 56 bits over 8 bytes at once. A loop would mispredict its end on most values.
+  const int size = (std::bit_width(bits) + 6) / 7;
+  uint64_t low = (bits & 0x0fffffff) | (bits & 0x00fffffff0000000) << 4;
+  low = (low & 0x00003fff00003fff) | (low & 0x0fffc0000fffc000) << 2;
+  low = (low & 0x007f007f007f007f) | (low & 0x3f803f803f803f80) << 1;
+  low |= kVarintFlags >> 8 * (9 - std::min(size, 9));
+  std::memcpy(out, &low, 8);
+  out[8] = static_cast<char>(bits >> 56);
+  out[9] = 1;
+  return out + size;
 }
 
 inline void AppendAvroLong(std::string& out, int64_t value) {
@@ -49,6 +64,7 @@ class AvroInput {
 
   // An unsigned number of 7 bits a byte, without zigzag.
   uint64_t ReadVarint() {
+    if (remaining() >= kMaxAvroLongBytes) return ReadVarintAtOnce();
     uint64_t bits = 0;
     for (int shift = 0; shift < 70 && next_ != end_; shift += 7) {
       const auto byte = static_cast<uint8_t>(*next_++);
@@ -91,6 +107,27 @@ class AvroInput {
   }
 
  private:
+  // PutAvroLong backwards.
+  uint64_t ReadVarintAtOnce() {
+    uint64_t low = 0;
+    std::memcpy(&low, next_, 8);
+    if ((low & 0x80) == 0) return static_cast<uint8_t>(*next_++);
+    const uint64_t stops = ~low & kVarintFlags;
+    low &= stops ^ (stops - 1);
+    low = (low & 0x007f007f007f007f) | (low & 0x7f007f007f007f00) >> 1;
+    low = (low & 0x00003fff00003fff) | (low & 0x3fff00003fff0000) >> 2;
+    low = (low & 0x0fffffff) | (low & 0x0fffffff00000000) >> 4;
+    if (stops != 0) {
+      next_ += std::countr_zero(stops) / 8 + 1;
+      return low;
+    }
+    const uint64_t ninth = static_cast<uint8_t>(next_[8]);
+    const uint64_t tenth = static_cast<uint8_t>(next_[9]) * (ninth >> 7);
+    next_ += 9 + (ninth >> 7);
+    if (tenth > 1) Fail();
+    return low | (ninth & 0x7f) << 56 | tenth << 63;
+  }
+
   template <typename T>
   T ReadRaw() {
     T value{};

@@ -4,9 +4,7 @@
 #include <arrow/type_fwd.h>
 
 #include <cstdint>
-#include <optional>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "base/result.h"
@@ -31,9 +29,5 @@ class BucketIndex {
   int32_t bucket_count_ = 1;
   int table_version_ = 0;
 };
-
-// `file_id`, a UUID, with the bucket's number in its first eight characters.
-std::string BucketFileId(int32_t bucket, std::string_view file_id);
-std::optional<int32_t> BucketOfFileId(std::string_view file_id);
 
 }  // namespace aglet::hudi

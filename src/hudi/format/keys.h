@@ -63,7 +63,8 @@ class KeyGenerator {
   Result<PartitionPaths> Partitions(const arrow::RecordBatch& data) const;
 
   // False only if no row in the partition, or in any partition below that folder, can meet all the filters.
-  bool PartitionMayMatch(std::string_view path, std::span<const ColumnFilter> filters) const;
+  // Text values may hold "/", so more can be ruled out when `path` is known to be a whole partition's.
+  bool PartitionMayMatch(std::string_view path, std::span<const ColumnFilter> filters, bool is_whole = false) const;
 
  private:
   KeyGenerator() = default;

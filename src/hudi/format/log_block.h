@@ -43,7 +43,8 @@ using LogHeader = std::map<LogHeaderKey, std::string>;
 struct LogFrame {
   LogBlockType type = LogBlockType::kCorrupt;  // kCorrupt: torn or damaged, with as much of its header as is legible
   LogHeader header;
-  int64_t offset = 0;  // of its magic
+  bool is_torn = false;  // kCorrupt, and it stops short as a dead writer would leave it
+  int64_t offset = 0;    // of its magic
   int64_t content_offset = 0;
   int64_t content_size = 0;
   int64_t end = 0;  // where the next block begins, or the file ends
@@ -63,7 +64,7 @@ struct LogEnvelope {
 LogEnvelope MakeLogEnvelope(LogBlockType type, const LogHeader& header, int64_t content_size);
 
 // What the content of an Avro block begins with.
-std::string AvroContentPrefix(int32_t record_count);
+std::string AvroContentPrefix(int64_t record_count);
 // A whole Avro block.
 std::string MakeAvroBlock(const LogHeader& header, std::span<const std::string> datums);
 

@@ -30,6 +30,8 @@ class LogFileWriter {
   virtual Status Write(const StoredRows& rows) = 0;
   // Adds to the current delete block. The deletes have no ordering value, so they always win.
   virtual Status Delete(const arrow::StringArray& record_keys) = 0;
+  // Writes a command block, which cancels the slice's earlier blocks of that instant. It needs no schema in the spec.
+  virtual Status RollBack(std::string_view target_instant) = 0;
   // Writes out the current block and frees its memory.
   virtual Status EndBlock() = 0;
   // Makes the file durable.

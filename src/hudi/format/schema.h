@@ -43,8 +43,7 @@ using TableSchemaPtr = std::shared_ptr<const TableSchema>;
 class TableSchema {
  public:
   // For a new table, as Flink would spell it. Refuses, by column, what Hudi cannot store.
-  static Result<TableSchemaPtr> FromColumns(std::string_view table_name, std::span<const Column> columns,
-                                            bool has_operation);
+  static Result<TableSchemaPtr> FromColumns(std::span<const Column> columns, bool has_operation);
   // Meta columns in the text are dropped, and kOperationColumn among them counts as `has_operation`.
   static Result<TableSchemaPtr> FromAvro(std::string_view text, bool has_operation = false);
 

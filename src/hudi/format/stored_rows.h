@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <memory>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "base/change_batch.h"
@@ -24,6 +25,9 @@ struct StoredRows {
   StringArrayPtr commit_times;
   StringArrayPtr sequence_numbers;
   std::vector<RowKind> kinds;  // for kOperationColumn, if the schema has it; empty when all are inserts
+
+  // At most `count` rows, from `first` on.
+  StoredRows Slice(int64_t first, int64_t count) const;
 };
 
 // A file to write, and what its meta columns say.
@@ -53,6 +57,9 @@ class BatchStream {
   // Null at the end, and never empty.
   virtual Result<RecordBatchPtr> Next() = 0;
 };
+
+// The failure of a reader as an IOError that names the file.
+Status Damaged(std::string_view file, const Status& cause);
 
 // Whether `rows` can be written with `schema`: a null where Avro allows none is an error naming the column.
 Status CheckStoredRows(const StoredRows& rows, const TableSchema& schema);

@@ -1,0 +1,284 @@
+#include <arrow/array.h>
+#include <arrow/io/interfaces.h>
+#include <arrow/util/byte_size.h>
+#include <arrow/util/key_value_metadata.h>
+#include <parquet/arrow/reader.h>
+#include <parquet/arrow/schema.h>
+#include <parquet/file_reader.h>
+#include <parquet/metadata.h>
+#include <parquet/statistics.h>
+
+#include <algorithm>
+#include <mutex>
+#include <numeric>
+#include <utility>
+
+#include "hudi/format/base_file.h"
+#include "hudi/format/bloom_filter.h"
+#include "hudi/format/conform.h"
+#include "hudi/format/parquet_adapter.h"
+#include "hudi/format/value_range.h"
+
+namespace aglet::hudi {
+namespace {
+
+constexpr int64_t kColumnBufferBytes = 128 << 10;
+
+parquet::ReaderProperties FileProperties() {
+  parquet::ReaderProperties properties;
+  properties.enable_buffered_stream();
+  properties.set_buffer_size(kColumnBufferBytes);
+  properties.set_page_checksum_verification(true);
+  return properties;
+}
+
+parquet::ArrowReaderProperties ArrowProperties() {
+  parquet::ArrowReaderProperties properties(/*use_threads=*/false);
+  properties.set_pre_buffer(false);
+  properties.set_coerce_int96_timestamp_unit(arrow::TimeUnit::MICRO);  // nanoseconds end in 2262
+  return properties;
+}
+
+Result<SqlType> ToSqlType(const arrow::Field& field) {
+  const arrow::DataType& type = *field.type();
+  SqlType sql{.nullable = field.nullable()};
+  const arrow::FieldVector& children = type.id() == arrow::Type::MAP ? type.field(0)->type()->fields() : type.fields();
+  for (const auto& child : children) {
+    ARROW_ASSIGN_OR_RAISE(SqlType child_type, ToSqlType(*child));
+    sql.children.push_back({child->name(), std::move(child_type)});
+  }
+  const auto as = [&](TypeKind kind, int32_t precision = 0, int32_t scale = 0) {
+    return SqlType{kind, precision, scale, sql.nullable, std::move(sql.children)};
+  };
+  switch (type.id()) {
+    case arrow::Type::BOOL: return as(TypeKind::kBoolean);
+    case arrow::Type::INT8:
+    case arrow::Type::INT16:
+    case arrow::Type::INT32: return as(TypeKind::kInt);
+    case arrow::Type::INT64: return as(TypeKind::kBigInt);
+    case arrow::Type::FLOAT: return as(TypeKind::kFloat);
+    case arrow::Type::DOUBLE: return as(TypeKind::kDouble);
+    case arrow::Type::STRING: return as(TypeKind::kVarchar, SqlType::kUnlimited);
+    case arrow::Type::BINARY:
+    case arrow::Type::FIXED_SIZE_BINARY: return as(TypeKind::kVarbinary, SqlType::kUnlimited);
+    case arrow::Type::DATE32: return as(TypeKind::kDate);
+    case arrow::Type::TIME32:
+    case arrow::Type::TIME64: return as(TypeKind::kTime, 3);
+    case arrow::Type::LIST: return as(TypeKind::kArray);
+    case arrow::Type::MAP: return as(TypeKind::kMap);
+    case arrow::Type::STRUCT: return as(TypeKind::kRow);
+    case arrow::Type::TIMESTAMP:
+      return as(TypeKind::kTimestamp,
+                static_cast<const arrow::TimestampType&>(type).unit() == arrow::TimeUnit::MILLI ? 3 : 6);
+    case arrow::Type::DECIMAL128: {
+      const auto& decimal = static_cast<const arrow::DecimalType&>(type);
+      return as(TypeKind::kDecimal, decimal.precision(), decimal.scale());
+    }
+    default: return Status::NotImplemented("column `", field.name(), "` is ", type.ToString(), ", which Hudi lacks");
+  }
+}
+
+// The parts of an open file that its streams share.
+struct OpenFile {
+  std::shared_ptr<arrow::io::RandomAccessFile> input;
+  std::shared_ptr<parquet::FileMetaData> metadata;
+  std::string name;
+};
+
+class ParquetStream final : public BatchStream {
+ public:
+  ParquetStream(OpenFile file, std::shared_ptr<arrow::Schema> wanted, std::vector<int> row_groups)
+      : file_(std::move(file)), wanted_(std::move(wanted)), row_groups_(std::move(row_groups)) {
+    const parquet::SchemaDescriptor& schema = *file_.metadata->schema();
+    for (int leaf = 0; leaf < schema.num_columns(); ++leaf) {
+      if (!wanted_->GetAllFieldIndices(schema.GetColumnRoot(leaf)->name()).empty()) leaves_.push_back(leaf);
+    }
+  }
+
+  Result<RecordBatchPtr> Next() override {
+    const Result<RecordBatchPtr> rows = CatchParquet([&] { return ReadStored(); });
+    ARROW_RETURN_NOT_OK(Damaged(file_.name, rows.status()));
+    return *rows ? Annotate(Conform(*rows, wanted_), file_.name) : rows;
+  }
+
+ private:
+  Result<RecordBatchPtr> ReadStored() {
+    while (rows_left_ == 0) {
+      batches_.reset();
+      if (next_group_ == row_groups_.size()) return nullptr;
+      ARROW_RETURN_NOT_OK(OpenGroup(row_groups_[next_group_++]));
+    }
+    RecordBatchPtr rows;
+    if (leaves_.empty()) {
+      rows = arrow::RecordBatch::Make(arrow::schema({}), std::min(rows_left_, kBatchRows), arrow::ArrayVector());
+    } else {
+      ARROW_RETURN_NOT_OK(batches_->ReadNext(&rows));
+      if (!rows || rows->num_rows() == 0 || rows->num_rows() > rows_left_) {
+        return Status::IOError("a row group does not have the rows that the footer says");
+      }
+      ARROW_RETURN_NOT_OK(rows->Validate());
+      // Dictionaries hide how wide rows are until some have been read.
+      FitBatches(rows->num_rows(), arrow::util::TotalBufferSize(*rows));
+    }
+    rows_left_ -= rows->num_rows();
+    return rows;
+  }
+
+  Status OpenGroup(int index) {
+    const auto group = file_.metadata->RowGroup(index);
+    rows_left_ = group->num_rows();
+    if (leaves_.empty() || rows_left_ == 0) return Status::OK();
+    if (!reader_) {
+      ARROW_ASSIGN_OR_RAISE(
+          reader_,
+          parquet::arrow::FileReader::Make(
+              arrow::default_memory_pool(),
+              parquet::ParquetFileReader::Open(file_.input, FileProperties(), file_.metadata), ArrowProperties()));
+    }
+    int64_t bytes = 0;
+    for (const int leaf : leaves_)
+      bytes += std::clamp<int64_t>(group->ColumnChunk(leaf)->total_uncompressed_size(), 0, INT32_MAX);
+    FitBatches(rows_left_, bytes);
+    return reader_->GetRecordBatchReader({index}, leaves_).Value(&batches_);
+  }
+
+  void FitBatches(int64_t rows, int64_t bytes) {
+    reader_->set_batch_size(std::clamp<int64_t>(kBatchBytes / (bytes / rows + 1), 1, kBatchRows));
+  }
+
+  OpenFile file_;
+  std::shared_ptr<arrow::Schema> wanted_;
+  std::vector<int> row_groups_;
+  std::vector<int> leaves_;
+  size_t next_group_ = 0;
+  int64_t rows_left_ = 0;  // in the open group
+  std::unique_ptr<parquet::arrow::FileReader> reader_;
+  std::unique_ptr<arrow::RecordBatchReader> batches_;
+};
+
+class ParquetReader final : public BaseFileReader {
+ public:
+  // Throws if the footer is damaged.
+  explicit ParquetReader(OpenFile file) : file_(std::move(file)) {
+    file_.metadata = parquet::ParquetFileReader::Open(file_.input, FileProperties())->metadata();
+    int64_t rows_left = rows();
+    for (int i = 0; i < file_.metadata->num_row_groups() && rows_left >= 0; ++i) {
+      group_rows_.push_back(file_.metadata->RowGroup(i)->num_rows());
+      rows_left = group_rows_.back() < 0 ? -1 : rows_left - group_rows_.back();
+    }
+    if (rows_left != 0) throw parquet::ParquetException("its row groups do not add up to its rows");
+
+    KeyRange range{std::string(Footer(kMinRecordKeyKey)), std::string(Footer(kMaxRecordKeyKey))};
+    if (!range.max.empty() && OrdersAlikeInJava(range.min) && OrdersAlikeInJava(range.max))
+      key_range_ = std::move(range);
+  }
+
+  int64_t rows() const final { return file_.metadata->num_rows(); }
+  int row_group_count() const override { return static_cast<int>(group_rows_.size()); }
+  int64_t rows(int row_group) const override { return group_rows_[row_group]; }
+  const std::optional<KeyRange>& key_range() const override { return key_range_; }
+  bool has_operation() const override { return Root().FieldIndex(std::string(kOperationColumn)) >= 0; }
+
+  bool MayMatch(int row_group, std::span<const ColumnFilter> filters) const override {
+    return std::ranges::all_of(filters, [&](const ColumnFilter& filter) {
+      // Damage that hides the statistics will show when the rows are read.
+      return CatchParquet([&]() -> Result<bool> { return Range(row_group, filter.column).MayMatch(filter); })
+          .ValueOr(true);
+    });
+  }
+
+  bool MayContainKey(std::string_view record_key) const override {
+    if (key_range_ && (record_key < key_range_->min || record_key > key_range_->max)) return false;
+    std::call_once(bloom_filter_parsed_, [&] {
+      const std::string_view type = Footer(kBloomFilterTypeKey);
+      bloom_filter_ = BloomFilter::Parse(type.empty() ? "SIMPLE" : type, Footer(kBloomFilterKey));
+    });
+    return !bloom_filter_ || bloom_filter_->MayContain(record_key);
+  }
+
+  Result<std::string> AvroSchema() const override {
+    if (!Footer(kAvroSchemaKey).empty()) return std::string(Footer(kAvroSchemaKey));
+    const auto derive = [&]() -> Result<std::string> {
+      std::shared_ptr<arrow::Schema> fields;
+      ARROW_RETURN_NOT_OK(parquet::arrow::FromParquetSchema(file_.metadata->schema(), ArrowProperties(), &fields));
+      std::vector<Column> columns;
+      for (const auto& field : fields->fields()) {
+        ARROW_ASSIGN_OR_RAISE(SqlType type, ToSqlType(*field));
+        if (!IsMetaColumn(field->name())) columns.push_back({field->name(), std::move(type)});
+      }
+      ARROW_ASSIGN_OR_RAISE(const TableSchemaPtr schema, TableSchema::FromColumns(columns, has_operation()));
+      return schema->stored_avro();
+    };
+    return Annotate(CatchParquet(derive), file_.name);
+  }
+
+  Result<std::unique_ptr<BatchStream>> Read(std::shared_ptr<arrow::Schema> wanted,
+                                            std::vector<int> row_groups) const override {
+    return std::make_unique<ParquetStream>(file_, std::move(wanted), std::move(row_groups));
+  }
+
+ private:
+  const parquet::schema::GroupNode& Root() const { return *file_.metadata->schema()->group_node(); }
+
+  // Empty if absent.
+  std::string_view Footer(const char* key) const {
+    const auto& footer = file_.metadata->key_value_metadata();
+    const int index = footer ? footer->FindKey(key) : -1;
+    return index < 0 ? std::string_view() : footer->value(index);
+  }
+
+  ValueRange Range(int row_group, const std::string& column) const {
+    const int field = Root().FieldIndex(column);
+    if (field < 0) return {.may_have_values = false};
+    const parquet::schema::Node& node = *Root().field(field);
+    if (!node.is_primitive() || node.is_repeated()) return {};
+
+    const auto group = file_.metadata->RowGroup(row_group);
+    const auto statistics = group->ColumnChunk(file_.metadata->schema()->ColumnIndex(node))->statistics();
+    ValueRange range;
+    if (statistics && statistics->HasNullCount()) {
+      range.may_have_nulls = statistics->null_count() > 0;
+      range.may_have_values = statistics->null_count() < group->num_rows();
+    }
+    if (statistics && statistics->HasMinMax() &&
+        !parquet::arrow::StatisticsAsScalars(*statistics, &range.min, &range.max).ok()) {
+      range.min = range.max = nullptr;
+    }
+    return range;
+  }
+
+  OpenFile file_;
+  std::vector<int64_t> group_rows_;
+  std::optional<KeyRange> key_range_;
+  mutable std::once_flag bloom_filter_parsed_;
+  mutable std::optional<BloomFilter> bloom_filter_;
+};
+
+}  // namespace
+
+Result<std::shared_ptr<BaseFileReader>> BaseFileReader::Open(Storage& storage, std::string_view path,
+                                                             std::optional<int64_t> expected_size) {
+  ARROW_ASSIGN_OR_RAISE(auto file, storage.Open(path));
+  ARROW_ASSIGN_OR_RAISE(const int64_t size, file->GetSize());
+  if (expected_size && size != *expected_size) {
+    return Damaged(storage.Describe(path), Status::IOError("it has ", size, " bytes, not ", *expected_size));
+  }
+  return Open(std::move(file), storage.Describe(path));
+}
+
+Result<std::shared_ptr<BaseFileReader>> BaseFileReader::Open(std::shared_ptr<arrow::io::RandomAccessFile> file,
+                                                             std::string name) {
+  auto reader = CatchParquet([&]() -> Result<std::shared_ptr<BaseFileReader>> {
+    return std::make_shared<ParquetReader>(OpenFile{.input = std::move(file), .name = name});
+  });
+  ARROW_RETURN_NOT_OK(Damaged(name, reader.status()));
+  return reader;
+}
+
+Result<std::unique_ptr<BatchStream>> BaseFileReader::ReadAll(std::shared_ptr<arrow::Schema> wanted) const {
+  std::vector<int> row_groups(row_group_count());
+  std::iota(row_groups.begin(), row_groups.end(), 0);
+  return Read(std::move(wanted), std::move(row_groups));
+}
+
+}  // namespace aglet::hudi

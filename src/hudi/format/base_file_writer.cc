@@ -1,0 +1,249 @@
+#include <absl/strings/match.h>
+#include <arrow/array.h>
+#include <arrow/io/interfaces.h>
+#include <arrow/util/key_value_metadata.h>
+#include <parquet/file_writer.h>
+#include <parquet/properties.h>
+
+#include <utility>
+
+#include "hudi/format/base_file.h"
+#include "hudi/format/bloom_filter.h"
+#include "hudi/format/parquet_adapter.h"
+#include "hudi/format/parquet_data_columns.h"
+#include "hudi/format/parquet_meta_columns.h"
+
+namespace aglet::hudi {
+namespace {
+
+constexpr int64_t kRowGroupRows = 1 << 20;
+constexpr int64_t kRowGroupBytes = 32 << 20;
+constexpr int64_t kDictionaryBytes = 512 << 10;
+
+struct CodecName {
+  std::string_view name;
+  Codec codec;
+  arrow::Compression::type compression;
+};
+// In the order of Codec.
+constexpr CodecName kCodecs[] = {
+    {"uncompressed", Codec::kUncompressed, arrow::Compression::UNCOMPRESSED},
+    {"snappy", Codec::kSnappy, arrow::Compression::SNAPPY},
+    {"gzip", Codec::kGzip, arrow::Compression::GZIP},
+    {"zstd", Codec::kZstd, arrow::Compression::ZSTD},
+};
+
+std::shared_ptr<parquet::WriterProperties> MakeProperties(Codec codec, bool dictionary) {
+  parquet::WriterProperties::Builder builder;
+  builder.version(parquet::ParquetVersion::PARQUET_1_0)
+      ->data_page_version(parquet::ParquetDataPageVersion::V1)
+      ->compression(kCodecs[static_cast<int>(codec)].compression)
+      ->data_pagesize(kParquetPageBytes)
+      ->max_rows_per_page(kRowGroupRows)
+      ->dictionary_pagesize_limit(kDictionaryBytes)
+      ->disable_write_page_index()
+      ->set_size_statistics_level(parquet::SizeStatisticsLevel::None);
+  if (!dictionary) builder.disable_dictionary();
+  return builder.build();
+}
+
+// What the row groups of a file share.
+struct FileState {
+  DataFileSpec spec;
+  SequenceNumbers sequence_numbers;
+  std::shared_ptr<arrow::io::OutputStream> output;
+  std::shared_ptr<parquet::WriterProperties> plain;
+  std::shared_ptr<parquet::WriterProperties> with_dictionary;
+};
+
+// Holds its compressed pages in memory, since the file takes them a column at a time.
+class RowGroup {
+ public:
+  RowGroup(FileState& file, parquet::RowGroupMetaDataBuilder& metadata)
+      : file_(file),
+        metadata_(metadata),
+        commit_times_(NextChunk()),
+        sequence_numbers_(NextChunk()),
+        keys_(NextChunk()),
+        partition_paths_(NextChunk()),
+        file_names_(NextChunk()) {
+    if (file.spec.schema->has_operation()) operations_.emplace(NextChunk());
+  }
+
+  void Write(const StoredRows& rows) {
+    WriteMetaColumns(rows);
+    size_t next = 0;
+    ForEachLeaf(file_.spec.schema->avro_type(), *rows.data, [&](const LeafValues& leaf) {
+      if (next == leaves_.size()) {
+        ChunkSink sink = NextChunk();
+        const auto& properties = SuitsDictionary(leaf) ? file_.with_dictionary : file_.plain;
+        leaves_.push_back(parquet::ColumnWriter::Make(sink.metadata, std::move(sink.pages), properties.get()));
+      }
+      WriteLeaf(leaf, *leaves_[next++]);
+    });
+    rows_ += rows.data->num_rows();
+  }
+
+  void Close() {
+    commit_times_.Close();
+    sequence_numbers_.Close();
+    keys_.Close();
+    partition_paths_.Close();
+    file_names_.Close();
+    if (operations_) operations_->Close();
+    for (const auto& leaf : leaves_) leaf->Close();
+    metadata_.set_num_rows(rows_);
+    metadata_.Finish(/*total_bytes_written=*/0);  // which it works out itself
+  }
+
+  int64_t rows() const { return rows_; }
+  const TextBounds& key_bounds() const { return keys_.bounds(); }
+
+  int64_t bytes() const {
+    int64_t bytes = commit_times_.bytes() + sequence_numbers_.bytes() + keys_.bytes();
+    for (const auto& leaf : leaves_) {
+      bytes += leaf->total_compressed_bytes_written() + leaf->total_compressed_bytes() +
+               leaf->estimated_buffered_value_bytes() + leaf->estimated_buffered_dict_bytes();
+    }
+    return bytes;
+  }
+
+ private:
+  ChunkSink NextChunk() {
+    parquet::ColumnChunkMetaDataBuilder* chunk = metadata_.NextColumnChunk();
+    return {chunk,
+            parquet::PageWriter::Open(file_.output, file_.plain->compression(chunk->descr()->path()), chunk, -1, -1,
+                                      arrow::default_memory_pool(), /*buffered_row_group=*/true, nullptr, nullptr,
+                                      /*page_write_checksum_enabled=*/true)};
+  }
+
+  void WriteMetaColumns(const StoredRows& rows) {
+    const DataFileSpec& spec = file_.spec;
+    const int64_t count = rows.data->num_rows();
+    if (rows.commit_times) {
+      for (const auto time : *rows.commit_times) commit_times_.Append(time.value_or(spec.instant), 1);
+    } else {
+      commit_times_.Append(spec.instant, count);
+    }
+    sequence_numbers_.AppendSequenceNumbers(rows.sequence_numbers.get(), count, file_.sequence_numbers);
+    keys_.AppendKeys(*rows.keys);
+    partition_paths_.Append(spec.partition_path, count);
+    file_names_.Append(std::string_view(spec.path).substr(spec.path.rfind('/') + 1), count);
+    if (!operations_) return;
+    if (rows.kinds.empty()) operations_->Append(OperationName(RowKind::kInsert), count);
+    for (const RowKind kind : rows.kinds) operations_->Append(OperationName(kind), 1);
+  }
+
+  FileState& file_;
+  parquet::RowGroupMetaDataBuilder& metadata_;
+  int64_t rows_ = 0;
+  // In the file's order.
+  RunTextChunk commit_times_;
+  PlainTextChunk sequence_numbers_;
+  PlainTextChunk keys_;
+  RunTextChunk partition_paths_;
+  RunTextChunk file_names_;
+  std::optional<RunTextChunk> operations_;
+  std::vector<std::shared_ptr<parquet::ColumnWriter>> leaves_;
+};
+
+class ParquetWriter final : public BaseFileWriter {
+ public:
+  ParquetWriter(FileState file, std::string name) : file_(std::move(file)), name_(std::move(name)) {
+    schema_.Init(ToParquetSchema(*file_.spec.schema));
+    metadata_ = parquet::FileMetaDataBuilder::Make(&schema_, file_.plain);
+  }
+
+  Status Write(const StoredRows& rows) override {
+    ARROW_RETURN_NOT_OK(CheckStoredRows(rows, *file_.spec.schema));
+    const int64_t count = rows.data->num_rows();
+    if (bloom_filter_.Admit(count)) {
+      for (int64_t row = 0; row < count; ++row) bloom_filter_.Add(rows.keys->GetView(row));
+    }
+    rows_ += count;
+    for (int64_t first = 0; first < count; first += kBatchRows) {
+      ARROW_RETURN_NOT_OK(Guard([&] {
+        if (!group_) group_.emplace(file_, *metadata_->AppendRowGroup());
+        group_->Write(count <= kBatchRows ? rows : rows.Slice(first, kBatchRows));
+        return Status::OK();
+      }));
+      if (group_->rows() >= kRowGroupRows || group_->bytes() >= kRowGroupBytes) ARROW_RETURN_NOT_OK(EndRowGroup());
+    }
+    return Status::OK();
+  }
+
+  Status EndRowGroup() override {
+    if (!group_) return Status::OK();
+    return Guard([&] {
+      group_->Close();
+      key_bounds_.Add(group_->key_bounds().min);
+      key_bounds_.Add(group_->key_bounds().max);
+      group_.reset();
+      return file_.output->Tell().Value(&written_bytes_);
+    });
+  }
+
+  Result<WrittenFile> Close() override {
+    ARROW_RETURN_NOT_OK(EndRowGroup());
+    auto footer = std::make_shared<arrow::KeyValueMetadata>();
+    footer->Append(kAvroSchemaKey, file_.spec.schema->stored_avro());
+    footer->Append(kBloomFilterKey, bloom_filter_.Finish());
+    footer->Append(kBloomFilterTypeKey, "SIMPLE");
+    if (!key_bounds_.empty && OrdersAlikeInJava(key_bounds_.min) && OrdersAlikeInJava(key_bounds_.max)) {
+      footer->Append(kMinRecordKeyKey, key_bounds_.min);
+      footer->Append(kMaxRecordKeyKey, key_bounds_.max);
+    }
+    ARROW_RETURN_NOT_OK(Guard([&] {
+      parquet::WriteFileMetaData(*metadata_->Finish(footer), file_.output.get());
+      return file_.output->Tell().Value(&written_bytes_);
+    }));
+    ARROW_RETURN_NOT_OK(file_.output->Close());
+    return WrittenFile{.bytes = written_bytes_, .rows = rows_};
+  }
+
+  int64_t rows() const override { return rows_; }
+  int64_t bytes() const override { return written_bytes_ + buffered_bytes() + bloom_filter_.bytes(); }
+  int64_t buffered_bytes() const override { return group_ ? group_->bytes() : 0; }
+
+ private:
+  template <typename Work>
+  Status Guard(Work work) {
+    const Status status = CatchParquet(work);
+    return status.ok() || absl::StrContains(status.message(), name_) ? status : Annotate(status, name_);
+  }
+
+  FileState file_;
+  std::string name_;
+  parquet::SchemaDescriptor schema_;
+  std::unique_ptr<parquet::FileMetaDataBuilder> metadata_;
+  std::optional<RowGroup> group_;
+  BloomFilterBuilder bloom_filter_;
+  TextBounds key_bounds_;
+  int64_t rows_ = 0;
+  int64_t written_bytes_ = 0;
+};
+
+}  // namespace
+
+Result<Codec> ParseCodec(std::string_view name) {
+  for (const CodecName& known : kCodecs) {
+    if (absl::EqualsIgnoreCase(name, known.name)) return known.codec;
+  }
+  if (name.empty() || absl::EqualsIgnoreCase(name, "none")) return Codec::kUncompressed;
+  return Status::NotImplemented("'hoodie.parquet.compression.codec' is '", name,
+                                "'; expected snappy, gzip, zstd or uncompressed");
+}
+
+Result<std::unique_ptr<BaseFileWriter>> BaseFileWriter::Create(Storage& storage, DataFileSpec spec, Codec codec) {
+  std::string name = storage.Describe(spec.path);
+  ARROW_ASSIGN_OR_RAISE(auto output, storage.Create(spec.path));
+  ARROW_RETURN_NOT_OK(output->Write("PAR1"));
+  SequenceNumbers numbers(spec);
+  return CatchParquet([&]() -> Result<std::unique_ptr<BaseFileWriter>> {
+    return std::make_unique<ParquetWriter>(FileState{std::move(spec), std::move(numbers), std::move(output),
+                                                     MakeProperties(codec, false), MakeProperties(codec, true)},
+                                           std::move(name));
+  });
+}
+
+}  // namespace aglet::hudi

@@ -1,0 +1,230 @@
+#include "hudi/format/log_block.h"
+
+#include <arrow/buffer.h>
+#include <arrow/io/interfaces.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "hudi/format/byte_buffer.h"
+
+namespace aglet::hudi {
+namespace {
+
+constexpr std::string_view kMagic = "#HUDI#";
+constexpr int64_t kMagicBytes = 6;
+constexpr int32_t kFormatVersion = 1;
+constexpr int32_t kAvroContentVersion = 3;
+constexpr int32_t kMaxHeaderEntries = 64;
+constexpr int64_t kMaxHeaderValueBytes = 16 << 20;
+constexpr int64_t kHeaderReadBytes = 8 << 10;
+constexpr int64_t kPieceBytes = 1 << 20;
+
+// Reads ahead through a file. Past its end, or after an error, it gives nothing.
+class Cursor {
+ public:
+  Cursor(arrow::io::RandomAccessFile& file, int64_t file_size, int64_t offset)
+      : file_(file), file_size_(file_size), offset_(offset) {}
+
+  const Status& status() const { return status_; }
+  bool ran_out() const { return ran_out_; }
+  int64_t offset() const { return offset_; }
+
+  void Skip(int64_t size) {
+    ran_out_ |= size < 0 || size > file_size_ - offset_;
+    if (ran_out_) return;
+    offset_ += size;
+    ahead_.remove_prefix(std::min<size_t>(size, ahead_.size()));
+  }
+
+  std::string_view Read(int64_t size) {
+    if (!ran_out_ && size > std::ssize(ahead_) && size <= file_size_ - offset_) {
+      status_ = file_.ReadAt(offset_, std::min(std::max(size, kHeaderReadBytes), file_size_ - offset_)).Value(&piece_);
+      ahead_ = status_.ok() ? std::string_view(*piece_) : "";
+    }
+    ran_out_ |= size > std::ssize(ahead_);
+    const std::string_view bytes = ahead_.substr(0, size);
+    Skip(size);
+    return ran_out_ ? "" : bytes;
+  }
+
+  template <typename T>
+  T ReadInteger() {
+    return LoadBigEndian<T>(Read(sizeof(T)));
+  }
+
+ private:
+  arrow::io::RandomAccessFile& file_;
+  int64_t file_size_;
+  int64_t offset_;
+  std::shared_ptr<arrow::Buffer> piece_;
+  std::string_view ahead_;
+  Status status_;
+  bool ran_out_ = false;
+};
+
+bool ReadHeader(Cursor& cursor, LogHeader& header) {
+  const auto count = cursor.ReadInteger<int32_t>();
+  if (count < 0 || count > kMaxHeaderEntries) return false;
+  for (int32_t i = 0; i < count && !cursor.ran_out(); ++i) {
+    const auto key = static_cast<LogHeaderKey>(cursor.ReadInteger<int32_t>());
+    const auto size = cursor.ReadInteger<int32_t>();
+    if (key == LogHeaderKey::kRecordPositions) {  // large, and of no use to a merge by key
+      cursor.Skip(size);
+    } else if (size < 0 || size > kMaxHeaderValueBytes) {
+      return false;
+    } else if (const std::string_view value = cursor.Read(size); !cursor.ran_out()) {
+      header[key] = value;
+    }
+  }
+  return !cursor.ran_out();
+}
+
+// The block, taking `limit` for the file's end. A damaged one is left without its `end`, and is torn if it runs out.
+Result<LogFrame> ParseFrame(arrow::io::RandomAccessFile& file, int64_t limit, int64_t offset) {
+  LogFrame frame{.offset = offset};
+  Cursor cursor(file, limit, offset);
+  const auto parse = [&] {
+    if (cursor.Read(kMagicBytes) != kMagic) return false;
+    const auto length = cursor.ReadInteger<int64_t>();
+    const int64_t start = cursor.offset();
+    if (cursor.ReadInteger<int32_t>() != kFormatVersion) return false;
+    const auto type = static_cast<LogBlockType>(cursor.ReadInteger<int32_t>());
+    if (!ReadHeader(cursor, frame.header)) return false;
+    frame.content_size = cursor.ReadInteger<int64_t>();
+    frame.content_offset = cursor.offset();
+    if (frame.content_size > length) return false;
+    cursor.Skip(frame.content_size);
+    LogHeader footer;
+    if (!ReadHeader(cursor, footer)) return false;
+    const auto trailer = cursor.ReadInteger<int64_t>();
+    if (cursor.ran_out() || cursor.offset() - start != length || trailer != length + kMagicBytes) return false;
+    frame.type = type;
+    return true;
+  };
+  if (parse()) frame.end = cursor.offset();
+  ARROW_RETURN_NOT_OK(cursor.status());
+  frame.is_torn = cursor.ran_out();
+  return frame;
+}
+
+// The next magic that begins a block and is not just part of a value, or else the end of the file.
+Result<int64_t> FindNextFrame(arrow::io::RandomAccessFile& file, int64_t file_size, int64_t offset) {
+  std::string version;
+  AppendBigEndian(version, kFormatVersion);
+  constexpr int64_t kVersionOffset = kMagicBytes + 8;
+  for (; offset < file_size; offset += kPieceBytes) {
+    ARROW_ASSIGN_OR_RAISE(const auto piece,
+                          file.ReadAt(offset, std::min(kPieceBytes + kVersionOffset + 3, file_size - offset)));
+    const std::string_view bytes(*piece);
+    for (size_t at = bytes.find(kMagic); at != std::string_view::npos; at = bytes.find(kMagic, at + 1)) {
+      if (bytes.substr(std::min(at + kVersionOffset, bytes.size())).starts_with(version)) return offset + at;
+    }
+  }
+  return file_size;
+}
+
+}  // namespace
+
+std::string_view LogFrame::Get(LogHeaderKey key) const {
+  const auto found = header.find(key);
+  return found == header.end() ? std::string_view() : found->second;
+}
+
+Result<LogFrame> ReadLogFrame(arrow::io::RandomAccessFile& file, int64_t file_size, int64_t offset) {
+  ARROW_ASSIGN_OR_RAISE(LogFrame frame, ParseFrame(file, file_size, offset));
+  if (frame.end != 0) return frame;
+
+  // Again, so that nothing of the next block passes for this one's header.
+  ARROW_ASSIGN_OR_RAISE(const int64_t end, FindNextFrame(file, file_size, offset + 1));
+  ARROW_ASSIGN_OR_RAISE(frame, ParseFrame(file, end, offset));
+  frame.end = end;
+  // One that has its trailer was written whole, whatever its lengths say now.
+  Cursor trailer(file, end, std::max(offset, end - 8));
+  if (end - offset > 8 + kMagicBytes + 8 && trailer.ReadInteger<int64_t>() == end - offset - 8) frame.is_torn = false;
+  ARROW_RETURN_NOT_OK(trailer.status());
+  return frame;
+}
+
+LogEnvelope MakeLogEnvelope(LogBlockType type, const LogHeader& header, int64_t content_size) {
+  std::string fields;
+  AppendBigEndian(fields, kFormatVersion);
+  AppendBigEndian(fields, type);
+  AppendBigEndian<int32_t>(fields, header.size());
+  for (const auto& [key, value] : header) {
+    AppendBigEndian(fields, key);
+    AppendBigEndian<int32_t>(fields, value.size());
+    fields += value;
+  }
+  AppendBigEndian(fields, content_size);
+
+  const int64_t length = std::ssize(fields) + content_size + 4 + 8;
+  LogEnvelope envelope{.front = std::string(kMagic)};
+  AppendBigEndian(envelope.front, length);
+  envelope.front += fields;
+  AppendBigEndian<int32_t>(envelope.back, 0);
+  AppendBigEndian(envelope.back, length + kMagicBytes);
+  return envelope;
+}
+
+std::string AvroContentPrefix(int64_t record_count) {
+  std::string prefix;
+  AppendBigEndian(prefix, kAvroContentVersion);
+  AppendBigEndian<int32_t>(prefix, record_count);
+  return prefix;
+}
+
+std::string MakeAvroBlock(const LogHeader& header, std::span<const std::string> datums) {
+  std::string content = AvroContentPrefix(std::ssize(datums));
+  for (const std::string& datum : datums) {
+    AppendBigEndian<int32_t>(content, datum.size());
+    content += datum;
+  }
+  const LogEnvelope envelope = MakeLogEnvelope(LogBlockType::kAvro, header, std::ssize(content));
+  return envelope.front + content + envelope.back;
+}
+
+Result<AvroBlockRecords> AvroBlockRecords::Open(std::shared_ptr<arrow::io::RandomAccessFile> file,
+                                                const LogFrame& frame) {
+  AvroBlockRecords records;
+  records.file_ = std::move(file);
+  records.offset_ = frame.content_offset;
+  records.end_ = frame.content_offset + frame.content_size;
+  ARROW_RETURN_NOT_OK(records.Load(8));
+  records.remaining_ = LoadBigEndian<int32_t>(records.unread_.substr(4));
+  records.unread_.remove_prefix(8);
+  records.offset_ += 8;
+  if (records.remaining_ < 0 || (records.remaining_ == 0) != (records.offset_ == records.end_)) {
+    return Status::IOError("a block's count of records is wrong");
+  }
+  return records;
+}
+
+Status AvroBlockRecords::Load(int64_t at_least) {
+  if (at_least <= std::ssize(unread_)) return Status::OK();
+  if (at_least > end_ - offset_) return Status::IOError("a record runs past the end of its block");
+  const int64_t size = std::min(std::max(at_least, kPieceBytes), end_ - offset_);
+  ARROW_ASSIGN_OR_RAISE(piece_, file_->ReadAt(offset_, size));
+  if (piece_->size() < size) return Status::IOError("it ends inside a block");
+  unread_ = std::string_view(*piece_);
+  return Status::OK();
+}
+
+Status AvroBlockRecords::Next(int64_t limit, std::vector<std::string_view>& datums) {
+  datums.clear();
+  if (remaining_ == 0) return Status::OK();
+  const auto next_size = [&] { return int64_t{4} + LoadBigEndian<uint32_t>(unread_); };
+  ARROW_RETURN_NOT_OK(Load(4));
+  ARROW_RETURN_NOT_OK(Load(next_size()));
+  limit = std::min(limit, remaining_);
+  for (int64_t size = 0; std::ssize(datums) < limit && (size = next_size()) <= std::ssize(unread_);) {
+    datums.emplace_back(unread_.data() + 4, size - 4);
+    unread_.remove_prefix(size);
+    offset_ += size;
+  }
+  remaining_ -= std::ssize(datums);
+  if (remaining_ == 0 && offset_ != end_) return Status::IOError("a block has more records than it says");
+  return Status::OK();
+}
+
+}  // namespace aglet::hudi

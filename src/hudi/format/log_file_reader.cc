@@ -1,0 +1,117 @@
+#include <arrow/buffer.h>
+#include <arrow/io/interfaces.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "hudi/format/avro_rows.h"
+#include "hudi/format/base_file.h"
+#include "hudi/format/conform.h"
+#include "hudi/format/delete_block.h"
+#include "hudi/format/log_file.h"
+
+namespace aglet::hudi {
+namespace {
+
+// A block's content as a file of its own.
+class FileSection final : public arrow::io::RandomAccessFile {
+ public:
+  FileSection(std::shared_ptr<RandomAccessFile> file, int64_t offset, int64_t size)
+      : file_(std::move(file)), offset_(offset), size_(size) {}
+
+  Result<int64_t> GetSize() override { return size_; }
+  Status Close() override { return file_->Close(); }
+  bool closed() const override { return file_->closed(); }
+  Result<int64_t> Tell() const override { return position_; }
+
+  // The inherited ReadAt is made of Seek and Read, under a lock.
+  Status Seek(int64_t position) override {
+    position_ = std::clamp<int64_t>(position, 0, size_);
+    return Status::OK();
+  }
+  Result<int64_t> Read(int64_t size, void* out) override {
+    ARROW_ASSIGN_OR_RAISE(size, file_->ReadAt(offset_ + position_, std::min(size, size_ - position_), out));
+    position_ += size;
+    return size;
+  }
+  Result<std::shared_ptr<arrow::Buffer>> Read(int64_t size) override {
+    ARROW_ASSIGN_OR_RAISE(auto bytes, file_->ReadAt(offset_ + position_, std::min(size, size_ - position_)));
+    position_ += bytes->size();
+    return bytes;
+  }
+
+ private:
+  std::shared_ptr<RandomAccessFile> file_;
+  int64_t offset_;
+  int64_t size_;
+  int64_t position_ = 0;
+};
+
+class AvroStream final : public BatchStream {
+ public:
+  AvroStream(AvroBlockRecords records, AvroType record, std::shared_ptr<arrow::Schema> wanted, std::string name)
+      : records_(std::move(records)),
+        decoder_(std::move(record), *wanted),
+        wanted_(std::move(wanted)),
+        name_(std::move(name)) {}
+
+  Result<RecordBatchPtr> Next() override {
+    if (records_.remaining() == 0) return nullptr;
+    const Result<RecordBatchPtr> rows = ReadStored();
+    ARROW_RETURN_NOT_OK(Damaged(name_, rows.status()));
+    return Annotate(Conform(*rows, wanted_), name_);
+  }
+
+ private:
+  Result<RecordBatchPtr> ReadStored() {
+    while (records_.remaining() > 0 && decoder_.rows() < kBatchRows && decoder_.bytes() < kBatchBytes) {
+      ARROW_RETURN_NOT_OK(records_.Next(kBatchRows - decoder_.rows(), datums_));
+      ARROW_RETURN_NOT_OK(decoder_.Add(datums_));
+    }
+    return decoder_.Finish();
+  }
+
+  AvroBlockRecords records_;
+  AvroRowDecoder decoder_;
+  std::shared_ptr<arrow::Schema> wanted_;
+  std::string name_;
+  std::vector<std::string_view> datums_;
+};
+
+}  // namespace
+
+LogBlock::LogBlock(Storage& storage, std::string path, LogFrame frame)
+    : storage_(&storage), path_(std::move(path)), frame_(std::move(frame)) {}
+
+Result<std::vector<std::string>> LogBlock::ColumnNames() const {
+  const Result<AvroType> record = ParseAvroSchema(avro_schema());
+  ARROW_RETURN_NOT_OK(Damaged(storage_->Describe(path_), record.status()));
+  std::vector<std::string> names;
+  for (const AvroType& field : record->children) names.push_back(field.name);
+  return names;
+}
+
+Result<std::unique_ptr<BatchStream>> LogBlock::ReadRows(std::shared_ptr<arrow::Schema> wanted) const {
+  std::string name = storage_->Describe(path_);
+  ARROW_ASSIGN_OR_RAISE(auto file, storage_->Open(path_));
+  if (frame_.type == LogBlockType::kParquet) {
+    auto section = std::make_shared<FileSection>(std::move(file), frame_.content_offset, frame_.content_size);
+    ARROW_ASSIGN_OR_RAISE(const auto reader, BaseFileReader::Open(std::move(section), std::move(name)));
+    return reader->ReadAll(std::move(wanted));
+  }
+  Result<AvroType> record = ParseAvroSchema(avro_schema());
+  ARROW_RETURN_NOT_OK(Damaged(name, record.status()));
+  Result<AvroBlockRecords> records = AvroBlockRecords::Open(std::move(file), frame_);
+  ARROW_RETURN_NOT_OK(Damaged(name, records.status()));
+  return std::make_unique<AvroStream>(*std::move(records), *std::move(record), std::move(wanted), std::move(name));
+}
+
+Result<DeletedKeys> LogBlock::ReadDeletes(const std::shared_ptr<arrow::DataType>& ordering_type) const {
+  ARROW_ASSIGN_OR_RAISE(const auto file, storage_->Open(path_));
+  ARROW_ASSIGN_OR_RAISE(const auto content, file->ReadAt(frame_.content_offset, frame_.content_size));
+  Result<DeletedKeys> deletes = ParseDeleteBlock(std::string_view(*content), ordering_type);
+  ARROW_RETURN_NOT_OK(Damaged(storage_->Describe(path_), deletes.status()));
+  return deletes;
+}
+
+}  // namespace aglet::hudi

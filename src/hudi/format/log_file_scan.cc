@@ -1,0 +1,133 @@
+// Which of a slice's log blocks count.
+#include <absl/strings/str_split.h>
+#include <arrow/io/interfaces.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+#include <utility>
+
+#include "hudi/format/log_file.h"
+
+namespace aglet::hudi {
+namespace {
+
+struct Entry {
+  const LogFileRef* file;
+  LogFrame frame;
+
+  std::string_view instant() const { return frame.Get(LogHeaderKey::kInstantTime); }
+  bool is(LogBlockType type) const { return frame.type == type; }
+};
+
+Status ReadFrames(Storage& storage, const LogFileRef& file, std::vector<Entry>& entries) {
+  ARROW_ASSIGN_OR_RAISE(const auto input, storage.Open(file.path));
+  ARROW_ASSIGN_OR_RAISE(const int64_t size, input->GetSize());
+  if (size < file.committed_size) {
+    return Damaged(storage.Describe(file.path),
+                   Status::IOError("it has ", size, " of its ", file.committed_size, " bytes"));
+  }
+  for (int64_t offset = 0; offset < size; offset = entries.back().frame.end) {
+    ARROW_ASSIGN_OR_RAISE(LogFrame frame, Annotate(ReadLogFrame(*input, size, offset), storage.Describe(file.path)));
+    entries.push_back({&file, std::move(frame)});
+  }
+  return Status::OK();
+}
+
+// Whether two logs' write tokens, "<task>-<stage>-<attempt>", are those of two attempts at one task.
+bool IsAnotherAttempt(std::string_view path, std::string_view other_path) {
+  const auto token = [](std::string_view name) { return name.substr(name.rfind('_') + 1); };
+  const auto task = [&](std::string_view name) { return token(name).substr(0, token(name).find('-')); };
+  return task(path) == task(other_path) && token(path) != token(other_path);
+}
+
+// Whether a damaged block, whose instant may be committed, can only be what a writer left as it died.
+bool IsLeftover(const Entry& damaged, std::span<const Entry> later) {
+  if (!damaged.frame.is_torn) return false;
+  const int64_t committed_size = damaged.file->committed_size;
+  if (committed_size > 0 && damaged.frame.offset >= committed_size) return true;
+
+  const auto next = std::ranges::find_if(later, [](const Entry& entry) { return !entry.is(LogBlockType::kCorrupt); });
+  if (next == later.end()) return false;
+  const bool appended = next->file == damaged.file;
+  if (damaged.instant().empty()) return appended || next->is(LogBlockType::kCommand);
+  return next->instant() == damaged.instant() && (appended || IsAnotherAttempt(damaged.file->path, next->file->path));
+}
+
+// Hudi 0.14 numbers blocks "<attempt>,<block>". Of a task that ran twice, the attempt with the most blocks counts.
+void DropFailedAttempts(std::vector<const Entry*>& blocks) {
+  const auto attempt = [](const Entry* block) {
+    const std::string_view identifier = block->frame.Get(LogHeaderKey::kBlockIdentifier);
+    return identifier.substr(0, identifier.find(','));
+  };
+  std::map<std::pair<std::string_view, std::string_view>, int> counts;
+  std::map<std::string_view, std::string_view> best;
+  for (const Entry* block : blocks) {
+    if (attempt(block).empty()) continue;
+    std::string_view& leader = best[block->instant()];
+    const int count = ++counts[{block->instant(), attempt(block)}];
+    if (count >= counts[{block->instant(), leader}]) leader = attempt(block);
+  }
+  std::erase_if(
+      blocks, [&](const Entry* block) { return !attempt(block).empty() && attempt(block) != best[block->instant()]; });
+}
+
+// The blocks of a log compaction take the place of the last of those that they merged, ahead of any that were written
+// while it ran.
+void ApplyLogCompactions(std::vector<const Entry*>& blocks) {
+  std::set<std::string_view> seen;
+  for (const Entry* compacted : std::vector(blocks)) {
+    const std::string_view times = compacted->frame.Get(LogHeaderKey::kCompactedBlockTimes);
+    if (times.empty() || !seen.insert(compacted->instant()).second) continue;
+    const std::set<std::string_view> merged = absl::StrSplit(times, ',');
+    const auto was_merged = [&](const Entry* block) { return merged.contains(block->instant()); };
+    const auto last = std::find_if(blocks.rbegin(), blocks.rend(), was_merged);
+    if (last == blocks.rend()) continue;
+    std::stable_partition(last.base(), blocks.end(),
+                          [&](const Entry* block) { return block->instant() == compacted->instant(); });
+    std::erase_if(blocks, was_merged);
+  }
+}
+
+}  // namespace
+
+Result<std::vector<LogBlock>> ScanLogFiles(Storage& storage, std::span<const LogFileRef> files,
+                                           const std::function<bool(std::string_view instant)>& visible) {
+  std::vector<Entry> entries;
+  for (const LogFileRef& file : files) ARROW_RETURN_NOT_OK(ReadFrames(storage, file, entries));
+
+  // Backwards, because a rollback cancels only what came before it: Flink reuses an instant after a failure.
+  std::vector<const Entry*> kept;
+  std::set<std::string_view> rolled_back;
+  for (size_t i = entries.size(); i-- > 0;) {
+    const Entry& entry = entries[i];
+    const std::string_view instant = entry.instant();
+    const auto fail = [&](const Status& cause) { return Damaged(storage.Describe(entry.file->path), cause); };
+    if (const auto target = entry.frame.Get(LogHeaderKey::kTargetInstantTime);
+        entry.is(LogBlockType::kCommand) && !target.empty()) {
+      rolled_back.insert(target);
+      continue;
+    }
+    const bool has_instant = !instant.empty() && instant.find_first_not_of("0123456789") == std::string_view::npos;
+    if (has_instant && (rolled_back.contains(instant) || !visible(instant))) continue;
+    if (entry.is(LogBlockType::kChangeData)) continue;
+    if (entry.is(LogBlockType::kCorrupt) && IsLeftover(entry, std::span(entries).subspan(i + 1))) continue;
+    if (entry.is(LogBlockType::kHFile)) return fail(Status::NotImplemented("HFile log blocks are not supported"));
+    if (!has_instant ||
+        !(entry.is(LogBlockType::kAvro) || entry.is(LogBlockType::kParquet) || entry.is(LogBlockType::kDelete))) {
+      return fail(Status::IOError("the block at byte ", entry.frame.offset,
+                                  entry.frame.is_torn ? " is cut short" : " is malformed"));
+    }
+    kept.push_back(&entry);
+  }
+  std::ranges::reverse(kept);
+  DropFailedAttempts(kept);
+  ApplyLogCompactions(kept);
+
+  std::vector<LogBlock> blocks;
+  blocks.reserve(kept.size());
+  for (const Entry* entry : kept) blocks.emplace_back(storage, entry->file->path, entry->frame);
+  return blocks;
+}
+
+}  // namespace aglet::hudi
