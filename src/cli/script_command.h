@@ -1,0 +1,19 @@
+// What `aglet` does without a subcommand: it runs SQL.
+#pragma once
+
+#include <optional>
+#include <string>
+
+namespace aglet::cli {
+
+struct ScriptArguments {
+  std::optional<std::string> file;
+  std::optional<std::string> sql;  // with neither, standard input
+  std::string format = "tableau";  // or csv or json
+  bool until_caught_up = false;
+};
+
+// Returns the exit status.
+int RunScript(const ScriptArguments& arguments);
+
+}  // namespace aglet::cli

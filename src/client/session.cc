@@ -1,0 +1,236 @@
+#include "client/session.h"
+
+#include <arrow/array.h>
+#include <fmt/format.h>
+
+#include <map>
+#include <mutex>
+#include <utility>
+
+#include "base/log.h"
+#include "catalog/catalog.h"
+#include "client/job_table.h"
+#include "connectors/registry.h"
+#include "connectors/simple_sinks.h"
+#include "exec/quantity_text.h"
+#include "sql/binder.h"
+#include "sql/parser.h"
+#include "sql/plan_analysis.h"
+
+namespace aglet {
+namespace {
+
+namespace ast = sql::ast;
+
+class ResultSink final : public TransientSink {
+ public:
+  explicit ResultSink(ResultHandler& handler) : handler_(handler) {}
+
+  Status Write(int, const ChangeBatch& batch) override {
+    const std::lock_guard lock(mutex_);
+    return handler_.Rows(batch);
+  }
+
+  Status Finish(bool) override { return handler_.End(); }
+
+ private:
+  ResultHandler& handler_;
+  std::mutex mutex_;
+};
+
+}  // namespace
+
+struct Session::State {
+  SessionOptions options;
+  Catalogs catalogs;
+  Options set_keys;
+  exec::Settings settings;
+  // What each endless INSERT so far selects, by what its position is kept under.
+  std::map<std::string, std::string> selections;
+  JobTable jobs;
+};
+
+// Runs the statements of one script.
+class Session::Statements {
+ public:
+  Statements(State& state, const sql::Script& script, ResultHandler& handler)
+      : state_(state), script_(script), handler_(handler) {}
+
+  Status Run(const ast::Statement& statement) {
+    span_ = statement.span;
+    return std::visit([this](const auto& body) { return Run(body); }, statement.body);
+  }
+
+  // Whether an endless statement was ended by Session::Stop, which is how a script is meant to end.
+  bool ended_by_stop() const { return ended_by_stop_; }
+
+ private:
+  sql::BindContext context() const { return {script_, state_.catalogs, state_.settings.runtime.time_zone}; }
+
+  Status Done(std::string_view message) {
+    handler_.Acknowledge(message);
+    return Status::OK();
+  }
+
+  Status Apply(Options keys) {
+    const Result<exec::Settings> settings = exec::Settings::From(keys);
+    ARROW_RETURN_NOT_OK(script_.Locate(span_, settings.status()));
+    state_.settings = *settings;
+    state_.set_keys = std::move(keys);
+    return Status::OK();
+  }
+
+  Status Run(const ast::Set& set) {
+    Options keys = state_.set_keys;
+    keys.Set(set.key, set.value);
+    ARROW_RETURN_NOT_OK(Apply(std::move(keys)));
+    return Done(fmt::format("Set '{}'.", set.key));
+  }
+
+  Status Run(const ast::Reset& reset) {
+    Options keys;
+    for (const auto& [key, value] : state_.set_keys.entries()) {
+      if (reset.key && key != reset.key) keys.Set(key, value);
+    }
+    ARROW_RETURN_NOT_OK(Apply(std::move(keys)));
+    return Done(reset.key ? fmt::format("Reset '{}'.", *reset.key) : "Reset all settings.");
+  }
+
+  Status Run(const ast::ShowSettings&) {
+    const SqlType text{TypeKind::kVarchar, SqlType::kUnlimited};
+    const ResultHeader header{.columns = {{"key", text}, {"value", text}}, .max_column_width = 1000};
+    std::vector<sql::Value> keys;
+    std::vector<sql::Value> values;
+    for (const auto& [key, value] : state_.set_keys.entries()) {
+      keys.push_back({key});
+      values.push_back({sql::MaskOption(key, value)});
+    }
+    ARROW_ASSIGN_OR_RAISE(const auto key_array, sql::ToArray(keys, text));
+    ARROW_ASSIGN_OR_RAISE(const auto value_array, sql::ToArray(values, text));
+    ARROW_RETURN_NOT_OK(handler_.Begin(header));
+    ARROW_RETURN_NOT_OK(handler_.Rows(
+        {arrow::RecordBatch::Make(ToArrowSchema(header.columns), std::ssize(keys), {key_array, value_array})}));
+    return handler_.End();
+  }
+
+  Status Run(const ast::CreateTable& create) {
+    ARROW_ASSIGN_OR_RAISE(const sql::TablePlace place, sql::BindPlace(context(), create.name, create.temporary));
+    ARROW_ASSIGN_OR_RAISE(const TableDefinition table, sql::BindDefinition(context(), create));
+    const Status created = place.catalog->CreateTable(place.database, table);
+    if (created.ok()) return Done(fmt::format("Created table `{}`.", table.name));
+    if (!created.IsAlreadyExists()) return script_.Locate(create.name.span, created);
+    ARROW_ASSIGN_OR_RAISE(const auto existing, place.catalog->FindTable(place.database, table.name));
+    const bool same = existing == table;
+    if (!same && !create.if_not_exists) {
+      return script_.Locate(create.name.span,
+                            created.WithMessage(created.message(), " with another definition; DROP it first"));
+    }
+    Log(LogLevel::kNotice, fmt::format("the table `{}` already exists with {} definition, which is kept", table.name,
+                                       same ? "the same" : "another"));
+    return Status::OK();
+  }
+
+  Status Run(const ast::DropTable& drop) {
+    ARROW_ASSIGN_OR_RAISE(const sql::TablePlace place, sql::BindPlace(context(), drop.name, drop.temporary));
+    if (!drop.temporary && state_.catalogs.temporary->FindTable(place.database, place.table).ValueOr(std::nullopt)) {
+      return script_.Invalid(drop.name.span, fmt::format("`{}` is temporary; use DROP TEMPORARY TABLE", place.table));
+    }
+    const Status dropped = place.catalog->DropTable(place.database, place.table);
+    if (dropped.IsKeyError() && drop.if_exists)
+      return Done(fmt::format("There was no table `{}` to drop.", place.table));
+    ARROW_RETURN_NOT_OK(script_.Locate(drop.name.span, dropped));
+    return Done(fmt::format("Dropped table `{}`.", place.table));
+  }
+
+  Status Run(const ast::Query& query) {
+    ARROW_ASSIGN_OR_RAISE(sql::Plan plan, sql::BindQuery(context(), query));
+    const auto open_sink = [&handler = handler_, width = state_.settings.max_column_width](
+                               const WriteRequest& request) -> Result<std::unique_ptr<Sink>> {
+      ARROW_RETURN_NOT_OK(handler.Begin(
+          {request.table.columns, !request.bounded || request.retracts, request.runtime.time_zone, width}));
+      return std::make_unique<ResultSink>(handler);
+    };
+    return RunJob({.name = "SELECT", .plan = std::move(plan), .open_sink = open_sink}).status();
+  }
+
+  Status Run(const ast::Insert& insert) {
+    const auto started = std::chrono::steady_clock::now();
+    ARROW_ASSIGN_OR_RAISE(sql::Plan plan, sql::BindInsert(context(), insert));
+    const std::string name =
+        fmt::format("INSERT {} `{}`", insert.overwrite ? "OVERWRITE" : "INTO", plan.target->table.name);
+    const auto [identity, selection] = DescribeInsert(plan);
+    const auto known = state_.selections.find(identity);
+    if (known != state_.selections.end() && known->second != selection && !state_.settings.batch_mode) {
+      return script_.Invalid(
+          insert.target.name.span,
+          "an earlier INSERT fills this table from the same source with the same WHERE and key, so the two "
+          "would share one stored position; give them different keys, or make them one");
+    }
+    ARROW_ASSIGN_OR_RAISE(const exec::JobProgress progress,
+                          RunJob({.name = name, .plan = std::move(plan), .open_sink = OpenSink}));
+    if (progress.bounded == false) state_.selections[identity] = selection;
+    return Done(fmt::format("{}: {} in {}{}.", name, exec::CountText(progress.rows_committed, "row"),
+                            exec::DurationText(std::chrono::steady_clock::now() - started),
+                            progress.ended ? "" : "; it goes on in the background"));
+  }
+
+  // What an INSERT's position is found by within this session, and all that it selects.
+  static std::pair<std::string, std::string> DescribeInsert(const sql::Plan& plan) {
+    const auto* scan = plan.query.Find<sql::Scan>();
+    if (scan == nullptr) return {};
+    std::string identity = exec::PositionPrefix(plan);
+    for (const TableDefinition* table : {&scan->table, &plan.target->table}) {
+      for (const auto& [key, value] : table->options.entries())
+        identity += fmt::format("{}.{}={};", table->name, key, value);
+    }
+    // A sink that keeps nothing keeps no position either.
+    if (!plan.target->table.options.Find("path")) return {};
+    std::vector<std::string> columns;
+    columns.reserve(plan.query.columns.size());
+    for (const Column& column : plan.query.columns) columns.push_back(column.name);
+    return {identity, sql::DescribeRows(plan.query, columns)};
+  }
+
+  Result<exec::JobProgress> RunJob(exec::JobSpec spec) {
+    spec.settings = state_.settings;
+    spec.until_caught_up = state_.options.until_caught_up;
+    spec.open_source = OpenSource;
+    const std::string where = fmt::format("line {}: {}", script_.LineOf(span_), spec.name);
+    ARROW_ASSIGN_OR_RAISE(const exec::JobProgress progress,
+                          state_.jobs.Run(std::move(spec), where, !state_.options.until_caught_up));
+    ended_by_stop_ = progress.bounded == false && state_.jobs.stopped();
+    return progress;
+  }
+
+  State& state_;
+  const sql::Script& script_;
+  ResultHandler& handler_;
+  sql::Span span_;  // of the statement that runs
+  bool ended_by_stop_ = false;
+};
+
+Session::Session(SessionOptions options) : state_(std::make_unique<State>()) { state_->options = options; }
+
+Session::~Session() = default;
+
+Status Session::Execute(std::string_view text, ResultHandler& handler) {
+  const sql::Script script(text);
+  ARROW_ASSIGN_OR_RAISE(std::vector<ast::Statement> statements, sql::Parse(script));
+  Statements runner(*state_, script, handler);
+  Status status;
+  for (const ast::Statement& statement : statements) {
+    if (!status.ok() || runner.ended_by_stop()) break;
+    status = stopped() ? Status::Cancelled("interrupted before line ", script.LineOf(statement.span))
+                       : runner.Run(statement);
+  }
+  ARROW_RETURN_NOT_OK(state_->jobs.failure());
+  return status;
+}
+
+Status Session::Wait() { return state_->jobs.WaitForAll(); }
+std::vector<JobInfo> Session::Jobs() const { return state_->jobs.List(); }
+void Session::StopJob(int id) { state_->jobs.Stop(id); }
+void Session::Stop() { state_->jobs.StopAll(); }
+bool Session::stopped() const { return state_->jobs.stopped(); }
+
+}  // namespace aglet

@@ -1,0 +1,83 @@
+// Aglet's public API: run Flink SQL, and watch and stop the jobs that it starts. Notices arrive through base/log.h.
+#pragma once
+
+#include <absl/time/time.h>
+
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/change_batch.h"
+#include "base/result.h"
+#include "base/types.h"
+#include "exec/job.h"
+
+namespace aglet {
+
+struct ResultHeader {
+  std::vector<Column> columns;
+  bool changelog = false;  // the rows come as they happen, and their kinds matter
+  absl::TimeZone time_zone;
+  int max_column_width = 0;
+};
+
+// Gets what statements give. Calls come from various threads, one at a time. An error ends the statement with it.
+class ResultHandler {
+ public:
+  virtual ~ResultHandler() = default;
+
+  // A query gives Begin, any number of Rows, and End unless it fails.
+  virtual Status Begin(const ResultHeader& header) = 0;
+  virtual Status Rows(const ChangeBatch& batch) = 0;
+  virtual Status End() = 0;
+
+  // Any other statement says what it did.
+  virtual void Acknowledge(std::string_view message) = 0;
+};
+
+struct SessionOptions {
+  // Endless statements end once they have read what existed at their start.
+  bool until_caught_up = false;
+};
+
+struct JobInfo {
+  int id = 0;
+  std::string name;
+  bool query = false;
+  bool prints = false;  // into a table of the print connector
+  exec::JobProgress progress;
+};
+
+// Execute and Wait are for one thread. The other methods are safe from any.
+class Session {
+ public:
+  explicit Session(SessionOptions options = {});
+  ~Session();  // stops the jobs, and waits for them
+  Session(const Session&) = delete;
+  Session& operator=(const Session&) = delete;
+
+  // Parses all of `script`, then runs its statements in order up to the first that fails. An endless INSERT goes on in
+  // the background. When one of those fails, the session stops, and its error is what Execute and Wait return.
+  Status Execute(std::string_view script, ResultHandler& handler);
+
+  // Until every job has ended.
+  Status Wait();
+
+  // Those that have not ended.
+  std::vector<JobInfo> Jobs() const;
+
+  // An endless job commits and ends well. A bounded one commits nothing, and its statement is Cancelled.
+  void StopJob(int id);
+  // Stops every job, and runs no further statement.
+  void Stop();
+  bool stopped() const;
+
+ private:
+  class Statements;
+  struct State;
+
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace aglet

@@ -1,0 +1,65 @@
+#include "connectors/simple_sinks.h"
+
+#include <cerrno>
+#include <system_error>
+
+#include "base/value_text.h"
+#include "connectors/known_options.h"
+
+namespace aglet {
+namespace {
+
+class PrintSink final : public TransientSink {
+ public:
+  PrintSink(std::vector<Column> columns, std::string prefix, std::FILE* stream)
+      : columns_(std::move(columns)), prefix_(std::move(prefix)), stream_(stream) {}
+
+  Status Write(int, const ChangeBatch& batch) override {
+    const TextFormat format{TextStyle::kPrint};
+    const auto& arrays = batch.rows->columns();
+    std::string text;
+    for (int64_t row = 0; row < batch.size(); ++row) {
+      text.append(prefix_).append(RowKindText(batch.kind(row)));
+      for (size_t i = 0; i < columns_.size(); ++i) {
+        AppendValueText(*arrays[i], row, columns_[i].type, format, text += i == 0 ? "[" : ", ");
+      }
+      text += "]\n";
+    }
+    return Print(stream_, text);
+  }
+
+ private:
+  std::vector<Column> columns_;
+  std::string prefix_;
+  std::FILE* stream_;
+};
+
+}  // namespace
+
+Result<std::unique_ptr<Sink>> OpenBlackholeSink(const WriteRequest& request) {
+  ARROW_RETURN_NOT_OK(RejectUnknownOptions(request.table.options, {}));
+  return std::make_unique<TransientSink>();
+}
+
+Result<std::unique_ptr<Sink>> OpenPrintSink(const WriteRequest& request) {
+  const Options& options = request.table.options;
+  ARROW_RETURN_NOT_OK(RejectUnknownOptions(
+      options, std::vector<std::string>{"print-identifier", "standard-error", "sink.parallelism"}));
+  ARROW_ASSIGN_OR_RAISE(const bool to_error, options.GetBool("standard-error", false));
+  const auto identifier = options.Find("print-identifier");
+  return std::make_unique<PrintSink>(request.table.columns, identifier ? *identifier + "> " : "",
+                                     to_error ? stderr : stdout);
+}
+
+std::string_view RowKindText(RowKind kind) {
+  constexpr std::string_view kTexts[] = {"+I", "-U", "+U", "-D"};
+  return kTexts[static_cast<int>(kind)];
+}
+
+Status Print(std::FILE* stream, std::string_view text) {
+  if (std::fwrite(text.data(), 1, text.size(), stream) == text.size() && std::fflush(stream) == 0) return Status::OK();
+  if (errno == EPIPE) return Status::Cancelled("the output was closed");
+  return Status::IOError("cannot write the output: ", std::generic_category().message(errno));
+}
+
+}  // namespace aglet

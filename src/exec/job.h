@@ -1,0 +1,88 @@
+// A statement at work: source, operators and sink, with the rules for when to commit, to try again and to stop.
+#pragma once
+
+#include <atomic>
+#include <condition_variable>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <thread>
+
+#include "base/sink.h"
+#include "base/source.h"
+#include "exec/settings.h"
+#include "sql/plan.h"
+
+namespace aglet::exec {
+
+struct JobSpec {
+  std::string name;  // for messages
+  sql::Plan plan;
+  Settings settings;
+  bool until_caught_up = false;  // end before the source's kLive stage
+  std::function<Result<std::unique_ptr<Source>>(const ScanRequest&)> open_source;
+  // For a SELECT, the request's table has only the result's columns, and the sink is never asked to commit.
+  std::function<Result<std::unique_ptr<Sink>>(const WriteRequest&)> open_sink;
+  // Called on the job's thread when it has failed, before Wait returns.
+  std::function<void(const Status&)> on_failure;
+};
+
+struct JobProgress {
+  std::optional<bool> bounded;     // known once the source is open
+  std::optional<StageKind> stage;  // none while it opens, and once it has ended
+  int64_t rows_read = 0;
+  int64_t rows_written = 0;
+  int64_t rows_committed = 0;
+  SourceProgress source;
+  bool ended = false;
+};
+
+// What the positions of an INSERT are kept under, in its table. Two INSERTs of different rows from one source differ in
+// it, and an INSERT keeps it through edits that leave its rows the same.
+std::string PositionPrefix(const sql::Plan& insert);
+
+// Runs on a thread of its own from construction. Every method is safe from any thread.
+class Job {
+ public:
+  explicit Job(JobSpec spec);
+  ~Job();  // stops it, and waits
+  Job(const Job&) = delete;
+  Job& operator=(const Job&) = delete;
+
+  const JobSpec& spec() const { return spec_; }
+  JobProgress progress() const;
+
+  // An endless job commits what it has and ends well. A bounded one commits nothing and ends Cancelled.
+  void Stop() { stopping_ = true; }
+
+  Status Wait() const;
+  // Returns when the job has ended, or when an endless INSERT has something to show: its whole first load, else its
+  // first commit, else that there is nothing to read.
+  Status WaitUntilSettled() const;
+
+ private:
+  class Attempt;
+
+  Status RunAttempts();
+  void Settle();
+
+  const JobSpec spec_;
+  std::atomic<bool> stopping_ = false;
+  std::atomic<int64_t> rows_read_ = 0;
+  std::atomic<int64_t> rows_written_ = 0;
+  std::atomic<int64_t> rows_committed_ = 0;
+
+  mutable std::mutex mutex_;  // guards the members up to thread_
+  mutable std::condition_variable changed_;
+  const Source* source_ = nullptr;
+  std::optional<bool> bounded_;
+  std::optional<StageKind> stage_;
+  bool settled_ = false;
+  std::optional<Status> result_;
+
+  std::jthread thread_;
+};
+
+}  // namespace aglet::exec

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "base/options.h"
+#include "base/runtime.h"
+
+namespace aglet::exec {
+
+// The SET keys that Aglet acts on. Flink's other keys tune a JVM or a cluster, and pass without effect.
+struct Settings {
+  static Result<Settings> From(const Options& options);
+
+  Runtime runtime;
+  bool batch_mode = false;
+  Duration commit_interval{10'000};
+  bool drop_null_rows = false;  // those that a NOT NULL column of the sink refuses
+  int max_column_width = 30;
+};
+
+}  // namespace aglet::exec

@@ -1,0 +1,63 @@
+#include "sql/literal.h"
+
+#include <absl/strings/escaping.h>
+#include <absl/strings/numbers.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "sql/cast.h"
+#include "sql/unicode.h"
+#include "sql/value_parser.h"
+
+namespace aglet::sql {
+namespace {
+
+using Kind = ast::Expression::Kind;
+
+Result<Expression> BindNumber(const std::string& text) {
+  if (int64_t integer = 0; absl::SimpleAtoi(text, &integer)) {
+    return Constant({integer == static_cast<int32_t>(integer) ? TypeKind::kInt : TypeKind::kBigInt}, {integer});
+  }
+  if (text.find_first_of("eE") != std::string::npos) {
+    double real = 0;
+    if (!absl::SimpleAtod(text, &real) || std::isinf(real))
+      return Status::Invalid("this number is too large for a DOUBLE");
+    return Constant({TypeKind::kDouble}, {real});
+  }
+  const DecimalText number = *ParseDecimal(text);
+  const auto precision = std::max<int64_t>({static_cast<int64_t>(number.digits.size()), number.scale, 1});
+  if (precision > 38) return Status::Invalid("this number has more than the 38 digits that a DECIMAL holds");
+  const SqlType type{TypeKind::kDecimal, static_cast<int32_t>(precision), static_cast<int32_t>(number.scale)};
+  return Constant(type, {*number.ToDecimal(type.precision, type.scale)});
+}
+
+Result<Expression> BindTemporal(TypeKind kind, const std::string& text, std::string_view pattern) {
+  const auto parsed = kind == TypeKind::kTime ? ParseTime(text) : ParseTimestamp(text);
+  if (!parsed || (kind == TypeKind::kDate && parsed->has_time)) return Status::Invalid("this is not a valid ", pattern);
+  const SqlType type{kind, parsed->fraction_digits};
+  ARROW_ASSIGN_OR_RAISE(Value value, CastValue({text}, {TypeKind::kVarchar}, type, absl::UTCTimeZone()));
+  return Constant(type, std::move(value));
+}
+
+}  // namespace
+
+Result<Expression> BindLiteral(const ast::Expression& literal) {
+  const std::string& text = literal.text;
+  switch (literal.kind) {
+    case Kind::kBoolean: return Constant({TypeKind::kBoolean}, {int64_t{text == "TRUE"}});
+    case Kind::kNumber: return BindNumber(text);
+    case Kind::kString: return Constant({TypeKind::kChar, static_cast<int32_t>(CountCharacters(text))}, {text});
+    case Kind::kDate: return BindTemporal(TypeKind::kDate, text, "DATE 'yyyy-MM-dd'");
+    case Kind::kTime: return BindTemporal(TypeKind::kTime, text, "TIME 'HH:mm:ss[.SSS]'");
+    case Kind::kTimestamp: return BindTemporal(TypeKind::kTimestamp, text, "TIMESTAMP 'yyyy-MM-dd HH:mm:ss[.SSS]'");
+    case Kind::kBytes: {
+      std::string bytes;
+      if (!absl::HexStringToBytes(text, &bytes)) return Status::Invalid("X'...' must hold pairs of hexadecimal digits");
+      return Constant({TypeKind::kBinary, static_cast<int32_t>(bytes.size())}, {bytes});
+    }
+    default: return Constant({TypeKind::kNull}, {});
+  }
+}
+
+}  // namespace aglet::sql

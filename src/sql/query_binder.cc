@@ -1,0 +1,271 @@
+#include <arrow/builder.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+#include <utility>
+
+#include "sql/binder.h"
+#include "sql/expression_binder.h"
+#include "sql/literal.h"
+#include "sql/plan_analysis.h"
+#include "sql/table_binder.h"
+#include "sql/type_rules.h"
+
+namespace aglet::sql {
+namespace {
+
+PlanNode Over(PlanNode input, decltype(PlanNode::step) step, std::vector<Column> columns) {
+  PlanNode node{std::move(step), std::move(columns)};
+  node.inputs.push_back(std::move(input));
+  return node;
+}
+
+std::string UnnamedColumn(size_t index) { return fmt::format("EXPR${}", index); }
+
+// Binds a query on its own, or for an INSERT, whose columns its values are then converted to.
+class QueryBinder {
+ public:
+  explicit QueryBinder(const BindContext& context, const std::vector<Column>* targets = nullptr)
+      : context_(context), script_(context.script), constants_(script_, context.time_zone), targets_(targets) {}
+
+  Result<PlanNode> Bind(const ast::Query& query) {
+    const auto* select = std::get_if<ast::Select>(&query.body);
+    ARROW_ASSIGN_OR_RAISE(PlanNode node,
+                          select ? BindSelect(*select, query.span) : BindValues(std::get<ast::Values>(query.body)));
+    // An aggregate has one row, however often it changes.
+    if (!query.limit || (*query.limit > 0 && node.Find<Aggregate>())) return node;
+    std::vector<Column> columns = node.columns;
+    return Over(std::move(node), Limit{*query.limit}, std::move(columns));
+  }
+
+  Result<Expression> BindConstant(const ast::Expression& syntax) {
+    ARROW_ASSIGN_OR_RAISE(Expression constant, constants_.Bind(syntax));
+    if (constant.kind != Expression::Kind::kConstant)
+      return script_.Unsupported(syntax.span, "a condition as a value here");
+    return constant;
+  }
+
+  Result<Expression> Assign(Expression value, const Column& column, Span span) const {
+    if (!CanAssign(value.type, column.type)) {
+      const std::string type = column.type.ToString();
+      return script_.Invalid(
+          span, fmt::format("the column `{}` is {}, but is given {}{}", column.name, type, value.type.ToString(),
+                            CanCast(value.type, column.type) ? "; use CAST(... AS " + type + ")" : ""));
+    }
+    return constants_.Cast(std::move(value), column.type, span);
+  }
+
+ private:
+  Status CheckWidth(size_t given, size_t expected, Span span) const {
+    if (given == expected) return Status::OK();
+    return script_.Invalid(span, fmt::format("expected {} value{}, one for each column, but found {}", expected,
+                                             expected == 1 ? "" : "s", given));
+  }
+
+  Result<std::vector<Column>> InferColumns(const ast::Values& values) {
+    std::vector<Column> columns;
+    for (size_t i = 0; i < values.rows[0].operands.size(); ++i) columns.push_back({UnnamedColumn(i)});
+    for (const ast::Expression& row : values.rows) {
+      ARROW_RETURN_NOT_OK(CheckWidth(row.operands.size(), columns.size(), row.span));
+      for (size_t i = 0; i < columns.size(); ++i) {
+        ARROW_ASSIGN_OR_RAISE(const Expression cell, BindConstant(row.operands[i]));
+        const auto common = CommonType(columns[i].type, cell.type);
+        if (!common) {
+          return script_.Invalid(row.operands[i].span, fmt::format("this is {}, but the values above it are {}",
+                                                                   cell.type.ToString(), columns[i].type.ToString()));
+        }
+        columns[i].type = *common;
+      }
+    }
+    return columns;
+  }
+
+  Result<PlanNode> BindValues(const ast::Values& values) {
+    ARROW_ASSIGN_OR_RAISE(std::vector<Column> columns, targets_ ? *targets_ : InferColumns(values));
+    std::vector<std::unique_ptr<arrow::ArrayBuilder>> builders;
+    for (const Column& column : columns) {
+      ARROW_ASSIGN_OR_RAISE(builders.emplace_back(), arrow::MakeBuilder(column.type.ToArrow()));
+    }
+    for (const ast::Expression& row : values.rows) {
+      ARROW_RETURN_NOT_OK(CheckWidth(row.operands.size(), columns.size(), row.span));
+      for (size_t i = 0; i < columns.size(); ++i) {
+        const Span span = row.operands[i].span;
+        ARROW_ASSIGN_OR_RAISE(Expression cell, BindConstant(row.operands[i]));
+        ARROW_ASSIGN_OR_RAISE(cell, targets_ ? Assign(std::move(cell), columns[i], span)
+                                             : constants_.Cast(std::move(cell), columns[i].type, span));
+        ARROW_RETURN_NOT_OK(script_.Locate(span, AppendValue(cell.value, columns[i].type, *builders[i])));
+      }
+    }
+    arrow::ArrayVector arrays;
+    for (const auto& builder : builders) {
+      ARROW_ASSIGN_OR_RAISE(arrays.emplace_back(), builder->Finish());
+    }
+    auto rows = arrow::RecordBatch::Make(ToArrowSchema(columns), std::ssize(values.rows), std::move(arrays));
+    return PlanNode{Values{std::move(rows)}, std::move(columns)};
+  }
+
+  struct Item {
+    Expression expression;
+    std::string name;
+    Span span;
+  };
+
+  static Result<std::vector<Item>> BindItems(const ast::Select& select, ExpressionBinder& binder) {
+    std::vector<Item> items;
+    for (const auto& [syntax, alias] : select.items) {
+      if (syntax.kind == ast::Expression::Kind::kStar) {
+        ARROW_ASSIGN_OR_RAISE(std::vector<Expression> columns, binder.BindStar(syntax));
+        for (size_t i = 0; i < columns.size(); ++i) {
+          items.push_back({std::move(columns[i]), binder.scope().columns[i].name, syntax.span});
+        }
+        continue;
+      }
+      ARROW_ASSIGN_OR_RAISE(Expression expression, binder.BindItem(syntax));
+      const bool named = syntax.kind == ast::Expression::Kind::kName;
+      items.push_back({std::move(expression),
+                       alias   ? alias->text
+                       : named ? syntax.text
+                               : UnnamedColumn(items.size()),
+                       syntax.span});
+    }
+    return items;
+  }
+
+  Result<PlanNode> ProjectItems(PlanNode input, std::vector<Item> items, Span span) const {
+    if (targets_) ARROW_RETURN_NOT_OK(CheckWidth(items.size(), targets_->size(), span));
+    Project project;
+    std::vector<Column> columns;
+    std::set<std::string> taken;
+    for (Item& item : items) {
+      if (targets_) {
+        ARROW_ASSIGN_OR_RAISE(item.expression,
+                              Assign(std::move(item.expression), (*targets_)[columns.size()], item.span));
+      }
+      std::string name = item.name;
+      for (int suffix = 0; !taken.insert(name).second; ++suffix) name = item.name + std::to_string(suffix);
+      columns.push_back({std::move(name), item.expression.type});
+      project.expressions.push_back(std::move(item.expression));
+    }
+    return Over(std::move(input), std::move(project), std::move(columns));
+  }
+
+  Result<PlanNode> BindSelect(const ast::Select& select, Span span) {
+    std::optional<BoundTable> table;
+    Scope scope;
+    if (select.from) {
+      ARROW_ASSIGN_OR_RAISE(table, BindTable(context_, *select.from));
+      scope.name = {table->place.catalog_name, table->place.database, table->place.table};
+      if (select.from->alias) scope.name = {select.from->alias->text};
+      scope.columns = table->definition.columns;
+    }
+    ExpressionBinder binder(script_, context_.time_zone, std::move(scope));
+    ARROW_ASSIGN_OR_RAISE(std::vector<Item> items, BindItems(select, binder));
+    std::optional<Expression> condition;
+    if (select.where) {
+      ARROW_ASSIGN_OR_RAISE(condition, binder.BindCondition(*select.where));
+    }
+
+    std::vector<Column> scanned;
+    for (const int index : binder.scope().used) scanned.push_back(binder.scope().columns[index]);
+    PlanNode node{Values{arrow::RecordBatch::Make(ToArrowSchema({}), 1, arrow::ArrayVector{})}, scanned};
+    if (table) {
+      Scan scan{std::move(table->definition), binder.scope().used};
+      if (condition) {
+        ARROW_ASSIGN_OR_RAISE(scan.filters, ColumnFiltersOf(*condition, scanned));
+      }
+      node.step = std::move(scan);
+    }
+    if (condition) node = Over(std::move(node), Filter{*std::move(condition)}, scanned);
+    if (!binder.aggregates().empty()) {
+      if (const auto column = binder.ungrouped_column()) {
+        return script_.Invalid(*column,
+                               "a column cannot be selected beside an aggregate function unless it is grouped");
+      }
+      std::vector<Column> results;
+      for (const AggregateCall& call : binder.aggregates())
+        results.push_back({UnnamedColumn(results.size()), call.type});
+      node = Over(std::move(node), Aggregate{binder.aggregates()}, std::move(results));
+    }
+    return ProjectItems(std::move(node), std::move(items), span);
+  }
+
+  const BindContext& context_;
+  const Script& script_;
+  ExpressionBinder constants_;
+  const std::vector<Column>* targets_;
+};
+
+// Where each column of an INSERT's table gets its value.
+using Slots = std::vector<std::optional<Expression>>;
+
+Result<int> ClaimSlot(const Script& script, const ast::Name& name, const TableDefinition& table, const Slots& slots) {
+  ARROW_ASSIGN_OR_RAISE(const int index, ResolveColumn(script, name, table.columns));
+  if (slots[index]) return script.Invalid(name.span, "the column `" + name.text + "` is given twice");
+  return index;
+}
+
+Result<RecordBatchPtr> BindPartition(const BindContext& context, const ast::Insert& insert,
+                                     const TableDefinition& table, Slots& slots) {
+  if (insert.partition.empty()) return nullptr;
+  QueryBinder binder(context);
+  std::vector<Column> columns;
+  arrow::ArrayVector arrays;
+  for (const auto& [name, syntax] : insert.partition) {
+    ARROW_ASSIGN_OR_RAISE(const int index, ClaimSlot(context.script, name, table, slots));
+    if (std::ranges::count(table.partition_keys, name.text) == 0) {
+      return context.script.Invalid(name.span,
+                                    fmt::format("`{}` is not a partition column of `{}`", name.text, table.name));
+    }
+    const Column& column = columns.emplace_back(table.columns[index]);
+    // Flink keeps a partition's values as text, so '1' will do for a number and '2021-03-04' for a date.
+    ARROW_ASSIGN_OR_RAISE(Expression value, binder.BindConstant(syntax));
+    const ExpressionBinder caster(context.script, context.time_zone);
+    ARROW_ASSIGN_OR_RAISE(slots[index], CanCast(value.type, column.type)
+                                            ? caster.Cast(std::move(value), column.type, syntax.span)
+                                            : binder.Assign(std::move(value), column, syntax.span));
+    ARROW_ASSIGN_OR_RAISE(arrays.emplace_back(), ToArray({&slots[index]->value, 1}, column.type));
+  }
+  return arrow::RecordBatch::Make(ToArrowSchema(columns), 1, std::move(arrays));
+}
+
+}  // namespace
+
+Result<Plan> BindQuery(const BindContext& context, const ast::Query& query) {
+  ARROW_ASSIGN_OR_RAISE(PlanNode node, QueryBinder(context).Bind(query));
+  return Plan{std::move(node)};
+}
+
+Result<Plan> BindInsert(const BindContext& context, const ast::Insert& insert) {
+  ARROW_ASSIGN_OR_RAISE(BoundTable bound, BindTable(context, insert.target));
+  InsertTarget target{std::move(bound.definition), insert.overwrite};
+  const TableDefinition& table = target.table;
+  Slots slots(table.columns.size());
+  ARROW_ASSIGN_OR_RAISE(target.static_partition, BindPartition(context, insert, table, slots));
+
+  std::vector<Column> given;
+  const auto give = [&](size_t index) {
+    const Column& column = table.columns[index];
+    slots[index] = {.kind = Expression::Kind::kColumn, .type = column.type, .column = static_cast<int>(given.size())};
+    given.push_back(column);
+  };
+  for (const ast::Name& name : insert.columns) {
+    ARROW_ASSIGN_OR_RAISE(const int index, ClaimSlot(context.script, name, table, slots));
+    give(index);
+  }
+  Project arrangement;
+  for (size_t index = 0; index < slots.size(); ++index) {
+    const Column& column = table.columns[index];
+    if (!slots[index] && insert.columns.empty()) give(index);
+    if (!slots[index] && !column.type.nullable) {
+      return context.script.Invalid(insert.target.name.span,
+                                    "the column `" + column.name + "` is NOT NULL, but is given no value");
+    }
+    arrangement.expressions.push_back(slots[index].value_or(Constant(column.type, {})));
+  }
+  ARROW_ASSIGN_OR_RAISE(PlanNode query, QueryBinder(context, &given).Bind(insert.query));
+  query = Over(std::move(query), std::move(arrangement), table.columns);
+  return Plan{std::move(query), std::move(target)};
+}
+
+}  // namespace aglet::sql

@@ -1,0 +1,39 @@
+// Numbers and times read from text, for literals and for casts alike.
+#pragma once
+
+#include <arrow/util/decimal.h>
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "base/value_text.h"
+
+namespace aglet::sql {
+
+// A decimal number of any size: `digits` divided by ten to the power `scale`.
+struct DecimalText {
+  bool negative = false;
+  std::string digits;  // without leading zeros
+  int64_t scale = 0;
+
+  // Rounded half up; none if it does not fit.
+  std::optional<arrow::Decimal128> ToDecimal(int precision, int to_scale) const;
+};
+
+// "-12.50", ".5", "1e3"
+std::optional<DecimalText> ParseDecimal(std::string_view text);
+
+// A wall-clock time, counted as if it were UTC.
+struct TemporalText {
+  Moment moment;
+  int fraction_digits = 0;
+  bool has_time = false;
+};
+
+// "05:06:07.089", "5:06"
+std::optional<TemporalText> ParseTime(std::string_view text);
+// "2021-03-04", which a time may follow.
+std::optional<TemporalText> ParseTimestamp(std::string_view text);
+
+}  // namespace aglet::sql
