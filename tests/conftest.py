@@ -6,6 +6,7 @@ import pytest
 
 from tests.support.aglet import Aglet
 from tests.support.database import Database
+from tests.support.engines import FLINK, HUDI_RS, AgletEngine, FlinkEngine, HudiRsEngine, SparkEngine
 from tools.peers.flink import Flink
 from tools.peers.mysql import SMALL_SERVER_FLAGS, MySqlServer
 from tools.peers.spark import Spark
@@ -55,13 +56,13 @@ def private_mysql(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def jvms(tmp_path_factory):
-    """jvms(peer_class, *arguments, zone) gives that peer's one JVM, replacing it if an earlier test left it dead."""
+    """jvms(peer_class, *arguments) gives that peer's one JVM, replacing it if an earlier test left it dead."""
     running = {}
 
-    def get(peer_class, *arguments, zone):
-        key = (peer_class, arguments, zone)
+    def get(peer_class, *arguments):
+        key = (peer_class, arguments)
         if key not in running or not running[key].running:
-            running[key] = peer_class(*arguments, tmp_path_factory.mktemp(peer_class.__name__), zone=zone)
+            running[key] = peer_class(*arguments, tmp_path_factory.mktemp(peer_class.__name__))
         return running[key]
 
     yield get
@@ -71,10 +72,29 @@ def jvms(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def spark(jvms):
-    """spark(hudi_version, zone="UTC") gives Spark with that release of Hudi."""
-    return lambda hudi_version, zone="UTC": jvms(Spark, hudi_version, zone=zone)
+    """spark(hudi_version) gives Spark with that release of Hudi."""
+    return lambda hudi_version: jvms(Spark, hudi_version)
 
 
 @pytest.fixture
 def flink(jvms):
-    return jvms(Flink, zone="UTC")
+    yield (server := jvms(Flink))
+    if server.running:
+        server.sql()  # Ends a query that the test left running.
+
+
+@pytest.fixture
+def ours(aglet):
+    return AgletEngine(aglet)
+
+
+@pytest.fixture
+def peer(jvms, spark):
+    """peer(name, options=None) gives the engine of that name in support/engines.py."""
+
+    def get(name, options=None):
+        if name == HUDI_RS:
+            return HudiRsEngine()
+        return FlinkEngine(jvms(Flink), options) if name == FLINK else SparkEngine(spark(name), name, options)
+
+    return get

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from tools.peers.install import SOURCES, installed, maven_jars, run
-from tools.peers.jvm import QUICK_START_FLAGS, RequestServer, Row, java_home, jvm_environment, jvm_flags, loopback_shims
+from tools.peers.jvm import JVM_FLAGS, QUICK_START_FLAGS, RequestServer, Row, java_home, jvm_environment, loopback_shims
 
 VERSION = "1.16.3"
 
@@ -32,14 +32,14 @@ def _class_path() -> str:
     return f"{loopback_shims()}:{jars}/kryo-shaded-4.0.2.jar:{flink}/*:{jars}/*"
 
 
-def _java(folder: Path, zone: str) -> tuple[list[str], dict[str, str]]:
+def _java(folder: Path) -> tuple[list[str], dict[str, str]]:
     """The start of a command line, and its environment, for a Flink whose scratch files go in `folder`."""
     configuration = shutil.copy(SOURCES / "flink-conf.yaml", folder)
     with open(configuration, "a") as file:
         print(f"state.checkpoints.dir: file://{folder}/checkpoints", file=file)
     command = [
         str(java_home() / "bin" / "java"),
-        *jvm_flags(zone),
+        *JVM_FLAGS,
         f"-Djava.io.tmpdir={folder}",
         f"-Dlog4j.configurationFile={SOURCES / 'log4j2.properties'}",
     ]
@@ -48,7 +48,7 @@ def _java(folder: Path, zone: str) -> tuple[list[str], dict[str, str]]:
 
 def sql_client(script: Path, folder: Path) -> tuple[list[str], dict[str, str]]:
     """The command and environment that run `script` in Flink's own client. A failure prints [ERROR] and exits 0."""
-    java, environment = _java(folder, "UTC")
+    java, environment = _java(folder)
     client = ["-cp", _class_path(), "org.apache.flink.table.client.SqlClient", "-f", str(script)]
     return [*java, "-Xmx12g", "-XX:+UseParallelGC", *client], environment
 
@@ -56,11 +56,11 @@ def sql_client(script: Path, folder: Path) -> tuple[list[str], dict[str, str]]:
 class Flink(RequestServer):
     """One JVM, started in the background. Each call is a fresh session, and a statement that fails raises PeerError."""
 
-    def __init__(self, folder: Path, *, zone: str = "UTC") -> None:
+    def __init__(self, folder: Path) -> None:
         class_path, source = _class_path(), SOURCES / "FlinkServer.java"
         javac = [str(java_home() / "bin" / "javac"), "-proc:none", "-cp", class_path]
         classes = installed("flink-server", lambda folder: run(*javac, "-d", folder, source), source.read_text())
-        java, environment = _java(folder, zone)
+        java, environment = _java(folder)
         server = ["-cp", f"{classes}:{class_path}", "FlinkServer"]
         super().__init__([*java, "-Xmx3g", *QUICK_START_FLAGS, *server], environment, folder)
 

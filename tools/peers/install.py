@@ -53,6 +53,16 @@ def python_packages(name: str, *requirements: str) -> Path:
     return installed(name, lambda folder: run(*pip, "--target", folder, *requirements), recipe)
 
 
+def _java_trust_flags(folder: Path) -> list[str]:
+    """Makes Java trust the authorities that SSL_CERT_FILE names, as the other package clients do."""
+    if not (authorities := os.environ.get("SSL_CERT_FILE")):
+        return []
+    store = folder / "authorities.p12"
+    trusted = ["-nokeys", "-jdktrust", "anyExtendedKeyUsage"]
+    run("openssl", "pkcs12", "-export", *trusted, "-in", authorities, "-out", store, "-passout", "pass:public")
+    return [f"-Djavax.net.ssl.trustStore={store}", "-Djavax.net.ssl.trustStorePassword=public"]
+
+
 def maven_jars(name: str, coordinates: Sequence[str]) -> Path:
     """Returns a folder of exactly these group:artifact:version jars.
 
@@ -69,6 +79,14 @@ def maven_jars(name: str, coordinates: Sequence[str]) -> Path:
             f"<configuration><artifactItems>{items}</artifactItems><outputDirectory>.</outputDirectory>"
             "</configuration></plugin></plugins></build></project>"
         )
-        run("mvn", "--quiet", "--batch-mode", "--file", folder / "pom.xml", "dependency:copy")
+        run(
+            "mvn",
+            "--quiet",
+            "--batch-mode",
+            *_java_trust_flags(folder),
+            "--file",
+            folder / "pom.xml",
+            "dependency:copy",
+        )
 
     return installed(name, install, "\n".join(coordinates))

@@ -14,6 +14,8 @@ from tools.peers.install import SOURCES, conda_package, installed, run
 
 Row = dict[str, Any]
 
+# Hudi sizes objects with a library that attaches to its own JVM, and is slow to give up if it may not.
+JVM_FLAGS = ["-Djava.net.preferIPv4Stack=true", "-Djdk.attach.allowAttachSelf", "-Duser.timezone=UTC"]
 # For tests, whose tiny tables make loading and compiling classes nearly all of the work.
 QUICK_START_FLAGS = ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Xverify:none", "-XX:-UsePerfData"]
 
@@ -47,11 +49,6 @@ def jvm_environment() -> dict[str, str]:
     }
 
 
-def jvm_flags(zone: str) -> list[str]:
-    # Hudi sizes objects with a library that attaches to its own JVM, and is slow to give up if it may not.
-    return ["-Djava.net.preferIPv4Stack=true", "-Djdk.attach.allowAttachSelf", f"-Duser.timezone={zone}"]
-
-
 class RequestServer:
     """A child process that answers each line of JSON with one: {"rows": [...]} or {"error": "..."}."""
 
@@ -69,6 +66,10 @@ class RequestServer:
                 encoding="utf-8",
                 start_new_session=True,
             )
+
+    @property
+    def pid(self) -> int:
+        return self._process.pid
 
     @property
     def running(self) -> bool:

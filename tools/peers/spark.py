@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from tools.peers.install import SOURCES, maven_jars, python_packages
-from tools.peers.jvm import QUICK_START_FLAGS, RequestServer, Row, jvm_environment, jvm_flags, loopback_shims
+from tools.peers.jvm import JVM_FLAGS, QUICK_START_FLAGS, RequestServer, Row, jvm_environment, loopback_shims
 
 Options = Mapping[str, object]
 
@@ -18,14 +18,13 @@ class Spark(RequestServer):
     base64. Decimals arrive as floats, so cast them to strings where digits matter.
     """
 
-    def __init__(self, hudi_version: str, folder: Path, *, zone: str = "UTC", full_speed: bool = False) -> None:
-        self.hudi_version = hudi_version
+    def __init__(self, hudi_version: str, folder: Path, *, full_speed: bool = False) -> None:
         packages = python_packages("pyspark", "pyspark==3.5.7")
         jars = maven_jars(f"spark-hudi-{hudi_version}", [f"org.apache.hudi:hudi-spark3.5-bundle_2.12:{hudi_version}"])
         settings = {
             "spark.driver.host": "127.0.0.1",
             "spark.driver.extraClassPath": f"{loopback_shims()}:{jars}/*",
-            "spark.driver.extraJavaOptions": " ".join(jvm_flags(zone)),
+            "spark.driver.extraJavaOptions": " ".join(JVM_FLAGS),
             "spark.local.dir": str(folder),
             "spark.ui.enabled": "false",
             "spark.ui.showConsoleProgress": "false",

@@ -1,0 +1,103 @@
+"""Scripts, random writers and a judge for tests of the mysql-cdc connector."""
+
+import contextlib
+import random
+import threading
+
+import pymysql
+
+from tests.support.aglet import with_clause
+
+COLUMNS = "id BIGINT NOT NULL PRIMARY KEY NOT ENFORCED, name VARCHAR(100)"
+BATCH = "SET 'execution.runtime-mode' = 'batch';"
+EARLIEST = {"scan.startup.mode": "earliest-offset"}
+TABLE_TYPES = ["COPY_ON_WRITE", "MERGE_ON_READ"]
+
+
+def create_names(database, rows):
+    """t (id, name), with the ids 1 to `rows`."""
+    database.sql(f"""
+        CREATE TABLE t (id BIGINT PRIMARY KEY, name VARCHAR(100));
+        SET cte_max_recursion_depth = {rows};
+        INSERT INTO t WITH RECURSIVE r(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM r WHERE n < {rows})
+        SELECT n, CONCAT('test', n) FROM r""")
+
+
+def source(database, columns=COLUMNS, options=None):
+    """Declares `source` over the MySQL table t."""
+    return f"CREATE TABLE source ({columns}) {with_clause({**database.cdc_options('t'), **(options or {})})};"
+
+
+def target(table_type="MERGE_ON_READ", columns=COLUMNS, path="${WAREHOUSE}/target"):
+    options = {"connector": "hudi", "path": path, "table.type": table_type}
+    return f"CREATE TABLE target ({columns}) {with_clause(options)};"
+
+
+def mirror(database, table_type="MERGE_ON_READ", columns=COLUMNS, options=None):
+    return f"""
+        SET 'execution.checkpointing.interval' = '100ms';
+        {source(database, columns, options)} {target(table_type, columns)}
+        INSERT INTO target SELECT * FROM source;"""
+
+
+def mirrored(aglet, table_type="MERGE_ON_READ", columns=COLUMNS):
+    """The rows of the table that `mirror` writes, as sorted tuples."""
+    return sorted(tuple(row.values()) for row in aglet.query(f"{target(table_type, columns)} SELECT * FROM target;"))
+
+
+def replay(changelog, key_columns=1):
+    """The rows that a changelog leaves, as sorted tuples. Fails at any change that does not fit those before it."""
+    rows = {}
+    for change in changelog:
+        op, *row = change.values()
+        key = tuple(row[:key_columns])
+        if op in ("+I", "+U"):
+            assert key not in rows, f"{change} repeats a key"
+            rows[key] = row
+        else:
+            assert rows.pop(key, None) == row, f"{change} retracts a row that was not given"
+    return sorted(map(tuple, rows.values()))
+
+
+@contextlib.contextmanager
+def random_writes(database, random_key, key="id", writers=3, seed=0):
+    """Keeps changing t (KEY..., name) in small transactions. `random_key(rng)` gives a tuple of values for `key`."""
+    stop = threading.Event()
+    failures = []
+    matches = " AND ".join(f"{column} = %s" for column in key.split(", "))
+
+    def change(cursor, rng):
+        old, new, name = random_key(rng), random_key(rng), rng.choice([None, f"a{rng.random()}", f"z{rng.random()}"])
+        statement, values = rng.choice(
+            [
+                (f"REPLACE INTO t ({key}, name) VALUES ({'%s, ' * len(new)}%s)", (*new, name)),
+                (f"UPDATE t SET name = %s WHERE {matches}", (name, *old)),
+                (f"UPDATE IGNORE t SET {matches.replace(' AND', ',')} WHERE {matches}", (*new, *old)),
+                (f"DELETE FROM t WHERE {matches}", old),
+            ]
+        )
+        cursor.execute(statement, values)
+
+    def write(rng):
+        with database.connect() as connection, connection.cursor() as cursor:
+            while not stop.wait(0.002):
+                try:
+                    connection.begin()
+                    for _ in range(rng.randint(1, 8)):
+                        change(cursor, rng)
+                    cursor.execute("ROLLBACK" if rng.random() < 0.1 else "COMMIT")
+                except pymysql.Error as error:
+                    if error.args[0] != pymysql.constants.ER.LOCK_DEADLOCK:
+                        failures.append(error)
+                        return
+
+    threads = [threading.Thread(target=write, args=[random.Random(seed * 100 + i)]) for i in range(writers)]
+    for thread in threads:
+        thread.start()
+    try:
+        yield
+    finally:
+        stop.set()
+        for thread in threads:
+            thread.join()
+    assert not failures

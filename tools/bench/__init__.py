@@ -1,0 +1,1 @@
+"""Times Aglet beside its peers on the workloads in benchmarks/."""

@@ -1,0 +1,126 @@
+"""Runs one engine on one workload, each time in a fresh folder."""
+
+import json
+import shutil
+import subprocess
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from functools import cached_property
+from pathlib import Path
+from string import Template
+from typing import Any
+
+from tools.bench import inputs
+from tools.bench.measure import TIME_LIMIT_S, BenchmarkError, Measurement, measure_process
+from tools.environment import AGLET
+from tools.peers import flink
+from tools.peers.install import installed
+from tools.peers.mysql import MySql, server_home
+from tools.peers.spark import Spark
+
+FULL_SIZE_ROWS = 10_000_000
+WriteStats = list[dict[str, Any]]
+
+
+def last_row(output: str) -> list[Any]:
+    return list(json.loads(output.splitlines()[-1]).values())
+
+
+class Runner:
+    def __init__(self, cleanup: ExitStack, scratch: Path, rows: int, runs: int, with_peers: bool) -> None:
+        self.rows = rows
+        self.runs = runs
+        self.with_peers = with_peers
+        self._cleanup = cleanup
+        self._scratch = scratch
+        self._folders: list[Path] = []
+
+    def new_folder(self, copy_of: Path | None = None) -> Path:
+        """A folder that lasts until `discard_folders`, with a copy of that table as its `target`."""
+        self._folders.append(folder := Path(tempfile.mkdtemp(dir=self._scratch)))
+        if copy_of:
+            shutil.copytree(copy_of, folder / "target")
+        return folder
+
+    def discard_folders(self) -> None:
+        while self._folders:
+            shutil.rmtree(self._folders.pop())
+
+    @cached_property
+    def mysql(self) -> MySql:
+        data = server_home() / "store" if self.rows == FULL_SIZE_ROWS else self._scratch / "mysql"
+        return self._cleanup.enter_context(inputs.loaded_mysql(data, self.rows))
+
+    @contextmanager
+    def spark(self) -> Iterator[Spark]:
+        """A JVM that is gone before anything else is timed."""
+        spark = Spark("1.2.0", self.new_folder(), full_speed=True)
+        spark.timeout_s = TIME_LIMIT_S
+        try:
+            yield spark
+        finally:
+            spark.stop()
+
+    def spark_input(self, write: Callable[[Spark, Path, int], None]) -> tuple[Path, dict[str, list[Any]]]:
+        """The cached folder that `write` fills, and its expected.json."""
+
+        def install(folder: Path) -> None:
+            with self.spark() as spark:
+                write(spark, folder, self.rows)
+
+        folder = installed(f"bench-{write.__name__.removeprefix('write_')}-{self.rows}", install)
+        return folder, json.loads((folder / "expected.json").read_text())
+
+    def script(self, workload: str, folder: Path, **values: object) -> Path:
+        template = Template((inputs.SCRIPTS / f"{workload}.sql").read_text())
+        if "PORT" in template.get_identifiers():
+            values["PORT"] = self.mysql.port
+        path = folder / "script.sql"
+        path.write_text(template.substitute(values, WAREHOUSE=folder, ROWS=self.rows, KEYS=self.rows // 5))
+        return path
+
+    def median(self, run: Callable[[Path], Measurement], copy_of: Path | None = None) -> Measurement:
+        measurements = [run(self.new_folder(copy_of)) for _ in range(self.runs)]
+        return sorted(measurements, key=lambda measurement: measurement.wall_s)[self.runs // 2]
+
+    def aglet(self, workload: str, copy_of: Path | None = None, **values: object) -> Measurement:
+        def run(folder: Path) -> Measurement:
+            script = self.script(workload, folder, **values)
+            return measure_process([AGLET, "--until-caught-up", "--format", "json", "-f", script], None, folder)
+
+        return self.median(run, copy_of)
+
+    def count_with_aglet(self, script: Path, options: str = "") -> int:
+        """The rows in the table `target` that the script declares."""
+        statements = script.read_text().split(";\n")
+        definition = next(statement for statement in statements if "CREATE TABLE target" in statement)
+        query = f"SET 'execution.runtime-mode' = 'batch'; {definition[:-1]}{options}); SELECT count(*) FROM target;"
+        done = subprocess.run([AGLET, "--format", "json", "-e", query], capture_output=True, text=True)
+        if done.returncode != 0:
+            raise BenchmarkError(f"Aglet cannot count its rows: {done.stderr}")
+        return int(last_row(done.stdout)[0])
+
+    def drain(self, table: str) -> Measurement:
+        """One client printing the table's rows and writing nothing."""
+        command = [*self.mysql.client_command(), "--quick", "--skip-column-names", "-e", f"SELECT * FROM test.{table}"]
+        return self.median(lambda folder: measure_process(command, None, folder, discard_output=True))
+
+    def flink(self, workload: str, committed: Callable[[WriteStats], bool] | None = None) -> Measurement:
+        """One run. An endless job is killed once the statistics of its commits satisfy `committed`."""
+        folder = self.new_folder()
+        commits: dict[Path, WriteStats] = {}  # Kept, because archival removes their files.
+
+        def finished() -> bool:
+            if "[ERROR]" in (output := (folder / "stdout").read_text(errors="replace")):
+                raise BenchmarkError(f"Flink failed: {output[-2000:]}")
+            for path in set(folder.glob("target/.hoodie/*commit")) - commits.keys():
+                with suppress(FileNotFoundError, json.JSONDecodeError):  # Being archived, or half written.
+                    partitions = json.loads(path.read_text())["partitionToWriteStats"].values()
+                    commits[path] = [stats for partition in partitions for stats in partition]
+            return committed is not None and committed([stats for commit in commits.values() for stats in commit])
+
+        measurement = measure_process(*flink.sql_client(self.script(workload, folder), folder), folder, until=finished)
+        if not (finished() or committed is None and commits):
+            raise BenchmarkError("Flink ended before committing its rows")
+        return measurement

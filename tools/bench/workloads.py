@@ -1,0 +1,205 @@
+"""Each workload: how it runs, how its rows are checked, and its targets.
+
+Spark checks every value of Aglet's table. Without peers, Aglet only counts its own rows.
+"""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from tools.bench import inputs
+from tools.bench.measure import BenchmarkError, Measurement, measure_process, measure_spark
+from tools.bench.runner import Runner, WriteStats, last_row
+from tools.environment import AGLET
+from tools.peers import hudi_rs
+
+WARM_UP_ROWS = 1_000_000
+NARROW_LOAD_PEAK_MB = 500
+QUERY_TYPE = "hoodie.datasource.query.type"
+
+# Spelled so that MySQL and Spark give the same text: they print doubles and timestamps differently.
+ORDER_COLUMNS = (
+    "id, customer_id, status, amount, quantity, floor(weight * 1000000), token, note, `day`,"
+    " timestampdiff(MICROSECOND, timestamp '2026-01-01 00:00:00', updated_at)"
+)
+
+
+@dataclass
+class Result:
+    aglet: Measurement
+    peers: dict[str, Measurement] = field(default_factory=dict)
+    targets: list[tuple[str, str, bool]] = field(default_factory=list)  # What was found, the target, whether it holds.
+
+    def compare_with_drain(self, drain: Measurement, at_most: int | None) -> None:
+        self.peers["drain"] = drain
+        if at_most:
+            ratio = self.aglet.wall_s / drain.wall_s
+            self.targets.append((f"{ratio:.2f}x the drain's time", f"at most {at_most}x", ratio <= at_most))
+
+    def compare_speed(self, name: str, peer: Measurement, at_least: int) -> None:
+        self.peers[name] = peer
+        ratio = peer.wall_s / self.aglet.wall_s
+        self.targets.append((f"{ratio:.1f}x as fast as {name}", f"at least {at_least}x", ratio >= at_least))
+
+    def compare_with_flink(self, flink: Measurement, at_least: int) -> None:
+        self.compare_speed("Flink", flink, at_least)
+        share = self.aglet.peak_mb / flink.peak_mb
+        self.targets.append((f"{share:.1%} of Flink's memory", "at most 10%", share <= 0.1))
+
+
+def require(what: str, found: object, expected: object) -> None:
+    if found != expected:
+        raise BenchmarkError(f"wrong result: {what} gives {found}, expected {expected}")
+
+
+def check_rows(
+    runner: Runner, run: Measurement, columns: str, expected: list[Any], query_type: str = "snapshot"
+) -> None:
+    if runner.with_peers:
+        with runner.spark() as spark:
+            found = inputs.aggregate(spark, run.table, *inputs.checksum(columns), options={QUERY_TYPE: query_type})
+        require("Spark's count and checksum", found, expected)
+    else:
+        count = runner.count_with_aglet(run.folder / "script.sql", f", '{QUERY_TYPE}' = '{query_type}'")
+        require("count(*)", count, expected[0])
+
+
+def mirror(runner: Runner, workload: str, table: str, columns: str) -> Result:
+    # Reading the table first also brings it into MySQL's buffer pool, for Aglet and its peers alike.
+    (expected,) = runner.mysql.sql(f"SELECT {', '.join(inputs.checksum(columns))} FROM test.{table}")
+    result = Result(runner.aglet(workload))
+    check_rows(runner, result.aglet, columns, [int(value) for value in expected])
+    return result
+
+
+def inserted(rows: int, commits: WriteStats) -> bool:
+    # Flink counts some new rows of a log file as updates.
+    return rows <= sum(int(stats["numWrites" if ".log." in stats["path"] else "numInserts"]) for stats in commits)
+
+
+def narrow_snapshot(workload: str, runner: Runner, times_flink: int | None = None) -> Result:
+    result = mirror(runner, workload, "mysql_cdc", "id, name")
+    result.compare_with_drain(runner.drain("mysql_cdc"), at_most=2)
+    peak_mb = result.aglet.peak_mb
+    result.targets.append((f"{peak_mb:.0f} MB", f"at most {NARROW_LOAD_PEAK_MB} MB", peak_mb <= NARROW_LOAD_PEAK_MB))
+    if times_flink and runner.with_peers:
+        result.compare_with_flink(runner.flink(workload, partial(inserted, runner.rows)), times_flink)
+    return result
+
+
+def snapshot_orders(runner: Runner) -> Result:
+    result = mirror(runner, "snapshot-orders", "orders", ORDER_COLUMNS)
+    result.compare_with_drain(runner.drain("orders"), at_most=None)
+    if runner.with_peers:
+        result.compare_with_flink(runner.flink("snapshot-orders", partial(inserted, runner.rows // 5)), 25)
+    return result
+
+
+def binlog(runner: Runner) -> Result:
+    result = mirror(runner, "binlog", "live_orders", f"{ORDER_COLUMNS}, region")
+    if runner.with_peers:
+        flink = runner.flink("binlog", lambda commits: any(stats["partitionPath"] == "last" for stats in commits))
+        result.compare_with_flink(flink, 25)
+    return result
+
+
+def generated_rows(runner: Runner, run: Measurement, keys: int) -> tuple[int, float | None]:
+    """Checks datagen's invariants. Returns the row count and, if Spark read them, the mean of c0 scaled to 0..1."""
+    if not runner.with_peers:
+        return runner.count_with_aglet(run.folder / "script.sql"), None
+    valid = f"id BETWEEN 1 AND {keys} AND length(s) = 20 AND " + " AND ".join(f"c{i} IS NOT NULL" for i in range(10))
+    with runner.spark() as spark:
+        expressions = ["count(*)", "count(DISTINCT id)", f"count_if({valid})", "avg(c0 / pow(2, 64) + 0.5)"]
+        count, distinct_keys, valid_rows, mean_c0 = inputs.aggregate(spark, run.table, *expressions)
+    require("counting distinct keys and valid rows", (distinct_keys, valid_rows), (count, count))
+    return count, mean_c0
+
+
+def bulk_insert(runner: Runner) -> Result:
+    result = Result(runner.aglet("bulk-insert"))
+    require("count(*)", generated_rows(runner, result.aglet, runner.rows)[0], runner.rows)
+    if runner.with_peers:
+        result.compare_with_flink(runner.flink("bulk-insert"), 10)
+    return result
+
+
+def upsert(runner: Runner) -> Result:
+    result = Result(runner.aglet("upsert"))
+    keys = runner.rows // 5
+    count, mean_c0 = generated_rows(runner, result.aglet, keys)
+    # A key is drawn k ~ Poisson(5) times and keeps the largest of k uniform values of c0, whose mean is k / (k + 1).
+    # Both tolerances are about six standard deviations.
+    drawn = 1 - math.exp(-5)
+    if abs(count - keys * drawn) > 6 * math.sqrt(keys * (1 - drawn)):
+        raise BenchmarkError(f"wrong result: {count} keys, expected about {keys * drawn:.0f}")
+    if mean_c0 is not None and abs(mean_c0 - (1 / drawn - 1 / 5)) > 1.1 / math.sqrt(keys):
+        raise BenchmarkError(f"wrong result: keys do not hold their largest c0, whose scaled mean is {mean_c0}")
+    if runner.with_peers:
+        result.compare_with_flink(runner.flink("upsert"), 25)
+    return result
+
+
+def cow_upsert(runner: Runner) -> Result:
+    source, expected = runner.spark_input(inputs.write_narrow_tables)
+    result = Result(runner.aglet("cow-upsert", source / "target", UPDATES=source / "updates"))
+    check_rows(runner, result.aglet, "id, name", expected["checksum"])
+    if runner.with_peers:
+        with runner.spark() as spark:
+            warm_up, warm_up_rows = runner.new_folder(), min(WARM_UP_ROWS, runner.rows)
+            inputs.write_narrow_tables(spark, warm_up, warm_up_rows)
+            inputs.upsert_every_tenth_row(spark, warm_up / "target", warm_up_rows)
+            folder = runner.new_folder(source / "target")
+            work = partial(inputs.upsert_every_tenth_row, spark, folder / "target", runner.rows)
+            result.compare_speed("Spark", measure_spark(spark, folder, work), 20)
+    return result
+
+
+def mor_read(runner: Runner) -> Result:
+    source, expected = runner.spark_input(inputs.write_upserted_table)
+    result = Result(runner.aglet("mor-read", source / "target"))
+    require("Aglet's query", last_row((result.aglet.folder / "stdout").read_text()), expected["query"])
+    if runner.with_peers:
+        folder = runner.new_folder(source / "target")
+        peer = measure_process(*hudi_rs.command(folder / "target", "c1", "s"), folder)
+        require("hudi-rs's query", last_row((folder / "stdout").read_text()), expected["query"])
+        result.compare_speed("hudi-rs", peer, 10)
+    return result
+
+
+def compaction(runner: Runner) -> Result:
+    def compact(folder: Path) -> Measurement:
+        runner.script("mor-read", folder)  # Declares the table, for check_rows.
+        return measure_process([AGLET, "compact", "--path", folder / "target", "--schedule"], None, folder)
+
+    source, expected = runner.spark_input(inputs.write_upserted_table)
+    result = Result(runner.median(compact, source / "target"))
+    check_rows(runner, result.aglet, inputs.WIDE_COLUMNS, expected["checksum"], "read_optimized")
+    if runner.with_peers:
+        with runner.spark() as spark:
+            warm_up = runner.new_folder()
+            inputs.write_upserted_table(spark, warm_up, min(WARM_UP_ROWS, runner.rows))
+            inputs.compact(spark, warm_up / "target")
+            folder = runner.new_folder(source / "target")
+            work = partial(inputs.compact, spark, folder / "target")
+            result.compare_speed("Spark", measure_spark(spark, folder, work), 10)
+    return result
+
+
+WORKLOADS: dict[str, Callable[[Runner], Result]] = {
+    "snapshot-cow": partial(narrow_snapshot, "snapshot-cow"),
+    "snapshot-mor": partial(narrow_snapshot, "snapshot-mor"),
+    "snapshot-orders": snapshot_orders,
+    "binlog": binlog,
+    "bulk-insert": bulk_insert,
+    "upsert": upsert,
+    "cow-upsert": cow_upsert,
+    "mor-read": mor_read,
+    "compaction": compaction,
+}
+# Run only when named, because Flink needs several minutes for it.
+SLOW_WORKLOADS: dict[str, Callable[[Runner], Result]] = {
+    "snapshot-mor-flink": partial(narrow_snapshot, "snapshot-mor", times_flink=50),
+}
