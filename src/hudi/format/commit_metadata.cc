@@ -120,6 +120,8 @@ Result<CommitMetadata> ReadCommitMetadata(const Timeline& timeline, const Instan
   }
   ARROW_RETURN_NOT_OK(content);
   Result<CommitMetadata> metadata = DecodeCommitMetadata(*content);
+  // Java takes this for a commit that replaced nothing, and shows the old rows beside the new.
+  if (content->empty() && instant.is_replace()) metadata = Status::IOError("it is empty");
   if (metadata.ok()) return metadata;
   return Damaged(timeline.storage().Describe(timeline.PathOf(instant, State::kCompleted)), metadata.status());
 }

@@ -198,8 +198,10 @@ TEST_P(MetadataTest, InstantsAndTheirMetadata) {
   ASSERT_OK(timeline.DeletePending(dead));
   EXPECT_THAT(Must(timeline.Reload()).Pending(), IsEmpty());
   const std::string path = timeline.PathOf(done, State::kCompleted);
-  ASSERT_OK(storage->Replace(path, Must(storage->Read(path)).substr(0, 40), kUnsynced));
-  EXPECT_THAT(LoadGroupStates(timeline), FailsWith(path + " is damaged"));
+  for (const size_t size : {40, 0}) {
+    ASSERT_OK(storage->Replace(path, Must(storage->Read(path)).substr(0, size), kUnsynced));
+    EXPECT_THAT(LoadGroupStates(timeline), FailsWith(path + " is damaged"));
+  }
   ASSERT_OK(storage->Replace(kPropertiesPath,
                              fmt::format("hoodie.table.name=t\nhoodie.table.version={}", 14 - GetParam()), kUnsynced));
   EXPECT_THAT(timeline.Reload(), FailsWith("another writer changed"));
@@ -248,6 +250,7 @@ TEST_P(MetadataTest, SlicesThroughCompactionArchivalAndReplacement) {
 }
 
 // From version 8 on a write may finish after a compaction was planned without it, and then follows the new base file.
+// Before, its log stays with the old one, so writers must treat that as a conflict.
 TEST_P(MetadataTest, ALogThatCompletesLateJoinsTheNextSlice) {
   const Instant first = Begin(Action::kDeltaCommit);
   Write(BaseFileName("f", first.time));

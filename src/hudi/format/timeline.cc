@@ -6,7 +6,6 @@
 #include <iterator>
 #include <map>
 #include <mutex>
-#include <tuple>
 #include <utility>
 
 #include "hudi/format/archive.h"

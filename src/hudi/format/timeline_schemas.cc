@@ -90,7 +90,10 @@ constexpr size_t kTopLevelCount = static_cast<size_t>(TimelineRecord::kLsmTimeli
 Json Expand(std::string_view type, std::set<std::string_view>& spelled) {
   if (absl::ConsumePrefix(&type, "?")) return Json::array({"null", Expand(type, spelled)});
   if (absl::ConsumePrefix(&type, "[")) return {{"type", "array"}, {"items", Expand(type, spelled)}};
-  if (absl::ConsumePrefix(&type, "{")) return {{"type", "map"}, {"values", Expand(type, spelled)}};
+  // Without this hint, the Avro of Flink's Hudi 0.13 hands some of its classes a string type that they cannot take.
+  const Json java_string = {"avro.java.string", "String"};
+  if (absl::ConsumePrefix(&type, "{")) return {{"type", "map"}, {"values", Expand(type, spelled)}, java_string};
+  if (type == "string") return {{"type", type}, java_string};
   const auto* definition = std::ranges::find(kDefinitions, type, &Definition::name);
   if (definition == kDefinitions.end()) return type;
   const std::string name = "Hoodie" + std::string(type);
