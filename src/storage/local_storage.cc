@@ -296,7 +296,7 @@ class LocalStorage final : public Storage, public std::enable_shared_from_this<L
     StagedFile file(path);
     ARROW_RETURN_NOT_OK(CreateInFolder(path, [&] { return file.Open(/*needs_name=*/false); }));
     ARROW_RETURN_NOT_OK(file.Write(content, durability));
-    const Status linked = file.Link();
+    Status linked = file.Link();
     // A caller who finds the file may build on it, though its maker died before syncing.
     if (linked.ok() || linked.IsAlreadyExists()) ARROW_RETURN_NOT_OK(SyncName(path, durability));
     return linked;

@@ -96,7 +96,7 @@ TEST_F(StorageTest, OneOfManyCreatorsWins) {
 }
 
 TEST_F(StorageTest, StreamsKeepWritesOfAnySizeInOrder) {
-  std::mt19937 random(1);
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): failures must repeat
   const auto stream = Must(storage->Create("p/file"));
   std::string expected;
   while (expected.size() < (9 << 20)) {

@@ -131,7 +131,7 @@ Result<std::string> ReadTableSchema(const Timeline& timeline, std::string_view a
   for (const Instant& instant : timeline.instants() | std::views::reverse) {
     if (!instant.is_write() || !instant.completed() || (!as_of.empty() && instant.time > as_of)) continue;
     ARROW_ASSIGN_OR_RAISE(const CommitMetadata metadata, ReadCommitMetadata(timeline, instant));
-    const std::string schema = GetProperty(metadata.extra, kSchemaKey);
+    std::string schema = GetProperty(metadata.extra, kSchemaKey);
     // Spark records Avro's null type for a delete that was given no schema.
     if (schema.empty() || schema == R"("null")") continue;
     if (CanChangeSchema(metadata)) return schema;

@@ -20,7 +20,7 @@ inline const Json& Member(const Json& object, std::string_view key) {
 }
 
 template <typename T = std::string>
-T Field(const Json& object, std::string_view key, T fallback = {}) {
+T Field(const Json& object, std::string_view key, const T& fallback = {}) {
   const Json& value = Member(object, key);
   return value.is_null() ? fallback : value.get<T>();
 }

@@ -50,7 +50,7 @@ TEST(FileNamesTest, JavaNames) {
 TEST(AvroJsonTest, DamageNeverCrashes) {
   const CommitMetadata metadata{.stats = {{.partition = "p", .path = "p/f"}}, .extra = {{"k", "v"}}};
   const std::string whole = Must(EncodeCommitMetadata({.version = 9}, Action::kCommit, metadata));
-  std::mt19937 random(1);
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): failures must repeat
   for (int i = 0; i < 300; ++i) {
     EXPECT_FALSE(DecodeCommitMetadata(whole.substr(0, 1 + random() % (whole.size() - 1))).ok());
     std::string flipped = whole;

@@ -44,11 +44,12 @@ Result<std::string> TakeText(std::string_view& text, std::string_view stops) {
       SkipAny(text, kBlanks);
     } else if (c == 'u') {
       uint16_t unit = 0;
-      if (text.size() < 4 || std::from_chars(text.data(), text.data() + 4, unit, 16).ptr != text.data() + 4) {
+      const std::string_view hex = text.substr(0, 4);
+      if (hex.size() < 4 || std::from_chars(hex.begin(), hex.end(), unit, 16).ptr != hex.end()) {
         return Status::IOError("malformed \\u escape");
       }
       text.remove_prefix(4);
-      units += unit;
+      units += static_cast<char16_t>(unit);
     } else {
       const size_t control = kControlLetters.find(c);
       units += static_cast<uint8_t>(control == std::string_view::npos ? c : kControls[control]);

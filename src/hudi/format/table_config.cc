@@ -121,6 +121,7 @@ Status CheckSupported(const Properties& properties) {
       {kBaseFileFormat, "PARQUET"},
       {kDropPartitionColumns, "false"},
       {"hoodie.table.multiple.base.file.formats.enable", "false"},
+      {"hoodie.datasource.write.slash.separated.date.partitioning", "false"},
       {"hoodie.table.format", "native"},
       {"hoodie.bootstrap.base.path", ""},
       {"hoodie.record.merge.property.hoodie.payload.delete.field", ""},

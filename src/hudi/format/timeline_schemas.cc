@@ -96,7 +96,7 @@ Json Expand(std::string_view type, std::set<std::string_view>& spelled) {
   if (type == "string") return {{"type", type}, java_string};
   const auto* definition = std::ranges::find(kDefinitions, type, &Definition::name);
   if (definition == kDefinitions.end()) return type;
-  const std::string name = "Hoodie" + std::string(type);
+  std::string name = "Hoodie" + std::string(type);
   if (!spelled.insert(type).second) return name;
 
   Json fields = Json::array();
