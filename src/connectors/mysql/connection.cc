@@ -51,7 +51,8 @@ bool IsLoopback(std::string_view host) {
 }
 
 bool MayPass(unsigned code) {
-  constexpr unsigned kTableDefinitionChanged = 1412;
+  constexpr unsigned kSessionKilled = 3169;  // these two are MySQL's alone
+  constexpr unsigned kIdleTooLong = 4031;
   switch (code) {
     case CR_CONNECTION_ERROR:
     case CR_CONN_HOST_ERROR:
@@ -63,7 +64,12 @@ bool MayPass(unsigned code) {
     case ER_SERVER_SHUTDOWN:
     case ER_QUERY_INTERRUPTED:
     case ER_LOCK_WAIT_TIMEOUT:
-    case kTableDefinitionChanged: return true;
+    case ER_LOCK_DEADLOCK:
+    case ER_NET_ERROR_ON_WRITE:
+    case ER_NET_WRITE_INTERRUPTED:
+    case ER_TABLE_DEF_CHANGED:
+    case kSessionKilled:
+    case kIdleTooLong: return true;
     default: return false;
   }
 }
@@ -109,7 +115,7 @@ Result<std::unique_ptr<Connection>> Connection::Open(const Endpoint& endpoint) {
   Status status = connection->LogIn(endpoint, !plain_first && endpoint.tls != TlsMode::kDisabled);
   if (plain_first && status.IsInvalid()) status = connection->LogIn(endpoint, true);
   ARROW_RETURN_NOT_OK(status);
-  if (mariadb_connection(connection->handle_) != 0 || connection->server_version() < 50720) {
+  if (mariadb_connection(connection->handle_) != 0 || connection->server_version() < 80000) {
     return Status::NotImplemented("the server at ", endpoint.Address(), " is version ",
                                   mysql_get_server_info(connection->handle_), ", and Aglet reads MySQL 8.0 and later");
   }

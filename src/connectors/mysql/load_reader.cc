@@ -22,6 +22,10 @@ constexpr int64_t kMinChunkRows = 16;
 constexpr int64_t kMaxChunkRows = 4'000'000;
 constexpr int64_t kMinSharedRows = 50'000;
 
+// A reader that rests in a chunk keeps an ALTER TABLE waiting, and with it every later use of the table. So another
+// reader must not wait there too, or the pause would never end, and the server may drop one that rests for long.
+constexpr std::string_view kShortTimeouts = "SET lock_wait_timeout = 1, net_write_timeout = 60, wait_timeout = 60";
+
 class LoadReader final : public SplitReader {
  public:
   LoadReader(const Table& table, LoadPlan& plan)
@@ -71,6 +75,7 @@ class LoadReader final : public SplitReader {
   Status OpenChunk() {
     if (!connection_) {
       ARROW_ASSIGN_OR_RAISE(connection_, table_.Connect());
+      if (!table_.key.empty()) ARROW_RETURN_NOT_OK(connection_->Query(kShortTimeouts));
     }
     for (int idle = plan_.IdleReaders(); idle > 0 && divisible_; --idle) {
       ARROW_ASSIGN_OR_RAISE(std::optional<Key> cut, FindCut(idle + 1));
@@ -78,7 +83,7 @@ class LoadReader final : public SplitReader {
       if (cut) plan_.Share(*region_, *std::move(cut));
     }
     std::optional<BinlogPosition> visible;
-    if (!table_.bounded) {
+    if (!table_.bounded()) {
       ARROW_ASSIGN_OR_RAISE(visible, visible_.Await(*connection_, SteadyNow() + kStepTime));
       if (!visible) return Status::OK();
     }

@@ -61,8 +61,8 @@ class MysqlSource final : public Source {
   }
 
   SourceTraits traits() const override {
-    return {.bounded = table_.bounded,
-            .retracts = !table_.bounded,
+    return {.bounded = table_.bounded(),
+            .retracts = !table_.bounded(),
             .keyed = table_.declared_key_is_unique,
             .system_of_record = true};
   }
@@ -88,7 +88,7 @@ class MysqlSource final : public Source {
     if (std::ranges::any_of(position_.ranges, [](const KeyRange& range) { return !range.watermark; }) && !plan_) {
       return StartLoad();
     }
-    if (table_.bounded || stage_.load() == StageKind::kLive) return std::nullopt;
+    if (table_.bounded() || stage_.load() == StageKind::kLive) return std::nullopt;
     if (plan_ && stage_.load() == StageKind::kLoad) position_ = WithLoadProgress();
     std::optional<BinlogPosition> end;
     if (stage_.load() != StageKind::kBacklog) {
@@ -170,10 +170,11 @@ Result<std::unique_ptr<Source>> OpenSource(const ScanRequest& request) {
     return Status::Invalid(
         "batch mode reads the table and not its binlog, so 'scan.startup.mode' must be 'initial' or 'snapshot'");
   }
+  if (request.batch_mode) settings.startup = Startup::kSnapshot;
   ARROW_ASSIGN_OR_RAISE(const auto connection, Connection::Open(settings.endpoint));
+  const bool bounded = settings.startup == Startup::kSnapshot;
+  if (!bounded) ARROW_RETURN_NOT_OK(CheckBinlogSettings(settings, *connection));
   ARROW_ASSIGN_OR_RAISE(Table table, BindTable(request, std::move(settings), *connection));
-  const bool bounded = table.bounded;
-  if (!bounded) ARROW_RETURN_NOT_OK(CheckBinlogSettings(table.settings, *connection));
   auto source = std::make_unique<MysqlSource>(std::move(table), request.runtime);
   if (!bounded) ARROW_RETURN_NOT_OK(source->FindStart(*connection));
   return source;

@@ -129,8 +129,8 @@ std::optional<absl::TimeZone> ParseTimeZone(std::string_view name) {
 
 Result<Settings> ParseSettings(const Options& options) {
   Settings settings;
-  ARROW_RETURN_NOT_OK(ParseStartup(options, settings));
   ARROW_RETURN_NOT_OK(CheckNames(options));
+  ARROW_RETURN_NOT_OK(ParseStartup(options, settings));
   ARROW_ASSIGN_OR_RAISE(settings.endpoint, ParseEndpoint(options));
   ARROW_ASSIGN_OR_RAISE(settings.database, options.Require("database-name"));
   ARROW_ASSIGN_OR_RAISE(settings.table, options.Require("table-name"));

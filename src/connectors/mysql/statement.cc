@@ -102,8 +102,8 @@ struct Subject {
            table.SameName(database, table.settings.database);
   }
 
-  bool IsNamedBefore(Scanner& scanner, Words ends) const {
-    while (!scanner.done() && !scanner.next().IsAny(ends)) {
+  bool IsNamedLater(Scanner& scanner) const {
+    while (!scanner.done()) {
       if (IsNext(scanner)) return true;
     }
     return false;
@@ -114,7 +114,8 @@ Effect ClassifyAlter(Scanner& scanner, const Subject& subject) {
   scanner.SkipAll({"ONLINE", "IGNORE"});
   if (!scanner.Skip({"TABLE"})) return Effect::kNone;
   if (subject.IsNext(scanner)) return Effect::kAlter;
-  const bool swaps_rows = scanner.Skip({"EXCHANGE"}) && subject.IsNamedBefore(scanner, {});
+  while (!scanner.done() && !scanner.next().Is("EXCHANGE")) scanner.Take();
+  const bool swaps_rows = scanner.Skip({"EXCHANGE"}) && scanner.Skip({"PARTITION"}) && subject.IsNamedLater(scanner);
   return swaps_rows ? Effect::kRename : Effect::kNone;
 }
 
@@ -123,7 +124,7 @@ Effect ClassifyDrop(Scanner& scanner, const Subject& subject) {
   if (!is_database && !scanner.Skip({"TABLE", "TABLES"})) return Effect::kNone;
   scanner.SkipAll({"IF", "EXISTS"});
   const bool ours = is_database ? subject.table.SameName(scanner.next().text, subject.table.settings.database)
-                                : subject.IsNamedBefore(scanner, {});
+                                : subject.IsNamedLater(scanner);
   return ours ? Effect::kDrop : Effect::kNone;
 }
 
@@ -157,7 +158,9 @@ bool TakeColumnChange(Scanner& scanner, ColumnChange change, std::vector<ColumnC
 }
 
 bool TakeHarmless(Scanner& scanner) {
-  return std::ranges::none_of(TakeClause(scanner), [](const Token& token) { return token.Is("PRIMARY"); });
+  return std::ranges::none_of(TakeClause(scanner), [](const Token& token) {
+    return token.IsAny({"PRIMARY", "MyISAM", "MEMORY", "BLACKHOLE", "ARCHIVE", "CSV"});
+  });
 }
 
 bool TakeAddition(Scanner& scanner, std::vector<ColumnChange>& changes) {
@@ -265,14 +268,13 @@ Effect ClassifyStatement(std::string_view sql, std::string_view database, const 
     scanner.SkipAll({"LOW_PRIORITY", "HIGH_PRIORITY", "DELAYED", "IGNORE", "INTO"});
     return when(subject.IsNext(scanner), Effect::kWrite);
   }
-  if (verb.IsAny({"UPDATE", "DELETE", "LOAD", "WITH"}))
-    return when(subject.IsNamedBefore(scanner, {"WHERE"}), Effect::kWrite);
+  if (verb.IsAny({"UPDATE", "DELETE", "LOAD", "WITH"})) return when(subject.IsNamedLater(scanner), Effect::kWrite);
   if (verb.Is("TRUNCATE")) {
     scanner.Skip({"TABLE"});
     return when(subject.IsNext(scanner), Effect::kTruncate);
   }
   if (verb.Is("RENAME"))
-    return when(scanner.Skip({"TABLE", "TABLES"}) && subject.IsNamedBefore(scanner, {}), Effect::kRename);
+    return when(scanner.Skip({"TABLE", "TABLES"}) && subject.IsNamedLater(scanner), Effect::kRename);
   if (verb.Is("DROP")) return ClassifyDrop(scanner, subject);
   return verb.Is("ALTER") ? ClassifyAlter(scanner, subject) : Effect::kNone;
 }

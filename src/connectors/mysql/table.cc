@@ -102,7 +102,7 @@ Status BindKey(const TableDefinition& definition, const Columns& all, Connection
       ARROW_ASSIGN_OR_RAISE(table.key.emplace_back(), Use(table, all, name));
     }
   }
-  if (table.bounded) return Status::OK();
+  if (table.bounded()) return Status::OK();
   if (table.key.empty() && table.settings.startup == Startup::kInitial) {
     return Status::NotImplemented(
         "it has no primary key, nor a unique key on NOT NULL columns, so its rows cannot be matched with the binlog. "
@@ -163,7 +163,7 @@ Status BindStorage(Connection& connection, Table& table) {
                             database, name)));
   table.estimated_rows = ToInt(storage[1]);
   table.estimated_row_bytes = ToInt(storage[2]);
-  if (table.bounded) return Status::OK();
+  if (table.bounded()) return Status::OK();
   if (storage[0] != "InnoDB") {
     return Status::NotImplemented("it is not an InnoDB table (", storage[0], "), so its changes cannot be followed ",
                                   "exactly. Read it once with 'scan.startup.mode' = 'snapshot'");
@@ -221,7 +221,6 @@ Status Table::CheckLayout(std::span<const LayoutColumn> layout) const {
 
 Result<Table> BindTable(const ScanRequest& request, Settings settings, Connection& connection) {
   Table table{.settings = std::move(settings)};
-  table.bounded = request.batch_mode || table.settings.startup == Startup::kSnapshot;
   ARROW_RETURN_NOT_OK(Annotate(Bind(request, connection, table), "table " + table.Name()));
   return table;
 }

@@ -23,7 +23,6 @@ namespace aglet::mysql {
 // Does not change once bound, and is shared by all readers.
 struct Table {
   Settings settings;
-  bool bounded = false;  // read once, without the binlog
   std::string server_uuid;
   bool names_ignore_case = false;  // those of databases and tables
   Duration clock_lead{};           // of the server's clock over ours
@@ -42,6 +41,8 @@ struct Table {
   std::vector<int> identity;  // an update of one of these makes another row: the key, and the declared key
   bool declared_key_is_unique = false;
 
+  // Read once, without the binlog.
+  bool bounded() const { return settings.startup == Startup::kSnapshot; }
   std::string Name() const { return settings.database + "." + settings.table; }
   std::string QuotedName() const { return QuoteName(settings.database) + "." + QuoteName(settings.table); }
 
