@@ -23,6 +23,7 @@ namespace aglet::hudi {
 namespace {
 
 constexpr int64_t kColumnBufferBytes = 128 << 10;
+constexpr const char* kPairsName = "key_value";
 
 parquet::ReaderProperties FileProperties() {
   parquet::ReaderProperties properties;
@@ -39,10 +40,45 @@ parquet::ArrowReaderProperties ArrowProperties() {
   return properties;
 }
 
+// Flink's bulk insert marks the keys of maps as optional, which Arrow refuses. It does read the same columns as a list
+// of pairs, and Conform makes a map of that.
+parquet::schema::NodePtr WithLooseMapsAsLists(const parquet::schema::NodePtr& node) {
+  using parquet::schema::GroupNode;
+  if (!node->is_group()) return node;
+  const auto& group = static_cast<const GroupNode&>(*node);
+  parquet::schema::NodeVector fields;
+  bool changed = false;
+  for (int i = 0; i < group.field_count(); ++i) {
+    changed |= fields.emplace_back(WithLooseMapsAsLists(group.field(i))) != group.field(i);
+  }
+  if (group.logical_type()->is_map() && fields.size() == 1 && fields[0]->is_group()) {
+    const auto& pair = static_cast<const GroupNode&>(*fields[0]);
+    if (pair.field_count() == 2 && pair.field(0)->is_optional()) {
+      fields = {GroupNode::Make(kPairsName, pair.repetition(), {pair.field(0), pair.field(1)})};
+      return GroupNode::Make(group.name(), group.repetition(), fields, parquet::LogicalType::List());
+    }
+  }
+  return changed ? GroupNode::Make(group.name(), group.repetition(), fields, group.converted_type()) : node;
+}
+
+std::shared_ptr<parquet::FileMetaData> ReadFooter(const std::shared_ptr<arrow::io::RandomAccessFile>& input) {
+  auto metadata = parquet::ParquetFileReader::Open(input, FileProperties())->metadata();
+  const parquet::schema::NodePtr root = WithLooseMapsAsLists(metadata->schema()->schema_root());
+  if (root != metadata->schema()->schema_root()) {
+    parquet::SchemaDescriptor readable;
+    readable.Init(root);
+    // The library has no way to read with another schema. Nothing else has seen this footer yet.
+    *const_cast<parquet::SchemaDescriptor*>(metadata->schema()) = readable;
+  }
+  return metadata;
+}
+
 Result<SqlType> ToSqlType(const arrow::Field& field) {
   const arrow::DataType& type = *field.type();
   SqlType sql{.nullable = field.nullable()};
-  const arrow::FieldVector& children = type.id() == arrow::Type::MAP ? type.field(0)->type()->fields() : type.fields();
+  const bool is_map =
+      type.id() == arrow::Type::MAP || (type.id() == arrow::Type::LIST && type.field(0)->name() == kPairsName);
+  const arrow::FieldVector& children = is_map ? type.field(0)->type()->fields() : type.fields();
   for (const auto& child : children) {
     ARROW_ASSIGN_OR_RAISE(SqlType child_type, ToSqlType(*child));
     sql.children.push_back({child->name(), std::move(child_type)});
@@ -64,8 +100,8 @@ Result<SqlType> ToSqlType(const arrow::Field& field) {
     case arrow::Type::DATE32: return as(TypeKind::kDate);
     case arrow::Type::TIME32:
     case arrow::Type::TIME64: return as(TypeKind::kTime, 3);
-    case arrow::Type::LIST: return as(TypeKind::kArray);
-    case arrow::Type::MAP: return as(TypeKind::kMap);
+    case arrow::Type::LIST:
+    case arrow::Type::MAP: return as(is_map ? TypeKind::kMap : TypeKind::kArray);
     case arrow::Type::STRUCT: return as(TypeKind::kRow);
     case arrow::Type::TIMESTAMP:
       return as(TypeKind::kTimestamp,
@@ -160,7 +196,7 @@ class ParquetReader final : public BaseFileReader {
  public:
   // Throws if the footer is damaged.
   explicit ParquetReader(OpenFile file) : file_(std::move(file)) {
-    file_.metadata = parquet::ParquetFileReader::Open(file_.input, FileProperties())->metadata();
+    file_.metadata = ReadFooter(file_.input);
     int64_t rows_left = rows();
     for (int i = 0; i < file_.metadata->num_row_groups() && rows_left >= 0; ++i) {
       group_rows_.push_back(file_.metadata->RowGroup(i)->num_rows());

@@ -19,7 +19,7 @@ constexpr int32_t kVersion = -1;
 constexpr char kMurmurHash = 1;
 constexpr int32_t kMaxHashCount = 1000;
 
-// MurmurHash2, with the last bytes signed as Java has them.
+// MurmurHash2, except that Hadoop takes the last bytes as signed and in reverse order.
 int32_t Hash(std::string_view key, int32_t seed) {
   constexpr uint32_t kMultiplier = 0x5bd1e995;
   uint32_t hash = seed ^ static_cast<uint32_t>(key.size());
@@ -29,7 +29,9 @@ int32_t Hash(std::string_view key, int32_t seed) {
     word *= kMultiplier;
     hash = (hash * kMultiplier) ^ ((word ^ (word >> 24)) * kMultiplier);
   }
-  for (size_t i = 0; i < key.size(); ++i) hash ^= static_cast<uint32_t>(static_cast<int8_t>(key[i])) << (8 * i);
+  for (size_t i = 0; i < key.size(); ++i) {
+    hash ^= static_cast<uint32_t>(static_cast<int8_t>(key[i])) << 8 * (key.size() - 1 - i);
+  }
   if (!key.empty()) hash *= kMultiplier;
   hash = (hash ^ (hash >> 13)) * kMultiplier;
   return static_cast<int32_t>(hash ^ (hash >> 15));

@@ -70,6 +70,11 @@ Result<ArrayPtr> ConformNested(const arrow::Array& values, const TypePtr& wanted
     ARROW_RETURN_NOT_OK(child);
     data->child_data.push_back((*child)->data());
   }
+  if (wanted->id() == Type::MAP) {
+    const arrow::ArrayData& pairs = *data->child_data[0];
+    if (pairs.GetNullCount() > 0 || pairs.child_data[0]->GetNullCount() > 0)
+      return Status::Invalid("a map has a NULL key");
+  }
   return arrow::MakeArray(data);
 }
 
@@ -80,7 +85,8 @@ Result<ArrayPtr> Conform(const ArrayPtr& values, const TypePtr& wanted) {
   const Type::type from = values->type_id();
   const Type::type to = wanted->id();
   if (from == Type::NA) return arrow::MakeArrayOfNull(wanted, values->length());
-  if (from == to && arrow::is_nested(to)) return ConformNested(*values, wanted);
+  const bool pairs_to_map = from == Type::LIST && to == Type::MAP;
+  if ((from == to && arrow::is_nested(to)) || pairs_to_map) return ConformNested(*values, wanted);
   if (from == to && to == Type::TIMESTAMP) return ConformTimestamps(values, wanted);
   if (to == Type::STRING && (IsNumber(from) || from == Type::DATE32)) return ToJavaText(values);
   if (arrow::is_integer(from) && arrow::is_decimal(to)) {

@@ -15,6 +15,7 @@ namespace aglet::hudi {
 //   integers to any integer, float, double or decimal; float and double to each other; decimals to other decimals
 //   numbers and dates to text, as Java prints them; text and bytes to each other
 //   timestamps and times to other units (rounding down) and zones; integers to and from dates, times and timestamps
+//   lists of {key, value} to maps
 // Anything else, and a value that does not fit, is an error naming the column.
 Result<RecordBatchPtr> Conform(const RecordBatchPtr& rows, const std::shared_ptr<arrow::Schema>& wanted);
 Result<std::shared_ptr<arrow::Array>> Conform(const std::shared_ptr<arrow::Array>& values,

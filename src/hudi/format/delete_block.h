@@ -1,8 +1,7 @@
 // The content of a delete block: i32 version, i32 length, then the keys.
 //
-// Version 3 is an Avro array of {key: [null, string], partition: [null, string], ordering: a union}. The ordering
-// value's branches are null, boolean, int, long, float, double, bytes, string, date, decimal(30, 15), time-micros,
-// timestamp-micros, and an array of those. "None" is the int 0.
+// Version 3 is an Avro array of {key: [null, string], partition: [null, string], ordering: AvroOrdering}.
+// "No ordering value" is the int 0 in every version.
 //
 // Versions 1 and 2 are Kryo 4's form of a HoodieKey[] and of a DeleteRecord[]:
 //   class      varint: 0 null; 1, a name's number, and the name when it first appears; else 2 + a registered number
@@ -26,12 +25,35 @@
 
 namespace aglet::hudi {
 
-// Writes deletes with no ordering value, in the version that all readers of the table's version know.
+// The versions.
+constexpr int32_t kKryoKeysDeletes = 1;
+constexpr int32_t kKryoDeletes = 2;
+constexpr int32_t kAvroDeletes = 3;
+
+// The branches of the ordering value in version 3.
+enum class AvroOrdering : int64_t {
+  kNull,
+  kBoolean,
+  kInt,
+  kLong,
+  kFloat,
+  kDouble,
+  kBytes,
+  kString,
+  kDate,
+  kDecimal,
+  kTime,
+  kTimestamp,
+  kArray
+};
+
+// Writes deletes in the version that all readers of the table's version know.
 class DeleteBlockBuilder {
  public:
   DeleteBlockBuilder(int table_version, std::string_view partition_path);
 
-  void Add(std::string_view record_key);
+  // See LogFileWriter::Delete for `ordering`, of which `row` is the key's.
+  void Add(std::string_view record_key, const arrow::Array* ordering = nullptr, int64_t row = 0);
   int64_t count() const { return count_; }
   int64_t bytes() const { return std::ssize(records_); }
   // The content. Starts afresh.

@@ -14,28 +14,12 @@
 #include <cmath>
 #include <string_view>
 
+#include "base/value_text.h"
+
 namespace aglet::hudi {
 namespace {
 
 char* Put(char* out, std::string_view text) { return std::ranges::copy(text, out).out; }
-
-template <typename Float>
-char* PutFloat(char* out, Float value) {
-  constexpr int kRoom = 32;
-  if (std::isnan(value)) return Put(out, "NaN");
-  if (std::isinf(value)) return Put(out, value < 0 ? "-Infinity" : "Infinity");
-  const bool plain = value == 0 || (std::abs(value) >= Float(1e-3) && std::abs(value) < Float(1e7));
-  char buffer[kRoom];
-  const auto format = plain ? std::chars_format::fixed : std::chars_format::scientific;
-  const std::string_view text(buffer, std::to_chars(buffer, buffer + kRoom, value, format).ptr);
-  const std::string_view digits = text.substr(0, text.find('e'));
-  out = Put(out, digits);
-  if (digits.find('.') == std::string_view::npos) out = Put(out, ".0");
-  if (plain) return out;
-  const std::string_view exponent = text.substr(digits.size() + 1);  // a sign and at least two digits
-  out = Put(out, exponent[0] == '-' ? "E-" : "E");
-  return Put(out, exponent.substr(exponent[1] == '0' ? 2 : 1));
-}
 
 char* PutDecimal(char* out, arrow::Decimal128 value, int scale) {
   const std::string text = value.ToIntegerString();
@@ -109,9 +93,11 @@ Result<std::shared_ptr<arrow::StringArray>> ToJavaText(const std::shared_ptr<arr
         return Put(out, static_cast<const arrow::BooleanArray&>(*values).Value(row) ? "true" : "false");
       });
     case arrow::Type::FLOAT:
-      return Print(*values, 32, [&](char* out, int64_t row) { return PutFloat(out, data.GetValues<float>(1)[row]); });
+      return Print(*values, 32,
+                   [&](char* out, int64_t row) { return PutJavaReal(data.GetValues<float>(1)[row], out); });
     case arrow::Type::DOUBLE:
-      return Print(*values, 32, [&](char* out, int64_t row) { return PutFloat(out, data.GetValues<double>(1)[row]); });
+      return Print(*values, 32,
+                   [&](char* out, int64_t row) { return PutJavaReal(data.GetValues<double>(1)[row], out); });
     case arrow::Type::DATE32:
       return Print(*values, 16, [&](char* out, int64_t row) { return PutDate(out, data.GetValues<int32_t>(1)[row]); });
     case arrow::Type::DECIMAL128: {

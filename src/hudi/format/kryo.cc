@@ -47,6 +47,12 @@ void AppendKryoVarint(std::string& out, uint64_t value) {
   out += static_cast<char>(value);
 }
 
+void AppendKryoLong(std::string& out, int64_t value) {
+  char bytes[kMaxAvroLongBytes];
+  const int64_t size = PutAvroLong(bytes, value) - bytes;
+  out.append(bytes, std::min<int64_t>(size, 9));  // where Avro flags a tenth byte, that flag is the top bit itself
+}
+
 void AppendKryoString(std::string& out, std::string_view text) {
   uint64_t units = 0;
   bool supplementary = false;

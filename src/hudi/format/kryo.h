@@ -14,6 +14,7 @@
 namespace aglet::hudi {
 
 void AppendKryoVarint(std::string& out, uint64_t value);
+void AppendKryoLong(std::string& out, int64_t value);
 void AppendKryoString(std::string& out, std::string_view text);
 // A class that has not appeared before.
 void AppendKryoClassName(std::string& out, int number, std::string_view name);

@@ -28,8 +28,10 @@ class LogFileWriter {
 
   // Adds to the current Avro block, which ends at a few megabytes.
   virtual Status Write(const StoredRows& rows) = 0;
-  // Adds to the current delete block. The deletes have no ordering value, so they always win.
-  virtual Status Delete(const arrow::StringArray& record_keys) = 0;
+  // Adds to the current delete block. `ordering`, in the stored type, gives each key an ordering value. A delete with
+  // none always wins. It has none if the value is null, or of a type that Java's engines hold in different forms: all
+  // but integers, floats, text and timestamps in microseconds.
+  virtual Status Delete(const arrow::StringArray& record_keys, const arrow::Array* ordering = nullptr) = 0;
   // Writes a command block, which cancels the slice's earlier blocks of that instant. It needs no schema in the spec.
   virtual Status RollBack(std::string_view target_instant) = 0;
   // Writes out the current block and frees its memory.

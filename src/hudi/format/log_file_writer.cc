@@ -34,10 +34,13 @@ class AvroLogWriter final : public LogFileWriter {
     return Status::OK();
   }
 
-  Status Delete(const arrow::StringArray& record_keys) override {
+  Status Delete(const arrow::StringArray& record_keys, const arrow::Array* ordering) override {
+    if (ordering && ordering->length() != record_keys.length()) {
+      return Status::Invalid("the ordering values to write do not match their keys");
+    }
     for (int64_t row = 0; row < record_keys.length(); ++row) {
       ARROW_RETURN_NOT_OK(EndRecords());
-      deletes_.Add(record_keys.GetView(row));
+      deletes_.Add(record_keys.GetView(row), ordering, row);
       if (deletes_.bytes() >= kBlockBytes) ARROW_RETURN_NOT_OK(EndDeletes());
     }
     return Status::OK();

@@ -33,7 +33,11 @@ Status CheckValues(const AvroType& type, std::shared_ptr<arrow::Array> values) {
     const auto& lists = static_cast<const arrow::ListArray&>(*values);
     const int32_t first = lists.value_offset(0);
     auto items = lists.values()->Slice(first, lists.value_offset(lists.length()) - first);
-    if (type.kind == AvroKind::kMap) items = static_cast<arrow::StructArray&>(*items).field(1);
+    if (type.kind == AvroKind::kMap) {
+      const auto& pairs = static_cast<const arrow::StructArray&>(*items);
+      if (pairs.field(0)->null_count() > 0) return Status::Invalid("a map has a NULL key");
+      items = pairs.field(1);
+    }
     return CheckValues(type.children.back(), items);
   } else if (type.kind == AvroKind::kEnum) {
     for (const auto value : static_cast<const arrow::StringArray&>(*values)) {

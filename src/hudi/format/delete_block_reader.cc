@@ -1,5 +1,3 @@
-#include "hudi/format/delete_block.h"
-
 #include <absl/time/civil_time.h>
 #include <arrow/array.h>
 #include <arrow/builder.h>
@@ -11,33 +9,15 @@
 
 #include "hudi/format/byte_buffer.h"
 #include "hudi/format/conform.h"
+#include "hudi/format/delete_block.h"
 #include "hudi/format/kryo.h"
 
 namespace aglet::hudi {
 namespace {
 
-using namespace std::string_view_literals;
+using enum AvroOrdering;
 
-constexpr int32_t kKryoKeysVersion = 1;
-constexpr int32_t kKryoRecordsVersion = 2;
-constexpr int32_t kAvroVersion = 3;
 constexpr int kAvroDecimalScale = 15;
-
-enum AvroOrdering {
-  kNull,
-  kBoolean,
-  kInt,
-  kLong,
-  kFloat,
-  kDouble,
-  kBytes,
-  kString,
-  kDate,
-  kDecimal,
-  kTime,
-  kTimestamp,
-  kArray
-};
 
 struct Micros {
   int64_t count;
@@ -156,7 +136,7 @@ class DeletesBuilder {
 
 Ordering NoneIfZero(int64_t value) { return value == 0 ? Ordering() : value; }
 
-Ordering ReadAvroOrdering(AvroInput& input, int64_t branch) {
+Ordering ReadAvroOrdering(AvroInput& input, AvroOrdering branch) {
   switch (branch) {
     case kNull: return {};
     case kBoolean: return int64_t{input.ReadByte()};
@@ -187,11 +167,11 @@ Result<DeletedKeys> ParseAvro(AvroInput input, DeletesBuilder& deletes) {
       const auto key = is_present() ? std::optional(input.ReadBytes()) : std::nullopt;
       if (is_present()) input.ReadBytes();
       ordering.clear();
-      if (const int64_t branch = input.ReadLong(); branch != kArray) {
+      if (const AvroOrdering branch{input.ReadLong()}; branch != kArray) {
         ordering.push_back(branch == kInt ? NoneIfZero(input.ReadLong()) : ReadAvroOrdering(input, branch));
       } else if (is_present()) {
         while (int64_t fields = input.ReadItemCount()) {
-          for (; fields > 0; --fields) ordering.push_back(ReadAvroOrdering(input, input.ReadLong()));
+          for (; fields > 0; --fields) ordering.push_back(ReadAvroOrdering(input, AvroOrdering{input.ReadLong()}));
         }
       }
       ARROW_RETURN_NOT_OK(deletes.Add(input, key, ordering));
@@ -264,62 +244,17 @@ Result<DeletedKeys> ParseKryo(KryoInput input, bool has_ordering, DeletesBuilder
 
 }  // namespace
 
-DeleteBlockBuilder::DeleteBlockBuilder(int table_version, std::string_view partition_path) : kryo_(table_version < 8) {
-  if (kryo_) {
-    AppendKryoString(partition_, partition_path);
-  } else {
-    AppendAvroBytes(partition_, partition_path);
-  }
-}
-
-void DeleteBlockBuilder::Add(std::string_view record_key) {
-  if (!kryo_) {
-    records_ += '\2';
-    AppendAvroBytes(records_, record_key);
-    records_.append("\2").append(partition_).append("\4\0"sv);
-  } else {
-    if (count_ == 0) {
-      AppendKryoClassName(records_, 1, "org.apache.hudi.common.model.DeleteRecord");
-      records_ += '\1';
-      AppendKryoClassName(records_, 2, "org.apache.hudi.common.model.HoodieKey");
-    } else {
-      records_ += "\1\1\1\1\2";
-    }
-    records_.append("\1\1").append(partition_).append("\1");
-    AppendKryoString(records_, record_key);
-    records_ += "\2\0"sv;
-  }
-  ++count_;
-}
-
-std::string DeleteBlockBuilder::Finish() {
-  std::string front;
-  if (kryo_) {
-    AppendKryoClassName(front, 0, "[Lorg.apache.hudi.common.model.DeleteRecord;");
-    front += '\1';
-    AppendKryoVarint(front, count_ + 1);
-  } else {
-    if (count_ > 0) AppendAvroLong(front, count_);
-    records_ += '\0';
-  }
-  std::string content;
-  AppendBigEndian(content, kryo_ ? kKryoRecordsVersion : kAvroVersion);
-  AppendBigEndian<int32_t>(content, front.size() + records_.size());
-  count_ = 0;
-  return content + front + std::exchange(records_, {});
-}
-
 Result<DeletedKeys> ParseDeleteBlock(std::string_view content, const std::shared_ptr<arrow::DataType>& ordering_type) {
   if (content.size() < 8 || LoadBigEndian<uint32_t>(content.substr(4)) != content.size() - 8) {
     return Status::IOError("a delete block's length is wrong");
   }
   const auto version = LoadBigEndian<int32_t>(content);
   DeletesBuilder deletes(ordering_type);
-  if (version == kAvroVersion) return ParseAvro(AvroInput(content.substr(8)), deletes);
-  if (version != kKryoKeysVersion && version != kKryoRecordsVersion) {
+  if (version == kAvroDeletes) return ParseAvro(AvroInput(content.substr(8)), deletes);
+  if (version != kKryoKeysDeletes && version != kKryoDeletes) {
     return Status::NotImplemented("a delete block has the unknown version ", version);
   }
-  return ParseKryo(KryoInput(content.substr(8)), version == kKryoRecordsVersion, deletes);
+  return ParseKryo(KryoInput(content.substr(8)), version == kKryoDeletes, deletes);
 }
 
 }  // namespace aglet::hudi
