@@ -29,9 +29,9 @@ int TerminalWidth() {
 
 }  // namespace
 
-Console::Console() : terminal_(CanRedraw()), output_is_terminal_(isatty(STDOUT_FILENO) == 1) {
+Console::Console() : shows_status_(CanRedraw()), output_is_terminal_(isatty(STDOUT_FILENO) == 1) {
   SetLogHandler([this](LogLevel level, std::string_view message) {
-    if (level == LogLevel::kInfo && terminal_) return;
+    if (level == LogLevel::kInfo && shows_status_) return;
     Message(level == LogLevel::kInfo ? "INFO" : level == LogLevel::kNotice ? "NOTICE" : "WARNING", message);
   });
 }
@@ -57,7 +57,7 @@ void Console::Message(std::string_view label, std::string_view message) {
 
 void Console::SetStatus(std::string_view status) {
   const std::lock_guard lock(mutex_);
-  if (status.empty() || !terminal_) return EraseStatus();
+  if (status.empty() || !shows_status_) return EraseStatus();
   // A line that wrapped could not be erased.
   PrintError(fmt::format("{}{}", kEraseLine, sql::FirstColumns(status, TerminalWidth() - 1)));
   status_shown_ = true;

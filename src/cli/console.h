@@ -1,7 +1,7 @@
 #pragma once
 
+#include <atomic>
 #include <mutex>
-#include <string>
 #include <string_view>
 
 #include "base/log.h"
@@ -18,7 +18,9 @@ class Console {
   Console(const Console&) = delete;
   Console& operator=(const Console&) = delete;
 
-  bool is_terminal() const { return terminal_; }
+  bool shows_status() const { return shows_status_; }
+  // From now on, log lines on a terminal too.
+  void EndStatus() { shows_status_ = false; }
 
   // Whole lines. Cancelled if nobody reads the pipe any more.
   Status Output(std::string_view text);
@@ -30,7 +32,7 @@ class Console {
  private:
   void EraseStatus();
 
-  const bool terminal_;
+  std::atomic<bool> shows_status_;
   const bool output_is_terminal_;
   std::mutex mutex_;
   bool status_shown_ = false;

@@ -147,12 +147,13 @@ class ScriptCommand {
       }
     }
     signal_ = signal;
-    session_.Stop();
+    console_.EndStatus();
     console_.Message("INFO", "Stopping. Another signal ends Aglet at once.");
+    session_.Stop();
   }
 
   void OnTick() {
-    if (!console_.is_terminal() || prompting_) return;
+    if (!console_.shows_status() || prompting_) return;
     console_.SetStatus(progress_.Update(session_.Jobs(), std::chrono::steady_clock::now()));
   }
 

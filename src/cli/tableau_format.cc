@@ -15,6 +15,7 @@ constexpr std::string_view kNull = "<NULL>";
 // A table is as wide as its widest cells, so they are held until the end. Past this many bytes it is printed as it
 // comes, with the widths that its types may need.
 constexpr size_t kHeldBytes = 8 << 20;
+constexpr auto kIsControl = [](char letter) { return static_cast<unsigned char>(letter) < ' '; };
 
 // None for a type whose text has no bound.
 std::optional<int> WidthOf(const SqlType& type) {
@@ -58,7 +59,7 @@ class TableauFormat final : public ResultFormat {
         text.clear();
         AppendValueText(*arrays[i], row, header_.columns[i].type, text_format_, text);
         // Data must not break the table's lines or steer the terminal.
-        if (std::ranges::any_of(text, IsControl)) text = EscapeControls(text);
+        if (std::ranges::any_of(text, kIsControl)) text = EscapeControls(text);
         Add(column++, arrays[i]->IsNull(row) ? kNull : text, out);
       }
       if (!streaming_ && held_bytes_ > kHeldBytes) StartStreaming(out);
@@ -78,12 +79,10 @@ class TableauFormat final : public ResultFormat {
   }
 
  private:
-  static bool IsControl(char letter) { return static_cast<unsigned char>(letter) < ' '; }
-
   static std::string EscapeControls(std::string_view text) {
     std::string escaped;
     for (const char letter : text) {
-      if (!IsControl(letter)) {
+      if (!kIsControl(letter)) {
         escaped += letter;
       } else {
         escaped += letter == '\n'   ? "\\n"

@@ -3,19 +3,19 @@
 #include <arrow/array.h>
 #include <fmt/format.h>
 
-#include <map>
+#include <chrono>
 #include <mutex>
 #include <utility>
 
 #include "base/log.h"
 #include "catalog/catalog.h"
 #include "client/job_table.h"
+#include "client/position_claims.h"
 #include "connectors/registry.h"
 #include "connectors/simple_sinks.h"
 #include "exec/quantity_text.h"
 #include "sql/binder.h"
 #include "sql/parser.h"
-#include "sql/plan_analysis.h"
 
 namespace aglet {
 namespace {
@@ -45,8 +45,7 @@ struct Session::State {
   Catalogs catalogs;
   Options set_keys;
   exec::Settings settings;
-  // What each endless INSERT so far selects, by what its position is kept under.
-  std::map<std::string, std::string> selections;
+  PositionClaims claims;
   JobTable jobs;
 };
 
@@ -158,37 +157,15 @@ class Session::Statements {
     ARROW_ASSIGN_OR_RAISE(sql::Plan plan, sql::BindInsert(context(), insert));
     const std::string name =
         fmt::format("INSERT {} `{}`", insert.overwrite ? "OVERWRITE" : "INTO", plan.target->table.name);
-    const auto [identity, selection] = DescribeInsert(plan);
-    const auto known = state_.selections.find(identity);
-    if (known != state_.selections.end() && known->second != selection && !state_.settings.batch_mode) {
-      return script_.Invalid(
-          insert.target.name.span,
-          "an earlier INSERT fills this table from the same source with the same WHERE and key, so the two "
-          "would share one stored position; give them different keys, or make them one");
-    }
-    ARROW_ASSIGN_OR_RAISE(const exec::JobProgress progress,
-                          RunJob({.name = name, .plan = std::move(plan), .open_sink = OpenSink}));
-    if (progress.bounded == false) state_.selections[identity] = selection;
+    auto claim = [&claims = state_.claims, claim = PositionClaims::Describe(plan)](const std::string& position_name) {
+      return claims.Add(claim, position_name);
+    };
+    ARROW_ASSIGN_OR_RAISE(
+        const exec::JobProgress progress,
+        RunJob({.name = name, .plan = std::move(plan), .open_sink = OpenSink, .claim_position = std::move(claim)}));
     return Done(fmt::format("{}: {} in {}{}.", name, exec::CountText(progress.rows_committed, "row"),
                             exec::DurationText(std::chrono::steady_clock::now() - started),
                             progress.ended ? "" : "; it goes on in the background"));
-  }
-
-  // What an INSERT's position is found by within this session, and all that it selects.
-  static std::pair<std::string, std::string> DescribeInsert(const sql::Plan& plan) {
-    const auto* scan = plan.query.Find<sql::Scan>();
-    if (scan == nullptr) return {};
-    std::string identity = exec::PositionPrefix(plan);
-    for (const TableDefinition* table : {&scan->table, &plan.target->table}) {
-      for (const auto& [key, value] : table->options.entries())
-        identity += fmt::format("{}.{}={};", table->name, key, value);
-    }
-    // A sink that keeps nothing keeps no position either.
-    if (!plan.target->table.options.Find("path")) return {};
-    std::vector<std::string> columns;
-    columns.reserve(plan.query.columns.size());
-    for (const Column& column : plan.query.columns) columns.push_back(column.name);
-    return {identity, sql::DescribeRows(plan.query, columns)};
   }
 
   Result<exec::JobProgress> RunJob(exec::JobSpec spec) {

@@ -33,8 +33,8 @@ constexpr Duration kLongestBackOff{2'000};
 
 Status Interrupted() { return Status::Cancelled("interrupted before the end; nothing was committed"); }
 
-}  // namespace
-
+// What the positions of an INSERT are kept under, in its table. Two INSERTs of different rows from one source differ in
+// it, and an INSERT keeps it through edits that leave its rows the same.
 std::string PositionPrefix(const sql::Plan& insert) {
   const TableDefinition& table = insert.target->table;
   std::vector<std::string> columns = SinkKey(table);
@@ -42,6 +42,8 @@ std::string PositionPrefix(const sql::Plan& insert) {
   const std::string rows = sql::DescribeRows(insert.query, columns);
   return fmt::format("{:016x}/", XXH64(rows.data(), rows.size(), 0));
 }
+
+}  // namespace
 
 // One opening of the source and the sink. After a conflict, a new attempt starts from what the table then holds.
 class Job::Attempt {
@@ -121,6 +123,7 @@ class Job::Attempt {
     }
     ARROW_ASSIGN_OR_RAISE(const std::string name, source_->Resume(own));
     position_name_ = prefix + name;
+    if (spec_.claim_position) ARROW_RETURN_NOT_OK(spec_.claim_position(position_name_));
     if (own.contains(name)) {
       stored_position_ = own[name];
     } else if (std::ranges::any_of(sink_->positions(),

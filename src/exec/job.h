@@ -25,6 +25,8 @@ struct JobSpec {
   std::function<Result<std::unique_ptr<Source>>(const ScanRequest&)> open_source;
   // For a SELECT, the request's table has only the result's columns, and the sink is never asked to commit.
   std::function<Result<std::unique_ptr<Sink>>(const WriteRequest&)> open_sink;
+  // Called on the job's thread before an endless INSERT reads, with the name of its position. May refuse it.
+  std::function<Status(const std::string&)> claim_position;
   // Called on the job's thread when it has failed, before Wait returns.
   std::function<void(const Status&)> on_failure;
 };
@@ -38,10 +40,6 @@ struct JobProgress {
   SourceProgress source;
   bool ended = false;
 };
-
-// What the positions of an INSERT are kept under, in its table. Two INSERTs of different rows from one source differ in
-// it, and an INSERT keeps it through edits that leave its rows the same.
-std::string PositionPrefix(const sql::Plan& insert);
 
 // Runs on a thread of its own from construction. Every method is safe from any thread.
 class Job {

@@ -131,10 +131,9 @@ class StatementParser {
     reader_.Expect("(");
     if (reader_.Accept(")")) return;
     do {
-      const std::string key = reader_.TakeString("an option's key in single quotes");
+      std::string key = reader_.TakeString("an option's key in single quotes");
       reader_.Expect("=");
-      std::string value = reader_.TakeString("an option's value in single quotes");
-      options.Set(std::string(absl::StripAsciiWhitespace(key)), std::move(value));
+      options.Set(std::move(key), reader_.TakeString("an option's value in single quotes"));
     } while (reader_.Accept(","));
     if (!reader_.Accept(")")) reader_.FailExpecting("\",\" or \")\"");
   }
@@ -277,11 +276,14 @@ class StatementParser {
   ast::Values ParseValues() {
     ast::Values values;
     do {
-      ast::Expression row = ParseExpression(reader_);
-      if (row.kind != ast::Expression::Kind::kOperator || row.text != "ROW") {
-        row = {ast::Expression::Kind::kOperator, row.span, "ROW", {row}};
-      }
-      CheckColumnCount(row.operands.size());
+      ast::Expression row{ast::Expression::Kind::kOperator, reader_.span(), "ROW"};
+      const bool parenthesised = reader_.Accept("(") || reader_.Accept("ROW (");
+      do {
+        row.operands.push_back(ParseExpression(reader_));
+        CheckColumnCount(row.operands.size());
+      } while (parenthesised && reader_.Accept(","));
+      if (parenthesised) reader_.Expect(")");
+      row.span = reader_.Since(row.span);
       row.operands.shrink_to_fit();
       values.rows.push_back(std::move(row));
     } while (reader_.Accept(","));

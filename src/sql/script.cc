@@ -16,8 +16,9 @@ constexpr std::string_view kSecretWords[] = {"pass",        "pwd",          "sec
                                              "account.key", "keystore.key", "private",   "user-info"};
 constexpr std::string_view kSpace = " \t\r\n";
 constexpr size_t kNone = std::string_view::npos;
-constexpr size_t kContextBytes = 60;      // of a long line, either side of the offending text
-constexpr size_t kShownBytes = 40;        // of the offending text
+constexpr size_t kContextBytes = 60;  // of a long line, either side of the offending text
+constexpr size_t kShownBytes = 40;    // of the offending text
+constexpr size_t kAddressBytes = 512;
 constexpr size_t kSecretBytes = 1 << 16;  // how far back the key of a secret is looked for
 
 size_t Skip(std::string_view text, std::string_view letters, size_t at) {
@@ -61,15 +62,19 @@ std::string MaskSecrets(std::string_view text) {
       const bool assigned = next < text.size() &&
                             (std::string_view("='\":").find(text[next]) != kNone || !absl::ascii_isascii(text[next]));
       if (!quoted && !dotted && !assigned) continue;
-      size_t value = Skip(text, kSpace, std::min(Skip(text, "'\"`", at), at + 1));
-      const bool regular = value < text.size() && text[value] == '=';
-      if (regular) value = Skip(text, kSpace, value + 1);
-      mask(value, regular ? ValueEnd(text, value) : LineEnd(text, value));
+      const size_t letter = std::find_if(text.begin() + at, text.end(), absl::ascii_isalnum) - text.begin();
+      if (const size_t equals = text.substr(0, letter).find('=', at); equals != kNone) {
+        const size_t value = Skip(text, kSpace, equals + 1);
+        mask(value, ValueEnd(text, value));
+      } else {
+        mask(std::min(at + 1, letter), LineEnd(text, letter));
+      }
     }
   }
   for (size_t at = text.find("://"); at != kNone; at = text.find("://", at + 1)) {  // scheme://user:password@host
-    const size_t end = text.substr(0, std::min(text.find('\'', at), LineEnd(text, at))).rfind('@');
-    if (end != kNone && end > at) mask(at + 3, end);
+    std::string_view address = text.substr(at, kAddressBytes);
+    address = address.substr(0, std::min(address.find("',"), address.find("')")));
+    if (const size_t end = address.rfind('@'); end != kNone) mask(at + 3, at + end);
   }
   return masked;
 }

@@ -55,6 +55,7 @@ std::string_view FirstCharacters(std::string_view text, size_t count) {
 }
 
 int DisplayWidth(std::string_view text) {
+  if (std::ranges::all_of(text, [](char byte) { return (byte & 0x80) == 0; })) return static_cast<int>(text.size());
   int width = 0;
   while (!text.empty()) {
     const Character character = FirstCharacter(text);

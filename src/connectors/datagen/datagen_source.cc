@@ -8,6 +8,7 @@
 #include <cmath>
 #include <random>
 #include <thread>
+#include <utility>
 
 #include "connectors/datagen/field_generator.h"
 #include "connectors/known_options.h"
@@ -78,6 +79,7 @@ class DatagenSource final : public Source {
   Status Open(const ScanRequest& request) {
     const TableDefinition& table = request.table;
     const Options& options = table.options;
+    name_ = "datagen:" + table.name;
     threads_ = request.runtime.threads;
     backlog_ = request.commit_interval;
     ARROW_ASSIGN_OR_RAISE(rows_per_second_, options.GetInt("rows-per-second", kDefaultRowsPerSecond, 1));
@@ -113,7 +115,7 @@ class DatagenSource final : public Source {
   SourceTraits traits() const override { return {.bounded = rows_.has_value(), .keyed = keyed_}; }
 
   // Random rows have no place to go on from.
-  Result<std::string> Resume(const Positions&) override { return "datagen"; }
+  Result<std::string> Resume(const Positions&) override { return name_; }
   std::string Position() const override { return R"({"version":1})"; }
 
   Result<std::optional<Stage>> NextStage() override {
@@ -143,6 +145,7 @@ class DatagenSource final : public Source {
   }
 
  private:
+  std::string name_;
   Recipe recipe_;
   std::optional<int64_t> rows_;
   int64_t rows_per_second_ = 0;
