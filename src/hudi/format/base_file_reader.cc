@@ -119,6 +119,8 @@ struct OpenFile {
   std::shared_ptr<arrow::io::RandomAccessFile> input;
   std::shared_ptr<parquet::FileMetaData> metadata;
   std::string name;
+  // The columns as the footer's Avro schema has them, if some may be timestamps whose unit Parquet was not told.
+  std::shared_ptr<arrow::Schema> avro_columns;
 };
 
 class ParquetStream final : public BatchStream {
@@ -134,10 +136,21 @@ class ParquetStream final : public BatchStream {
   Result<RecordBatchPtr> Next() override {
     const Result<RecordBatchPtr> rows = CatchParquet([&] { return ReadStored(); });
     ARROW_RETURN_NOT_OK(Damaged(file_.name, rows.status()));
-    return *rows ? Annotate(Conform(*rows, wanted_), file_.name) : rows;
+    return *rows ? Annotate(ToWanted(*rows), file_.name) : rows;
   }
 
  private:
+  Result<RecordBatchPtr> ToWanted(RecordBatchPtr rows) const {
+    if (file_.avro_columns) {
+      arrow::FieldVector fields = rows->schema()->fields();
+      for (auto& field : fields) {
+        if (auto described = file_.avro_columns->GetFieldByName(field->name())) field = std::move(described);
+      }
+      ARROW_ASSIGN_OR_RAISE(rows, Conform(rows, arrow::schema(std::move(fields))));
+    }
+    return Conform(rows, wanted_);
+  }
+
   Result<RecordBatchPtr> ReadStored() {
     while (rows_left_ == 0) {
       batches_.reset();
@@ -203,6 +216,11 @@ class ParquetReader final : public BaseFileReader {
       rows_left = group_rows_.back() < 0 ? -1 : rows_left - group_rows_.back();
     }
     if (rows_left != 0) throw parquet::ParquetException("its row groups do not add up to its rows");
+
+    if (Footer(kAvroSchemaKey).find("local-timestamp") != std::string_view::npos) {
+      PARQUET_ASSIGN_OR_THROW(const TableSchemaPtr schema, TableSchema::FromAvro(Footer(kAvroSchemaKey)));
+      file_.avro_columns = schema->arrow();
+    }
 
     KeyRange range{std::string(Footer(kMinRecordKeyKey)), std::string(Footer(kMaxRecordKeyKey))};
     if (!range.max.empty() && OrdersAlikeInJava(range.min) && OrdersAlikeInJava(range.max))

@@ -150,7 +150,7 @@ class RowGroup {
 class ParquetWriter final : public BaseFileWriter {
  public:
   ParquetWriter(FileState file, std::string name) : file_(std::move(file)), name_(std::move(name)) {
-    schema_.Init(ToParquetSchema(*file_.spec.schema));
+    schema_.Init(ToParquetSchema(*file_.spec.schema, file_.spec.table_version));
     metadata_ = parquet::FileMetaDataBuilder::Make(&schema_, file_.plain);
   }
 

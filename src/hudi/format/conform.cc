@@ -98,7 +98,7 @@ Result<ArrayPtr> Conform(const ArrayPtr& values, const TypePtr& wanted) {
       (arrow::is_time(from) && arrow::is_time(to))) {
     return Cast(*values, wanted);
   }
-  // Old Java writers leave out the annotation of types that their Parquet library does not know.
+  // Parquet files hold some of these as bare numbers.
   if (arrow::is_integer(from) && IsTemporal(to)) {
     ARROW_ASSIGN_OR_RAISE(const ArrayPtr integers, Conform(values, IntegerOfSameWidth(*wanted)));
     return Relabel(*integers, wanted);

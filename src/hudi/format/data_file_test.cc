@@ -266,6 +266,17 @@ TEST_F(DataFileTest, ReadsIntoTheWantedSchema) {
   EXPECT_THAT(Drain(reader->ReadAll(arrow::schema({{"n", arrow::int8()}}))), FailsWith("0.parquet: column `n`"));
 }
 
+TEST_F(DataFileTest, ABareTimestampKeepsItsUnit) {
+  schema_ = Must(TableSchema::FromColumns({{{"t", {.kind = TypeKind::kTimestampLtz, .precision = 3}}}}, false));
+  const auto micros = arrow::schema({{"t", arrow::timestamp(arrow::TimeUnit::MICRO)}});
+  const RecordBatchPtr expected = Batch(micros, "[[5000]]");
+  for (const auto& read : RoundTrip({{Batch(schema_->arrow(), "[[5]]"), Strings({"k"})}}, micros)) {
+    EXPECT_TRUE(read->Equals(*expected));
+  }
+  const ColumnFilter filter{"t", ColumnFilter::Test::kIn, {Must(expected->column(0)->GetScalar(0))}};
+  EXPECT_TRUE(Must(BaseFileReader::Open(*storage_, "p/0.parquet"))->MayMatch(0, {&filter, 1}));
+}
+
 TEST_F(DataFileTest, StatisticsAndFooterPrune) {
   const auto writer = Must(BaseFileWriter::Create(*storage_, Spec("f")));
   ASSERT_OK(writer->Write(Numbered(1000, 1000)));

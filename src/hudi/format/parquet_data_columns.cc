@@ -26,16 +26,20 @@ using parquet::schema::PrimitiveNode;
 constexpr int64_t kSampleValues = 4096;
 constexpr int64_t kMostDistinctPercent = 95;
 
-std::shared_ptr<const LogicalType> ToLogicalType(const AvroType& type) {
+std::shared_ptr<const LogicalType> ToLogicalType(const AvroType& type, int table_version) {
   const SqlType& sql = type.sql;
   const auto unit = sql.precision <= 3 ? LogicalType::TimeUnit::MILLIS : LogicalType::TimeUnit::MICROS;
   switch (sql.kind) {
     case TypeKind::kVarchar: return type.kind == AvroKind::kEnum ? LogicalType::Enum() : LogicalType::String();
     case TypeKind::kDecimal: return LogicalType::Decimal(sql.precision, sql.scale);
     case TypeKind::kDate: return LogicalType::Date();
-    case TypeKind::kTime: return LogicalType::Time(/*is_adjusted_to_utc=*/true, unit);
     case TypeKind::kTimestamp: return LogicalType::Timestamp(/*is_adjusted_to_utc=*/true, unit);
-    case TypeKind::kTimestampLtz: return LogicalType::Timestamp(/*is_adjusted_to_utc=*/false, unit);
+    // Spark fails on a column annotated as a time, and with Hudi 0.x on a local timestamp, but it reads bare numbers.
+    // Flink and Hudi 1.x take the meaning from the Avro schema.
+    case TypeKind::kTime:
+      return type.is_time_micros() ? LogicalType::Time(/*is_adjusted_to_utc=*/true, unit) : LogicalType::None();
+    case TypeKind::kTimestampLtz:
+      return table_version >= 8 ? LogicalType::Timestamp(/*is_adjusted_to_utc=*/false, unit) : LogicalType::None();
     default: return LogicalType::None();
   }
 }
@@ -46,12 +50,12 @@ int FixedLength(const AvroType& type) {
   return arrow::DecimalType::DecimalSize(type.sql.precision);
 }
 
-NodePtr ToNode(const AvroType& type) {
+NodePtr ToNode(const AvroType& type, int table_version) {
   const Repetition::type repetition = type.nullable() ? Repetition::OPTIONAL : Repetition::REQUIRED;
   NodeVector children;
-  for (const AvroType& child : type.children) children.push_back(ToNode(child));
+  for (const AvroType& child : type.children) children.push_back(ToNode(child, table_version));
   const auto primitive = [&](parquet::Type::type physical, int length = -1) {
-    return PrimitiveNode::Make(type.name, repetition, ToLogicalType(type), physical, length);
+    return PrimitiveNode::Make(type.name, repetition, ToLogicalType(type, table_version), physical, length);
   };
   const auto repeated = [&](const char* name, std::shared_ptr<const LogicalType> logical) {
     return GroupNode::Make(type.name, repetition, {GroupNode::Make(name, Repetition::REPEATED, children)}, logical);
@@ -184,13 +188,13 @@ void WriteBytes(const LeafValues& leaf, parquet::ColumnWriter& writer) {
 
 }  // namespace
 
-std::shared_ptr<GroupNode> ToParquetSchema(const TableSchema& schema) {
+std::shared_ptr<GroupNode> ToParquetSchema(const TableSchema& schema, int table_version) {
   NodeVector fields;
   for (int i = 0; i < schema.meta_column_count(); ++i) {
     fields.push_back(PrimitiveNode::Make(std::string(kMetaColumns[i]), Repetition::OPTIONAL, LogicalType::String(),
                                          parquet::Type::BYTE_ARRAY));
   }
-  for (const AvroType& column : schema.avro_type().children) fields.push_back(ToNode(column));
+  for (const AvroType& column : schema.avro_type().children) fields.push_back(ToNode(column, table_version));
   return std::static_pointer_cast<GroupNode>(GroupNode::Make("record", Repetition::REQUIRED, fields));
 }
 

@@ -17,7 +17,7 @@
 namespace aglet::hudi {
 
 // With the meta columns.
-std::shared_ptr<parquet::schema::GroupNode> ToParquetSchema(const TableSchema& schema);
+std::shared_ptr<parquet::schema::GroupNode> ToParquetSchema(const TableSchema& schema, int table_version);
 
 // Some rows' worth of a leaf column, as Dremel has it: a pair of levels for each value, null or empty list on the way.
 struct LeafValues {

@@ -50,6 +50,7 @@ std::shared_ptr<arrow::Scalar> ConformBound(const std::shared_ptr<arrow::Scalar>
                                             const std::shared_ptr<arrow::DataType>& type) {
   if (!bound || bound->type->Equals(*type)) return bound;
   if (type->id() == Type::STRING && bound->type->id() != Type::BINARY) return nullptr;
+  if (type->id() == Type::TIMESTAMP && bound->type->id() != Type::TIMESTAMP) return nullptr;  // of an unknown unit
   const auto convert = [&]() -> Result<std::shared_ptr<arrow::Scalar>> {
     ARROW_ASSIGN_OR_RAISE(auto array, arrow::MakeArrayFromScalar(*bound, 1));
     ARROW_ASSIGN_OR_RAISE(array, Conform(array, type));
