@@ -94,7 +94,8 @@ def test_options_take_values_from_the_environment_and_from_files(aglet, tmp_path
 
 
 def test_tableau_is_flinks(aglet):
-    script = f"""SELECT 0 AS n, CAST(NULL AS INT) AS m, '{"中文" * 9}' AS w, 'a\nb' AS a_very_long_column_name_of_more_than_30;
+    script = f"""SELECT 0 AS n, CAST(NULL AS INT) AS m, '{"中文" * 9}' AS w,
+        'a\nb' AS a_very_long_column_name_of_more_than_30;
         SELECT 1 WHERE FALSE; {TABLES} SELECT count(*) FROM endless"""
     assert aglet.sql(script).stdout.splitlines() == [
         "+---+--------+--------------------------------+--------------------------------+",
@@ -121,7 +122,8 @@ def test_a_long_tableau_stays_aligned_and_whole(aglet):
 
 def test_json_and_csv_keep_every_value(aglet):
     text = 'a,"b"\\\n\t中'
-    query = f"""SELECT '{text}' AS `"t"`, '' AS e, NULL AS n, FALSE AS b, 1e7 AS d, CAST('NaN' AS DOUBLE) AS nan, X'00FF' AS x,
+    query = f"""SELECT '{text}' AS `"t"`, '' AS e, NULL AS n, FALSE AS b, 1e7 AS d,
+        CAST('NaN' AS DOUBLE) AS nan, X'00FF' AS x,
         DATE '2021-03-04' AS dt, MAP[1, ARRAY[ROW('a', NULL)]] AS m, 12345678901234567890.120 AS big"""
     process = aglet.sql(query, "--format", "json")
     assert process.stdout.endswith('"big":12345678901234567890.120}\n')

@@ -33,11 +33,9 @@ def test_it_ends_with_the_row_count_or_the_sequence(aglet, rows, expected):
 def test_random_values_keep_to_their_ranges_and_fill_them(aglet):
     columns = """b BOOLEAN, t TINYINT, i INT, l BIGINT, f FLOAT, d DECIMAL(3, 1), w DECIMAL(38, 2), s STRING, c CHAR(3),
         v VARCHAR(5), x BYTES, z STRING, gaps INT, a ARRAY<INT>, m MAP<BOOLEAN, INT>, r ROW<n INT, s STRING>"""
-    fields = {
-        **{"i.min": -1, "i.max": 1, "f.min": -2.5, "f.max": -1, "d.min": 0.5, "d.max": 0.7, "x.length": 2},
-        **{"z.length": 3, "z.var-len": True, "gaps.null-rate": 0.25, "a.length": 2, "a.element.min": 2**31 - 1},
-        **{"r.n.min": 4, "r.n.max": 4, "r.s.length": 0},
-    }
+    fields = {"i.min": -1, "i.max": 1, "f.min": -2.5, "f.max": -1, "d.min": 0.5, "d.max": 0.7, "x.length": 2}
+    fields |= {"z.length": 3, "z.var-len": True, "gaps.null-rate": 0.25, "a.length": 2, "a.element.min": 2**31 - 1}
+    fields |= {"r.n.min": 4, "r.n.max": 4, "r.s.length": 0}
     options = {f"fields.{key}": value for key, value in fields.items()} | {"number-of-rows": 5000}
     rows = aglet.query(table(columns, options) + "SELECT * FROM g")
     values = {name: [row[name] for row in rows] for name in rows[0]}

@@ -75,7 +75,7 @@ void AppendJsonString(std::string_view text, std::string& out) {
   out += '"';
   while (true) {
     const auto* found = std::ranges::find_if(text, special);
-    out.append(text.data(), found - text.begin());
+    out += text.substr(0, found - text.begin());
     if (found == text.end()) break;
     out += *found == '\n' ? "\\n" : *found < ' ' ? fmt::format("\\u{:04x}", *found) : std::string{'\\', *found};
     text = {found + 1, text.end()};

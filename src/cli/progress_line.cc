@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "exec/quantity_text.h"
+#include "base/quantity_text.h"
 
 namespace aglet::cli {
 namespace {
@@ -28,19 +28,19 @@ std::string ProgressLine::Update(const std::vector<JobInfo>& jobs, Time now) {
     const Sample& oldest = samples.front();
     const std::chrono::duration<double> elapsed = now - oldest.time;
 
-    line += fmt::format("{}{}: {}", line.empty() ? "" : " | ", job.name, exec::CountText(progress.rows_read, "row"));
+    line += fmt::format("{}{}: {}", line.empty() ? "" : " | ", job.name, CountText(progress.rows_read, "row"));
     if (elapsed.count() > 0) {
       line += fmt::format(
-          ", {}/s", exec::CountText(
-                        std::llround(static_cast<double>(progress.rows_read - oldest.rows) / elapsed.count()), "row"));
+          ", {}/s",
+          CountText(std::llround(static_cast<double>(progress.rows_read - oldest.rows) / elapsed.count()), "row"));
     }
     if (progress.stage == StageKind::kLoad && fraction) {
       line += fmt::format(", {:.0f}%", std::floor(*fraction * 100));
       const double gain = *fraction - oldest.loaded_fraction;
       if (gain > 1e-9 && *fraction < 1)
-        line += fmt::format(", {} left", exec::DurationText(elapsed * (1 - *fraction) / gain));
+        line += fmt::format(", {} left", DurationText(elapsed * (1 - *fraction) / gain));
     } else if (progress.stage != StageKind::kLoad && lag) {
-      line += fmt::format(", lag {}", exec::DurationText(*lag));
+      line += fmt::format(", lag {}", DurationText(*lag));
     }
   }
   return line;

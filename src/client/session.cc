@@ -8,12 +8,12 @@
 #include <utility>
 
 #include "base/log.h"
+#include "base/quantity_text.h"
 #include "catalog/catalog.h"
 #include "client/job_table.h"
 #include "client/position_claims.h"
 #include "connectors/registry.h"
 #include "connectors/simple_sinks.h"
-#include "exec/quantity_text.h"
 #include "sql/binder.h"
 #include "sql/parser.h"
 
@@ -163,8 +163,8 @@ class Session::Statements {
     ARROW_ASSIGN_OR_RAISE(
         const exec::JobProgress progress,
         RunJob({.name = name, .plan = std::move(plan), .open_sink = OpenSink, .claim_position = std::move(claim)}));
-    return Done(fmt::format("{}: {} in {}{}.", name, exec::CountText(progress.rows_committed, "row"),
-                            exec::DurationText(std::chrono::steady_clock::now() - started),
+    return Done(fmt::format("{}: {} in {}{}.", name, CountText(progress.rows_committed, "row"),
+                            DurationText(std::chrono::steady_clock::now() - started),
                             progress.ended ? "" : "; it goes on in the background"));
   }
 

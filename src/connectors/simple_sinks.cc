@@ -3,8 +3,8 @@
 #include <cerrno>
 #include <system_error>
 
+#include "base/known_options.h"
 #include "base/value_text.h"
-#include "connectors/known_options.h"
 
 namespace aglet {
 namespace {
@@ -43,8 +43,8 @@ Result<std::unique_ptr<Sink>> OpenBlackholeSink(const WriteRequest& request) {
 
 Result<std::unique_ptr<Sink>> OpenPrintSink(const WriteRequest& request) {
   const Options& options = request.table.options;
-  ARROW_RETURN_NOT_OK(RejectUnknownOptions(
-      options, std::vector<std::string>{"print-identifier", "standard-error", "sink.parallelism"}));
+  constexpr std::string_view kKnown[] = {"print-identifier", "standard-error", "sink.parallelism"};
+  ARROW_RETURN_NOT_OK(RejectUnknownOptions(options, kKnown));
   ARROW_ASSIGN_OR_RAISE(const bool to_error, options.GetBool("standard-error", false));
   const auto identifier = options.Find("print-identifier");
   return std::make_unique<PrintSink>(request.table.columns, identifier ? *identifier + "> " : "",

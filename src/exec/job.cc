@@ -10,10 +10,10 @@
 #include <utility>
 
 #include "base/log.h"
+#include "base/quantity_text.h"
 #include "connectors/registry.h"
 #include "exec/lanes.h"
 #include "exec/pipeline.h"
-#include "exec/quantity_text.h"
 #include "exec/values_source.h"
 #include "sql/plan_analysis.h"
 
@@ -156,7 +156,7 @@ class Job::Attempt {
     if (bounded()) return job_.stopping_ ? Interrupted() : lanes.failure();
 
     ARROW_RETURN_NOT_OK(lanes.Pause());
-    const Status failure = lanes.failure();
+    Status failure = lanes.failure();
     if (!failure.ok() && (!target_ || job_.rows_read_ == rows_read_at_start_)) return failure;
     const Status committed = Commit(/*last=*/job_.stopping_ || !failure.ok());
     ARROW_RETURN_NOT_OK(failure);

@@ -1,10 +1,8 @@
 #include "exec/settings.h"
 
-#include <absl/strings/numbers.h>
-#include <absl/strings/str_split.h>
-#include <absl/strings/strip.h>
-
 #include <algorithm>
+
+#include "base/time_zone.h"
 
 namespace aglet::exec {
 namespace {
@@ -14,26 +12,10 @@ constexpr std::string_view kThreads = "aglet.threads";
 constexpr int64_t kLeastMemoryBytes = int64_t{16} << 20;
 constexpr Duration kLongestInterval = std::chrono::days(365);
 
-// "+08:00", "-8"
-std::optional<int> ParseOffsetSeconds(std::string_view text) {
-  const bool west = absl::ConsumePrefix(&text, "-");
-  if (!west && !absl::ConsumePrefix(&text, "+")) return std::nullopt;
-  const std::pair<std::string_view, std::string_view> parts = absl::StrSplit(text, absl::MaxSplits(':', 1));
-  uint32_t hours = 0;
-  uint32_t minutes = 0;
-  if (!absl::SimpleAtoi(parts.first, &hours) || hours > 18) return std::nullopt;
-  if (!parts.second.empty() && (!absl::SimpleAtoi(parts.second, &minutes) || minutes > 59)) return std::nullopt;
-  return (west ? -60 : 60) * static_cast<int>(hours * 60 + minutes);
-}
-
-Result<absl::TimeZone> ParseTimeZone(const std::string& name) {
+Result<absl::TimeZone> ReadTimeZone(const Options& options) {
+  const std::string name = options.GetString("table.local-time-zone", "default");
   if (name == "default") return absl::LocalTimeZone();
-  if (const auto offset = ParseOffsetSeconds(absl::StripPrefix(absl::StripPrefix(name, "GMT"), "UTC"))) {
-    return absl::FixedTimeZone(*offset);
-  }
-  // Abseil would open any path.
-  const bool plain = !name.starts_with('/') && name.find_first_of(".:") == std::string::npos;
-  if (absl::TimeZone zone; plain && absl::LoadTimeZone(name, &zone)) return zone;
+  if (const auto zone = ParseTimeZone(name)) return *zone;
   return Status::Invalid("option 'table.local-time-zone' must be a zone such as Asia/Shanghai or GMT+08:00, not '",
                          name, "'");
 }
@@ -58,7 +40,7 @@ Result<Settings> Settings::From(const Options& options) {
   if (runtime.memory_bytes < kLeastMemoryBytes || runtime.memory_bytes > int64_t{64} << 40) {
     return Status::Invalid("option '", kMemory, "' must be from 16mb to 64tb");
   }
-  ARROW_ASSIGN_OR_RAISE(runtime.time_zone, ParseTimeZone(options.GetString("table.local-time-zone", "default")));
+  ARROW_ASSIGN_OR_RAISE(runtime.time_zone, ReadTimeZone(options));
 
   ARROW_ASSIGN_OR_RAISE(const int mode,
                         options.GetChoice("execution.runtime-mode", {"streaming", "batch", "automatic"}));

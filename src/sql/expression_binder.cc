@@ -31,6 +31,14 @@ constexpr std::string_view kAggregateNames[] = {"COUNT", "MIN", "MAX"};  // in t
 
 bool IsConstant(const Expression& expression) { return expression.kind == Kind::kConstant; }
 
+int64_t CountNulls(const Value& value) {
+  int64_t nulls = value.is_null() ? 1 : 0;
+  if (const auto* items = std::get_if<std::vector<Value>>(&value.data)) {
+    for (const Value& item : *items) nulls += CountNulls(item);
+  }
+  return nulls;
+}
+
 Expression Predicate(Kind kind, std::vector<Expression> operands) {
   return {.kind = kind, .type = {TypeKind::kBoolean}, .operands = std::move(operands)};
 }
@@ -123,8 +131,10 @@ Result<Expression> ExpressionBinder::Cast(Expression expression, const SqlType& 
     cast.operands.push_back(std::move(expression));
     return cast;
   }
+  const int64_t nulls = CountNulls(expression.value);
   Result<Value> value = CastValue(std::move(expression.value), expression.type, type, zone_);
   if (!value.ok()) return script_.Locate(span, value.status());
+  if (CountNulls(*value) > nulls) return script_.Invalid(span, "this is too large for " + type.ToString());
   return Constant(type, *std::move(value));
 }
 

@@ -65,7 +65,7 @@ class QueryBinder {
 
   Result<std::vector<Column>> InferColumns(const ast::Values& values) {
     std::vector<Column> columns;
-    for (size_t i = 0; i < values.rows[0].operands.size(); ++i) columns.push_back({UnnamedColumn(i)});
+    while (columns.size() < values.rows[0].operands.size()) columns.push_back({UnnamedColumn(columns.size())});
     for (const ast::Expression& row : values.rows) {
       ARROW_RETURN_NOT_OK(CheckWidth(row.operands.size(), columns.size(), row.span));
       for (size_t i = 0; i < columns.size(); ++i) {

@@ -35,6 +35,7 @@ Result<TablePlace> BindPlace(const BindContext& context, const ast::TableName& n
   const auto found = catalogs.by_name.find(place.catalog_name);
   if (found == catalogs.by_name.end()) {
     std::vector<std::string_view> names;
+    names.reserve(catalogs.by_name.size());
     for (const auto& [known, catalog] : catalogs.by_name) names.push_back(known);
     return context.script.Invalid(name.span, fmt::format("there is no catalog `{}`{}", place.catalog_name,
                                                          Suggestion(place.catalog_name, names)));

@@ -4,9 +4,9 @@ CREATE TABLE numbers (n INT, s STRING) WITH ('connector' = 'datagen',
   'fields.n.kind' = 'sequence', 'fields.n.start' = '1', 'fields.n.end' = '2',
   'fields.s.kind' = 'sequence', 'fields.s.start' = '999', 'fields.s.end' = '9999');
 
-INSERT INTO shown VALUES (1, 'abcdef', 1.005, DATE '2021-03-04'), (2, NULL, 1000, TIMESTAMP '2021-03-05 23:00:00');
+INSERT INTO shown VALUES (1, 'abcdef', 1.005, DATE '2021-03-04'), (2, NULL, 999, TIMESTAMP '2021-03-05 23:00:00');
 --> +I[1, abc, 1.01, 2021-03-04]
---> +I[2, null, null, 2021-03-05]
+--> +I[2, null, 999.00, 2021-03-05]
 --* 2 rows in
 INSERT INTO shown (price, id) SELECT n, n FROM numbers;
 --> +I[1, null, 1.00, null]
@@ -21,6 +21,11 @@ INSERT INTO nested VALUES (ARRAY[1, NULL], MAP['k', 1], ROW(2, ARRAY[3])), (NULL
 --> +I[[1, null], {k=1.0}, +I[2.0, [3]]]
 --> +I[null, null, +I[null, null]]
 
+INSERT INTO shown (id, price) SELECT n, CAST(s AS INT) FROM numbers;
+--> +I[1, null, 999.00, null]
+--> +I[2, null, null, null]
+INSERT INTO shown (id, price) VALUES (1, 999.995);
+--! this is too large for DECIMAL(5, 2)
 INSERT INTO shown (id) VALUES (1), ('2');
 --! the column `id` is BIGINT, but is given CHAR(1); use CAST(... AS BIGINT)
 INSERT INTO shown (id, name) SELECT n, n FROM numbers;

@@ -10,8 +10,8 @@
 #include <thread>
 #include <utility>
 
+#include "base/known_options.h"
 #include "connectors/datagen/field_generator.h"
-#include "connectors/known_options.h"
 
 namespace aglet::datagen {
 namespace {
@@ -96,7 +96,8 @@ class DatagenSource final : public Source {
       if (const auto rows = fields.back().rows) rows_ = std::min(rows_.value_or(INT64_MAX), *rows);
       keyed_ |= fields.back().unique && std::ranges::count(table.primary_key, column.name) > 0;
     }
-    ARROW_RETURN_NOT_OK(RejectUnknownOptions(options, field_options.known_keys));
+    const std::vector<std::string_view> known(field_options.known_keys.begin(), field_options.known_keys.end());
+    ARROW_RETURN_NOT_OK(RejectUnknownOptions(options, known));
     if (request.batch_mode && !rows_)
       return Status::Invalid("in batch mode, datagen needs 'number-of-rows' or a sequence");
 

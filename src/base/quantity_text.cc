@@ -1,8 +1,8 @@
-#include "exec/quantity_text.h"
+#include "base/quantity_text.h"
 
 #include <fmt/format.h>
 
-namespace aglet::exec {
+namespace aglet {
 
 std::string CountText(int64_t count, std::string_view noun) {
   return fmt::format("{} {}{}", fmt::group_digits(count), noun, count == 1 ? "" : "s");
@@ -25,4 +25,4 @@ std::string DurationText(std::chrono::duration<double> duration) {
   return fmt::format("{} h {} min", whole / 3600, whole / 60 % 60);
 }
 
-}  // namespace aglet::exec
+}  // namespace aglet

@@ -1,0 +1,29 @@
+#include "base/time_zone.h"
+
+#include <absl/strings/numbers.h>
+#include <absl/strings/str_split.h>
+#include <absl/strings/strip.h>
+
+#include <cstdint>
+#include <utility>
+
+namespace aglet {
+
+std::optional<absl::TimeZone> ParseTimeZone(std::string_view name) {
+  const std::string_view offset = absl::StripPrefix(absl::StripPrefix(name, "GMT"), "UTC");
+  if (offset.starts_with('+') || offset.starts_with('-')) {
+    const std::pair<std::string_view, std::string_view> parts =
+        absl::StrSplit(offset.substr(1), absl::MaxSplits(':', 1));
+    uint32_t hours = 0;
+    uint32_t minutes = 0;
+    if (!absl::SimpleAtoi(parts.first, &hours) || hours > 18) return std::nullopt;
+    if (!parts.second.empty() && (!absl::SimpleAtoi(parts.second, &minutes) || minutes > 59)) return std::nullopt;
+    return absl::FixedTimeZone((offset[0] == '-' ? -60 : 60) * static_cast<int>(hours * 60 + minutes));
+  }
+  // Abseil would open any path.
+  if (name.empty() || name.starts_with('/') || name.find_first_of(".:") != std::string_view::npos) return std::nullopt;
+  absl::TimeZone zone;
+  return absl::LoadTimeZone(name, &zone) ? std::optional(zone) : std::nullopt;
+}
+
+}  // namespace aglet
