@@ -23,6 +23,8 @@ namespace aglet::hudi {
 namespace {
 
 constexpr int64_t kColumnBufferBytes = 128 << 10;
+// Dictionaries hide how wide rows are until some have been read.
+constexpr int64_t kFirstBatchRows = 512;
 constexpr const char* kPairsName = "key_value";
 
 parquet::ReaderProperties FileProperties() {
@@ -166,8 +168,7 @@ class ParquetStream final : public BatchStream {
         return Status::IOError("a row group does not have the rows that the footer says");
       }
       ARROW_RETURN_NOT_OK(rows->Validate());
-      // Dictionaries hide how wide rows are until some have been read.
-      FitBatches(rows->num_rows(), arrow::util::TotalBufferSize(*rows));
+      FitBatches(rows->num_rows(), arrow::util::TotalBufferSize(*rows), kBatchRows);
     }
     rows_left_ -= rows->num_rows();
     return rows;
@@ -187,12 +188,12 @@ class ParquetStream final : public BatchStream {
     int64_t bytes = 0;
     for (const int leaf : leaves_)
       bytes += std::clamp<int64_t>(group->ColumnChunk(leaf)->total_uncompressed_size(), 0, INT32_MAX);
-    FitBatches(rows_left_, bytes);
+    FitBatches(rows_left_, bytes, kFirstBatchRows);
     return reader_->GetRecordBatchReader({index}, leaves_).Value(&batches_);
   }
 
-  void FitBatches(int64_t rows, int64_t bytes) {
-    reader_->set_batch_size(std::clamp<int64_t>(kBatchBytes / (bytes / rows + 1), 1, kBatchRows));
+  void FitBatches(int64_t rows, int64_t bytes, int64_t most_rows) {
+    reader_->set_batch_size(std::clamp<int64_t>(kBatchBytes / (bytes / rows + 1), 1, most_rows));
   }
 
   OpenFile file_;

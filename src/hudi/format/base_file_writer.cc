@@ -18,6 +18,9 @@ namespace {
 
 constexpr int64_t kRowGroupRows = 1 << 20;
 constexpr int64_t kRowGroupBytes = 32 << 20;
+// Until its page ends, a value holds a level and a dictionary index in memory, however small it will be.
+constexpr int64_t kPageRows = 1 << 15;
+constexpr int64_t kPendingValueBytes = 6;
 constexpr int64_t kDictionaryBytes = 512 << 10;
 
 struct CodecName {
@@ -39,7 +42,7 @@ std::shared_ptr<parquet::WriterProperties> MakeProperties(Codec codec, bool dict
       ->data_page_version(parquet::ParquetDataPageVersion::V1)
       ->compression(kCodecs[static_cast<int>(codec)].compression)
       ->data_pagesize(kParquetPageBytes)
-      ->max_rows_per_page(kRowGroupRows)
+      ->max_rows_per_page(kPageRows)
       ->dictionary_pagesize_limit(kDictionaryBytes)
       ->disable_write_page_index()
       ->set_size_statistics_level(parquet::SizeStatisticsLevel::None);
@@ -106,6 +109,10 @@ class RowGroup {
                leaf->estimated_buffered_value_bytes() + leaf->estimated_buffered_dict_bytes();
     }
     return bytes;
+  }
+
+  int64_t memory_bytes() const {
+    return bytes() + std::ssize(leaves_) * std::min(rows_, kPageRows) * kPendingValueBytes;
   }
 
  private:
@@ -202,8 +209,8 @@ class ParquetWriter final : public BaseFileWriter {
   }
 
   int64_t rows() const override { return rows_; }
-  int64_t bytes() const override { return written_bytes_ + buffered_bytes() + bloom_filter_.bytes(); }
-  int64_t buffered_bytes() const override { return group_ ? group_->bytes() : 0; }
+  int64_t bytes() const override { return written_bytes_ + (group_ ? group_->bytes() : 0) + bloom_filter_.bytes(); }
+  int64_t buffered_bytes() const override { return group_ ? group_->memory_bytes() : 0; }
 
  private:
   template <typename Work>

@@ -148,6 +148,13 @@ class DataFileTest : public testing::Test {
     return {Must(Drain(reader->ReadAll(wanted))), Must(arrow::ConcatenateRecordBatches(logged))};
   }
 
+  // Returns its path, in a folder of its own.
+  std::string Put(const std::string& name, const std::string& content) {
+    std::string path = fmt::format("{}/{}", files_++, name);
+    EXPECT_TRUE(storage_->CreateIfAbsent(path, content, Durability::kUnsynced).ok());
+    return path;
+  }
+
   // Instants from "900" up are not committed.
   Result<std::vector<LogBlock>> Scan(const std::vector<LogFileRef>& files) {
     return ScanLogFiles(*storage_, files, [](std::string_view instant) { return instant < "900"; });
@@ -166,8 +173,7 @@ class DataFileTest : public testing::Test {
   std::string Replay(const Texts& contents, int64_t committed_size = 0) {
     std::vector<LogFileRef> files;
     for (const std::string& content : contents) {
-      files.push_back({fmt::format(".f_1.log.1_0-1-{}", files.size()), committed_size});
-      EXPECT_TRUE(storage_->Replace(files.back().path, content, Durability::kUnsynced).ok());
+      files.push_back({Put(fmt::format(".f_1.log.1_0-1-{}", files.size()), content), committed_size});
     }
     const auto blocks = Scan(files);
     if (!blocks.ok()) return blocks.status().message();
@@ -214,6 +220,17 @@ TEST_F(DataFileTest, RandomNestedRowsSurviveBothKindsOfFile) {
     }
     const RecordBatchPtr last = Must(declared->SelectColumns({declared->num_columns() - 1}));
     for (const auto& read : RoundTrip(parts, last->schema())) EXPECT_TRUE(read->Equals(*last));
+
+    // Logs have no checksum, so damage to a value may go unseen, but it must not change the number of rows.
+    const std::string whole = Must(storage_->Read(fmt::format("p/{}.log", files_ - 1)));
+    for (int i = 0; i < 10; ++i) {
+      std::string damaged = whole;
+      damaged[random.Below(whole.size())] = static_cast<char>(random.Below(256));
+      const auto blocks = ScanLogFiles(*storage_, {{{Put("damaged", damaged)}}}, [](std::string_view) { return true; });
+      const auto read = blocks.ok() ? Drain(blocks->at(0).ReadRows(schema_->stored_arrow())) : blocks.status();
+      EXPECT_TRUE(read.ok() ? (*read)->num_rows() == 100 : testing::Value(read, FailsWith("/damaged")))
+          << read.status();
+    }
   }
 }
 
@@ -266,8 +283,23 @@ TEST_F(DataFileTest, ReadsIntoTheWantedSchema) {
   EXPECT_THAT(Drain(reader->ReadAll(arrow::schema({{"n", arrow::int8()}}))), FailsWith("0.parquet: column `n`"));
 }
 
+TEST_F(DataFileTest, WideRowsComeInSmallBatches) {
+  schema_ = Must(TableSchema::FromColumns({{{"s", {.kind = TypeKind::kVarchar}}}}, false));
+  const auto texts = Must(arrow::MakeArrayFromScalar(arrow::StringScalar(std::string(4000, 'x')), 5000));
+  RoundTrip({{arrow::RecordBatch::Make(schema_->arrow(), 5000, {texts}), Strings(Texts(5000, "k"))}},
+            arrow::schema({}));
+  const auto stream = Must(Must(BaseFileReader::Open(*storage_, "p/0.parquet"))->ReadAll(schema_->arrow()));
+  int64_t rows = 0;
+  while (const RecordBatchPtr batch = Must(stream->Next())) {
+    EXPECT_LE(batch->num_rows() * 4000, kBatchBytes);
+    rows += batch->num_rows();
+  }
+  EXPECT_EQ(rows, 5000);
+}
+
 TEST_F(DataFileTest, ABareTimestampKeepsItsUnit) {
-  schema_ = Must(TableSchema::FromColumns({{{"t", {.kind = TypeKind::kTimestampLtz, .precision = 3}}}}, false));
+  schema_ = Must(TableSchema::FromAvro(R"({"type":"record","name":"r","fields":[
+      {"name":"t","type":{"type":"long","logicalType":"local-timestamp-millis"}}]})"));
   const auto micros = arrow::schema({{"t", arrow::timestamp(arrow::TimeUnit::MICRO)}});
   const RecordBatchPtr expected = Batch(micros, "[[5000]]");
   for (const auto& read : RoundTrip({{Batch(schema_->arrow(), "[[5]]"), Strings({"k"})}}, micros)) {

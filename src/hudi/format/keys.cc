@@ -156,7 +156,10 @@ Result<KeyOptions> ChooseKeyGenerator(KeyOptions options, const TableSchema& sch
   ARROW_ASSIGN_OR_RAISE(Generator generator, FindGenerator(options));
   if ((generator == Generator::kSimple || generator == Generator::kTimestamp) && !options.partition_fields.empty()) {
     ARROW_ASSIGN_OR_RAISE(const Column field, FindField(schema, options.partition_fields[0], "partition"));
-    if (options.generator.empty() && (field.type.kind == TypeKind::kDate || field.type.kind == TypeKind::kTimestamp)) {
+    // The Simple generator spells dates this way itself, and Spark with Hudi 0.15 can read them only under its name.
+    const bool is_plain_date = field.type.kind == TypeKind::kDate && options.partition_format == "yyyy-MM-dd";
+    const bool is_temporal = field.type.kind == TypeKind::kDate || field.type.kind == TypeKind::kTimestamp;
+    if (options.generator.empty() && is_temporal && !is_plain_date) {
       generator = Generator::kTimestamp;
     }
     options.properties =

@@ -103,8 +103,8 @@ Result<Json> ValueToAvro(const SqlType& type, const std::string& path) {
       if (type.precision > 6) {
         return Status::NotImplemented("Hudi cannot store ", type.ToString(), "; the most it keeps is 6 digits");
       }
-      const std::string name = type.kind == TypeKind::kTimestamp ? "timestamp-" : "local-timestamp-";
-      return logical("long", name + (type.precision <= 3 ? "millis" : "micros"));
+      // Flink would make TIMESTAMP_LTZ a local-timestamp, which Spark misreads or fails on. It reads this form too.
+      return logical("long", type.precision <= 3 ? "timestamp-millis" : "timestamp-micros");
     }
     case TypeKind::kArray: {
       ARROW_ASSIGN_OR_RAISE(Json items, ToAvro(type.children[0].type, path));

@@ -52,8 +52,8 @@ class TableSchema {
   // view of the same values, leaves the stored one; any other is an error. With no change, avro() is the same text.
   Result<TableSchemaPtr> Evolve(std::span<const Column> declared) const;
 
-  // The data columns, in the types that Flink reads from the Avro schema: TINYINT comes back as INT, and VARCHAR(n) as
-  // STRING. Writers take batches of arrow(); Conform makes them.
+  // The data columns, in the types that Flink reads from the Avro schema: TINYINT comes back as INT, VARCHAR(n) as
+  // STRING, and our own TIMESTAMP_LTZ as TIMESTAMP. Writers take batches of arrow(); Conform makes them.
   const std::vector<Column>& columns() const { return columns_; }
   const std::shared_ptr<arrow::Schema>& arrow() const { return arrow_; }
   const std::string& avro() const { return avro_; }
