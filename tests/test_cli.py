@@ -184,6 +184,14 @@ def test_an_interrupted_bounded_statement_fails(aglet, number):
     assert "nothing was committed" in process.stderr and "next" not in process.stdout
 
 
+def test_an_interrupted_query_has_not_caught_up(aglet):
+    script = TABLES + "SET execution.checkpointing.interval = 1h; SELECT count(*) FROM endless"
+    process = aglet.start("--until-caught-up", "--format", "csv", sql=script)
+    process.wait_until(lambda: process.stdout)
+    process.signal(SIGINT)
+    assert (process.wait(check=False).returncode, process.stdout) == (128 + SIGINT, "op,EXPR$0\n")
+
+
 def test_a_second_signal_ends_at_once():
     # Nobody reads the rows, so the query cannot end by itself.
     command = [ROOT / AGLET, "--format", "json", "-e", TABLES + "SELECT * FROM many"]

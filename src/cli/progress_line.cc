@@ -23,7 +23,8 @@ std::string ProgressLine::Update(const std::vector<JobInfo>& jobs, Time now) {
     if (!progress.stage) continue;
     const auto& [fraction, lag] = progress.source;
     std::deque<Sample>& samples = samples_[job.id];
-    samples.push_back({now, progress.rows_read, fraction.value_or(0)});
+    if (!samples.empty() && samples.back().stage != progress.stage) samples.clear();
+    samples.push_back({now, *progress.stage, progress.rows_read, fraction.value_or(0)});
     while (now - samples.front().time > kWindow) samples.pop_front();
     const Sample& oldest = samples.front();
     const std::chrono::duration<double> elapsed = now - oldest.time;

@@ -20,6 +20,7 @@ class ProgressLine {
  private:
   struct Sample {
     Time time;
+    StageKind stage;
     int64_t rows;
     double loaded_fraction;
   };

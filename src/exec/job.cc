@@ -31,7 +31,9 @@ constexpr int kBoundedTries = 20;
 constexpr Duration kFirstBackOff{50};
 constexpr Duration kLongestBackOff{2'000};
 
-Status Interrupted() { return Status::Cancelled("interrupted before the end; nothing was committed"); }
+Status Interrupted(const JobSpec& spec) {
+  return Status::Cancelled("interrupted before the end", spec.plan.target ? "; nothing was committed" : "");
+}
 
 // What the positions of an INSERT are kept under, in its table. Two INSERTs of different rows from one source differ in
 // it, and an INSERT keeps it through edits that leave its rows the same.
@@ -65,7 +67,7 @@ class Job::Attempt {
 
   Status Run() {
     ARROW_RETURN_NOT_OK(OpenSource());
-    if (job_.stopping_) return bounded() ? Interrupted() : Status::OK();
+    if (job_.stopping_) return all_or_nothing() ? Interrupted(spec_) : Status::OK();
     ARROW_RETURN_NOT_OK(OpenSink());
     while (!job_.stopping_ && !pipeline_->satisfied()) {
       ARROW_ASSIGN_OR_RAISE(std::optional<Stage> stage, source_->NextStage());
@@ -73,13 +75,15 @@ class Job::Attempt {
       if (!stage || (stage->kind == StageKind::kLive && spec_.until_caught_up && !bounded())) break;
       ARROW_RETURN_NOT_OK(RunStage(*std::move(stage)));
     }
-    if (bounded() && job_.stopping_) return Interrupted();
+    if (all_or_nothing() && job_.stopping_) return Interrupted(spec_);
     if (bounded() || staged_) ARROW_RETURN_NOT_OK(Commit(/*last=*/true));
     return sink_->Finish(job_.stopping_);
   }
 
  private:
   bool bounded() const { return pipeline_->bounded(); }
+  // A query that is to catch up and has not would pass a part of its answer for the whole.
+  bool all_or_nothing() const { return bounded() || (!target_ && spec_.until_caught_up); }
   bool keeps_position() const { return target_ && !bounded(); }
   int64_t pending_rows() const { return job_.rows_written_ - job_.rows_committed_; }
 
@@ -153,7 +157,8 @@ class Job::Attempt {
       lanes.Resume();
       due = SteadyClock::now() + interval;
     }
-    if (bounded()) return job_.stopping_ ? Interrupted() : lanes.failure();
+    if (all_or_nothing() && job_.stopping_) return Interrupted(spec_);
+    if (bounded()) return lanes.failure();
 
     ARROW_RETURN_NOT_OK(lanes.Pause());
     Status failure = lanes.failure();
@@ -259,7 +264,7 @@ Status Job::RunAttempts() {
     }
     Log(LogLevel::kNotice, fmt::format("{}: {}; {}", spec_.name, status.message(),
                                        stopping_ ? "the next run will read these rows again" : "trying again"));
-    if (stopping_) return progress().bounded == true ? Interrupted() : Status::OK();
+    if (stopping_) return progress().bounded == true ? Interrupted(spec_) : Status::OK();
     const Duration longest = std::min(kFirstBackOff * (1 << std::min(tries - 1, 10)), kLongestBackOff);
     spec_.settings.runtime.clock->Sleep(Duration(std::uniform_int_distribution<int64_t>(1, longest.count())(random)));
   }

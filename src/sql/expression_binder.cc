@@ -29,6 +29,16 @@ constexpr Comparison kComparisons[] = {
 
 constexpr std::string_view kAggregateNames[] = {"COUNT", "MIN", "MAX"};  // in the order of AggregateCall::Function
 
+constexpr size_t kMaxMapEntries = 10'000;
+// What IN or BETWEEN tests is copied into each comparison, so nesting them would multiply its size.
+constexpr int64_t kMaxSubjectTerms = 100;
+
+int64_t CountTerms(const Expression& expression) {
+  int64_t terms = 1;
+  for (const Expression& operand : expression.operands) terms += CountTerms(operand);
+  return terms;
+}
+
 bool IsConstant(const Expression& expression) { return expression.kind == Kind::kConstant; }
 
 int64_t CountNulls(const Value& value) {
@@ -212,6 +222,9 @@ Result<Expression> ExpressionBinder::BindOperator(const ast::Expression& call) {
     return Predicate(name == "AND" ? Kind::kAnd : name == "OR" ? Kind::kOr : Kind::kNot, std::move(operands));
   if (name == "IS NULL") return Predicate(Kind::kIsNull, std::move(operands));
   if (name == "IS NOT NULL") return Predicate(Kind::kIsNotNull, std::move(operands));
+  if ((name == "IN" || name == "BETWEEN") && CountTerms(operands[0]) > kMaxSubjectTerms) {
+    return script_.Invalid(call.operands[0].span, fmt::format("this is too complex to be tested with {}", name));
+  }
   if (name == "IN") return BindIn(std::move(operands), call.span);
   if (name == "ARRAY" || name == "MAP" || name == "ROW") return BindConstructor(call, std::move(operands));
   if (name == "BETWEEN") {
@@ -232,6 +245,8 @@ Result<Expression> ExpressionBinder::BindConstructor(const ast::Expression& call
     type = {.kind = TypeKind::kArray, .children = {{"element"}}};
   } else if (call.text == "MAP") {
     if (items.size() % 2 != 0) return script_.Invalid(call.span, "MAP takes a value after each key");
+    if (items.size() / 2 > kMaxMapEntries)
+      return script_.Invalid(call.span, fmt::format("MAP takes at most {} entries", kMaxMapEntries));
     type = {.kind = TypeKind::kMap, .children = {{"key"}, {"value"}}};
   } else {
     for (size_t i = 0; i < items.size(); ++i) type.children.push_back({fmt::format("EXPR${}", i)});

@@ -137,6 +137,7 @@ TEST(Parser, RefusesAbsurdNestingButNotLongLists) {
         "CREATE TABLE t (a INT" + Repeat(" ARRAY", kMany)}) {
     EXPECT_THAT(Parse(Script(text)), FailsWith("nested more than 200 deep")) << text.substr(0, 40);
   }
+  EXPECT_THAT(Bind("SELECT TRUE" + Repeat(" BETWEEN TRUE AND TRUE", 100)), FailsWith("too complex"));
   ASSERT_OK(Bind(kTables + ("SELECT id FROM s WHERE id = 0" + Repeat(" OR id = 1", kMany))).status());
 }
 
