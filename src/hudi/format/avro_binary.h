@@ -83,7 +83,7 @@ class AvroInput {
   std::string_view ReadFixed(uint64_t size) {
     if (size > remaining()) {
       Fail();
-      return {next_, 0};
+      return {next_, next_};
     }
     next_ += size;
     return {next_ - size, size};
@@ -131,8 +131,8 @@ class AvroInput {
   template <typename T>
   T ReadRaw() {
     T value{};
-    const std::string_view bytes = ReadFixed(sizeof(T));
-    if (!bytes.empty()) std::memcpy(&value, bytes.data(), sizeof(T));
+    const char* bytes = next_;
+    if (!ReadFixed(sizeof(T)).empty()) std::memcpy(&value, bytes, sizeof(T));
     return value;
   }
 

@@ -103,7 +103,7 @@ T SwapBytes(T value) {
 template <typename T>
 T LoadBigEndian(std::string_view bytes) {
   T value{};
-  if (bytes.size() >= sizeof(T)) std::memcpy(&value, bytes.data(), sizeof(T));
+  if (bytes.size() >= sizeof(T)) bytes.copy(reinterpret_cast<char*>(&value), sizeof(T));
   return SwapBytes(value);
 }
 

@@ -543,7 +543,7 @@ TEST_F(DataFileTest, OnlyADeadWritersTornBlocksAreForgiven) {
        {size_t{0}, size_t{11}, size_t{13}, size_t{17}, size_t{21}, size_t{25}, content_size + 6, next.size() - 1}) {
     std::string flipped = next;
     flipped[at] ^= 0x10;
-    EXPECT_THAT(Replay({good + flipped + next}), damaged) << at;
+    EXPECT_THAT(Replay({flipped.insert(0, good).append(next)}), damaged) << at;
   }
 }
 
