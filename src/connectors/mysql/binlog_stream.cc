@@ -19,10 +19,10 @@ constexpr size_t kHeaderBytes = 19;
 constexpr size_t kChecksumBytes = 4;
 constexpr uint16_t kIgnorableFlag = 0x80;
 
-uint32_t EventSize(std::string_view bytes) { return Load<uint32_t>(&bytes[9]); }
+uint32_t EventSize(std::string_view bytes) { return Load<uint32_t>(bytes, 9); }
 
 Event ToEvent(std::string_view bytes) {
-  return {static_cast<EventType>(bytes[4]), Load<uint32_t>(bytes.data()), bytes.substr(kHeaderBytes)};
+  return {static_cast<EventType>(bytes[4]), Load<uint32_t>(bytes), bytes.substr(kHeaderBytes)};
 }
 
 Status Gone(const Table& table, const BinlogPosition& position) {
@@ -108,16 +108,16 @@ Status BinlogStream::Accept(std::string_view bytes, Event& event) {
   }
   if (has_checksums_) {
     const size_t covered = bytes.size() - kChecksumBytes;
-    if (covered < kHeaderBytes || arrow::internal::crc32(0, bytes.data(), covered) != Load<uint32_t>(&bytes[covered])) {
+    if (covered < kHeaderBytes || arrow::internal::crc32(0, bytes.data(), covered) != Load<uint32_t>(bytes, covered)) {
       return Damaged("an event has the wrong checksum");
     }
     event.body.remove_suffix(kChecksumBytes);
   }
-  if (event.type > EventType::kTaggedGtid && (Load<uint16_t>(&bytes[17]) & kIgnorableFlag) == 0) {
+  if (event.type > EventType::kTaggedGtid && (Load<uint16_t>(bytes, 17) & kIgnorableFlag) == 0) {
     return Status::NotImplemented("the binlog has an event of the unknown type ", static_cast<int>(event.type), " at ",
                                   position_.ToString());
   }
-  const auto end = Load<uint32_t>(&bytes[13]);
+  const auto end = Load<uint32_t>(bytes, 13);
   if (event.type == EventType::kRotate) {
     ByteReader body(event.body);
     position_.offset = body.Integer(8);

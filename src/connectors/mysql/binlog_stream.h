@@ -18,6 +18,7 @@ class Decompressor;
 namespace aglet::mysql {
 
 enum class EventType : uint8_t {
+  kNone = 0,
   kQuery = 2,
   kRotate = 4,
   kFormatDescription = 15,

@@ -12,16 +12,16 @@ namespace aglet::mysql {
 static_assert(std::endian::native == std::endian::little);
 
 template <typename T>
-T Load(const char* bytes) {
+T Load(std::string_view bytes, size_t offset = 0) {
   T value;
-  std::memcpy(&value, bytes, sizeof value);
+  std::memcpy(&value, &bytes[offset], sizeof value);
   return value;
 }
 
 // Both take up to eight bytes.
 inline uint64_t LittleEndian(std::string_view bytes) {
-  if (bytes.size() == 4) return Load<uint32_t>(bytes.data());
-  if (bytes.size() == 8) return Load<uint64_t>(bytes.data());
+  if (bytes.size() == 4) return Load<uint32_t>(bytes);
+  if (bytes.size() == 8) return Load<uint64_t>(bytes);
   uint64_t value = 0;
   for (size_t i = bytes.size(); i-- > 0;) value = value << 8 | static_cast<uint8_t>(bytes[i]);
   return value;
@@ -48,7 +48,7 @@ class ByteReader {
       rest_ = {};
       return {};
     }
-    const std::string_view taken(rest_.data(), size);
+    const std::string_view taken = rest_.substr(0, size);
     rest_.remove_prefix(size);
     return taken;
   }

@@ -195,7 +195,7 @@ std::optional<std::string_view> Connection::TakePacket() {
   size_t next = begin_;
   for (size_t size = kMaxPacketBytes; size == kMaxPacketBytes; ++parts) {
     if (end_ - next < kHeaderBytes) return std::nullopt;
-    size = Load<uint32_t>(&buffer_[next]) & kMaxPacketBytes;
+    size = Load<uint32_t>(buffer_, next) & kMaxPacketBytes;
     if (end_ - next < kHeaderBytes + size) return std::nullopt;
     next += kHeaderBytes + size;
   }

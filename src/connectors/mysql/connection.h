@@ -14,7 +14,7 @@
 #include "connectors/mysql/bytes.h"
 #include "connectors/mysql/settings.h"
 
-struct st_mysql;
+struct st_mysql;  // NOLINT: the name is the client library's
 
 namespace aglet::mysql {
 
@@ -60,7 +60,7 @@ class Connection {
   bool TakeData(std::string_view& data) {
     if (end_ - begin_ <= kHeaderBytes) return false;
     const char* header = buffer_.data() + begin_;
-    const size_t size = Load<uint32_t>(header) & kMaxPacketBytes;
+    const size_t size = Load<uint32_t>(buffer_, begin_) & kMaxPacketBytes;
     if (size == 0 || size == kMaxPacketBytes || end_ - begin_ < kHeaderBytes + size || header[kHeaderBytes] != 0) {
       return false;
     }

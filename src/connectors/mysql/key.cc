@@ -98,6 +98,7 @@ std::string ScanClauses(const Table& table, const KeyBounds& bounds, bool descen
   if (bounds.after) conditions.push_back(Compare(table, *bounds.after, ">", ">"));
   if (bounds.last) conditions.push_back(Compare(table, *bounds.last, "<", "<="));
   std::vector<std::string> order;
+  order.reserve(table.key.size());
   for (const int column : table.key)
     order.push_back(QuoteName(table.columns[column].name) + (descending ? " DESC" : ""));
   return fmt::format("FROM {} FORCE INDEX ({}){}{} ORDER BY {}", table.QuotedName(), QuoteName(table.key_index),
@@ -107,6 +108,7 @@ std::string ScanClauses(const Table& table, const KeyBounds& bounds, bool descen
 Result<std::vector<bool>> KeyOrder::Less(std::span<const Pair> pairs) {
   constexpr size_t kQueryBytes = size_t{256} << 10;
   std::vector<bool> less;
+  less.reserve(pairs.size());
   if (std::ranges::all_of(table_.key, [&](int column) { return table_.columns[column].family == Family::kInteger; })) {
     for (const auto& [left, right] : pairs) less.push_back(IntegersLess(*left, *right));
     return less;

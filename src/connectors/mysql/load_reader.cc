@@ -62,6 +62,7 @@ class LoadReader final : public SplitReader {
     if (piece.last || piece.exhausts_bounds) {
       plan_.Advance(*region_, std::move(piece.last), chunk_->watermark(), step.batch.size());
       backoff_.Reset();
+      if (!first_rows_) first_rows_ = SteadyNow();
     }
     if (piece.exhausts_bounds) region_.reset();
     if (chunk_->ended()) {
@@ -90,11 +91,14 @@ class LoadReader final : public SplitReader {
     ARROW_ASSIGN_OR_RAISE(chunk_,
                           Chunk::Open(table_, *connection_, order_, plan_.Bounds(*region_), chunk_rows_, visible));
     chunk_opened_ = SteadyNow();
+    first_rows_.reset();
     return Status::OK();
   }
 
+  // A key that MySQL cannot seek in, such as a prefix, delays each chunk's first rows, and calls for larger chunks.
   void ResizeChunks() {
-    const double factor = std::min(kChunkTime / (SteadyNow() - chunk_opened_), 8.0);
+    const auto wanted = std::max<std::chrono::duration<double>>(kChunkTime, *first_rows_ - chunk_opened_);
+    const double factor = std::min(wanted / (SteadyNow() - *first_rows_), 8.0);
     chunk_rows_ =
         std::clamp(static_cast<int64_t>(static_cast<double>(chunk_rows_) * factor), kMinChunkRows, kMaxChunkRows);
   }
@@ -109,7 +113,7 @@ class LoadReader final : public SplitReader {
       return KeyAt(std::clamp(rows_left / shares * (shares - 1), least_rows, std::max(least_rows, kMaxChunkRows)),
                    false);
     }
-    ARROW_ASSIGN_OR_RAISE(const std::optional<Key> first, KeyAt(0, /*descending=*/false));
+    ARROW_ASSIGN_OR_RAISE(std::optional<Key> first, KeyAt(0, /*descending=*/false));
     ARROW_ASSIGN_OR_RAISE(const std::optional<Key> last, KeyAt(0, /*descending=*/true));
     absl::int128 low = 0;
     absl::int128 high = 0;
@@ -145,6 +149,7 @@ class LoadReader final : public SplitReader {
   bool divisible_ = false;
   std::unique_ptr<Chunk> chunk_;
   SteadyTime chunk_opened_;
+  std::optional<SteadyTime> first_rows_;
   int64_t chunk_rows_;
 };
 

@@ -70,7 +70,7 @@ class MysqlSource final : public Source {
   Result<std::string> Resume(const Positions& stored) override {
     const std::string prefix =
         fmt::format("mysql:{}@", table_.names_ignore_case ? absl::AsciiStrToLower(table_.Name()) : table_.Name());
-    const std::string name = prefix + table_.server_uuid;
+    std::string name = prefix + table_.server_uuid;
     if (const auto own = stored.find(name); own != stored.end()) {
       ARROW_RETURN_NOT_OK(Adopt(own->second));
     } else {

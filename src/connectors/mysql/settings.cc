@@ -1,21 +1,22 @@
 #include "connectors/mysql/settings.h"
 
-#include <absl/strings/ascii.h>
 #include <absl/strings/numbers.h>
 #include <absl/strings/str_split.h>
-#include <absl/strings/strip.h>
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <utility>
 
+#include "base/known_options.h"
+#include "base/time_zone.h"
+
 namespace aglet::mysql {
 namespace {
 
 constexpr std::string_view kKnownOptions[] = {
-    "connector", "hostname", "port", "username", "password", "database-name", "table-name", "server-id",
-    "server-time-zone", "connect.timeout", "scan.startup.mode", "scan.startup.specific-offset.file",
-    "scan.startup.specific-offset.pos", "scan.read-changelog-as-append-only.enabled", "aglet.snapshot.chunk-rows",
+    "hostname", "port", "username", "password", "database-name", "table-name", "server-id", "server-time-zone",
+    "connect.timeout", "scan.startup.mode", "scan.startup.specific-offset.file", "scan.startup.specific-offset.pos",
+    "scan.read-changelog-as-append-only.enabled", "aglet.snapshot.chunk-rows",
     // These tune Flink's way of reading, and change no result.
     "scan.incremental.snapshot.enabled", "scan.incremental.snapshot.chunk.size",
     "scan.incremental.snapshot.chunk.key-column", "scan.incremental.snapshot.backfill.skip",
@@ -31,17 +32,10 @@ constexpr std::string_view kRefusedOptions[] = {
     "scan.startup.specific-offset.skip-rows", "scan.startup.timestamp-millis"};
 
 Status CheckNames(const Options& options) {
-  for (const auto& [key, value] : options.entries()) {
-    if (key.starts_with("debezium.") || key.starts_with("jdbc.properties.")) continue;
-    if (std::ranges::count(kRefusedOptions, key) > 0) {
-      return Status::NotImplemented("option '", key, "' is not supported");
-    }
-    if (std::ranges::count(kKnownOptions, key) == 0) {
-      const auto nearest = NearestName(key, kKnownOptions);
-      return Status::Invalid("connector 'mysql-cdc' has no option '", key, "'",
-                             nearest ? fmt::format("; did you mean '{}'?", *nearest) : "");
-    }
+  for (const std::string_view key : kRefusedOptions) {
+    if (options.Find(key)) return Status::NotImplemented("option '", key, "' is not supported");
   }
+  ARROW_RETURN_NOT_OK(RejectUnknownOptions(options, kKnownOptions, {"debezium.", "jdbc.properties."}));
   ARROW_ASSIGN_OR_RAISE(const bool append_only, options.GetBool("scan.read-changelog-as-append-only.enabled", false));
   if (append_only)
     return Status::NotImplemented("option 'scan.read-changelog-as-append-only.enabled' is not supported");
@@ -110,22 +104,6 @@ Status ParseStartup(const Options& options, Settings& settings) {
 }  // namespace
 
 std::string Endpoint::Address() const { return fmt::format("{}:{}", host, port); }
-
-std::optional<absl::TimeZone> ParseTimeZone(std::string_view name) {
-  std::string_view offset = name;
-  if (!absl::ConsumePrefix(&offset, "UTC")) absl::ConsumePrefix(&offset, "GMT");
-  if (offset.starts_with('+') || offset.starts_with('-')) {
-    const std::pair<std::string_view, std::string_view> parts = absl::StrSplit(offset.substr(1), ':');
-    uint32_t hours = 0;
-    uint32_t minutes = 0;
-    if (!absl::SimpleAtoi(parts.first, &hours) || hours > 18) return std::nullopt;
-    if (!parts.second.empty() && (!absl::SimpleAtoi(parts.second, &minutes) || minutes > 59)) return std::nullopt;
-    return absl::FixedTimeZone(static_cast<int>(hours * 3600 + minutes * 60) * (offset[0] == '-' ? -1 : 1));
-  }
-  absl::TimeZone zone;
-  if (name.empty() || !absl::ascii_isalpha(name[0]) || !absl::LoadTimeZone(name, &zone)) return std::nullopt;
-  return zone;
-}
 
 Result<Settings> ParseSettings(const Options& options) {
   Settings settings;

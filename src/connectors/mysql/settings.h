@@ -6,7 +6,6 @@
 #include <cstdint>
 #include <optional>
 #include <string>
-#include <string_view>
 
 #include "base/options.h"
 #include "base/result.h"
@@ -46,8 +45,5 @@ struct Settings {
 };
 
 Result<Settings> ParseSettings(const Options& options);
-
-// "Asia/Shanghai", "UTC", "+08:00", "GMT+8".
-std::optional<absl::TimeZone> ParseTimeZone(std::string_view name);
 
 }  // namespace aglet::mysql

@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "base/log.h"
+#include "base/time_zone.h"
 #include "connectors/mysql/column_builder.h"
 
 namespace aglet::mysql {

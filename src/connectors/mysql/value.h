@@ -43,7 +43,7 @@ struct ValueFormat {
   uint8_t precision = 0;     // of a packed decimal
   uint8_t scale = 0;
 
-  std::string_view Take(ByteReader& row) const {
+  [[gnu::always_inline]] std::string_view Take(ByteReader& row) const {
     if (length_bytes == 0) return row.Take(size);
     return row.Take(length_bytes == kPackedLength ? row.Packed() : row.Integer(length_bytes));
   }
@@ -89,8 +89,8 @@ template <typename Sink>
       return sink.Signed(static_cast<int64_t>(LittleEndian(bytes) << spare_bits) >> spare_bits);
     }
     case Encoding::kUnsigned: return sink.Unsigned(LittleEndian(bytes));
-    case Encoding::kFloat: return sink.Real(Load<float>(bytes.data()));
-    case Encoding::kDouble: return sink.Real(Load<double>(bytes.data()));
+    case Encoding::kFloat: return sink.Real(Load<float>(bytes));
+    case Encoding::kDouble: return sink.Real(Load<double>(bytes));
     case Encoding::kBytes: return sink.Bytes(bytes);
     case Encoding::kDecimalText: return sink.DecimalText(TrimDecimal(bytes));
     case Encoding::kResultDateTime: return sink.Civil(ReadResultDateTime(bytes));

@@ -1,0 +1,189 @@
+"""What is wrong gets one clear message, and leaves either nothing or a table that is exact up to that point."""
+
+from pathlib import Path
+
+import pytest
+
+from tests.support.cdc import COLUMNS, EARLIEST, create_names, mirror, mirrored, source, target
+
+
+def refusal(aglet, database, options=None, columns=COLUMNS):
+    error = aglet.error(mirror(database, columns=columns, options=options))
+    assert len(error.strip().splitlines()) == 1
+    assert "abc123" not in error
+    assert not list(aglet.warehouse.iterdir())
+    return error
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"password": "abc123-wrong"}, "Access denied for user 'root'"),
+        ({"password": None}, "'password' is required"),
+        ({"table-name": "missing"}, "missing' doesn't exist"),
+        ({"database-name": "missing"}, "Unknown database 'missing'"),
+        ({"table-name": "t_[0-9]+"}, "patterns"),
+        ({"server-timezone": "UTC"}, "did you mean 'server-time-zone'"),
+        ({"server-time-zone": "Mars/Olympus"}, "'server-time-zone' must be"),
+        ({"server-id": "9-1"}, "'server-id' must be"),
+        ({"scan.startup.mode": "timestamp"}, "'timestamp' is not supported"),
+        ({"scan.startup.mode": "specific-offset", "scan.startup.specific-offset.gtid-set": "x"}, "gtid-set' is not"),
+        ({"jdbc.properties.sslMode": "VERIFY_IDENTITY"}, "certificate"),
+    ],
+)
+def test_a_bad_option(aglet, mysql, options, message):
+    create_names(mysql, 1)
+    assert message in refusal(aglet, mysql, options)
+
+
+@pytest.mark.parametrize(
+    ("stored", "declared", "message"),
+    [
+        ("name TEXT", "nmae STRING", "no column `nmae`; did you mean `name`?"),
+        ("name TEXT", "name INT", "`name` is text in MySQL, which INT cannot hold"),
+        ("name JSON", "name STRING", "`name` has the MySQL type json"),
+        ("name TEXT CHARSET armscii8", "name STRING", "character set armscii8"),
+        ("name ENUM('😀') CHARSET utf8mb4", "name STRING", "'?' in a label"),
+    ],
+)
+def test_a_bad_column(aglet, mysql, stored, declared, message):
+    mysql.sql(f"CREATE TABLE t (id INT PRIMARY KEY, {stored})")
+    assert message in refusal(aglet, mysql, columns=f"id INT PRIMARY KEY NOT ENFORCED, {declared}")
+
+
+@pytest.mark.parametrize(
+    ("change", "message"), [("DROP PRIMARY KEY", "no primary key"), ("ENGINE = MyISAM", "not an InnoDB table")]
+)
+def test_a_table_that_cannot_be_followed(aglet, mysql, change, message):
+    create_names(mysql, 1)
+    mysql.sql(f"ALTER TABLE t {change}")
+    assert message in refusal(aglet, mysql)
+
+
+@pytest.mark.parametrize("missing", ["SELECT", "REPLICATION CLIENT", "REPLICATION SLAVE"])
+def test_a_missing_privilege(aglet, mysql, missing):
+    create_names(mysql, 1)
+    granted = ", ".join({"INSERT", "SELECT", "REPLICATION CLIENT", "REPLICATION SLAVE"} - {missing})
+    mysql.sql(f"CREATE USER {mysql.name} IDENTIFIED BY 'abc123'; GRANT {granted} ON *.* TO {mysql.name}")
+    assert missing in refusal(aglet, mysql, {"username": mysql.name})
+
+
+def test_a_server_that_is_set_up_wrongly_or_is_down(aglet, private_mysql):
+    database = private_mysql("--binlog-format=MIXED", "--binlog-row-image=MINIMAL", "--binlog-do-db=other")
+    create_names(database, 1)
+    assert "binlog_format = MIXED; it must be ROW" in refusal(aglet, database)
+    database.sql("SET GLOBAL binlog_format = ROW")
+    assert "binlog_row_image = MINIMAL; it must be FULL" in refusal(aglet, database)
+    database.sql("SET GLOBAL binlog_row_image = FULL")
+    assert "binlog-do-db" in refusal(aglet, database)
+    database.server.kill()
+    assert f"127.0.0.1:{database.server.port}: Can't connect" in refusal(aglet, database)
+
+
+def test_an_unwritable_path(aglet, mysql):
+    create_names(mysql, 1)
+    (aglet.warehouse / "file").touch()
+    script = source(mysql) + target(path="${WAREHOUSE}/file/target") + "INSERT INTO target SELECT * FROM source;"
+    assert f"{aglet.warehouse}/file" in aglet.error(script)
+    assert [path.name for path in aglet.warehouse.iterdir()] == ["file"]
+
+
+def test_a_value_that_does_not_fit_waits_for_a_wider_declaration(aglet, mysql):
+    create_names(mysql, 100)
+    assert '"test100"' in aglet.error(mirror(mysql, columns=COLUMNS.replace("100", "6")))
+    aglet.sql(mirror(mysql))
+    assert mirrored(aglet) == mysql.sql("SELECT * FROM t")
+
+
+@pytest.mark.parametrize(
+    ("statements", "message"),
+    [
+        ("TRUNCATE t", "was truncated"),
+        ("CREATE TABLE u LIKE t; DROP TABLE t; CREATE TABLE t LIKE u", "was dropped"),
+        ("CREATE TABLE u LIKE t; RENAME TABLE t TO old, u TO t", "was renamed"),
+        ("ALTER TABLE t DROP name, ADD name VARCHAR(100)", "was altered"),
+        ("SET binlog_format = STATEMENT; UPDATE t SET name = 'x'", "binlog_format must be ROW"),
+        ("SET binlog_row_image = MINIMAL; UPDATE t SET name = 'x'", "binlog_row_image must be FULL"),
+        ("XA START 'a'; DELETE FROM t; XA END 'a'; XA PREPARE 'a'; XA ROLLBACK 'a'", "an XA transaction"),
+        (
+            "ALTER TABLE t ADD j JSON DEFAULT (JSON_ARRAY(REPEAT('a', 99), 1)); "
+            "SET binlog_row_value_options = PARTIAL_JSON; UPDATE t SET name = 'x', j = JSON_SET(j, '$[1]', 2)",
+            "partial JSON",
+        ),
+    ],
+)
+def test_what_cannot_be_followed_stops_the_job_after_all_before_it(aglet, mysql, statements, message):
+    create_names(mysql, 10)
+    aglet.sql(mirror(mysql))
+    mysql.sql("UPDATE t SET name = 'before' WHERE id < 4")
+    expected = mysql.sql("SELECT * FROM t")
+    mysql.sql(f"{statements}; INSERT INTO t (id, name) VALUES (99, 'after')")
+    for _ in range(2):
+        error = aglet.error(mirror(mysql))
+        assert message in error
+        assert "aglet reset PATH" in error
+        assert mirrored(aglet) == expected
+
+
+def test_rows_that_are_logged_and_then_rolled_back_do_not_leak(aglet, private_mysql):
+    database = private_mysql("--gtid-mode=OFF", "--enforce-gtid-consistency=OFF")
+    create_names(database, 3)
+    aglet.sql(mirror(database))
+    database.sql("""
+        CREATE TABLE plain (n INT) ENGINE = MyISAM;
+        BEGIN; INSERT INTO t VALUES (8, 'kept'); SAVEPOINT s; DELETE FROM t; INSERT INTO plain VALUES (1);
+        ROLLBACK TO s; COMMIT""")
+    assert "rolled back" in aglet.error(mirror(database))
+    assert len(mirrored(aglet)) == 3
+
+
+def test_a_declared_column_that_changed_while_the_job_was_stopped(aglet, mysql):
+    create_names(mysql, 1)
+    aglet.sql(mirror(mysql))
+    mysql.sql("ALTER TABLE t MODIFY name VARCHAR(100) CHARSET latin1")
+    assert "`name` of" in aglet.error(mirror(mysql))
+
+
+def test_old_events_with_other_columns(aglet, mysql):
+    create_names(mysql, 1)
+    mysql.sql("ALTER TABLE t ADD extra INT FIRST")
+    assert "have 2 columns, where 3 were expected" in aglet.error(mirror(mysql, options=EARLIEST))
+
+
+@pytest.mark.parametrize("loss", ["FLUSH BINARY LOGS; PURGE BINARY LOGS TO '{file}'", "DO SLEEP(1); RESET MASTER"])
+def test_a_position_that_the_server_no_longer_has(aglet, private_mysql, loss):
+    database = private_mysql()
+    database.sql("RESET MASTER")
+    create_names(database, 10)
+    aglet.sql(mirror(database))
+    database.sql(loss.format(file="binlog.000002"))
+    for _ in range(5):  # After a reset, a file of the same name grows past the stored offset.
+        database.sql("UPDATE t SET name = UUID()")
+    error = aglet.error(mirror(database))
+    assert "purged or reset" in error
+    assert "aglet reset PATH" in error
+
+
+def test_another_server_at_the_same_address(aglet, private_mysql):
+    database = private_mysql()
+    create_names(database, 1)
+    aglet.sql(mirror(database))
+    ((folder,),) = database.sql("SELECT @@datadir")
+    database.server.stop()
+    Path(folder, "auto.cnf").unlink()
+    database.server.start()
+    error = aglet.error(mirror(database))
+    assert "a different one" in error
+    assert "aglet reset PATH" in error
+
+
+def test_a_damaged_binlog(aglet, private_mysql):
+    database = private_mysql()
+    create_names(database, 1)
+    aglet.sql(mirror(database))
+    database.sql("UPDATE t SET name = 'intact'; FLUSH BINARY LOGS")
+    ((folder,),) = database.sql("SELECT @@datadir")
+    file = Path(folder, database.sql("SHOW BINARY LOGS")[-2][0])
+    file.write_bytes(file.read_bytes().replace(b"intact", b"broken"))
+    assert "wrong checksum" in aglet.error(mirror(database))
+    assert mirrored(aglet) == [(1, "test1")]
