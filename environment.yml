@@ -23,6 +23,8 @@ dependencies:
   - fmt=12
   - xxhash=0.8
   - libabseil
+  - openssl
+  - libiconv
   # Tests, benchmarks and linters
   - gtest=1
   - python=3.12

@@ -19,9 +19,9 @@ struct Runtime {
 
   // The shares of the budget. Work that outgrows its share is flushed, spilled or done in passes. What the shares
   // leave is for batches in flight and for Parquet's own buffers.
-  int64_t write_buffer_bytes() const { return memory_bytes * 35 / 100; }
-  int64_t keyed_state_bytes() const { return memory_bytes * 30 / 100; }
-  int64_t merge_bytes_per_thread() const { return memory_bytes * 30 / 100 / threads; }
+  int64_t write_buffer_bytes() const { return memory_bytes * 38 / 100; }
+  int64_t keyed_state_bytes() const { return memory_bytes * 27 / 100; }
+  int64_t merge_bytes() const { return memory_bytes * 30 / 100; }
 };
 
 }  // namespace aglet

@@ -21,6 +21,7 @@ struct WriteRequest {
   bool retracts = false;
   // The columns that carry a keyed source's primary key unchanged, if the plan proves that (see SourceTraits::keyed).
   std::vector<std::string> source_key;
+  bool system_of_record = false;  // the source's trait
   bool overwrite = false;  // INSERT OVERWRITE
   // PARTITION (k = v): one row holding the named columns, or null. The batches already carry these values.
   RecordBatchPtr static_partition;
@@ -47,8 +48,8 @@ class Sink {
   // As of opening.
   virtual const Positions& positions() const = 0;
 
-  // Before the first Write of each stage.
-  virtual Status BeginStage(StageKind kind, int lanes) = 0;
+  // Before the first Write of each stage. `position_name` is the one that Commit will get; empty if bounded.
+  virtual Status BeginStage(StageKind kind, int lanes, const std::string& position_name) = 0;
 
   // Different lanes may be written from different threads at once. Blocks while buffers are flushed.
   virtual Status Write(int lane, const ChangeBatch& batch) = 0;

@@ -63,6 +63,7 @@ struct SourceTraits {
   // The table's primary key is really unique in a kLoad stage, and the changes of each key come in the order they
   // happened. A declared key alone proves neither.
   bool keyed = false;
+  bool system_of_record = false;  // its rows are the current truth, even when it is read only once
 };
 
 struct SourceProgress {

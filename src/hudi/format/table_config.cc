@@ -147,9 +147,7 @@ Status ReadMerging(const Properties& properties, TableConfig& config) {
   config.payload_class = GetProperty(properties, kPayloadClass, GetProperty(properties, kLegacyPayloadClass));
   const auto* payload = std::ranges::find(kPayloads, config.payload_class, &Payload::name);
   const bool has_payload = payload != kPayloads.end();
-  if (!has_payload && !config.payload_class.empty()) {
-    return Status::NotImplemented("the payload class ", config.payload_class, " is not supported");
-  }
+  if (!has_payload && !config.payload_class.empty()) return MergeModeOfPayload(config.payload_class).status();
 
   const std::string mode =
       GetProperty(properties, kMergeMode, config.ordering_fields.empty() ? kCommitTimeMode : kEventTimeMode);
@@ -298,6 +296,13 @@ Status MakeEmptyFolder(Storage& storage, std::string_view folder) {
 }
 
 }  // namespace
+
+Result<MergeMode> MergeModeOfPayload(std::string_view payload_class) {
+  const auto* payload = std::ranges::find(kPayloads, payload_class, &Payload::name);
+  if (payload == kPayloads.end())
+    return Status::NotImplemented("the payload class ", payload_class, " is not supported");
+  return payload->mode == MergeMode::kCommitTime ? MergeMode::kOverwriteWithLatest : payload->mode;
+}
 
 Result<TableConfig> LoadTableConfig(Storage& storage) {
   ARROW_ASSIGN_OR_RAISE(Properties properties, ReadProperties(storage));

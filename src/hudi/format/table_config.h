@@ -2,6 +2,7 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "base/result.h"
@@ -58,6 +59,9 @@ struct TableConfig {
   // commit metadata and an LSM history, and log files are named after the instant that wrote them.
   bool has_timeline_v2() const { return version >= 8; }
 };
+
+// What a payload class means in a table with an ordering field. NotImplemented for a custom class.
+Result<MergeMode> MergeModeOfPayload(std::string_view payload_class);
 
 // KeyError if there is no table. NotImplemented, by name, for an unknown version, a custom payload or merger, a base
 // format other than Parquet, and a bootstrapped table.

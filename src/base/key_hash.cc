@@ -1,0 +1,35 @@
+#include "base/key_hash.h"
+
+#include <arrow/array.h>
+
+#include <random>
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+namespace aglet {
+namespace {
+
+uint64_t ProcessSeed() {
+  static const uint64_t seed = uint64_t{std::random_device()()} << 32 | std::random_device()();
+  return seed;
+}
+
+}  // namespace
+
+uint64_t KeyScope(std::string_view name) { return XXH3_64bits_withSeed(name.data(), name.size(), ProcessSeed()); }
+
+std::vector<KeyHash> HashKeys(const arrow::StringArray& keys, std::span<const uint64_t> scopes) {
+  const uint64_t seed = ProcessSeed();
+  std::vector<KeyHash> hashes(keys.length());
+  for (size_t row = 0; row < hashes.size(); ++row) {
+    const std::string_view key = keys.GetView(row);
+    const XXH128_hash_t hash = XXH3_128bits_withSeed(key.data(), key.size(), seed);
+    const uint64_t scope = scopes.empty() ? 0 : scopes[scopes.size() == 1 ? 0 : row];
+    const uint64_t low = hash.low64 ^ scope;
+    hashes[row] = {{static_cast<uint32_t>(low >> 32), static_cast<uint32_t>(low), static_cast<uint32_t>(hash.high64)}};
+  }
+  return hashes;
+}
+
+}  // namespace aglet

@@ -1,0 +1,79 @@
+#include <utility>
+
+#include "connectors/hudi/hudi_connector.h"
+#include "connectors/hudi/option_names.h"
+#include "connectors/hudi/settings.h"
+#include "hudi/services/maintainer.h"
+#include "hudi/write/table_writer.h"
+
+namespace aglet::hudi {
+namespace {
+
+class HudiSink final : public Sink {
+ public:
+  HudiSink(std::unique_ptr<TableWriter> writer, ServiceOptions services)
+      : writer_(std::move(writer)), maintainer_(writer_->committer(), std::move(services)) {}
+
+  const Positions& positions() const override { return writer_->positions(); }
+
+  Status BeginStage(StageKind kind, int lanes, const std::string& position_name) override {
+    return writer_->BeginStage(kind, lanes, position_name);
+  }
+
+  Status Write(int lane, const ChangeBatch& batch) override { return writer_->Write(lane, batch); }
+
+  Result<CommitSummary> Commit(const std::optional<NamedPosition>& position) override {
+    ARROW_ASSIGN_OR_RAISE(CommitSummary summary, writer_->Commit(position));
+    if (!summary.instant.empty()) maintainer_.AfterCommit(writer_->committer());
+    return summary;
+  }
+
+  Status Finish(bool hurry) override {
+    maintainer_.Finish(writer_->committer(), hurry);
+    return Status::OK();
+  }
+
+ private:
+  std::unique_ptr<TableWriter> writer_;
+  Maintainer maintainer_;
+};
+
+// Each commit of an endless append adds files. Unless the script says how to cluster them, tiny ones are merged once
+// there are many.
+void ClusterTinyFiles(ClusteringOptions& clustering) {
+  constexpr int64_t kManyFiles = 32;
+  constexpr int64_t kTinyFileBytes = int64_t{8} << 20;
+  clustering.schedule = clustering.execute = true;
+  clustering.delta_commits = clustering.least_files = kManyFiles;
+  clustering.small_file_bytes = kTinyFileBytes;
+  clustering.target_file_bytes = FileOptions().max_file_bytes;
+}
+
+}  // namespace
+
+Result<std::unique_ptr<Sink>> OpenSink(const WriteRequest& request) {
+  ARROW_ASSIGN_OR_RAISE(const Options options, NormalizeOptions(request.table.name, request.table.options));
+  ARROW_ASSIGN_OR_RAISE(const std::string path, options.Require("path"));
+  ARROW_ASSIGN_OR_RAISE(TableDeclaration declared, ParseDeclaration(request.table, options));
+  ARROW_ASSIGN_OR_RAISE(ServiceOptions services, ParseServiceOptions(options));
+  if (request.overwrite && !request.bounded) return Status::Invalid("INSERT OVERWRITE needs a source that ends");
+  if (request.retracts || request.system_of_record) declared.ordered_key = request.source_key;
+  if (declared.operation == Operation::kUpsert || declared.bucket_index) {
+    // A pending clustering would hold up the updates to its files.
+    services.clustering.schedule = false;
+  } else if (!request.bounded && !options.Find("clustering.schedule.enabled") &&
+             !options.Find("clustering.async.enabled")) {
+    ClusterTinyFiles(services.clustering);
+  }
+
+  ARROW_ASSIGN_OR_RAISE(const auto storage, OpenStorage(path));
+  ARROW_ASSIGN_OR_RAISE(auto writer, TableWriter::Open(storage, declared,
+                                                       {.files = services.files,
+                                                        .unique_key = request.source_key,
+                                                        .overwrite = request.overwrite,
+                                                        .static_partition = request.static_partition},
+                                                       request.runtime));
+  return std::make_unique<HudiSink>(std::move(writer), std::move(services));
+}
+
+}  // namespace aglet::hudi

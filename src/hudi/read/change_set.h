@@ -1,0 +1,145 @@
+// The one place where versions of a row meet. It serves the write buffer, copy-on-write, compaction and reads.
+#pragma once
+
+#include <arrow/type_fwd.h>
+
+#include <algorithm>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "base/change_batch.h"
+#include "base/compare.h"
+#include "base/gather.h"
+#include "base/key_hash.h"
+#include "base/result.h"
+
+namespace aglet::hudi {
+
+struct MergeRule {
+  // The columns whose greatest value wins. On a tie, or with none, the later row does. A delete whose value is null
+  // beats what came before it and loses to what comes after.
+  std::vector<int> ordering;
+  bool orders_stored_rows = true;  // otherwise any change beats a stored row
+  bool fills_nulls = false;        // the winner's nulls take the loser's values
+  bool keeps_history = false;      // rows that won for a time stay, for ForEachVersion; excludes fills_nulls
+};
+
+// The latest change to each of a set of keys. Rows stay in the batches they came in. Not thread-safe, except that const
+// methods may run at once.
+class ChangeSet {
+ public:
+  using Id = uint32_t;  // keys are numbered from 0 as they first appear
+  static constexpr Id kNone = UINT32_MAX;
+
+  struct Input {
+    ChangeBatch batch;
+    std::vector<KeyHash> hashes;
+    std::vector<int32_t> tags;  // a number that the caller keeps with each row; empty for all 0
+    std::vector<bool> absent;   // for each column, whether these rows leave it as it was; empty for none
+  };
+
+  struct Version {
+    RowRef row;
+    int32_t tag;
+    RowKind kind;
+  };
+
+  // The ordering columns have a ComparatorFor their types.
+  ChangeSet(std::shared_ptr<arrow::Schema> schema, MergeRule rule);
+
+  // Rows that come after all added so far.
+  Status Add(Input input);
+
+  size_t size() const { return entries_.size(); }
+  const Version& latest(Id id) const { return entries_[id].latest; }
+  std::span<const KeyHash> hashes() const { return hashes_; }
+  // The id of each key, or kNone.
+  std::vector<Id> Find(std::span<const KeyHash> hashes) const;
+  // Visits the history in the order it happened; without keeps_history, that is the latest versions.
+  template <typename Visit>
+  void ForEachVersion(Visit visit) const;
+  // The first row that lost to an earlier one by its ordering value, if any has.
+  const RecordBatchPtr& first_loser() const { return first_loser_; }
+
+  Result<RecordBatchPtr> Gather(std::span<const RowRef> rows) const;
+  std::span<const RecordBatchPtr> batches() const { return batches_; }
+  int64_t bytes_per_row() const { return row_bytes_ / std::max<int64_t>(total_rows_, 1); }
+  size_t rows_per_batch() const { return RowsPerBatch(total_rows_, row_bytes_); }
+
+  // Whether the change beats a stored row, whose batch has this set's ordering columns at `ordering`.
+  bool BeatsStored(Id id, const arrow::RecordBatch& stored, std::span<const int> ordering, int64_t row) const;
+
+  struct Applied {
+    int64_t updates = 0;
+    int64_t deletes = 0;
+  };
+  // Stored rows of this set's schema with the changes made to them, in their order.
+  Result<RecordBatchPtr> Apply(const RecordBatchPtr& stored, std::span<const KeyHash> hashes, Applied& counts);
+  // The rows that Apply has had no stored row for.
+  std::vector<RowRef> Unapplied() const;
+
+  // Whether the set fits in so much memory, if need be after freeing rows that have been superseded.
+  Result<bool> Fit(int64_t limit_bytes);
+
+ private:
+  struct Entry {
+    Version latest;
+    bool applied = false;
+    uint16_t absent = 0;  // into absent_sets_
+  };
+  struct BatchState {
+    std::vector<Id> ids;         // of each row's key, or kNone once the row is no longer needed
+    std::vector<RowKind> kinds;  // these two only with history
+    std::vector<int32_t> tags;
+    int64_t needed_rows = 0;
+    int64_t bytes = 0;
+  };
+  class Blend;
+
+  Id FindOrAdd(const KeyHash& hash);
+  size_t FirstSlot(const KeyHash& hash) const { return uint64_t{hash.words[0]} * slots_.size() >> 32; }
+  Id Probe(const KeyHash& hash, size_t& slot) const;
+  void Prefetch(std::span<const KeyHash> hashes, size_t row) const;
+  void Reserve(size_t keys);
+
+  uint32_t AddBatch(RecordBatchPtr rows, std::vector<Id> ids);
+  void Release(RowRef row);
+  bool Beats(const Version& newer, const arrow::RecordBatch& older, std::span<const int> ordering, int64_t row) const;
+  uint16_t InternAbsent(const std::vector<bool>& absent);
+  uint16_t AbsentFromBoth(uint16_t first, uint16_t second);
+  Status Compact(uint32_t batch);
+
+  std::shared_ptr<arrow::Schema> schema_;
+  MergeRule rule_;
+  std::vector<ValueComparator> comparators_;
+
+  // Open addressing. A slot is a word of the hash above the id, so that a probe seldom reads hashes_ in vain.
+  std::vector<uint64_t> slots_;
+  std::vector<KeyHash> hashes_;
+  std::vector<Entry> entries_;
+
+  std::vector<RecordBatchPtr> batches_;
+  std::vector<BatchState> states_;
+  std::vector<std::vector<bool>> absent_sets_;
+  int64_t total_rows_ = 0;
+  int64_t row_bytes_ = 0;
+  RecordBatchPtr first_loser_;
+};
+
+template <typename Visit>
+void ChangeSet::ForEachVersion(Visit visit) const {
+  for (uint32_t batch = 0; batch < states_.size(); ++batch) {
+    const BatchState& state = states_[batch];
+    for (uint32_t row = 0; row < state.ids.size(); ++row) {
+      if (state.ids[row] == kNone) continue;
+      visit(state.ids[row], !rule_.keeps_history ? latest(state.ids[row])
+                                                 : Version{{batch, row},
+                                                           state.tags.empty() ? 0 : state.tags[row],
+                                                           state.kinds.empty() ? RowKind::kInsert : state.kinds[row]});
+    }
+  }
+}
+
+}  // namespace aglet::hudi

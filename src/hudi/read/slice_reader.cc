@@ -1,0 +1,347 @@
+#include "hudi/read/slice_reader.h"
+
+#include <arrow/array.h>
+#include <arrow/type.h>
+
+#include <algorithm>
+#include <optional>
+#include <utility>
+
+#include "hudi/format/base_file.h"
+#include "hudi/format/conform.h"
+
+namespace aglet::hudi {
+namespace {
+
+// The keys whose KeyHash::shard lies in [begin, end).
+struct HashRange {
+  static constexpr uint64_t kLimit = uint64_t{1} << 32;
+
+  uint64_t begin = 0;
+  uint64_t end = kLimit;
+
+  bool whole() const { return end - begin == kLimit; }
+  bool Contains(const KeyHash& hash) const { return begin <= hash.shard() && hash.shard() < end; }
+};
+
+class MergingReader final : public SliceReader {
+ public:
+  MergingReader(Table table, TableSchemaPtr schema, FileSlice slice, SliceRead read)
+      : table_(std::move(table)), schema_(std::move(schema)), slice_(std::move(slice)), read_(std::move(read)) {}
+
+  Status Open() {
+    ARROW_ASSIGN_OR_RAISE(blocks_, ScanLogs(table_, slice_, read_.as_of, read_.own_instant));
+    columns_ = read_.wanted;
+    if (merges()) {
+      if (!table_.config().populate_meta_fields) {
+        return Status::NotImplemented("logs of a table with hoodie.populate.meta.fields=false cannot be merged");
+      }
+      columns_ = WithField(columns_, kRecordKeyColumn, arrow::utf8());
+      ARROW_ASSIGN_OR_RAISE(const auto ordering, OrderingFields(table_.config(), *schema_));
+      for (const std::string& name : ordering) {
+        columns_ = WithField(columns_, name, schema_->arrow()->GetFieldByName(name)->type());
+      }
+      ARROW_ASSIGN_OR_RAISE(rule_, MergeRuleFor(table_.config(), *schema_, *columns_));
+    }
+    return slice_.base_file ? OpenBaseFile() : Status::OK();
+  }
+
+  Result<RecordBatchPtr> Next() override {
+    while (in_pass_ || !passes_.empty()) {
+      ARROW_RETURN_NOT_OK(CheckNotStopped());
+      if (!in_pass_) ARROW_RETURN_NOT_OK(BeginPass());
+      ARROW_ASSIGN_OR_RAISE(const RecordBatchPtr rows, base_rows_ ? NextStored() : NextInserted());
+      if (rows && rows->num_rows() > 0) return LeadingColumns(*rows, read_.wanted);
+    }
+    return nullptr;
+  }
+
+  Counts counts() const override { return {inserts_, applied_.updates, applied_.deletes}; }
+
+ private:
+  bool merges() const { return !blocks_.empty() || !read_.unwritten.empty(); }
+
+  Status CheckNotStopped() const { return read_.stop.stop_requested() ? Status::Cancelled("stopped") : Status::OK(); }
+
+  Status OpenBaseFile() {
+    ARROW_ASSIGN_OR_RAISE(base_,
+                          BaseFileReader::Open(table_.storage(), JoinPath(slice_.partition, slice_.base_file->name)));
+    const auto may_hold = [&](const std::string& key) { return base_->MayContainKey(key); };
+    if (!read_.keys.empty() && std::ranges::none_of(read_.keys, may_hold)) return Status::OK();
+
+    // Where a stored row has a say in the merge, leaving it out could let a change through that should lose or be
+    // filled in. Only filters on the key are safe then: they treat both alike.
+    if ((!rule_.ordering.empty() && rule_.orders_stored_rows) || rule_.fills_nulls ||
+        std::ranges::any_of(blocks_, &LogBlock::is_partial)) {
+      std::erase_if(read_.filters, [&](const ColumnFilter& filter) {
+        return std::ranges::count(table_.config().record_key_fields, filter.column) == 0;
+      });
+    }
+    const int groups = base_->row_group_count();
+    for (int group = groups * read_.part / read_.parts; group < groups * (read_.part + 1) / read_.parts; ++group) {
+      if (base_->MayMatch(group, read_.filters)) row_groups_.push_back(group);
+    }
+    return Status::OK();
+  }
+
+  Status BeginPass() {
+    range_ = passes_.back();
+    passes_.pop_back();
+    while (merges()) {
+      ARROW_ASSIGN_OR_RAISE(const bool fits, LoadChanges());
+      if (fits) break;
+      const uint64_t middle = (range_.begin + range_.end) / 2;
+      // Later passes are as dense as this one, so they are halved with it.
+      std::vector<HashRange> halves;
+      for (const HashRange& pass : passes_) {
+        halves.push_back({(pass.begin + pass.end) / 2, pass.end});
+        halves.push_back({pass.begin, (pass.begin + pass.end) / 2});
+      }
+      halves.push_back({middle, range_.end});
+      passes_ = std::move(halves);
+      range_.end = middle;
+    }
+    in_pass_ = true;
+    if (row_groups_.empty()) return Status::OK();
+    return base_->Read(columns_, row_groups_).Value(&base_rows_);
+  }
+
+  // Returns whether the changes to this pass's keys fit in memory.
+  Result<bool> LoadChanges() {
+    changes_.emplace(columns_, rule_);
+    fits_ = true;
+    for (const LogBlock& block : blocks_) {
+      if (fits_) ARROW_RETURN_NOT_OK(block.is_delete() ? LoadDeletes(block) : LoadRows(block));
+    }
+    for (const LazyChanges& make : read_.unwritten) {
+      if (!fits_) break;
+      ARROW_ASSIGN_OR_RAISE(ChangeBatch batch, make());
+      ARROW_ASSIGN_OR_RAISE(batch.rows, Conform(batch.rows, columns_));
+      ARROW_RETURN_NOT_OK(Add({.batch = std::move(batch)}));
+    }
+    return fits_;
+  }
+
+  Status LoadRows(const LogBlock& block) {
+    std::vector<bool> absent;
+    if (block.is_partial()) {
+      ARROW_ASSIGN_OR_RAISE(const auto carried, block.ColumnNames());
+      for (const auto& field : columns_->fields()) absent.push_back(std::ranges::count(carried, field->name()) == 0);
+    }
+    ARROW_ASSIGN_OR_RAISE(const ChangeStream next, ReadLoggedChanges(block, columns_));
+    while (fits_) {
+      ARROW_ASSIGN_OR_RAISE(ChangeBatch batch, next());
+      if (!batch.rows) break;
+      ARROW_RETURN_NOT_OK(Add({.batch = std::move(batch), .absent = absent}));
+    }
+    return Status::OK();
+  }
+
+  Status LoadDeletes(const LogBlock& block) {
+    const auto ordering = rule_.ordering.size() == 1 ? columns_->field(rule_.ordering[0]) : nullptr;
+    ARROW_ASSIGN_OR_RAISE(const DeletedKeys deleted, block.ReadDeletes(ordering ? ordering->type() : nullptr));
+    const int64_t count = deleted.keys->length();
+    auto rows =
+        arrow::RecordBatch::Make(arrow::schema({columns_->GetFieldByName(kRecordKeyColumn)}), count, {deleted.keys});
+    if (ordering) {
+      ARROW_ASSIGN_OR_RAISE(rows, rows->AddColumn(1, ordering, deleted.ordering));
+    }
+    ARROW_ASSIGN_OR_RAISE(rows, Conform(rows, columns_));
+    return Add({.batch = {std::move(rows), std::vector(count, RowKind::kDelete)}});
+  }
+
+  Status Add(ChangeSet::Input input) {
+    ARROW_RETURN_NOT_OK(CheckNotStopped());
+    input.hashes = HashKeys(*TextColumn(*input.batch.rows, kRecordKeyColumn));
+    ARROW_RETURN_NOT_OK(KeepWanted(input.batch, input.hashes));
+    ARROW_RETURN_NOT_OK(changes_->Add(std::move(input)));
+    ARROW_ASSIGN_OR_RAISE(fits_, changes_->Fit(read_.memory_bytes));
+    // A handful of huge rows cannot be divided further.
+    fits_ = fits_ || changes_->size() < 16;
+    return Status::OK();
+  }
+
+  // Drops the rows of other passes, and before-images: the row that follows one says what became of the key.
+  Status KeepWanted(ChangeBatch& batch, std::vector<KeyHash>& hashes) const {
+    if (range_.whole() && batch.kinds.empty()) return Status::OK();
+    std::vector<RowRef> kept;
+    for (uint32_t row = 0; row < hashes.size(); ++row) {
+      const RowKind kind = batch.kind(row);
+      if (kind == RowKind::kUpdateBefore || (kind == RowKind::kDelete && read_.skip_deletes)) continue;
+      if (!range_.Contains(hashes[row])) continue;
+      hashes[kept.size()] = hashes[row];
+      if (!batch.kinds.empty()) batch.kinds[kept.size()] = kind;
+      kept.push_back({0, row});
+    }
+    if (kept.size() == hashes.size()) return Status::OK();
+    hashes.resize(kept.size());
+    if (!batch.kinds.empty()) batch.kinds.resize(kept.size());
+    return GatherRows(columns_, {&batch.rows, 1}, kept).Value(&batch.rows);
+  }
+
+  Result<RecordBatchPtr> NextStored() {
+    ChangeBatch stored;
+    ARROW_ASSIGN_OR_RAISE(stored.rows, base_rows_->Next());
+    if (!stored.rows) base_rows_.reset();
+    if (!stored.rows || !changes_) return stored.rows;
+    std::vector<KeyHash> hashes = HashKeys(*TextColumn(*stored.rows, kRecordKeyColumn));
+    ARROW_RETURN_NOT_OK(KeepWanted(stored, hashes));
+    return changes_->Apply(stored.rows, hashes, applied_);
+  }
+
+  Result<RecordBatchPtr> NextInserted() {
+    if (changes_ && next_inserted_ == 0) inserted_ = changes_->Unapplied();
+    if (next_inserted_ == inserted_.size()) {
+      changes_.reset();
+      inserted_ = {};
+      next_inserted_ = 0;
+      in_pass_ = false;
+      return nullptr;
+    }
+    const size_t count = std::min(changes_->rows_per_batch(), inserted_.size() - next_inserted_);
+    inserts_ += count;
+    return changes_->Gather(std::span(inserted_).subspan(std::exchange(next_inserted_, next_inserted_ + count), count));
+  }
+
+  Table table_;
+  TableSchemaPtr schema_;
+  FileSlice slice_;
+  SliceRead read_;
+
+  std::shared_ptr<arrow::Schema> columns_;  // the wanted ones, then what merging needs
+  MergeRule rule_;
+  std::vector<LogBlock> blocks_;
+  std::shared_ptr<BaseFileReader> base_;
+  std::vector<int> row_groups_;
+
+  std::vector<HashRange> passes_ = {{}};  // still to do, the last first
+  bool in_pass_ = false;
+  HashRange range_;
+  std::optional<ChangeSet> changes_;
+  bool fits_ = true;
+  std::unique_ptr<BatchStream> base_rows_;
+  std::vector<RowRef> inserted_;
+  size_t next_inserted_ = 0;
+
+  ChangeSet::Applied applied_;
+  int64_t inserts_ = 0;
+};
+
+}  // namespace
+
+Result<std::unique_ptr<SliceReader>> SliceReader::Open(const Table& table, TableSchemaPtr schema, FileSlice slice,
+                                                       SliceRead read) {
+  auto reader = std::make_unique<MergingReader>(table, std::move(schema), std::move(slice), std::move(read));
+  ARROW_RETURN_NOT_OK(reader->Open());
+  return reader;
+}
+
+int PartsOf(const FileSlice& slice) {
+  constexpr int64_t kPartBytes = int64_t{32} << 20;
+  return slice.log_files.empty() ? static_cast<int>(1 + BaseBytes(slice) / kPartBytes) : 1;
+}
+
+Status ForEachBatch(BatchStream& stream, const std::function<Status(const RecordBatchPtr&)>& visit) {
+  while (true) {
+    ARROW_ASSIGN_OR_RAISE(const RecordBatchPtr batch, stream.Next());
+    if (!batch) return Status::OK();
+    ARROW_RETURN_NOT_OK(visit(batch));
+  }
+}
+
+std::shared_ptr<arrow::Schema> SelectColumns(const TableSchema& schema, std::span<const std::string_view> names) {
+  arrow::FieldVector fields;
+  for (const std::string_view name : names) fields.push_back(schema.stored_arrow()->GetFieldByName(name));
+  return arrow::schema(std::move(fields));
+}
+
+std::shared_ptr<arrow::Schema> WithField(const std::shared_ptr<arrow::Schema>& schema, std::string_view name,
+                                         std::shared_ptr<arrow::DataType> type) {
+  if (schema->GetFieldIndex(name) >= 0) return schema;
+  arrow::FieldVector fields = schema->fields();
+  fields.push_back(arrow::field(std::string(name), std::move(type)));
+  return arrow::schema(std::move(fields));
+}
+
+RecordBatchPtr LeadingColumns(const arrow::RecordBatch& batch, const std::shared_ptr<arrow::Schema>& schema) {
+  const auto columns = batch.columns().begin();
+  return arrow::RecordBatch::Make(schema, batch.num_rows(),
+                                  arrow::ArrayVector(columns, columns + schema->num_fields()));
+}
+
+StringArrayPtr TextColumn(const arrow::RecordBatch& batch, std::string_view name) {
+  return std::static_pointer_cast<arrow::StringArray>(batch.column(batch.schema()->GetFieldIndex(name)));
+}
+
+Result<std::vector<std::string>> OrderingFields(const TableConfig& config, const TableSchema& schema) {
+  std::vector<std::string> fields;
+  if (config.merge_mode == MergeMode::kCommitTime) return fields;
+  for (const std::string& name : config.ordering_fields) {
+    // Java writers record their default, "ts", whether or not the table has it.
+    const auto field = schema.arrow()->GetFieldByName(name);
+    if (field ? ComparatorFor(*field->type()) == nullptr : name.find('.') != std::string::npos) {
+      return Status::NotImplemented("the ordering field '", name, "' must be a top-level column of a scalar type");
+    }
+    if (field) fields.push_back(name);
+  }
+  return fields;
+}
+
+Result<MergeRule> MergeRuleFor(const TableConfig& config, const TableSchema& schema, const arrow::Schema& columns) {
+  const MergeMode mode = config.merge_mode;
+  MergeRule rule{.orders_stored_rows = mode == MergeMode::kEventTime || mode == MergeMode::kPartialUpdate,
+                 .fills_nulls = mode == MergeMode::kOverwriteNonDefaults || mode == MergeMode::kPartialUpdate};
+  ARROW_ASSIGN_OR_RAISE(const auto fields, OrderingFields(config, schema));
+  for (const std::string& name : fields) rule.ordering.push_back(columns.GetFieldIndex(name));
+  return rule;
+}
+
+Result<std::vector<LogBlock>> ScanLogs(const Table& table, const FileSlice& slice, std::string_view as_of,
+                                       std::string_view own_instant) {
+  std::vector<LogFileRef> files;
+  files.reserve(slice.log_files.size());
+  for (const LogFile& log : slice.log_files) files.push_back({JoinPath(slice.partition, log.name)});
+  return ScanLogFiles(table.storage(), files, [&](std::string_view instant) {
+    return instant == own_instant || (table.timeline().IsCommitted(instant) && (as_of.empty() || instant <= as_of));
+  });
+}
+
+Result<ChangeStream> ReadLoggedChanges(const LogBlock& block, const std::shared_ptr<arrow::Schema>& columns) {
+  ARROW_ASSIGN_OR_RAISE(const auto carried, block.ColumnNames());
+  const bool has_operation = std::ranges::count(carried, kOperationColumn) > 0;
+  auto wanted = has_operation ? WithField(columns, kOperationColumn, arrow::utf8()) : columns;
+  if (std::ranges::count(carried, kIsDeletedColumn) > 0) wanted = WithField(wanted, kIsDeletedColumn, arrow::boolean());
+  ARROW_ASSIGN_OR_RAISE(const std::shared_ptr<BatchStream> stream, block.ReadRows(wanted));
+  return [=]() -> Result<ChangeBatch> {
+    ChangeBatch batch;
+    ARROW_ASSIGN_OR_RAISE(batch.rows, stream->Next());
+    if (!batch.rows) return batch;
+    if (has_operation) {
+      const StringArrayPtr names = TextColumn(*batch.rows, kOperationColumn);
+      for (const auto name : *names)
+        batch.kinds.push_back(ParseOperation(name.value_or("")).value_or(RowKind::kInsert));
+    }
+    MarkDeletedRows(batch);
+    batch.rows = LeadingColumns(*batch.rows, columns);
+    return batch;
+  };
+}
+
+void MarkDeletedRows(ChangeBatch& batch) {
+  const auto flags =
+      std::dynamic_pointer_cast<arrow::BooleanArray>(batch.rows->GetColumnByName(std::string(kIsDeletedColumn)));
+  if (!flags || flags->true_count() == 0) return;
+  batch.kinds.resize(batch.size(), RowKind::kInsert);
+  for (int64_t row = 0; row < batch.size(); ++row) {
+    if ((*flags)[row].value_or(false)) batch.kinds[row] = RowKind::kDelete;
+  }
+}
+
+MergeBudget::MergeBudget(const Runtime& runtime, int64_t largest_change_bytes) {
+  // At worst two run at once: more passes in less memory would undo what more threads gain.
+  const int64_t need = std::clamp<int64_t>(largest_change_bytes * 3 / 2, 1, runtime.merge_bytes() / 2);
+  threads = static_cast<int>(std::clamp<int64_t>(runtime.merge_bytes() / need, 1, runtime.threads));
+  bytes_each = runtime.merge_bytes() / threads;
+}
+
+}  // namespace aglet::hudi

@@ -1,0 +1,109 @@
+#include "hudi/read/table_scan.h"
+
+#include <arrow/array.h>
+#include <arrow/scalar.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "hudi/read/change_reader.h"
+
+namespace aglet::hudi {
+namespace {
+
+// A smaller table is read by one thread, and so always in the same order.
+constexpr int64_t kLeastParallelBytes = int64_t{1} << 20;
+
+Result<std::vector<FileSlice>> PrunedSlices(const Table& table, const TableSchema& schema, const ScanOptions& options,
+                                            int threads) {
+  // A custom generator's paths tell nothing, but its table can still be read.
+  const Result<KeyGenerator> keys = KeyGenerator::Make(table.key_options(), schema);
+  if (!keys.ok() || options.filters.empty()) return table.Snapshot(threads, options.as_of);
+  ARROW_ASSIGN_OR_RAISE(auto slices, table.Snapshot(threads, options.as_of, [&](std::string_view folder) {
+    return keys->PartitionMayMatch(folder, options.filters);
+  }));
+  std::erase_if(
+      slices, [&](const FileSlice& slice) { return !keys->PartitionMayMatch(slice.partition, options.filters, true); });
+  return slices;
+}
+
+}  // namespace
+
+Result<std::shared_ptr<TableScan>> TableScan::Plan(const Table& table, const TableSchemaPtr& schema,
+                                                   ScanOptions options, const Runtime& runtime) {
+  if (!options.as_of.empty()) {
+    ARROW_ASSIGN_OR_RAISE(const std::string earliest, table.EarliestRetained());
+    if (options.as_of < earliest) {
+      return Status::Invalid(table.storage().location(), " cannot be read as of ", options.as_of,
+                             ": the cleaner has kept its files only from ", earliest, " on");
+    }
+  }
+  ARROW_ASSIGN_OR_RAISE(auto slices, PrunedSlices(table, *schema, options, runtime.threads));
+  if (!options.changed_since.empty()) {
+    options.filters.push_back({std::string(kCommitTimeColumn),
+                               ColumnFilter::Test::kGreaterOrEqual,
+                               {arrow::MakeScalar(options.changed_since)}});
+  }
+  std::shared_ptr<TableScan> scan(new TableScan(table, schema, std::move(options)));
+  int64_t total_bytes = 0;
+  int64_t largest_logs = 0;
+  for (FileSlice& slice : slices) {
+    if (scan->options_.read_optimized) slice.log_files.clear();
+    if (slice.log_files.empty() && (!slice.base_file || slice.base_instant < scan->options_.changed_since)) continue;
+    for (int part = 0; part < PartsOf(slice); ++part)
+      scan->tasks_.push_back({scan->slices_.size(), part, PartsOf(slice)});
+    total_bytes += BaseBytes(slice) + LogBytes(slice);
+    largest_logs = std::max(largest_logs, LogBytes(slice));
+    scan->slices_.push_back(std::move(slice));
+  }
+  const MergeBudget budget(runtime, largest_logs);
+  scan->memory_bytes_ = budget.bytes_each;
+  if (total_bytes >= kLeastParallelBytes) scan->threads_ = std::min<size_t>(budget.threads, scan->tasks_.size());
+  return scan;
+}
+
+double TableScan::fraction_begun() const {
+  return std::min(1.0, static_cast<double>(next_task_) / static_cast<double>(tasks_.size() + 1));
+}
+
+Result<std::unique_ptr<SliceReader>> TableScan::OpenNextTask() {
+  const size_t index = next_task_++;
+  if (index >= tasks_.size()) return nullptr;
+  const Task& task = tasks_[index];
+  const auto& wanted = options_.wanted;
+  return SliceReader::Open(
+      table_, schema_, slices_[task.slice],
+      {.wanted = options_.changed_since.empty() ? wanted : WithField(wanted, kCommitTimeColumn, arrow::utf8()),
+       .filters = options_.filters,
+       .as_of = options_.as_of,
+       .memory_bytes = memory_bytes_,
+       .part = task.part,
+       .parts = task.parts});
+}
+
+Result<ChangeBatch> TableScan::KeepChanged(RecordBatchPtr rows) const {
+  ChangeBatch batch{std::move(rows)};
+  if (options_.changed_since.empty()) return batch;
+  const StringArrayPtr times = TextColumn(*batch.rows, kCommitTimeColumn);
+  ARROW_ASSIGN_OR_RAISE(batch, SelectRows(batch, [&](uint32_t row) {
+                          return times->GetView(row) >= options_.changed_since ? std::optional(RowKind::kInsert)
+                                                                               : std::nullopt;
+                        }));
+  return ChangeBatch{batch.rows};
+}
+
+ChangeStream TableScan::NewStream() {
+  return [scan = shared_from_this(), reader = std::shared_ptr<SliceReader>()]() mutable -> Result<ChangeBatch> {
+    while (true) {
+      if (!reader) {
+        ARROW_ASSIGN_OR_RAISE(reader, scan->OpenNextTask());
+        if (!reader) return ChangeBatch{};
+      }
+      ARROW_ASSIGN_OR_RAISE(RecordBatchPtr rows, reader->Next());
+      if (rows) return scan->KeepChanged(std::move(rows));
+      reader.reset();
+    }
+  };
+}
+
+}  // namespace aglet::hudi

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "hudi/read/slice_reader.h"
+
+namespace aglet::hudi {
+
+struct ScanOptions {
+  std::shared_ptr<arrow::Schema> wanted;  // meta and data columns, in the table's types
+  std::vector<ColumnFilter> filters;      // rows that fail one may be left out
+  std::string as_of;
+  std::string changed_since;  // if given, only the rows last changed at that instant or later
+  bool read_optimized = false;
+};
+
+// A read of a whole table, which several threads share.
+class TableScan : public std::enable_shared_from_this<TableScan> {
+ public:
+  static Result<std::shared_ptr<TableScan>> Plan(const Table& table, const TableSchemaPtr& schema, ScanOptions options,
+                                                 const Runtime& runtime);
+
+  // How many streams to read at once.
+  int threads() const { return threads_; }
+  // Together the streams give each row once.
+  ChangeStream NewStream();
+  double fraction_begun() const;
+
+ private:
+  struct Task {
+    size_t slice;
+    int part;
+    int parts;
+  };
+
+  TableScan(Table table, TableSchemaPtr schema, ScanOptions options)
+      : table_(std::move(table)), schema_(std::move(schema)), options_(std::move(options)) {}
+
+  Result<std::unique_ptr<SliceReader>> OpenNextTask();
+  Result<ChangeBatch> KeepChanged(RecordBatchPtr rows) const;
+
+  Table table_;
+  TableSchemaPtr schema_;
+  ScanOptions options_;
+  std::vector<FileSlice> slices_;
+  std::vector<Task> tasks_;
+  std::atomic<size_t> next_task_ = 0;
+  int threads_ = 1;
+  int64_t memory_bytes_ = 0;
+};
+
+}  // namespace aglet::hudi

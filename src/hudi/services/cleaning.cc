@@ -1,0 +1,226 @@
+#include "hudi/services/cleaning.h"
+
+#include <algorithm>
+#include <ranges>
+#include <utility>
+
+#include "hudi/format/archive.h"
+#include "hudi/format/plans.h"
+#include "hudi/write/rollback.h"
+
+namespace aglet::hudi {
+namespace {
+
+using Policy = CleanOptions::Policy;
+
+class CleanPlanner {
+ public:
+  CleanPlanner(const Table& table, const CleanOptions& options, TimePoint now)
+      : table_(table), timeline_(table.timeline()), options_(options), now_(now) {}
+
+  Result<CleanPlan> Plan(int threads) {
+    const std::vector<Instant> writes = timeline_.CompletedWrites();
+    horizon_ = Horizon(writes);
+    if (horizon_.empty()) return plan_;
+    plan_.policy = std::array{"KEEP_LATEST_COMMITS", "KEEP_LATEST_FILE_VERSIONS",
+                              "KEEP_LATEST_BY_HOURS"}[static_cast<int>(options_.policy)];
+    plan_.last_completed_commit = writes.back().time;
+    ARROW_ASSIGN_OR_RAISE(plan_.earliest_retained, table_.EarliestRetained());
+    ARROW_ASSIGN_OR_RAISE(const auto partitions, ListPartitions(table_.storage(), threads));
+    for (const PartitionListing& partition : partitions) {
+      ARROW_ASSIGN_OR_RAISE(const auto groups,
+                            BuildFileGroups(timeline_, table_.states(), partition.path, partition.files));
+      for (const FileGroup& group : groups) ARROW_RETURN_NOT_OK(PlanGroup(group, partition.files));
+    }
+    return plan_;
+  }
+
+ private:
+  // Only what was superseded up to this time may go.
+  std::string Horizon(const std::vector<Instant>& writes) const {
+    if (writes.empty()) return "";
+    std::string horizon = writes.back().time;
+    if (options_.policy == Policy::kLatestByHours) {
+      horizon = FormatInstantTime(table_.config(), now_ - std::chrono::hours(options_.retain_hours));
+    } else if (options_.policy == Policy::kLatestCommits) {
+      if (std::cmp_less_equal(writes.size(), options_.retain_commits)) return "";
+      horizon = writes[writes.size() - options_.retain_commits - 1].time;
+    }
+    // A writer at work reads the table as it was when it began.
+    for (const Instant& pending : timeline_.Pending()) {
+      if (pending.is_write() && pending.state == State::kInflight) horizon = std::min(horizon, pending.time);
+    }
+    return horizon;
+  }
+
+  // A file's own time backs up the instant's, which may be in another writer's zone.
+  Result<bool> TookOverLongAgo(const std::string& instant, const FileSlice* successor,
+                               const std::vector<FileEntry>& files) const {
+    if (instant > horizon_) return false;
+    if (options_.min_retention == Duration::zero()) return true;
+    const TimePoint cutoff = now_ - options_.min_retention;
+    if (successor != nullptr) {
+      const auto file = std::ranges::lower_bound(files, successor->base_file->name, {}, &FileEntry::name);
+      if (file->modified > cutoff) return false;
+    }
+    ARROW_ASSIGN_OR_RAISE(const std::string completed, timeline_.CompletionTime(instant));
+    return completed <= FormatInstantTime(table_.config(), cutoff);
+  }
+
+  Status PlanGroup(const FileGroup& group, const std::vector<FileEntry>& files) {
+    std::set<std::string> saved;
+    for (const Instant& savepoint : timeline_.instants()) {
+      if (savepoint.action != Action::kSavepoint) continue;
+      if (const auto slice = SnapshotSlice(table_.config(), group, savepoint.time)) saved.insert(slice->base_instant);
+    }
+    std::string superseded_by = group.state.replaced_by;
+    const FileSlice* successor = nullptr;
+    int64_t versions = 0;
+    for (const FileSlice& slice : group.slices) {
+      const bool kept_by_count = options_.policy == Policy::kLatestFileVersions && group.state.replaced_by.empty() &&
+                                 versions < options_.retain_file_versions;
+      const bool is_planned_for = !group.state.pending_compaction.empty() && successor == nullptr;
+      if (!superseded_by.empty() && !kept_by_count && !is_planned_for && !saved.contains(slice.base_instant)) {
+        ARROW_ASSIGN_OR_RAISE(const bool expired, TookOverLongAgo(superseded_by, successor, files));
+        if (expired) Delete(slice, superseded_by);
+      }
+      // A slice without a base file, as under a pending compaction, supersedes nothing.
+      if (!slice.base_file) continue;
+      superseded_by = slice.base_instant;
+      successor = &slice;
+      ++versions;
+    }
+    return Status::OK();
+  }
+
+  void Delete(const FileSlice& slice, const std::string& superseded_by) {
+    std::vector<std::string>& names = plan_.files[slice.partition];
+    if (slice.base_file) names.push_back(slice.base_file->name);
+    for (const LogFile& log : slice.log_files) names.push_back(log.name);
+    names.insert(names.end(), slice.unread_files.begin(), slice.unread_files.end());
+    plan_.earliest_retained = std::max(plan_.earliest_retained, superseded_by);
+  }
+
+  const Table& table_;
+  const Timeline& timeline_;
+  const CleanOptions& options_;
+  TimePoint now_;
+  std::string horizon_;
+  CleanPlan plan_;
+};
+
+// Any number of writers may do this at once, or again.
+Result<int64_t> RunClean(Committer& committer, const std::string& time) {
+  const TimePoint started = committer.runtime().clock->Now();
+  const auto if_pending = [&](const std::function<Status(const Timeline&, const Instant&)>& step) {
+    return committer.Locked([&] {
+      const Timeline& timeline = committer.table().timeline();
+      const Instant* instant = timeline.Find(time);
+      return instant == nullptr || instant->completed() ? Status::OK() : step(timeline, *instant);
+    });
+  };
+  CleanPlan plan;
+  ARROW_RETURN_NOT_OK(if_pending([&](const Timeline& timeline, const Instant& instant) {
+    ARROW_RETURN_NOT_OK(committer.SwitchOffMetadataTable());
+    ARROW_ASSIGN_OR_RAISE(plan, ReadCleanPlan(timeline, instant));
+    ARROW_ASSIGN_OR_RAISE(const std::string content, timeline.Read(instant, State::kRequested));
+    return timeline.Start(instant, content).status();
+  }));
+  int64_t deleted = 0;
+  for (auto& [partition, names] : plan.files) {
+    std::erase_if(names, [](const std::string& name) { return !ParseBaseFileName(name) && !ParseLogFileName(name); });
+    deleted += names.size();
+  }
+  ARROW_RETURN_NOT_OK(DeleteFiles(committer.table().storage(), plan.files));
+  ARROW_RETURN_NOT_OK(if_pending([&](const Timeline& timeline, const Instant& instant) {
+    ARROW_ASSIGN_OR_RAISE(const std::string result,
+                          EncodeCleanMetadata(plan, time, committer.runtime().clock->Now() - started));
+    ARROW_ASSIGN_OR_RAISE(std::string completion, committer.NextTime());
+    ARROW_RETURN_NOT_OK(timeline.Publish(instant, std::move(completion), result));
+    return committer.Reload();
+  }));
+  return deleted;
+}
+
+// The other services count commits on the active timeline, so it must keep more than they wait for.
+int64_t CommitsToKeep(const ServiceOptions& options) {
+  return std::max({options.archive.min_commits, options.clean.retain_commits + 1, options.compaction.delta_commits + 1,
+                   options.clustering.delta_commits + 1});
+}
+
+// Once a replacecommit is archived, nothing hides the groups that it replaced.
+Result<bool> ReplacedFilesRemain(const Table& table, const Instant& instant) {
+  ARROW_ASSIGN_OR_RAISE(const auto metadata, table.Metadata(instant));
+  for (const auto& [partition, file_ids] : metadata->replaced_file_ids) {
+    ARROW_ASSIGN_OR_RAISE(const auto groups, table.Groups(partition));
+    if (std::ranges::any_of(groups, [&](const FileGroup& g) { return g.state.replaced_by == instant.time; }))
+      return true;
+  }
+  return false;
+}
+
+Result<std::vector<Instant>> ChooseToArchive(const Table& table, const ServiceOptions& options) {
+  const Timeline& timeline = table.timeline();
+  const std::vector<Instant> writes = timeline.CompletedWrites();
+  std::string bound = writes[writes.size() - CommitsToKeep(options)].time;
+  for (const Instant& instant : timeline.instants()) {
+    if (instant.time >= bound) break;
+    bool blocks = !instant.completed() || instant.action == Action::kSavepoint;
+    if (!blocks && instant.is_replace()) {
+      ARROW_ASSIGN_OR_RAISE(blocks, ReplacedFilesRemain(table, instant));
+    }
+    if (blocks) bound = instant.time;
+  }
+  // The latest clean tells readers how far back the table is whole.
+  const std::vector<Instant> cleans = timeline.Completed(Action::kClean);
+  std::vector<Instant> chosen;
+  std::ranges::copy_if(timeline.instants(), std::back_inserter(chosen), [&](const Instant& instant) {
+    return instant.time < bound && (instant.is_write() || instant.action == Action::kRollback ||
+                                    (instant.action == Action::kClean && instant != cleans.back()));
+  });
+  return chosen;
+}
+
+}  // namespace
+
+Result<int64_t> Clean(Committer& committer, const CleanOptions& options) {
+  ARROW_RETURN_NOT_OK(committer.Reload());
+  int64_t deleted = 0;
+  for (const Instant& pending : committer.table().timeline().Pending(Action::kClean)) {
+    ARROW_ASSIGN_OR_RAISE(const int64_t count, RunClean(committer, pending.time));
+    deleted += count;
+  }
+  const Table table = committer.table();
+  ARROW_ASSIGN_OR_RAISE(
+      const CleanPlan plan,
+      CleanPlanner(table, options, committer.runtime().clock->Now()).Plan(committer.runtime().threads));
+  if (plan.files.empty()) return deleted;
+  std::string time;
+  ARROW_RETURN_NOT_OK(committer.Locked([&] {
+    ARROW_ASSIGN_OR_RAISE(const std::string content, EncodeCleanPlan(table.timeline(), plan));
+    return committer.Request(Action::kClean, content).Value(&time);
+  }));
+  ARROW_ASSIGN_OR_RAISE(const int64_t count, RunClean(committer, time));
+  return deleted + count;
+}
+
+bool IsArchivalDue(const Table& table, const ServiceOptions& options) {
+  const int64_t slack = std::max<int64_t>(options.archive.max_commits - options.archive.min_commits, 0);
+  return std::cmp_greater(table.timeline().CompletedWrites().size(), CommitsToKeep(options) + slack);
+}
+
+Result<int64_t> Archive(Committer& committer, const ServiceOptions& options) {
+  std::vector<Instant> chosen;
+  ARROW_RETURN_NOT_OK(committer.Locked([&] {
+    ARROW_RETURN_NOT_OK(committer.RollBackAbandoned());
+    if (!IsArchivalDue(committer.table(), options)) return Status::OK();
+    ARROW_ASSIGN_OR_RAISE(chosen, ChooseToArchive(committer.table(), options));
+    if (chosen.empty()) return Status::OK();
+    ARROW_RETURN_NOT_OK(committer.SwitchOffMetadataTable());
+    ARROW_RETURN_NOT_OK(ArchiveInstants(committer.table().timeline(), chosen));
+    return committer.Reload();
+  }));
+  return chosen.size();
+}
+
+}  // namespace aglet::hudi

@@ -1,0 +1,140 @@
+#include "hudi/services/clustering.h"
+
+#include <arrow/type.h>
+
+#include <algorithm>
+#include <ranges>
+#include <utility>
+
+#include "base/parallel.h"
+#include "hudi/format/plans.h"
+#include "hudi/services/row_sorter.h"
+#include "hudi/write/group_files.h"
+
+namespace aglet::hudi {
+namespace {
+
+int64_t SliceBytes(const FileSlice& slice) { return BaseBytes(slice) + LogBytes(slice); }
+
+Result<std::vector<int>> SortColumns(const arrow::Schema& schema, const std::vector<std::string>& names) {
+  std::vector<int> columns;
+  for (const std::string& name : names) {
+    const int column = columns.emplace_back(schema.GetFieldIndex(name));
+    if (column < 0 || ComparatorFor(*schema.field(column)->type()) == nullptr) {
+      return Status::Invalid("the sort column '", name, "' is not a column of a scalar type in the table");
+    }
+  }
+  return columns;
+}
+
+ClusteringPlan MakePlan(const Table& table, const std::vector<FileSlice>& slices, const ClusteringOptions& options) {
+  std::map<std::string, std::vector<FileSlice>> small;
+  for (const FileSlice& slice : slices) {
+    if (SliceBytes(slice) < options.small_file_bytes && !IsInPlan(table, slice))
+      small[slice.partition].push_back(slice);
+  }
+  const size_t least_files = options.sort_columns.empty() ? options.least_files : 1;
+  ClusteringPlan plan{.sort_columns = options.sort_columns};
+  for (auto& [partition, candidates] : small) {
+    if (candidates.size() < least_files) continue;
+    // Oldest first keeps rows that arrived together in one file.
+    std::ranges::stable_sort(candidates, {}, &FileSlice::base_instant);
+    int64_t bytes = options.target_file_bytes;
+    for (FileSlice& slice : candidates) {
+      if (bytes + SliceBytes(slice) > options.target_file_bytes) {
+        plan.groups.emplace_back();
+        bytes = 0;
+      }
+      bytes += SliceBytes(slice);
+      plan.groups.back().slices.push_back(std::move(slice));
+    }
+  }
+  if (options.sort_columns.empty())
+    std::erase_if(plan.groups, [](const auto& group) { return group.slices.size() < 2; });
+  plan.groups.resize(std::min<size_t>(plan.groups.size(), options.most_groups));
+  return plan;
+}
+
+Status RewriteGroup(Transaction& transaction, const std::vector<FileSlice>& slices,
+                    const std::vector<int>& sort_columns, const FileOptions& options, const SliceRead& read) {
+  NewGroupWriter writer(transaction, slices[0].partition, options);
+  const auto write = [&](const RecordBatchPtr& rows) {
+    return writer.Write(ToStoredRows(*rows, *transaction.schema()));
+  };
+  RowSorter sorter(read.wanted, sort_columns, read.memory_bytes);
+  for (const FileSlice& slice : slices) {
+    if (slice.partition != slices[0].partition)
+      return Status::NotImplemented("the plan has a group that spans partitions");
+    ARROW_ASSIGN_OR_RAISE(const auto rows, SliceReader::Open(transaction.table(), transaction.schema(), slice, read));
+    ARROW_RETURN_NOT_OK(ForEachBatch(
+        *rows, [&](const RecordBatchPtr& batch) { return sort_columns.empty() ? write(batch) : sorter.Add(batch); }));
+  }
+  ARROW_RETURN_NOT_OK(sorter.Finish(write));
+  return writer.Close();
+}
+
+}  // namespace
+
+bool IsClusteringDue(const Table& table, const ClusteringOptions& options) {
+  int64_t commits = 0;
+  for (const Instant& instant : table.timeline().instants() | std::views::reverse) {
+    if (instant.is_replace()) break;
+    commits += instant.is_write() && instant.completed() ? 1 : 0;
+  }
+  return commits >= options.delta_commits;
+}
+
+Result<std::optional<std::string>> ScheduleClustering(Committer& committer, const ClusteringOptions& options) {
+  std::optional<std::string> time;
+  ARROW_RETURN_NOT_OK(committer.Locked([&] {
+    ARROW_RETURN_NOT_OK(committer.RollBackAbandoned());
+    const Table& table = committer.table();
+    ARROW_ASSIGN_OR_RAISE(const auto slices, table.Snapshot(committer.runtime().threads));
+    const ClusteringPlan plan = MakePlan(table, slices, options);
+    if (plan.groups.empty()) return Status::OK();
+    if (std::ranges::all_of(slices, LooksLikeBucket, &FileSlice::file_id)) {
+      return Status::NotImplemented("a table with a bucket index cannot be clustered: each bucket is one file group");
+    }
+    ARROW_ASSIGN_OR_RAISE(const TableSchemaPtr schema, table.Schema());
+    ARROW_RETURN_NOT_OK(SortColumns(*RewriteColumns(*schema), options.sort_columns));
+    ARROW_ASSIGN_OR_RAISE(const std::string content, EncodeClusteringPlan(table.storage(), plan));
+    return committer.Request(Action::kClustering, content).Value(&time);
+  }));
+  return time;
+}
+
+Result<std::optional<CommitSummary>> RunClustering(Committer& committer, const std::string& time,
+                                                   const FileOptions& options, const std::stop_token& stop) {
+  ARROW_ASSIGN_OR_RAISE(const auto transaction, Transaction::Claim(committer, time));
+  if (!transaction) return std::nullopt;
+  const Table& table = transaction->table();
+  ARROW_ASSIGN_OR_RAISE(const auto plan, ReadClusteringPlan(table.timeline(), *table.timeline().Find(time)));
+  std::set<FileGroupId> replaced;
+  for (const ClusteringGroup& group : plan->groups) {
+    for (const FileSlice& slice : group.slices) replaced.insert({slice.partition, slice.file_id});
+  }
+  // A writer that ignored the plan may have added to its groups, so their latest slices are what is rewritten.
+  ARROW_ASSIGN_OR_RAISE(const auto latest, table.SlicesOf(replaced));
+  for (const auto& [group, slice] : latest) transaction->Replace(group);
+
+  // Half of a thread's memory merges and half sorts.
+  const MergeBudget budget(committer.runtime(), committer.runtime().merge_bytes());
+  const SliceRead read{
+      .wanted = RewriteColumns(*transaction->schema()), .memory_bytes = budget.bytes_each / 2, .stop = stop};
+  ARROW_ASSIGN_OR_RAISE(const auto sort_columns, SortColumns(*read.wanted, plan->sort_columns));
+  ARROW_RETURN_NOT_OK(ParallelFor(budget.threads, plan->groups.size(), [&](size_t index) {
+    const ClusteringGroup& group = plan->groups[index];
+    std::vector<FileSlice> slices;
+    int64_t bytes = 0;
+    for (const FileSlice& planned : group.slices) {
+      const auto found = latest.find({planned.partition, planned.file_id});
+      if (found != latest.end()) bytes += SliceBytes(slices.emplace_back(found->second));
+    }
+    FileOptions sized = options;
+    sized.max_file_bytes = group.output_files > 1 ? bytes / group.output_files * 11 / 10 : INT64_MAX;
+    return slices.empty() ? Status::OK() : RewriteGroup(*transaction, slices, sort_columns, sized, read);
+  }));
+  return transaction->Commit({});
+}
+
+}  // namespace aglet::hudi

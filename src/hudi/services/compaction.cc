@@ -1,0 +1,87 @@
+#include "hudi/services/compaction.h"
+
+#include <algorithm>
+#include <ranges>
+#include <utility>
+
+#include "base/parallel.h"
+#include "hudi/format/plans.h"
+#include "hudi/write/group_files.h"
+
+namespace aglet::hudi {
+
+Result<bool> IsCompactionDue(const Table& table, const CompactionOptions& options, TimePoint now,
+                             TimePoint counted_since) {
+  int64_t commits = 0;
+  TimePoint since = counted_since;
+  for (const Instant& instant : table.timeline().instants() | std::views::reverse) {
+    if (instant.action != Action::kCompaction && instant.action != Action::kDeltaCommit) continue;
+    ARROW_ASSIGN_OR_RAISE(const TimePoint time, ParseInstantTime(table.config(), instant.time));
+    if (instant.action == Action::kCompaction) {
+      since = time;
+      break;
+    }
+    since = std::min(since, time);
+    commits += instant.completed() ? 1 : 0;
+  }
+  const bool by_commits = commits >= options.delta_commits;
+  const bool by_time = commits > 0 && now - since >= std::chrono::seconds(options.delta_seconds);
+  return std::array{by_commits, by_time, by_commits && by_time,
+                    by_commits || by_time}[static_cast<int>(options.trigger)];
+}
+
+Result<std::optional<std::string>> ScheduleCompaction(Committer& committer, const CompactionOptions& options) {
+  std::optional<std::string> time;
+  ARROW_RETURN_NOT_OK(committer.Locked([&] {
+    ARROW_RETURN_NOT_OK(committer.RollBackAbandoned());
+    const Table& table = committer.table();
+    ARROW_ASSIGN_OR_RAISE(auto slices, table.Snapshot(committer.runtime().threads));
+    std::erase_if(slices, [&](const FileSlice& slice) { return LogBytes(slice) == 0 || IsInPlan(table, slice); });
+    std::ranges::stable_sort(slices, std::greater{}, LogBytes);
+    CompactionPlan plan;
+    for (int64_t io_bytes = 0; FileSlice& slice : slices) {
+      if (io_bytes >= options.target_io_bytes) break;
+      io_bytes += 2 * BaseBytes(slice) + LogBytes(slice);
+      plan.slices.push_back(std::move(slice));
+    }
+    if (plan.slices.empty()) return Status::OK();
+    ARROW_ASSIGN_OR_RAISE(const std::string content, EncodeCompactionPlan(plan));
+    return committer.Request(Action::kCompaction, content).Value(&time);
+  }));
+  return time;
+}
+
+Result<std::optional<CommitSummary>> RunCompaction(Committer& committer, const std::string& time,
+                                                   const FileOptions& options, const std::stop_token& stop) {
+  ARROW_ASSIGN_OR_RAISE(const auto transaction, Transaction::Claim(committer, time));
+  if (!transaction) return std::nullopt;
+  const Table& table = transaction->table();
+  ARROW_ASSIGN_OR_RAISE(const CompactionPlan plan, ReadCompactionPlan(table.timeline(), *table.timeline().Find(time)));
+  std::set<FileGroupId> groups;
+  for (const FileSlice& slice : plan.slices) groups.insert({slice.partition, slice.file_id});
+  // Listed anew, for the sizes and the check against the commits. Later logs belong to the slice that this begins.
+  ARROW_ASSIGN_OR_RAISE(auto listed, table.SlicesOf(groups));
+  std::vector<FileSlice> slices = plan.slices;
+  int64_t largest = 0;
+  for (FileSlice& slice : slices) {
+    const FileSlice& now = listed[{slice.partition, slice.file_id}];
+    for (LogFile& log : slice.log_files) {
+      const auto found = std::ranges::find(now.log_files, log.name, &LogFile::name);
+      if (found != now.log_files.end()) log.size = found->size;
+    }
+    // A planned log that no longer counts was rolled back.
+    std::erase_if(slice.log_files, [](const LogFile& log) { return log.size == kUnknownSize; });
+    largest = std::max(largest, LogBytes(slice));
+  }
+
+  const MergeBudget budget(committer.runtime(), largest);
+  ARROW_RETURN_NOT_OK(ParallelFor(budget.threads, slices.size(), [&](size_t index) {
+    ARROW_ASSIGN_OR_RAISE(WriteStat stat, RewriteSlice(*transaction, slices[index], slices[index].file_id,
+                                                       {.memory_bytes = budget.bytes_each, .stop = stop}, options));
+    transaction->AddStat(std::move(stat));
+    return Status::OK();
+  }));
+  return transaction->Commit({});
+}
+
+}  // namespace aglet::hudi

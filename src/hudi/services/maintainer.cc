@@ -1,0 +1,154 @@
+#include "hudi/services/maintainer.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "base/log.h"
+#include "base/quantity_text.h"
+#include "hudi/services/cleaning.h"
+#include "hudi/services/clustering.h"
+#include "hudi/services/compaction.h"
+
+namespace aglet::hudi {
+namespace {
+
+// Cleaning lists the whole table, so it waits for this share of the retention to pass.
+constexpr int kCleansPerRetention = 12;
+constexpr size_t kLongTimeline = 1000;
+
+void WarnIfFailed(const Status& status) {
+  if (status.ok() || status.IsCancelled()) return;
+  Log(LogLevel::kWarning, "a table service failed, and will be tried again: " + status.message());
+}
+
+}  // namespace
+
+Result<std::vector<std::string>> PendingPlans(const Table& table, Action action) {
+  std::vector<std::string> times;
+  for (const Instant& instant : table.timeline().Pending()) {
+    if (action == Action::kCompaction ? instant.action != action : !instant.is_replace()) continue;
+    ARROW_ASSIGN_OR_RAISE(const bool is_service, IsPlannedService(table.timeline(), instant));
+    if (is_service) times.push_back(instant.time);
+  }
+  return times;
+}
+
+Result<bool> RunPlan(Committer& committer, Action action, const std::string& time, const FileOptions& options,
+                     const std::stop_token& stop) {
+  const std::string name = fmt::format("{}: {} {}", committer.table().storage().location(), ActionName(action), time);
+  const auto run = action == Action::kCompaction ? RunCompaction : RunClustering;
+  ARROW_ASSIGN_OR_RAISE(const auto summary, Annotate(run(committer, time, options, stop), name));
+  if (summary)
+    Log(LogLevel::kInfo,
+        fmt::format("{} wrote {}, {}", name, CountText(summary->files, "file"), BytesText(summary->bytes)));
+  return summary.has_value();
+}
+
+Result<bool> Tidy(Committer& committer, const ServiceOptions& options, bool clean) {
+  const std::string& location = committer.table().storage().location();
+  ARROW_ASSIGN_OR_RAISE(const int64_t files, clean ? Clean(committer, options.clean) : 0);
+  if (files > 0) Log(LogLevel::kInfo, fmt::format("{}: cleaned {}", location, CountText(files, "file")));
+  const bool archive = options.archive.enabled && IsArchivalDue(committer.table(), options);
+  ARROW_ASSIGN_OR_RAISE(const int64_t instants, archive ? Archive(committer, options) : 0);
+  if (instants > 0) Log(LogLevel::kInfo, fmt::format("{}: archived {}", location, CountText(instants, "instant")));
+  return files + instants > 0;
+}
+
+void Maintainer::Worker::Start(std::function<Status(const std::stop_token&)> work) {
+  Join(false);
+  busy_ = true;
+  thread_ = std::jthread([this, work = std::move(work)](const std::stop_token& stop) {
+    WarnIfFailed(work(stop));
+    busy_ = false;
+  });
+}
+
+void Maintainer::Worker::Join(bool hurry) {
+  if (hurry) thread_.request_stop();
+  if (thread_.joinable()) thread_.join();
+}
+
+Maintainer::Maintainer(const Committer& committer, ServiceOptions options)
+    : options_(std::move(options)),
+      compaction_checked_(committer.runtime().clock->Now()),
+      commits_since_compaction_check_(options_.compaction.delta_commits),
+      commits_since_clustering_check_(options_.clustering.delta_commits) {}
+
+void Maintainer::AfterCommit(Committer& committer) {
+  ++commits_since_compaction_check_;
+  ++commits_since_clustering_check_;
+  skipped_round_ = rewriter_.busy() || tidier_.busy();
+  // While a rewrite runs, another plan would only queue up behind it.
+  if (!rewriter_.busy()) {
+    WarnIfFailed(Schedule(committer));
+    StartRewrites(committer);
+  }
+  if (!tidier_.busy()) StartTidying(committer);
+
+  const Timeline& timeline = committer.table().timeline();
+  if (!options_.compaction.execute && timeline.instants().size() > kLongTimeline &&
+      !timeline.Pending(Action::kCompaction).empty() && !std::exchange(warned_of_backlog_, true)) {
+    Log(LogLevel::kWarning, "commits slow down while a planned compaction waits; run: aglet compact --path " +
+                                timeline.storage().location());
+  }
+}
+
+// Planning lists the whole table, so after finding nothing to do it waits as long again.
+Status Maintainer::Schedule(Committer& committer) {
+  const CompactionOptions& compaction = options_.compaction;
+  if (compaction.schedule && committer.table().merge_on_read()) {
+    const TimePoint now = committer.runtime().clock->Now();
+    ARROW_ASSIGN_OR_RAISE(const bool due, IsCompactionDue(committer.table(), compaction, now, compaction_checked_));
+    if (due && (commits_since_compaction_check_ >= compaction.delta_commits ||
+                now - compaction_checked_ >= std::chrono::seconds(compaction.delta_seconds))) {
+      commits_since_compaction_check_ = 0;
+      compaction_checked_ = now;
+      ARROW_RETURN_NOT_OK(ScheduleCompaction(committer, compaction));
+    }
+  }
+  const ClusteringOptions& clustering = options_.clustering;
+  if (clustering.schedule && commits_since_clustering_check_ >= clustering.delta_commits &&
+      IsClusteringDue(committer.table(), clustering)) {
+    commits_since_clustering_check_ = 0;
+    ARROW_RETURN_NOT_OK(ScheduleClustering(committer, clustering));
+  }
+  return Status::OK();
+}
+
+void Maintainer::StartRewrites(const Committer& committer) {
+  std::vector<Action> actions;
+  if (options_.compaction.execute) actions.push_back(Action::kCompaction);
+  if (options_.clustering.execute) actions.push_back(Action::kClustering);
+  if (actions.empty() || committer.table().timeline().Pending().empty()) return;
+  rewriter_.Start([this, actions, own = committer](const std::stop_token& stop) mutable {
+    for (const Action action : actions) {
+      ARROW_ASSIGN_OR_RAISE(const auto times, PendingPlans(own.table(), action));
+      for (const std::string& time : times) ARROW_RETURN_NOT_OK(RunPlan(own, action, time, options_.files, stop));
+    }
+    return Status::OK();
+  });
+}
+
+void Maintainer::StartTidying(const Committer& committer) {
+  const TimePoint now = committer.runtime().clock->Now();
+  const bool clean =
+      options_.clean.enabled &&
+      (!last_clean_ || now < *last_clean_ || now - *last_clean_ >= options_.clean.min_retention / kCleansPerRetention);
+  if (clean) last_clean_ = now;
+  if (!clean && !IsArchivalDue(committer.table(), options_)) return;
+  tidier_.Start(
+      [this, clean, own = committer](const std::stop_token&) mutable { return Tidy(own, options_, clean).status(); });
+}
+
+void Maintainer::Finish(Committer& committer, bool hurry) {
+  rewriter_.Join(hurry);
+  tidier_.Join(hurry);
+  if (hurry || !skipped_round_) return;
+  WarnIfFailed(committer.Reload());
+  AfterCommit(committer);
+  Finish(committer, hurry);
+}
+
+}  // namespace aglet::hudi

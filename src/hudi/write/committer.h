@@ -1,0 +1,58 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+
+#include "base/result.h"
+#include "base/runtime.h"
+#include "hudi/read/table.h"
+#include "hudi/write/commit_log.h"
+
+namespace aglet::hudi {
+
+// One writer's access to a table's timeline. For one thread at a time; a copy is another writer.
+class Committer {
+ public:
+  Committer(Table table, Runtime runtime) : table_(std::move(table)), runtime_(runtime) {}
+
+  const Runtime& runtime() const { return runtime_; }
+  // As of the last Locked, and what has been committed through this object since.
+  const Table& table() const { return table_; }
+  const Ledger& ledger() const { return ledger_; }
+
+  // Runs `work` under the table lock, on a fresh table(), after finishing any commit that a dead writer had decided.
+  Status Locked(const std::function<Status()>& work);
+
+  // The rest is for `work`.
+
+  Status Reload();
+  Result<std::string> NextTime() const { return table_.timeline().NextTime(runtime_.clock->Now()); }
+  // Puts a service's plan on the timeline, and returns its time.
+  Result<std::string> Request(Action action, std::string_view plan);
+  // Rolls back the writes whose writers are gone, and removes what they left.
+  Status RollBackAbandoned();
+  // Hudi's metadata table would hide from its readers whatever Aglet writes or deletes.
+  Status SwitchOffMetadataTable() const;
+  // Stores the ledger without a commit. It also fences off writers that believe they still hold the lock.
+  Status Record(Ledger ledger);
+  // Completes an inflight write together with the ledger. After a Conflict it has not happened; after any other error
+  // it may have, and the next Locked by anyone settles that.
+  Status Commit(const Instant& instant, CommitMetadata metadata, Ledger ledger);
+
+ private:
+  Status Settle();
+  Result<bool> CanFinish(const CommitRecord::Commit& commit) const;
+  Status Publish(const Instant& instant, const CommitRecord::Commit& commit);
+
+  Table table_;
+  Runtime runtime_;
+  int64_t sequence_ = 0;  // of the latest record
+  Ledger ledger_;
+};
+
+// The ledger of the latest record whose commit stands. It takes no lock.
+Result<Ledger> ReadLedger(const Table& table);
+
+}  // namespace aglet::hudi

@@ -1,0 +1,81 @@
+#include "hudi/write/group_directory.h"
+
+#include <filesystem>
+#include <ranges>
+#include <utility>
+
+namespace aglet::hudi {
+namespace {
+
+FileSlice SliceOf(const WriteStat& stat) {
+  BaseFile file = *ParseBaseFileName(std::filesystem::path(stat.path).filename().native());
+  file.size = stat.file_size;
+  return {stat.partition, stat.file_id, file.instant, file};
+}
+
+}  // namespace
+
+Result<bool> GroupDirectory::Advance(const Table& table, std::string_view own_instant) {
+  const auto writes = WritesBetween(std::exchange(table_, table), table);
+  bool keys_changed = !writes;
+  std::set<std::string> compacted;
+  for (const Instant& instant : writes.value_or(std::vector<Instant>{})) {
+    if (instant.time == own_instant) continue;
+    keys_changed = keys_changed || instant.action != Action::kCompaction;
+    if (keys_changed) break;
+    ARROW_ASSIGN_OR_RAISE(const auto metadata, table.Metadata(instant));
+    for (const WriteStat& stat : metadata->stats) compacted.insert(stat.partition);
+  }
+  if (keys_changed) {
+    *this = GroupDirectory(table, threads_, blank_);
+    return true;
+  }
+  for (const std::string& partition : compacted) {
+    if (!blank_ && (all_listed_ || listed_.contains(partition))) ARROW_RETURN_NOT_OK(Refresh(partition));
+  }
+  return false;
+}
+
+void GroupDirectory::Put(FileSlice slice) {
+  const auto [entry, is_new] = numbers_[slice.partition].try_emplace(slice.file_id, groups_.size());
+  if (is_new) groups_.emplace_back();
+  groups_[entry->second].slice = std::move(slice);
+}
+
+Status GroupDirectory::Refresh(const std::string& partition) {
+  ARROW_ASSIGN_OR_RAISE(auto slices, table_.PartitionSnapshot(partition));
+  for (FileSlice& slice : slices) Put(std::move(slice));
+  listed_.insert(partition);
+  return Status::OK();
+}
+
+Result<std::vector<GroupNumber>> GroupDirectory::InPartition(const std::string& partition) {
+  if (!blank_ && !all_listed_ && !listed_.contains(partition)) ARROW_RETURN_NOT_OK(Refresh(partition));
+  const auto numbers = numbers_[partition] | std::views::values;
+  return std::vector(numbers.begin(), numbers.end());
+}
+
+Result<std::vector<GroupNumber>> GroupDirectory::All() {
+  if (!blank_ && !all_listed_) {
+    ARROW_ASSIGN_OR_RAISE(auto slices, table_.Snapshot(threads_));
+    for (FileSlice& slice : slices) {
+      if (!listed_.contains(slice.partition)) Put(std::move(slice));
+    }
+    all_listed_ = true;
+  }
+  const auto numbers = std::views::iota(GroupNumber{0}, static_cast<GroupNumber>(groups_.size()));
+  return std::vector(numbers.begin(), numbers.end());
+}
+
+void GroupDirectory::AddNew(const WriteStat& stat) {
+  if (!numbers_[stat.partition].contains(stat.file_id)) Put(SliceOf(stat));
+}
+
+void GroupDirectory::SetBaseFile(GroupNumber number, const WriteStat& stat) {
+  auto& numbers = numbers_[stat.partition];
+  numbers.erase(groups_[number].slice.file_id);
+  numbers[stat.file_id] = number;
+  groups_[number].slice = SliceOf(stat);
+}
+
+}  // namespace aglet::hudi

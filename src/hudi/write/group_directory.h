@@ -1,0 +1,70 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <map>
+#include <set>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "base/result.h"
+#include "base/spill_file.h"
+#include "hudi/read/slice_reader.h"
+
+namespace aglet::hudi {
+
+using GroupNumber = uint32_t;
+constexpr GroupNumber kNoGroup = UINT32_MAX;
+
+// A writer's knowledge of the file groups: their latest slices, with what its own transaction has added. A partition
+// is listed when first needed, and again only after someone else has written to it.
+class GroupDirectory {
+ public:
+  struct Group {
+    FileSlice slice;
+    // Changes to a copy-on-write group that wait for the end of the transaction.
+    struct Spilled {
+      SpillFile::Ticket ticket;
+      RowKind kind;
+    };
+    std::vector<Spilled> spilled;
+    // For KeyIndex.
+    bool indexed = false;
+    int scans = 0;
+  };
+
+  // A `blank` directory sees only what its writer adds, as INSERT OVERWRITE needs.
+  GroupDirectory(Table table, int threads, bool blank) : table_(std::move(table)), threads_(threads), blank_(blank) {}
+
+  // Moves on to a newer view, in which `own_instant` is already known. Returns whether keys may have come, gone or
+  // moved meanwhile; if so, all numbers are void.
+  Result<bool> Advance(const Table& table, std::string_view own_instant);
+
+  Result<std::vector<GroupNumber>> InPartition(const std::string& partition);
+  Result<std::vector<GroupNumber>> All();
+
+  // References stay valid as groups are added.
+  Group& operator[](GroupNumber number) { return groups_[number]; }
+  size_t size() const { return groups_.size(); }
+
+  // Takes note of a group that the writer's transaction has begun, unless it has.
+  void AddNew(const WriteStat& stat);
+  // The group's slice is now this base file alone.
+  void SetBaseFile(GroupNumber number, const WriteStat& stat);
+
+ private:
+  void Put(FileSlice slice);
+  Status Refresh(const std::string& partition);
+
+  Table table_;
+  int threads_;
+  bool blank_;
+
+  std::deque<Group> groups_;
+  std::map<std::string, std::map<std::string, GroupNumber>> numbers_;  // by partition and file id
+  std::set<std::string> listed_;
+  bool all_listed_ = false;
+};
+
+}  // namespace aglet::hudi

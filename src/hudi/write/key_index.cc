@@ -1,0 +1,219 @@
+#include "hudi/write/key_index.h"
+
+#include <arrow/array.h>
+#include <arrow/scalar.h>
+
+#include <algorithm>
+#include <atomic>
+#include <mutex>
+#include <utility>
+
+#include "base/compare.h"
+#include "base/parallel.h"
+
+namespace aglet::hudi {
+namespace {
+
+static_assert(kNoGroup == KeyedStore::kAbsent);
+
+constexpr int kScansBeforeLoading = 2;
+// Spreads the loading of a large table over several commits.
+constexpr int64_t kLoadedFileBytesPerLookup = int64_t{512} << 20;
+// So few keys are worth checking one by one against statistics and bloom filters.
+constexpr size_t kFewKeys = 1024;
+// Opening a file this small to rule it out costs about as much as reading its keys.
+constexpr int64_t kTinyGroupBytes = int64_t{1} << 20;
+
+// The least and greatest value of a column; nothing if it has a null, which no comparison would let through.
+Result<std::vector<ColumnFilter>> RangeOf(std::span<const RecordBatchPtr> batches, const std::string& name) {
+  const int column = batches[0]->schema()->GetFieldIndex(name);
+  const ValueComparator compare = column < 0 ? nullptr : ComparatorFor(*batches[0]->column(column)->type());
+  if (compare == nullptr) return std::vector<ColumnFilter>{};
+  std::shared_ptr<arrow::Array> least;
+  std::shared_ptr<arrow::Array> greatest;
+  for (const RecordBatchPtr& batch : batches) {
+    const std::shared_ptr<arrow::Array> values = batch->column(column);
+    if (values->null_count() > 0) return std::vector<ColumnFilter>{};
+    if (values->length() == 0) continue;
+    const arrow::ArrayData& data = *values->data();
+    int64_t low = 0;
+    int64_t high = 0;
+    for (int64_t row = 1; row < data.length; ++row) {
+      if (compare(data, row, data, high) > 0) {
+        high = row;
+      } else if (compare(data, row, data, low) < 0) {
+        low = row;
+      }
+    }
+    if (!least || compare(data, low, *least->data(), 0) < 0) least = values->Slice(low, 1);
+    if (!greatest || compare(data, high, *greatest->data(), 0) > 0) greatest = values->Slice(high, 1);
+  }
+  ARROW_ASSIGN_OR_RAISE(auto min, least->GetScalar(0));
+  ARROW_ASSIGN_OR_RAISE(auto max, greatest->GetScalar(0));
+  return std::vector<ColumnFilter>{{name, ColumnFilter::Test::kGreaterOrEqual, {std::move(min)}},
+                                   {name, ColumnFilter::Test::kLessOrEqual, {std::move(max)}}};
+}
+
+}  // namespace
+
+std::vector<LazyChanges> SpilledChanges(const GroupDirectory::Group& group, SpillFile& spill) {
+  std::vector<LazyChanges> changes;
+  changes.reserve(group.spilled.size());
+  for (const auto& spilled : group.spilled) {
+    changes.emplace_back([&spill, spilled]() -> Result<ChangeBatch> {
+      ARROW_ASSIGN_OR_RAISE(const RecordBatchPtr rows, spill.Get(spilled.ticket));
+      return ChangeBatch{rows, std::vector(rows->num_rows(), spilled.kind)};
+    });
+  }
+  return changes;
+}
+
+Result<SliceRead> KeyIndex::ReadFor(const ChangeSet& changes, const TableConfig& config) const {
+  SliceRead read{.wanted = SelectColumns(*plan_.schema, {&kRecordKeyColumn, 1})};
+  if (changes.size() > kFewKeys) {
+    for (const std::string& name : config.record_key_fields) {
+      ARROW_ASSIGN_OR_RAISE(const auto range, RangeOf(changes.batches(), name));
+      read.filters.insert(read.filters.end(), range.begin(), range.end());
+    }
+    return read;
+  }
+  std::vector<RowRef> refs(changes.size());
+  for (ChangeSet::Id id = 0; id < refs.size(); ++id) refs[id] = changes.latest(id).row;
+  ARROW_ASSIGN_OR_RAISE(const RecordBatchPtr rows, changes.Gather(refs));
+  ARROW_ASSIGN_OR_RAISE(const StringArrayPtr keys, plan_.keys.RecordKeys(*rows));
+  for (const auto key : *keys) read.keys.emplace_back(*key);
+  for (const std::string& name : config.record_key_fields) {
+    const auto values = rows->GetColumnByName(name);
+    if (!values || values->null_count() > 0) continue;
+    ColumnFilter& filter = read.filters.emplace_back(ColumnFilter{name});
+    for (int64_t row = 0; row < values->length(); ++row) {
+      ARROW_ASSIGN_OR_RAISE(filter.values.emplace_back(), values->GetScalar(row));
+    }
+  }
+  return read;
+}
+
+Status KeyIndex::Scan(const Transaction& transaction, std::span<const GroupNumber> numbers, const SliceRead& read,
+                      const Visit& visit) {
+  struct Task {
+    GroupNumber number;
+    int part;
+    int parts;
+  };
+  std::vector<Task> tasks;
+  int64_t largest_logs = 0;
+  for (const GroupNumber number : numbers) {
+    const GroupDirectory::Group& group = groups_[number];
+    const int parts = group.spilled.empty() ? PartsOf(group.slice) : 1;
+    for (int part = 0; part < parts; ++part) tasks.push_back({number, part, parts});
+    largest_logs = std::max(largest_logs, group.spilled.empty() ? LogBytes(group.slice) : runtime_.memory_bytes);
+  }
+  const MergeBudget budget(runtime_, largest_logs);
+  return ParallelFor(budget.threads, tasks.size(), [&](size_t index) {
+    const auto [number, part, parts] = tasks[index];
+    const GroupDirectory::Group& group = groups_[number];
+    SliceRead own = read;
+    own.memory_bytes = budget.bytes_each;
+    own.part = part;
+    own.parts = parts;
+    own.own_instant = transaction.instant();
+    own.unwritten = SpilledChanges(group, spill_);
+    const uint64_t scope = plan_.global_index ? 0 : KeyScope(group.slice.partition);
+    ARROW_ASSIGN_OR_RAISE(const auto rows,
+                          SliceReader::Open(transaction.table(), plan_.schema, group.slice, std::move(own)));
+    return ForEachBatch(*rows, [&](const RecordBatchPtr& batch) {
+      return visit(tasks[index].number, *batch, HashKeys(*TextColumn(*batch, kRecordKeyColumn), {&scope, 1}));
+    });
+  });
+}
+
+Status KeyIndex::Load(const Transaction& transaction, std::span<const GroupNumber> numbers) {
+  std::mutex mutex;
+  ARROW_RETURN_NOT_OK(Scan(transaction, numbers, {.wanted = SelectColumns(*plan_.schema, {&kRecordKeyColumn, 1})},
+                           [&](GroupNumber number, const arrow::RecordBatch&, std::span<const KeyHash> keys) {
+                             const std::lock_guard lock(mutex);
+                             return store_.Put(keys, std::vector(keys.size(), number));
+                           }));
+  for (const GroupNumber number : numbers) groups_[number].indexed = true;
+  return Status::OK();
+}
+
+Result<std::vector<GroupNumber>> KeyIndex::Locate(const Transaction& transaction, const ChangeSet& changes,
+                                                  std::span<const GroupNumber> candidates) {
+  std::vector<GroupNumber> to_load;
+  std::vector<GroupNumber> to_scan;
+  int64_t load_bytes = 0;
+  for (const GroupNumber number : candidates) {
+    const GroupDirectory::Group& group = groups_[number];
+    if (group.indexed) continue;
+    const bool loads = group.scans >= kScansBeforeLoading && load_bytes < kLoadedFileBytesPerLookup;
+    (loads ? to_load : to_scan).push_back(number);
+    load_bytes += loads ? BaseBytes(group.slice) + LogBytes(group.slice) : 0;
+  }
+  ARROW_RETURN_NOT_OK(Load(transaction, to_load));
+  std::vector<GroupNumber> located(changes.size(), kNoGroup);
+  if (to_scan.size() < candidates.size()) {
+    ARROW_ASSIGN_OR_RAISE(located, store_.Get(changes.hashes()));
+  }
+  if (to_scan.empty()) return located;
+
+  std::vector<std::atomic<bool>> was_read(groups_.size());
+  ARROW_ASSIGN_OR_RAISE(const SliceRead read, ReadFor(changes, transaction.table().config()));
+  ARROW_RETURN_NOT_OK(Scan(transaction, to_scan, read,
+                           [&](GroupNumber number, const arrow::RecordBatch&, std::span<const KeyHash> keys) {
+                             was_read[number] = true;
+                             for (const ChangeSet::Id id : changes.Find(keys)) {
+                               // Atomic because appends can leave a key in two groups.
+                               if (id != ChangeSet::kNone)
+                                 std::atomic_ref(located[id]).store(number, std::memory_order_relaxed);
+                             }
+                             return Status::OK();
+                           }));
+  for (const GroupNumber number : to_scan) {
+    if (was_read[number] || BaseBytes(groups_[number].slice) < kTinyGroupBytes) ++groups_[number].scans;
+  }
+  return located;
+}
+
+Result<std::vector<uint8_t>> KeyIndex::FindLosers(const Transaction& transaction, const ChangeSet& changes,
+                                                  std::span<const GroupNumber> candidates, bool deleted_too,
+                                                  const std::function<bool(ChangeSet::Id, GroupNumber)>& is_rival) {
+  const TableConfig& config = transaction.table().config();
+  ARROW_ASSIGN_OR_RAISE(const auto ordering_fields, OrderingFields(config, *plan_.schema));
+  std::vector<std::string_view> names(ordering_fields.begin(), ordering_fields.end());
+  names.push_back(kRecordKeyColumn);
+  ARROW_ASSIGN_OR_RAISE(SliceRead read, ReadFor(changes, config));
+  read.wanted = SelectColumns(*plan_.schema, names);
+  read.skip_deletes = deleted_too;
+  ARROW_ASSIGN_OR_RAISE(const MergeRule stored_rule, MergeRuleFor(config, *plan_.schema, *read.wanted));
+
+  std::vector<uint8_t> lost(changes.size());
+  ARROW_RETURN_NOT_OK(Scan(transaction, candidates, read,
+                           [&](GroupNumber number, const arrow::RecordBatch& rows, std::span<const KeyHash> keys) {
+                             const std::vector<ChangeSet::Id> ids = changes.Find(keys);
+                             for (size_t row = 0; row < ids.size(); ++row) {
+                               if (ids[row] == ChangeSet::kNone || !is_rival(ids[row], number)) continue;
+                               if (changes.BeatsStored(ids[row], rows, stored_rule.ordering, row)) continue;
+                               std::atomic_ref(lost[ids[row]]).store(1, std::memory_order_relaxed);
+                             }
+                             return Status::OK();
+                           }));
+  return lost;
+}
+
+Status KeyIndex::Move(std::span<const KeyHash> keys, std::span<const GroupNumber> from,
+                      std::span<const GroupNumber> to) {
+  const auto if_indexed = [&](GroupNumber number) {
+    return number != kNoGroup && groups_[number].indexed ? number : kNoGroup;
+  };
+  std::vector<KeyHash> moved;
+  std::vector<GroupNumber> numbers;
+  for (size_t i = 0; i < keys.size(); ++i) {
+    if (if_indexed(from[i]) == if_indexed(to[i])) continue;
+    moved.push_back(keys[i]);
+    numbers.push_back(if_indexed(to[i]));
+  }
+  return store_.Put(moved, numbers);
+}
+
+}  // namespace aglet::hudi

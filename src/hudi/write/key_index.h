@@ -1,0 +1,56 @@
+#pragma once
+
+#include <functional>
+#include <span>
+#include <vector>
+
+#include "base/keyed_store.h"
+#include "hudi/read/change_set.h"
+#include "hudi/write/group_directory.h"
+#include "hudi/write/transaction.h"
+#include "hudi/write/write_options.h"
+
+namespace aglet::hudi {
+
+// Finds the file group that holds each key. It is derived from the table, and only as far as it pays: a group is
+// first searched by streaming its keys past the changes, skipping what key ranges and bloom filters rule out, and its
+// keys are kept only once it has been searched repeatedly.
+class KeyIndex {
+ public:
+  KeyIndex(const WritePlan& plan, GroupDirectory& groups, SpillFile& spill, const Runtime& runtime)
+      : plan_(plan), groups_(groups), spill_(spill), runtime_(runtime), store_(runtime.keyed_state_bytes()) {}
+
+  // For each of the changes, which of the `candidates` holds its key, or kNoGroup.
+  Result<std::vector<GroupNumber>> Locate(const Transaction& transaction, const ChangeSet& changes,
+                                          std::span<const GroupNumber> candidates);
+
+  // Whether a stored row beats each of the changes by its ordering value. `is_rival` says whether a change meets the
+  // rows of a group. With `deleted_too`, rows that a log has deleted count, as they do against a later insert.
+  Result<std::vector<uint8_t>> FindLosers(const Transaction& transaction, const ChangeSet& changes,
+                                          std::span<const GroupNumber> candidates, bool deleted_too,
+                                          const std::function<bool(ChangeSet::Id, GroupNumber)>& is_rival);
+
+  // The keys that were in the groups `from` are now in the groups `to`.
+  Status Move(std::span<const KeyHash> keys, std::span<const GroupNumber> from, std::span<const GroupNumber> to);
+  void Clear() { store_.Clear(); }
+
+ private:
+  using Visit = std::function<Status(GroupNumber, const arrow::RecordBatch&, std::span<const KeyHash>)>;
+
+  Result<SliceRead> ReadFor(const ChangeSet& changes, const TableConfig& config) const;
+  // Visits the groups' live rows from several threads.
+  Status Scan(const Transaction& transaction, std::span<const GroupNumber> numbers, const SliceRead& read,
+              const Visit& visit);
+  Status Load(const Transaction& transaction, std::span<const GroupNumber> numbers);
+
+  const WritePlan& plan_;
+  GroupDirectory& groups_;
+  SpillFile& spill_;
+  Runtime runtime_;
+  KeyedStore store_;
+};
+
+// The changes that wait in `spill` for a group.
+std::vector<LazyChanges> SpilledChanges(const GroupDirectory::Group& group, SpillFile& spill);
+
+}  // namespace aglet::hudi

@@ -1,0 +1,146 @@
+#include "hudi/write/rollback.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "hudi/format/log_file.h"
+#include "hudi/format/markers.h"
+
+namespace aglet::hudi {
+namespace {
+
+constexpr int kListingThreads = 4;
+
+Result<PartitionFiles> FindFiles(const Table& table, std::string_view instant) {
+  ARROW_ASSIGN_OR_RAISE(const auto partitions, ListPartitions(table.storage(), kListingThreads));
+  PartitionFiles files;
+  for (const PartitionListing& partition : partitions) {
+    for (const FileEntry& file : partition.files) {
+      if (WriterOf(table.config(), file.name) == instant) files[partition.path].push_back(file.name);
+    }
+  }
+  return files;
+}
+
+// Java appends to logs that hold committed blocks too, so its blocks are cancelled by a later one.
+Status CancelAppendedBlocks(const Table& table, const RollbackPlan& plan, const std::string& rollback_time) {
+  for (const FileSlice& appended : plan.appended_slices) {
+    ARROW_ASSIGN_OR_RAISE(const auto files, table.storage().List(appended.partition));
+    int last_version = 0;
+    bool has_foreign_logs = false;
+    for (const FileEntry& file : files) {
+      const auto log = ParseLogFileName(file.name);
+      if (!log || log->file_id != appended.file_id || log->instant != appended.base_instant) continue;
+      // A slice that the target began holds nothing else.
+      if (log->instant == plan.target_time) {
+        ARROW_RETURN_NOT_OK(table.storage().Delete(JoinPath(appended.partition, file.name), Durability::kSynced));
+        continue;
+      }
+      last_version = std::max(last_version, log->version);
+      has_foreign_logs = has_foreign_logs || !WriterOf(table.config(), file.name);
+    }
+    if (!has_foreign_logs) continue;
+    // Its name says that the slice's own instant wrote it, so that it counts for as long as the slice does.
+    const LogFile log = MakeLogFile(appended.file_id, appended.base_instant, last_version + 1, appended.base_instant);
+    ARROW_ASSIGN_OR_RAISE(const auto file,
+                          LogFileWriter::Create(table.storage(), {.path = JoinPath(appended.partition, log.name),
+                                                                  .instant = rollback_time}));
+    ARROW_RETURN_NOT_OK(file->RollBack(plan.target_time));
+    ARROW_RETURN_NOT_OK(file->Close());
+  }
+  return Status::OK();
+}
+
+Status Execute(const Table& table, Instant rollback, RollbackPlan plan, const Clock& clock) {
+  const Timeline& timeline = table.timeline();
+  const TimePoint started = clock.Now();
+  ARROW_ASSIGN_OR_RAISE(rollback, timeline.Start(std::move(rollback)));
+  ARROW_RETURN_NOT_OK(DeleteFiles(table.storage(), plan.files));
+  ARROW_RETURN_NOT_OK(CancelAppendedBlocks(table, plan, rollback.time));
+  ARROW_RETURN_NOT_OK(DeleteMarkers(table.storage(), plan.target_time));
+  if (const Instant* target = timeline.Find(plan.target_time)) {
+    ARROW_RETURN_NOT_OK(target->action == Action::kCompaction ? timeline.RevertToRequested(*target)
+                                                              : timeline.DeletePending(*target));
+  }
+  ARROW_RETURN_NOT_OK(table.storage().Delete(HeartbeatPath(plan.target_time), Durability::kUnsynced));
+  ARROW_ASSIGN_OR_RAISE(const std::string result,
+                        EncodeRollbackMetadata(timeline, plan, rollback.time, clock.Now() - started));
+  ARROW_ASSIGN_OR_RAISE(std::string completion, timeline.NextTime(clock.Now(), rollback.time));
+  return timeline.Publish(std::move(rollback), std::move(completion), result).status();
+}
+
+// What is deleted comes from the table's own listing, whatever a stored plan says.
+Result<RollbackPlan> MakePlan(const Table& table, const std::string& time, Action action) {
+  RollbackPlan plan{.target_time = time, .target_action = action};
+  ARROW_ASSIGN_OR_RAISE(plan.files, FindFiles(table, time));
+  ARROW_ASSIGN_OR_RAISE(const auto marked, ListMarkedFiles(table.storage(), time));
+  for (const MarkedFile& file : marked) {
+    const FileSlice slice{file.partition, file.file_id, file.base_instant};
+    if (file.name.empty() && std::ranges::count(plan.appended_slices, slice) == 0)
+      plan.appended_slices.push_back(slice);
+  }
+  return plan;
+}
+
+}  // namespace
+
+Status DeleteFiles(Storage& storage, const PartitionFiles& files) {
+  for (const auto& [partition, names] : files) {
+    for (const std::string& name : names) {
+      // The last deletion syncs the folder for them all.
+      ARROW_RETURN_NOT_OK(storage.Delete(JoinPath(partition, name),
+                                         &name == &names.back() ? Durability::kSynced : Durability::kUnsynced));
+    }
+  }
+  return Status::OK();
+}
+
+Status DeleteFilesOf(const Table& table, std::string_view instant) {
+  ARROW_ASSIGN_OR_RAISE(const PartitionFiles files, FindFiles(table, instant));
+  ARROW_RETURN_NOT_OK(DeleteFiles(table.storage(), files));
+  return DeleteMarkers(table.storage(), instant);
+}
+
+Status RollBack(const Table& table, const Instant& target, const Clock& clock) {
+  ARROW_ASSIGN_OR_RAISE(RollbackPlan plan, MakePlan(table, target.time, target.action));
+  ARROW_ASSIGN_OR_RAISE(const std::string content, EncodeRollbackPlan(table.timeline(), plan));
+  ARROW_ASSIGN_OR_RAISE(std::string time, table.timeline().NextTime(clock.Now()));
+  ARROW_ASSIGN_OR_RAISE(Instant rollback, table.timeline().Request(std::move(time), Action::kRollback, content));
+  return Execute(table, std::move(rollback), std::move(plan), clock);
+}
+
+Status FinishRollback(const Table& table, const Instant& rollback, const Clock& clock) {
+  ARROW_ASSIGN_OR_RAISE(const RollbackPlan stored, ReadRollbackPlan(table.timeline(), rollback));
+  if (const Instant* target = table.timeline().Find(stored.target_time); target != nullptr && target->completed()) {
+    return Status::NotImplemented("rollback ", rollback.time, " of the completed commit ", target->time, " in ",
+                                  table.storage().location(),
+                                  " is unfinished; finish it with the engine that began it");
+  }
+  ARROW_ASSIGN_OR_RAISE(RollbackPlan plan, MakePlan(table, stored.target_time, stored.target_action));
+  return Execute(table, rollback, std::move(plan), clock);
+}
+
+Status SweepLeftovers(const Table& stale) {
+  Storage& storage = stale.storage();
+  ARROW_ASSIGN_OR_RAISE(const auto heartbeats, storage.List(kHeartbeatFolder));
+  for (const FileEntry& heartbeat : heartbeats) {
+    if (!ParseInstantTime(stale.config(), heartbeat.name).ok() || !stale.timeline().IsCommitted(heartbeat.name))
+      continue;
+    ARROW_RETURN_NOT_OK(storage.Delete(HeartbeatPath(heartbeat.name), Durability::kUnsynced));
+  }
+  ARROW_ASSIGN_OR_RAISE(const auto marker_folders, storage.List(kMarkersFolder));
+  if (marker_folders.empty()) return Status::OK();
+  // Java starts instants without the lock, but always before their markers.
+  ARROW_ASSIGN_OR_RAISE(const Table table, stale.Reload());
+  for (const FileEntry& folder : marker_folders) {
+    if (!ParseInstantTime(table.config(), folder.name).ok()) continue;
+    if (table.timeline().IsCommitted(folder.name)) {
+      ARROW_RETURN_NOT_OK(DeleteMarkers(storage, folder.name));
+    } else if (table.timeline().Find(folder.name) == nullptr) {
+      ARROW_RETURN_NOT_OK(DeleteFilesOf(table, folder.name));
+    }
+  }
+  return Status::OK();
+}
+
+}  // namespace aglet::hudi

@@ -1,0 +1,56 @@
+// Deciding which file group each buffered change goes to.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <set>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "hudi/write/key_index.h"
+
+namespace aglet::hudi {
+
+// Where a row belongs. The tags of a write buffer's rows are indices into a list of these.
+struct Destination {
+  std::string partition;
+  std::optional<int> bucket;
+
+  auto operator<=>(const Destination&) const = default;
+};
+
+// What to write to a group that exists.
+struct GroupChanges {
+  // In order. Without _hoodie_operation they hold no retraction and have no kinds.
+  std::vector<RowRef> rows;
+  std::vector<RowKind> kinds;
+  std::vector<RowRef> deletes;  // rows whose keys are deleted; no stored row beats them
+  int64_t inserts = 0;
+};
+
+struct Routes {
+  std::map<GroupNumber, GroupChanges> existing;
+  std::vector<std::vector<RowRef>> new_groups;  // by destination
+  std::set<std::string> partitions_with_new_keys;
+};
+
+struct RoutingContext {
+  const WritePlan& plan;
+  const FileOptions& files;
+  const Transaction& transaction;
+  GroupDirectory& groups;
+  KeyIndex& index;
+};
+
+// Also moves the keys in the index, so the routes must then be written or the writer given up.
+Result<Routes> Route(const RoutingContext& context, const ChangeSet& changes,
+                     std::span<const Destination> destinations);
+
+Status PendingClusteringError(const Table& table, std::string_view clustering);
+
+// The error for a mirrored change that the table's ordering field would discard. `row` has the data columns.
+Status LostChangeError(const Table& table, const WritePlan& plan, const arrow::RecordBatch& row);
+
+}  // namespace aglet::hudi

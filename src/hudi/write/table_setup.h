@@ -1,0 +1,30 @@
+// Making or opening the table that a script declares.
+#pragma once
+
+#include <memory>
+
+#include "base/result.h"
+#include "base/runtime.h"
+#include "hudi/write/committer.h"
+#include "hudi/write/write_options.h"
+
+namespace aglet::hudi {
+
+struct WritableTable {
+  Committer committer;
+  WritePlan plan;
+};
+
+// Creates the table if there is none, and rolls back what dead writers left. A declaration that contradicts the table,
+// or that Aglet cannot honour, is refused before anything is written.
+Result<WritableTable> SetUpTable(const std::shared_ptr<Storage>& storage, const TableDeclaration& declared,
+                                 const Runtime& runtime);
+
+// Opens a table for a service that rewrites it, refusing one that Aglet cannot write.
+Result<Committer> OpenForWriting(const std::shared_ptr<Storage>& storage, const Runtime& runtime);
+
+// Records that the table has no ordering field and that the latest change wins. That goes for the logs that it has,
+// too. Call under the table lock, and open the table anew afterwards.
+Status FollowArrivalOrder(Storage& storage);
+
+}  // namespace aglet::hudi

@@ -1,0 +1,213 @@
+#include "hudi/write/table_writer.h"
+
+#include <arrow/array.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "base/parallel.h"
+#include "hudi/format/conform.h"
+
+namespace aglet::hudi {
+namespace {
+
+// Enough for row groups of a fair size in each of dozens of partitions.
+constexpr int64_t kMostSortBytesPerLane = int64_t{96} << 20;
+
+Result<bool> AnyChangesRows(const Table& table, const std::vector<Instant>& writes) {
+  for (const Instant& instant : writes) {
+    ARROW_ASSIGN_OR_RAISE(const auto metadata, table.Metadata(instant));
+    if (!KeepsRows(instant, *metadata)) return true;
+  }
+  return false;
+}
+
+std::optional<std::string> PositionOf(const Positions& positions, const std::string& name) {
+  const auto found = positions.find(name);
+  return found == positions.end() ? std::nullopt : std::optional(found->second);
+}
+
+}  // namespace
+
+TableWriter::TableWriter(WritableTable table, Operation operation, WriteOptions options)
+    : committer_(std::move(table.committer)),
+      plan_(std::move(table.plan)),
+      operation_(operation),
+      options_(std::move(options)),
+      positions_(committer_.ledger().positions) {}
+
+Result<std::unique_ptr<TableWriter>> TableWriter::Open(const std::shared_ptr<Storage>& storage,
+                                                       const TableDeclaration& declared, WriteOptions options,
+                                                       const Runtime& runtime) {
+  ARROW_ASSIGN_OR_RAISE(WritableTable table, SetUpTable(storage, declared, runtime));
+  std::unique_ptr<TableWriter> writer(new TableWriter(std::move(table), declared.operation, std::move(options)));
+  const Table& opened = writer->committer_.table();
+  if (declared.operation == Operation::kUpsert) {
+    ARROW_ASSIGN_OR_RAISE(writer->ordering_fields_, OrderingFields(opened.config(), *writer->plan_.schema));
+  }
+  ARROW_ASSIGN_OR_RAISE(writer->upserter_, UpsertWriter::Make(
+                                               opened, writer->plan_, writer->options_.files,
+                                               [self = writer.get()] { return self->CurrentTransaction(); }, runtime,
+                                               writer->options_.overwrite));
+  return writer;
+}
+
+Result<bool> TableWriter::HoldsOnlyRowsOf(const std::string& position_name) const {
+  const Table& table = committer_.table();
+  std::vector<Instant> writes = table.timeline().CompletedWrites();
+  if (writes.empty() || options_.overwrite) return true;
+  const Instant* ours = table.timeline().Find(committer_.ledger().instant);
+  if (position_name.empty() || committer_.ledger().sole_loader != position_name || ours == nullptr) return false;
+  std::erase_if(writes, [&](const Instant& other) {
+    return other.time <= ours->time && other.completion_time <= ours->completion_time;
+  });
+  ARROW_ASSIGN_OR_RAISE(const bool changed, AnyChangesRows(table, writes));
+  return !changed;
+}
+
+Status TableWriter::BeginStage(StageKind kind, int lanes, const std::string& position_name) {
+  ARROW_RETURN_NOT_OK(FinishAppends());
+  appenders_.clear();
+  unindexed_since_.reset();
+  if (plan_.buckets) return Status::OK();
+  if (operation_ == Operation::kUpsert) {
+    const auto& key = committer_.table().config().record_key_fields;
+    const bool is_unique =
+        kind == StageKind::kLoad && !options_.unique_key.empty() &&
+        std::ranges::all_of(options_.unique_key, [&](const auto& name) { return std::ranges::count(key, name) > 0; });
+    // A row that is marked as deleted must not be stored.
+    if (!is_unique || FindColumn(plan_.schema->columns(), kIsDeletedColumn)) return Status::OK();
+    ARROW_ASSIGN_OR_RAISE(const bool may_skip_index, HoldsOnlyRowsOf(position_name));
+    if (!may_skip_index) return Status::OK();
+    unindexed_since_ = committer_.table();
+  }
+  const int64_t memory_bytes =
+      std::min(kMostSortBytesPerLane, committer_.runtime().write_buffer_bytes() / std::max(lanes, 1));
+  for (int lane = 0; lane < lanes; ++lane) {
+    appenders_.push_back(
+        std::make_unique<AppendWriter>(plan_, options_.files, [this] { return CurrentTransaction(); }, memory_bytes));
+  }
+  return Status::OK();
+}
+
+Status TableWriter::CheckOrderingValues(const ChangeBatch& batch) const {
+  for (const std::string& name : ordering_fields_) {
+    const auto values = batch.rows->GetColumnByName(name);
+    for (int64_t row = 0; values->null_count() > 0 && row < batch.size(); ++row) {
+      if (values->IsValid(row) || IsRetraction(batch.kind(row))) continue;
+      if (plan_.mirrors) return LostChangeError(committer_.table(), plan_, *batch.rows->Slice(row, 1));
+      return Status::Invalid("the ordering field '", name, "' cannot be NULL");
+    }
+  }
+  return Status::OK();
+}
+
+Status TableWriter::Write(int lane, const ChangeBatch& batch) {
+  if (batch.size() == 0) return Status::OK();
+  ChangeBatch stored{.kinds = batch.kinds};
+  ARROW_ASSIGN_OR_RAISE(stored.rows, Conform(batch.rows, plan_.schema->arrow()));
+  if (operation_ == Operation::kUpsert) {
+    MarkDeletedRows(stored);
+  } else if (std::ranges::any_of(stored.kinds, IsRetraction)) {
+    return Status::Invalid("the input updates or deletes rows, which needs 'write.operation' = 'upsert'");
+  }
+  ARROW_RETURN_NOT_OK(CheckOrderingValues(stored));
+  return appenders_.empty() ? upserter_->Write(std::move(stored)) : appenders_[lane]->Write(stored.rows);
+}
+
+Result<Transaction*> TableWriter::CurrentTransaction() {
+  const std::lock_guard lock(transaction_mutex_);
+  if (transaction_) return transaction_.get();
+  Action action = committer_.table().merge_on_read() ? Action::kDeltaCommit : Action::kCommit;
+  std::string operation = std::array{"UPSERT", "INSERT", "BULK_INSERT"}[static_cast<int>(operation_)];
+  if (options_.overwrite) {
+    action = Action::kReplaceCommit;
+    operation = options_.static_partition ? "INSERT_OVERWRITE" : "INSERT_OVERWRITE_TABLE";
+  }
+  ARROW_RETURN_NOT_OK(committer_.Locked([&] {
+    if (unindexed_since_ && !options_.overwrite) {
+      const auto writes = WritesBetween(*unindexed_since_, committer_.table());
+      ARROW_ASSIGN_OR_RAISE(const bool changed, writes ? AnyChangesRows(committer_.table(), *writes) : true);
+      if (changed)
+        return Conflict("another writer added rows to " + committer_.table().storage().location() +
+                        " during its first load");
+      loaded_unindexed_ = true;
+    }
+    return Transaction::Begin(committer_, action, operation, plan_.schema).Value(&transaction_);
+  }));
+  return transaction_.get();
+}
+
+Status TableWriter::FinishAppends() {
+  return ParallelFor(committer_.runtime().threads, appenders_.size(),
+                     [&](size_t lane) { return appenders_[lane]->Finish(); });
+}
+
+Status TableWriter::ReplaceOldGroups(Assumptions& assumptions) {
+  ARROW_ASSIGN_OR_RAISE(Transaction* const transaction, CurrentTransaction());
+  const Table& table = transaction->table();
+  assumptions = {.quiet_table = !options_.static_partition};
+  std::vector<FileGroup> groups;
+  if (options_.static_partition) {
+    for (const WriteStat& stat : transaction->stats()) assumptions.quiet_partitions.insert(stat.partition);
+    if (std::cmp_equal(options_.static_partition->num_columns(), table.config().partition_fields.size())) {
+      ARROW_ASSIGN_OR_RAISE(const RecordBatchPtr row, Conform(options_.static_partition, plan_.schema->arrow()));
+      ARROW_ASSIGN_OR_RAISE(const PartitionPaths named, plan_.keys.Partitions(*row));
+      assumptions.quiet_partitions.insert(named.paths[0]);
+    }
+    for (const std::string& partition : assumptions.quiet_partitions) {
+      ARROW_ASSIGN_OR_RAISE(auto more, table.Groups(partition));
+      std::ranges::move(more, std::back_inserter(groups));
+    }
+  } else {
+    ARROW_ASSIGN_OR_RAISE(groups, table.AllGroups(committer_.runtime().threads));
+  }
+  for (const FileGroup& group : groups) {
+    if (!group.state.pending_clustering.empty()) return PendingClusteringError(table, group.state.pending_clustering);
+    if (group.state.replaced_by.empty()) transaction->Replace({group.partition, group.file_id});
+  }
+  return Status::OK();
+}
+
+Status TableWriter::Advance(Ledger& ledger, const std::optional<NamedPosition>& position) const {
+  if (transaction_) {
+    ledger.sole_loader = position && unindexed_since_ ? position->name : "";
+    if (position) ledger.instant = transaction_->instant();
+  }
+  if (!position) return Status::OK();
+  if (PositionOf(ledger.positions, position->name) != PositionOf(positions_, position->name)) {
+    return Status::Invalid("another copy of this job, or aglet reset, has changed its position in ",
+                           committer_.table().storage().location(), ", so this one stops");
+  }
+  ledger.positions[position->name] = position->value;
+  return Status::OK();
+}
+
+Result<CommitSummary> TableWriter::Commit(const std::optional<NamedPosition>& position) {
+  ARROW_RETURN_NOT_OK(FinishAppends());
+  ARROW_ASSIGN_OR_RAISE(Assumptions assumptions, upserter_->Finish());
+  assumptions.quiet_table = std::exchange(loaded_unindexed_, false) || assumptions.quiet_table;
+  if (options_.overwrite) {
+    ARROW_RETURN_NOT_OK(ReplaceOldGroups(assumptions));
+  } else if (transaction_ && transaction_->stats().empty()) {
+    transaction_.reset();
+  }
+
+  CommitSummary summary;
+  if (transaction_) {
+    ARROW_ASSIGN_OR_RAISE(summary,
+                          transaction_->Commit(assumptions, [&](Ledger& ledger) { return Advance(ledger, position); }));
+    transaction_.reset();
+    if (unindexed_since_) unindexed_since_ = committer_.table();
+  } else if (position && PositionOf(positions_, position->name) != position->value) {
+    ARROW_RETURN_NOT_OK(committer_.Locked([&] {
+      Ledger ledger = committer_.ledger();
+      ARROW_RETURN_NOT_OK(Advance(ledger, position));
+      return committer_.Record(std::move(ledger));
+    }));
+  }
+  if (position) positions_[position->name] = position->value;
+  return summary;
+}
+
+}  // namespace aglet::hudi

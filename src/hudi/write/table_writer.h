@@ -1,0 +1,67 @@
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/sink.h"
+#include "hudi/write/table_setup.h"
+#include "hudi/write/upsert_writer.h"
+
+namespace aglet::hudi {
+
+struct WriteOptions {
+  FileOptions files;
+  // The columns in which the rows of a first load are known to be unique.
+  std::vector<std::string> unique_key;
+  // INSERT OVERWRITE: of the whole table, or, given PARTITION (k = v), of the partitions that it names or writes.
+  bool overwrite = false;
+  RecordBatchPtr static_partition;
+};
+
+// Writes one INSERT's rows to a table, one transaction after another. Its methods are those of Sink.
+class TableWriter {
+ public:
+  static Result<std::unique_ptr<TableWriter>> Open(const std::shared_ptr<Storage>& storage,
+                                                   const TableDeclaration& declared, WriteOptions options,
+                                                   const Runtime& runtime);
+
+  const Positions& positions() const { return positions_; }
+  Status BeginStage(StageKind kind, int lanes, const std::string& position_name);
+  Status Write(int lane, const ChangeBatch& batch);
+  Result<CommitSummary> Commit(const std::optional<NamedPosition>& position);
+
+  // For table services, between transactions.
+  Committer& committer() { return committer_; }
+
+ private:
+  TableWriter(WritableTable table, Operation operation, WriteOptions options);
+
+  Result<bool> HoldsOnlyRowsOf(const std::string& position_name) const;
+  Status CheckOrderingValues(const ChangeBatch& batch) const;
+  Result<Transaction*> CurrentTransaction();
+  Status FinishAppends();
+  Status ReplaceOldGroups(Assumptions& assumptions);
+  Status Advance(Ledger& ledger, const std::optional<NamedPosition>& position) const;
+
+  Committer committer_;
+  WritePlan plan_;
+  Operation operation_;
+  WriteOptions options_;
+  std::vector<std::string> ordering_fields_;
+  Positions positions_;  // as this writer last saw or stored them
+
+  // Set while a first load goes unindexed: the table when it was last known to hold none of the load's keys.
+  std::optional<Table> unindexed_since_;
+  bool loaded_unindexed_ = false;  // in this transaction
+
+  std::mutex transaction_mutex_;
+  std::unique_ptr<Transaction> transaction_;
+  // These close their files before the transaction removes them.
+  std::vector<std::unique_ptr<AppendWriter>> appenders_;  // one for each lane, or none while upserting
+  std::unique_ptr<UpsertWriter> upserter_;
+};
+
+}  // namespace aglet::hudi

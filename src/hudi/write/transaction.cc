@@ -1,0 +1,207 @@
+#include "hudi/write/transaction.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+#include <utility>
+
+#include "base/log.h"
+#include "hudi/format/markers.h"
+#include "hudi/format/plans.h"
+#include "hudi/write/rollback.h"
+
+namespace aglet::hudi {
+namespace {
+
+// In a commit's extraMetadata, for people to read. The commit log is what counts.
+constexpr std::string_view kPositionsKey = "aglet.positions";
+
+}  // namespace
+
+Transaction::Transaction(Committer& committer, Instant instant, std::string operation, TableSchemaPtr schema,
+                         bool planned)
+    : committer_(committer),
+      base_(committer.table()),
+      instant_(std::move(instant)),
+      schema_(std::move(schema)),
+      planned_(planned),
+      metadata_{.operation = std::move(operation),
+                .compacted = instant_.action == Action::kCompaction,
+                .extra = {{std::string(kSchemaKey), schema_->avro()}}} {}
+
+Result<std::unique_ptr<Transaction>> Transaction::Begin(Committer& committer, Action action, std::string operation,
+                                                        TableSchemaPtr schema) {
+  ARROW_RETURN_NOT_OK(committer.RollBackAbandoned());
+  ARROW_ASSIGN_OR_RAISE(std::string time, committer.NextTime());
+  std::unique_ptr<Transaction> transaction(
+      new Transaction(committer, {std::move(time), action}, std::move(operation), std::move(schema), false));
+  ARROW_RETURN_NOT_OK(transaction->Start());
+  return transaction;
+}
+
+Result<std::unique_ptr<Transaction>> Transaction::Claim(Committer& committer, const std::string& time) {
+  std::unique_ptr<Transaction> transaction;
+  ARROW_RETURN_NOT_OK(committer.Locked([&] {
+    ARROW_RETURN_NOT_OK(committer.RollBackAbandoned());
+    const Table& table = committer.table();
+    const Instant* planned = table.timeline().Find(time);
+    if (planned == nullptr || planned->completed()) return Status::OK();
+    if (planned->state == State::kInflight) {
+      ARROW_ASSIGN_OR_RAISE(const bool abandoned, IsAbandoned(table.timeline(), *planned, *committer.runtime().clock));
+      if (!abandoned) return Status::OK();
+      ARROW_RETURN_NOT_OK(committer.Record(committer.ledger()));
+      ARROW_RETURN_NOT_OK(DeleteFilesOf(table, time));
+    }
+    ARROW_ASSIGN_OR_RAISE(TableSchemaPtr schema, table.Schema());
+    if (!schema) return Status::IOError("the table has a plan but no schema");
+    transaction.reset(
+        new Transaction(committer, *planned, planned->is_replace() ? "CLUSTER" : "COMPACT", std::move(schema), true));
+    return transaction->Start();
+  }));
+  return transaction;
+}
+
+// If this fails, the instant is left for a later writer to roll back: the lock is held, and Abort would wait for it.
+Status Transaction::Start() {
+  decided_ = true;
+  // The heartbeat comes first, so that the instant is never seen without one.
+  ARROW_ASSIGN_OR_RAISE(heartbeat_, Heartbeat::Start(base_.storage(), instant_.time));
+  if (!planned_) {
+    ARROW_ASSIGN_OR_RAISE(const std::string plan,
+                          instant_.is_replace() ? EncodeReplaceRequest(metadata_.operation) : std::string());
+    ARROW_ASSIGN_OR_RAISE(instant_, base_.timeline().Request(instant_.time, instant_.action, plan));
+  }
+  ARROW_ASSIGN_OR_RAISE(instant_, base_.timeline().Start(instant_));
+  decided_ = false;
+  return Status::OK();
+}
+
+Transaction::~Transaction() {
+  if (decided_) return;
+  if (const Status aborted = committer_.Locked([&] { return Abort(); }); !aborted.ok()) {
+    Log(LogLevel::kWarning, fmt::format("the unfinished commit {} is left for the next writer to roll back: {}",
+                                        instant(), aborted.message()));
+  }
+}
+
+Result<bool> Transaction::IsStillOurs() const {
+  const Instant* current = committer_.table().timeline().Find(instant());
+  if (current == nullptr || current->state != State::kInflight) return false;
+  return heartbeat_->IsHeld();
+}
+
+Status Transaction::Abort() {
+  ARROW_ASSIGN_OR_RAISE(const bool ours, IsStillOurs());
+  // Whoever took over a plan writes files of the same names.
+  if (planned_ && !ours) return Status::OK();
+  for (const std::string& path : files_) ARROW_RETURN_NOT_OK(base_.storage().Delete(path, Durability::kSynced));
+  ARROW_RETURN_NOT_OK(DeleteMarkers(base_.storage(), instant()));
+  return planned_ ? base_.timeline().RevertToRequested(instant_) : base_.timeline().DeletePending(instant_);
+}
+
+Result<DataFileSpec> Transaction::AddFile(const std::string& partition, const std::string& file_id,
+                                          const std::string& name) {
+  // Once archival has passed a rolled-back instant, its files would count as committed.
+  ARROW_ASSIGN_OR_RAISE(const bool held, heartbeat_->IsHeld());
+  if (!held)
+    return Conflict(fmt::format("another writer rolled back commit {} to {}", instant(), base_.storage().location()));
+  DataFileSpec spec{.path = JoinPath(partition, name),
+                    .partition_path = partition,
+                    .file_id = file_id,
+                    .instant = instant(),
+                    .schema = schema_,
+                    .table_version = base_.config().version};
+  bool is_known = false;
+  {
+    const std::lock_guard lock(mutex_);
+    spec.task = files_.size();
+    files_.push_back(spec.path);
+    is_known = partitions_.contains(partition);
+  }
+  if (!is_known) {
+    ARROW_RETURN_NOT_OK(EnsurePartition(base_.storage(), partition, instant()));
+    const std::lock_guard lock(mutex_);
+    partitions_.insert(partition);
+  }
+  ARROW_RETURN_NOT_OK(WriteMarker(base_.storage(), base_.config(), instant(), partition, name));
+  return spec;
+}
+
+void Transaction::AddStat(WriteStat stat) {
+  const std::lock_guard lock(mutex_);
+  metadata_.stats.push_back(std::move(stat));
+}
+
+Status Transaction::DiscardFile(const std::string& path) {
+  ARROW_RETURN_NOT_OK(base_.storage().Delete(path, Durability::kSynced));
+  const std::lock_guard lock(mutex_);
+  std::erase_if(metadata_.stats, [&](const WriteStat& stat) { return stat.path == path; });
+  return Status::OK();
+}
+
+Status Transaction::CheckConflicts(const Assumptions& assumptions) const {
+  const Table& now = committer_.table();
+  const auto conflict = [&](std::string_view what) {
+    return Conflict(fmt::format("commit {} to {} conflicts with {}", instant(), now.storage().location(), what));
+  };
+  ARROW_ASSIGN_OR_RAISE(const bool ours, IsStillOurs());
+  if (!ours) return conflict("a writer that took it for dead and rolled it back");
+  // Others log to the slices of a compaction under its name.
+  if (instant_.action == Action::kCompaction) return Status::OK();
+
+  const std::set<FileGroupId> touched = TouchedGroups(metadata_);
+  for (const FileGroupId& group : touched) {
+    const GroupState& state = now.StateOf(group);
+    if (!state.pending_clustering.empty() && state.pending_clustering != instant()) {
+      return conflict("clustering " + state.pending_clustering);
+    }
+    if (state.pending_compaction > base_.StateOf(group).pending_compaction) {
+      return conflict("compaction " + state.pending_compaction);
+    }
+  }
+  const auto others = WritesBetween(base_, now);
+  if (!others) return conflict("the commits made meanwhile");
+  for (const Instant& other : *others) {
+    if (other.action == Action::kCompaction && base_.timeline().Find(other.time) != nullptr) continue;
+    ARROW_ASSIGN_OR_RAISE(const auto metadata, now.Metadata(other));
+    const bool adds_rows = !KeepsRows(other, *metadata);
+    for (const FileGroupId& group : TouchedGroups(*metadata)) {
+      // Clustering keeps rows, but moves them out from under a write that replaces their partition.
+      const bool watched = assumptions.quiet_table || assumptions.quiet_partitions.contains(group.partition);
+      if (touched.contains(group) || (watched && (adds_rows || instant_.is_replace()))) {
+        return conflict("commit " + other.time);
+      }
+    }
+    // Ours would put back the schema from before.
+    if (const auto text = metadata->extra.find(kSchemaKey);
+        adds_rows && text != metadata->extra.end() && !text->second.empty()) {
+      ARROW_ASSIGN_OR_RAISE(const auto theirs, TableSchema::FromAvro(text->second));
+      ARROW_ASSIGN_OR_RAISE(const auto both, Annotate(schema_->Evolve(theirs->columns()), "commit " + other.time));
+      if (both->avro() != schema_->avro()) return conflict("the schema change of commit " + other.time);
+    }
+  }
+  return Status::OK();
+}
+
+Result<CommitSummary> Transaction::Commit(const Assumptions& assumptions,
+                                          const std::function<Status(Ledger&)>& update_ledger) {
+  ARROW_RETURN_NOT_OK(committer_.Locked([&] {
+    Ledger ledger = committer_.ledger();
+    if (update_ledger) ARROW_RETURN_NOT_OK(update_ledger(ledger));
+    ARROW_RETURN_NOT_OK(CheckConflicts(assumptions));
+    if (ledger.instant == instant() && !ledger.positions.empty()) {
+      metadata_.extra.emplace(kPositionsKey, nlohmann::json(ledger.positions).dump());
+    }
+    Status committed = committer_.Commit(instant_, metadata_, std::move(ledger));
+    decided_ = !IsConflict(committed);
+    return committed;
+  }));
+  // The next writer sweeps them up if this fails.
+  std::ignore = DeleteMarkers(base_.storage(), instant());
+  CommitSummary summary{instant(), static_cast<int64_t>(metadata_.stats.size())};
+  for (const WriteStat& stat : metadata_.stats) summary.bytes += stat.file_size;
+  return summary;
+}
+
+}  // namespace aglet::hudi

@@ -1,0 +1,272 @@
+#include "hudi/write/upsert_writer.h"
+
+#include <arrow/array.h>
+#include <arrow/type.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "base/parallel.h"
+#include "hudi/format/log_file.h"
+
+namespace aglet::hudi {
+namespace {
+
+// New rows are divided among threads, and so among files, only in shares at least this large.
+constexpr int64_t kLeastShareBytes = int64_t{48} << 20;
+
+struct Task {
+  int64_t bytes;
+  std::function<Status(int64_t merge_bytes)> run;
+};
+
+}  // namespace
+
+Result<std::unique_ptr<UpsertWriter>> UpsertWriter::Make(const Table& table, const WritePlan& plan,
+                                                         const FileOptions& options, TransactionSource transaction,
+                                                         const Runtime& runtime, bool overwrite) {
+  ARROW_ASSIGN_OR_RAISE(MergeRule rule, MergeRuleFor(table.config(), *plan.schema, *plan.schema->arrow()));
+  // Whatever the payload does against a base file, between logs it goes by the ordering field.
+  rule.orders_stored_rows = rule.orders_stored_rows || plan.mirrors;
+  rule.keeps_history = LogsHistory(table, *plan.schema) && !rule.fills_nulls;
+  return std::unique_ptr<UpsertWriter>(
+      new UpsertWriter(table, plan, options, std::move(transaction), runtime, overwrite, std::move(rule)));
+}
+
+UpsertWriter::UpsertWriter(const Table& table, const WritePlan& plan, const FileOptions& options,
+                           TransactionSource transaction, const Runtime& runtime, bool overwrite, MergeRule rule)
+    : table_(table),
+      plan_(plan),
+      options_(options),
+      transaction_(std::move(transaction)),
+      runtime_(runtime),
+      rule_(std::move(rule)),
+      changes_(std::in_place, plan.schema->arrow(), rule_),
+      groups_(table, runtime.threads, overwrite),
+      index_(plan, groups_, spill_, runtime) {}
+
+Status UpsertWriter::Write(ChangeBatch batch) {
+  ARROW_ASSIGN_OR_RAISE(const StringArrayPtr keys, plan_.keys.RecordKeys(*batch.rows));
+  ARROW_ASSIGN_OR_RAISE(const PartitionPaths partitions, plan_.keys.Partitions(*batch.rows));
+  const std::vector<int32_t> buckets = plan_.buckets ? plan_.buckets->Buckets(*keys) : std::vector<int32_t>{};
+  std::vector<uint64_t> scopes;
+  if (!plan_.global_index) {
+    std::ranges::transform(partitions.paths, std::back_inserter(scopes), KeyScope);
+    if (!partitions.indices.empty()) {
+      const std::vector<uint64_t> by_path = std::exchange(scopes, {});
+      for (const int32_t index : partitions.indices) scopes.push_back(by_path[index]);
+    }
+  }
+  ChangeSet::Input input{.batch = std::move(batch), .hashes = HashKeys(*keys, scopes)};
+
+  const std::lock_guard lock(mutex_);
+  input.tags = TagRows(partitions, buckets, keys->length());
+  ARROW_RETURN_NOT_OK(changes_->Add(std::move(input)));
+  if (plan_.mirrors && changes_->first_loser()) return LostChangeError(table_, plan_, *changes_->first_loser());
+  ARROW_ASSIGN_OR_RAISE(const bool fits, changes_->Fit(runtime_.write_buffer_bytes()));
+  return fits ? Status::OK() : Flush(false);
+}
+
+std::vector<int32_t> UpsertWriter::TagRows(const PartitionPaths& partitions, const std::vector<int32_t>& buckets,
+                                           int64_t rows) {
+  const size_t bucket_count = plan_.buckets ? plan_.buckets->bucket_count() : 1;
+  std::vector<int32_t> known(partitions.paths.size() * bucket_count, -1);
+  std::vector<int32_t> tags(rows);
+  for (int64_t row = 0; row < rows; ++row) {
+    const int32_t path = partitions.indices.empty() ? 0 : partitions.indices[row];
+    int32_t& tag = known[path * bucket_count + (buckets.empty() ? 0 : buckets[row])];
+    if (tag < 0) {
+      Destination destination{partitions.paths[path], buckets.empty() ? std::nullopt : std::optional(buckets[row])};
+      const auto [entry, is_new] = tags_.try_emplace(destination, destinations_.size());
+      if (is_new) destinations_.push_back(std::move(destination));
+      tag = entry->second;
+    }
+    tags[row] = tag;
+  }
+  return tags;
+}
+
+Result<Assumptions> UpsertWriter::Finish() {
+  const std::lock_guard lock(mutex_);
+  if (changes_->size() > 0 || !spilled_groups_.empty()) ARROW_RETURN_NOT_OK(Flush(true));
+  return std::exchange(assumptions_, {});
+}
+
+Result<Transaction*> UpsertWriter::Join() {
+  ARROW_ASSIGN_OR_RAISE(Transaction* const transaction, transaction_());
+  if (transaction->instant() == instant_) return transaction;
+  ARROW_ASSIGN_OR_RAISE(const bool keys_changed, groups_.Advance(transaction->table(), instant_));
+  if (keys_changed) index_.Clear();
+  instant_ = transaction->instant();
+  // A first load may have come before, in the same transaction.
+  for (const WriteStat& stat : transaction->stats()) groups_.AddNew(stat);
+  return transaction;
+}
+
+Status UpsertWriter::Flush(bool last) {
+  ARROW_ASSIGN_OR_RAISE(Transaction* const transaction, Join());
+  Routes routes;
+  if (changes_->size() > 0) {
+    ARROW_ASSIGN_OR_RAISE(routes, Route({plan_, options_, *transaction, groups_, index_}, *changes_, destinations_));
+  }
+  assumptions_.quiet_table =
+      assumptions_.quiet_table || (plan_.global_index && !routes.partitions_with_new_keys.empty());
+  assumptions_.quiet_partitions.merge(routes.partitions_with_new_keys);
+  if (last) {
+    for (const GroupNumber number : std::exchange(spilled_groups_, {})) routes.existing[number];
+  }
+
+  std::vector<Task> tasks;
+  const int64_t row_bytes = changes_->bytes_per_row();
+  for (size_t tag = 0; tag < routes.new_groups.size(); ++tag) {
+    const std::span<const RowRef> rows = routes.new_groups[tag];
+    const size_t shares = destinations_[tag].bucket
+                              ? 1
+                              : std::clamp<int64_t>(rows.size() * row_bytes / kLeastShareBytes, 1, runtime_.threads);
+    for (size_t share = 0; share < shares && !rows.empty(); ++share) {
+      const size_t begin = rows.size() * share / shares;
+      const auto part = rows.subspan(begin, rows.size() * (share + 1) / shares - begin);
+      tasks.push_back({static_cast<int64_t>(part.size()) * row_bytes,
+                       [=, this](int64_t) { return WriteNewGroups(*transaction, destinations_[tag], part); }});
+    }
+  }
+  int64_t largest_merge = 0;
+  for (const auto& [number, changes] : routes.existing) {
+    int64_t bytes = (changes.rows.size() + changes.deletes.size()) * row_bytes;
+    if (table_.merge_on_read()) {
+      tasks.push_back({bytes, [&](int64_t) { return WriteLog(*transaction, number, changes); }});
+    } else if (!last) {
+      spilled_groups_.insert(number);
+      tasks.push_back({bytes, [&](int64_t) { return Spill(number, changes); }});
+    } else {
+      for (const auto& spilled : groups_[number].spilled) bytes += spilled.ticket.bytes;
+      largest_merge = std::max(largest_merge, bytes * 2);
+      tasks.push_back({bytes + BaseBytes(groups_[number].slice),
+                       [&](int64_t merge_bytes) { return Rewrite(*transaction, number, changes, merge_bytes); }});
+    }
+  }
+  // The longest go first, so that the threads end together.
+  std::ranges::stable_sort(tasks, std::greater{}, &Task::bytes);
+  const MergeBudget budget(runtime_, largest_merge);
+  ARROW_RETURN_NOT_OK(
+      ParallelFor(budget.threads, tasks.size(), [&](size_t i) { return tasks[i].run(budget.bytes_each); }));
+
+  for (const WriteStat& stat : transaction->stats()) groups_.AddNew(stat);
+  changes_.emplace(plan_.schema->arrow(), rule_);
+  destinations_.clear();
+  tags_.clear();
+  if (last) spill_.Clear();
+  return Status::OK();
+}
+
+Result<StoredRows> UpsertWriter::GatherStored(std::span<const RowRef> rows) const {
+  StoredRows stored;
+  ARROW_ASSIGN_OR_RAISE(stored.data, changes_->Gather(rows));
+  // Spelling the keys again costs less than holding them in the buffer.
+  ARROW_ASSIGN_OR_RAISE(stored.keys, plan_.keys.RecordKeys(*stored.data));
+  return stored;
+}
+
+Status UpsertWriter::WriteNewGroups(Transaction& transaction, const Destination& destination,
+                                    std::span<const RowRef> rows) const {
+  NewGroupWriter writer(transaction, destination.partition, options_, destination.bucket);
+  ARROW_RETURN_NOT_OK(ForEachChunk(rows, changes_->rows_per_batch(), [&](std::span<const RowRef> chunk) {
+    ARROW_ASSIGN_OR_RAISE(const StoredRows stored, GatherStored(chunk));
+    return writer.Write(stored);
+  }));
+  return writer.Close();
+}
+
+Status UpsertWriter::WriteLog(Transaction& transaction, GroupNumber number, const GroupChanges& changes) {
+  FileSlice& slice = groups_[number].slice;
+  const std::string& compaction = transaction.table().StateOf({slice.partition, slice.file_id}).pending_compaction;
+  LogFile log = NextLogFile(table_.config(), slice, transaction.instant(), compaction);
+  ARROW_ASSIGN_OR_RAISE(const DataFileSpec spec, transaction.AddFile(slice.partition, slice.file_id, log.name));
+  ARROW_ASSIGN_OR_RAISE(const auto file, LogFileWriter::Create(table_.storage(), spec));
+  ARROW_RETURN_NOT_OK(
+      ForEachChunk(std::span(changes.rows), changes_->rows_per_batch(), [&](std::span<const RowRef> chunk) {
+        ARROW_ASSIGN_OR_RAISE(StoredRows stored, GatherStored(chunk));
+        if (!changes.kinds.empty()) {
+          const auto kinds = changes.kinds.begin() + (chunk.data() - changes.rows.data());
+          stored.kinds.assign(kinds, kinds + chunk.size());
+        }
+        return file->Write(stored);
+      }));
+  ARROW_RETURN_NOT_OK(
+      ForEachChunk(std::span(changes.deletes), changes_->rows_per_batch(), [&](std::span<const RowRef> chunk) {
+        ARROW_ASSIGN_OR_RAISE(const StoredRows stored, GatherStored(chunk));
+        // Some Java readers fail to compare a later row with a delete that has no ordering value.
+        const bool is_ordered = rule_.ordering.size() == 1 && rule_.orders_stored_rows && !plan_.mirrors;
+        return file->Delete(*stored.keys, is_ordered ? stored.data->column(rule_.ordering[0]).get() : nullptr);
+      }));
+  ARROW_ASSIGN_OR_RAISE(const WrittenFile written, file->Close());
+
+  transaction.AddStat(
+      {.partition = slice.partition,
+       .file_id = slice.file_id,
+       .path = spec.path,
+       .previous_commit = compaction.empty() ? slice.base_instant : compaction,
+       .file_size = written.bytes,
+       .num_writes = written.rows,
+       .num_inserts = changes.inserts,
+       .num_updates = written.rows - std::ranges::count_if(changes.kinds, IsRetraction) - changes.inserts,
+       .num_deletes = written.deletes + std::ranges::count(changes.kinds, RowKind::kDelete),
+       .base_file = slice.base_file && compaction.empty() ? slice.base_file->name : ""});
+  log.size = written.bytes;
+  slice.log_files.push_back(std::move(log));
+  return Status::OK();
+}
+
+std::vector<LazyChanges> UpsertWriter::Unwritten(const GroupChanges& changes) const {
+  std::vector<LazyChanges> unwritten;
+  for (const RowKind kind : {RowKind::kInsert, RowKind::kDelete}) {
+    const std::span<const RowRef> rows = kind == RowKind::kDelete ? changes.deletes : changes.rows;
+    std::ignore = ForEachChunk(rows, changes_->rows_per_batch(), [&](std::span<const RowRef> chunk) {
+      unwritten.emplace_back([=, this]() -> Result<ChangeBatch> {
+        ARROW_ASSIGN_OR_RAISE(StoredRows stored, GatherStored(chunk));
+        if (kind == RowKind::kDelete) {
+          ARROW_ASSIGN_OR_RAISE(stored.data, stored.data->SelectColumns({}));
+        }
+        ARROW_ASSIGN_OR_RAISE(auto keyed, stored.data->AddColumn(0, std::string(kRecordKeyColumn), stored.keys));
+        return ChangeBatch{std::move(keyed), std::vector(chunk.size(), kind)};
+      });
+      return Status::OK();
+    });
+  }
+  return unwritten;
+}
+
+Status UpsertWriter::Spill(GroupNumber number, const GroupChanges& changes) {
+  for (const LazyChanges& make : Unwritten(changes)) {
+    ARROW_ASSIGN_OR_RAISE(const ChangeBatch batch, make());
+    ARROW_ASSIGN_OR_RAISE(SpillFile::Ticket ticket, spill_.Put(*batch.rows));
+    groups_[number].spilled.push_back({std::move(ticket), batch.kind(0)});
+  }
+  return Status::OK();
+}
+
+Status UpsertWriter::Rewrite(Transaction& transaction, GroupNumber number, const GroupChanges& changes,
+                             int64_t memory_bytes) {
+  GroupDirectory::Group& group = groups_[number];
+  const FileSlice& slice = group.slice;
+  SliceRead read{.memory_bytes = memory_bytes, .unwritten = SpilledChanges(group, spill_)};
+  std::ranges::move(Unwritten(changes), std::back_inserter(read.unwritten));
+  // A group has one base file for each instant, so one that this transaction began gives way to another.
+  const bool is_ours = slice.base_instant == transaction.instant();
+  std::string file_id = slice.file_id;
+  if (is_ours) file_id = plan_.buckets ? NewBucketFileId(*BucketOfFileId(file_id)) : NewFileId();
+  ARROW_ASSIGN_OR_RAISE(WriteStat stat, RewriteSlice(transaction, slice, file_id, std::move(read), options_));
+  if (is_ours) {
+    ARROW_RETURN_NOT_OK(transaction.DiscardFile(JoinPath(slice.partition, slice.base_file->name)));
+    stat.previous_commit.clear();
+    stat.num_inserts = stat.num_writes;
+    stat.num_updates = stat.num_deletes = 0;
+  }
+  group.spilled.clear();
+  transaction.AddStat(stat);
+  const std::lock_guard lock(groups_mutex_);
+  groups_.SetBaseFile(number, stat);
+  return Status::OK();
+}
+
+}  // namespace aglet::hudi
