@@ -1,11 +1,14 @@
+#include <arrow/util/config.h>
 #include <sys/resource.h>
 
 #include <CLI/CLI.hpp>
 #include <csignal>
 #include <cstdio>
+#include <cstdlib>
 #include <exception>
 
 #include "cli/script_command.h"
+#include "cli/table_commands.h"
 
 namespace {
 
@@ -13,6 +16,10 @@ constexpr int kUsageError = 2;
 
 void PrepareProcess() {
   std::signal(SIGPIPE, SIG_IGN);  // a closed pipe or socket is then an error of the write
+#ifdef ARROW_JEMALLOC
+  // For the same CPU time, loads peak up to a quarter lower than with Arrow's default, mimalloc.
+  setenv("ARROW_DEFAULT_MEMORY_POOL", "jemalloc", /*overwrite=*/0);
+#endif
   // A table with many partitions has a file open in each.
   if (rlimit files{}; getrlimit(RLIMIT_NOFILE, &files) == 0) {
     files.rlim_cur = files.rlim_max;
@@ -42,12 +49,14 @@ int Run(int argc, char** argv) {
   app.set_version_flag("--version", "aglet " AGLET_VERSION);
   aglet::cli::ScriptArguments arguments;
   AddScriptOptions(app, arguments);
+  std::function<int()> command = [&] { return aglet::cli::RunScript(arguments); };
+  aglet::cli::AddTableCommands(app, command);
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : kUsageError;
   }
-  return aglet::cli::RunScript(arguments);
+  return command();
 }
 
 }  // namespace

@@ -1,0 +1,211 @@
+#include "cli/table_commands.h"
+
+#include <unistd.h>
+
+#include <condition_variable>
+#include <csignal>
+#include <memory>
+#include <mutex>
+#include <nlohmann/json.hpp>
+
+#include "cli/console.h"
+#include "cli/outline.h"
+#include "cli/signals.h"
+#include "client/table_services.h"
+
+namespace aglet::cli {
+namespace {
+
+struct Arguments {
+  TableRequest request;
+  PlanChoice choice;
+  bool service = false;
+  int64_t interval_seconds = 600;
+  std::string format = "text";
+  std::vector<std::string> positions;
+  bool source_order = false;
+};
+
+// One round of a command. False if there was nothing to do.
+using Round = std::function<Result<bool>(const Arguments&, Console&)>;
+
+int Run(Arguments& arguments, const Round& round) {
+  Console console;
+  // There is no status line to take the place of routine messages.
+  SetLogHandler([&](LogLevel level, std::string_view text) {
+    console.Message(level == LogLevel::kWarning ? "WARNING" : "INFO", text);
+  });
+  std::stop_source stop;
+  int stopped_by = 0;
+  const SignalWatcher watcher(
+      [&](int signal) {
+        if (stop.stop_requested()) _exit(ExitStatusFor(signal));
+        stopped_by = signal;
+        stop.request_stop();
+      },
+      [] {});
+  arguments.request.stop = stop.get_token();
+  std::mutex mutex;
+  std::unique_lock lock(mutex);
+  std::condition_variable_any timer;
+  for (bool first = true; !stop.stop_requested(); first = false) {
+    const Result<bool> did_work = round(arguments, console);
+    if (did_work.status().IsCancelled())
+      return arguments.service ? 0 : ExitStatusFor(stopped_by != 0 ? stopped_by : SIGPIPE);
+    // A service that has once run well outlasts passing failures.
+    const bool fatal = !did_work.ok() && (first || !did_work.status().IsIOError());
+    if (!did_work.ok()) console.Message(fatal ? "ERROR" : "WARNING", did_work.status().message());
+    if (fatal) return 1;
+    if (!arguments.service) {
+      if (!*did_work) console.Message("INFO", "Nothing to do.");
+      break;
+    }
+    timer.wait_for(lock, arguments.request.stop, std::chrono::seconds(arguments.interval_seconds),
+                   [] { return false; });
+  }
+  return 0;
+}
+
+// Declares one subcommand. Its flags are those of Hudi's own programs, and most stand for an option of the connector.
+class Command {
+ public:
+  Command(CLI::App& parent, const std::string& name, const std::string& about, std::function<int()>& command,
+          Round round)
+      : app_(*parent.add_subcommand(name, about)) {
+    app_.footer("");
+    app_.add_option("path,--path", arguments_->request.path, "The table's folder")->required();
+    app_.callback([&command, arguments = arguments_, round = std::move(round)] {
+      command = [arguments, round] { return Run(*arguments, round); };
+    });
+  }
+
+  CLI::App& app() { return app_; }
+  Arguments& arguments() { return *arguments_; }
+
+  void Option(const std::string& flag, const std::string& key, const std::string& fallback, const std::string& about) {
+    Declare(arguments_->request.options, flag, key, fallback, about);
+  }
+
+  void Declare(Options& options, const std::string& flag, const std::string& key, const std::string& fallback,
+               const std::string& about) {
+    if (!fallback.empty()) options.Set(key, fallback);
+    app_.add_option_function<std::string>(
+            flag, [&options, key](const std::string& value) { options.Set(key, value); }, about)
+        ->type_name("")
+        ->default_str(fallback);
+  }
+
+  void Ignore(std::initializer_list<const char*> flags) {
+    for (const char* flag : flags) app_.add_option(flag)->group("");
+  }
+
+  void AddHistoryOptions() {
+    Option("--clean-policy", "clean.policy", "KEEP_LATEST_COMMITS",
+           "Or KEEP_LATEST_FILE_VERSIONS, KEEP_LATEST_BY_HOURS");
+    Option("--clean-retain-commits", "clean.retain_commits", "10", "Commits that stay readable");
+    Option("--clean-retain-file-versions", "clean.retain_file_versions", "5", "Versions kept of each file group");
+    Option("--clean-retain-hours", "clean.retain_hours", "24", "Hours that stay readable");
+    Option("--min-retention", "aglet.clean.min-retention", "1h", "Keep every file that was current so recently");
+    Option("--archive-min-commits", "archive.min_commits", "20", "Commits left on the active timeline");
+    Option("--archive-max-commits", "archive.max_commits", "30", "Archive once there are more");
+  }
+
+  void AddRewriteOptions(const std::string& service) {
+    PlanChoice& choice = arguments_->choice;
+    app_.allow_non_standard_option_names();
+    app_.add_flag("--schedule,-sc", choice.schedule, "Make a new plan, besides carrying out the pending ones");
+    app_.add_flag("--service", arguments_->service, "Repeat until stopped");
+    app_.add_option("--min-" + service + "-interval-seconds", arguments_->interval_seconds, "The pause of --service")
+        ->check(CLI::Range(1, 1'000'000).description(""))
+        ->capture_default_str();
+    app_.add_option("--seq", choice.newest_first, "FIFO for the oldest plan first, or LIFO")
+        ->transform(
+            CLI::CheckedTransformer(std::map<std::string, bool>{{"FIFO", false}, {"LIFO", true}}, CLI::ignore_case)
+                .description(""))
+        ->type_name("");
+    Options& options = arguments_->request.options;
+    options.Set("clean.async.enabled", "false");
+    app_.add_flag_callback(
+        "--clean-async-enabled", [&options] { options.Set("clean.async.enabled", "true"); }, "Clean afterwards");
+    AddHistoryOptions();
+    Option("--codec", "hoodie.parquet.compression.codec", "snappy", "Or gzip, zstd, uncompressed");
+    Declare(arguments_->request.settings, "--memory", "aglet.memory", "1gb", "The memory budget");
+    Declare(arguments_->request.settings, "--threads", "aglet.threads", "", "Use at most so many cores");
+  }
+
+ private:
+  CLI::App& app_;
+  std::shared_ptr<Arguments> arguments_ = std::make_shared<Arguments>();
+};
+
+void AddCompact(CLI::App& app, std::function<int()>& chosen) {
+  Command command(app, "compact", "Merge a table's logs into its base files", chosen,
+                  [](const Arguments& a, Console&) { return CompactTable(a.request, a.choice); });
+  command.AddRewriteOptions("compaction");
+  PlanChoice& choice = command.arguments().choice;
+  command.app()
+      .add_option("--max-num-plans", choice.most_plans, "Carry out at most so many plans")
+      ->check(CLI::Range(1, 1'000'000).description(""));
+  command.app().add_option("--target-instants", choice.instants, "Carry out only these plans")->delimiter(',');
+  command.Option("--compaction-trigger-strategy", "compaction.trigger.strategy", "num_commits",
+                 "Or time_elapsed, num_and_time, num_or_time");
+  command.Option("--compaction-delta-commits", "compaction.delta_commits", "1", "Commits before a plan is due");
+  command.Option("--compaction-delta-seconds", "compaction.delta_seconds", "3600", "Seconds before a plan is due");
+  command.Option("--compaction-target-io", "compaction.target_io", "512000",
+                 "Megabytes that a plan may read and write");
+  // The flags that go with a strategy say all that it does.
+  command.Ignore({"--plan-select-strategy", "--compaction-tasks", "--compaction-max-memory"});
+}
+
+void AddCluster(CLI::App& app, std::function<int()>& chosen) {
+  Command command(app, "cluster", "Rewrite a table's small files into large ones", chosen,
+                  [](const Arguments& a, Console&) { return ClusterTable(a.request, a.choice); });
+  command.AddRewriteOptions("clustering");
+  command.app().add_option("--instant-time", command.arguments().choice.instants, "Carry out only this plan");
+  command.Option("--clustering-delta-commits", "clustering.delta_commits", "1", "Commits before a plan is due");
+  command.Option("--sort-columns", "clustering.plan.strategy.sort.columns", "", "Columns to sort by, with commas");
+  command.Option("--small-file-limit", "clustering.plan.strategy.small.file.limit", "600",
+                 "Megabytes below which a file is rewritten");
+  command.Option("--target-file-max-bytes", "clustering.plan.strategy.target.file.max.bytes", "1073741824",
+                 "The size of new files");
+  command.Option("--max-num-groups", "clustering.plan.strategy.max.num.groups", "30", "New files in a plan, at most");
+  command.app().add_option("--plan-partition-filter-mode")->check(CLI::IsMember({"NONE"}))->group("");
+  command.Ignore({"--clustering-tasks", "--target-partitions"});
+}
+
+Result<bool> Inspect(const Arguments& arguments, Console& console) {
+  ARROW_ASSIGN_OR_RAISE(const auto report, InspectTable(arguments.request));
+  ARROW_RETURN_NOT_OK(console.Output(arguments.format == "json"
+                                         ? report.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace) + "\n"
+                                         : Outline(report)));
+  return true;
+}
+
+Result<bool> Reset(const Arguments& arguments, Console& /*console*/) {
+  return arguments.source_order ? FollowSourceOrder(arguments.request)
+                                : ForgetPositions(arguments.request, arguments.positions);
+}
+
+}  // namespace
+
+void AddTableCommands(CLI::App& app, std::function<int()>& command) {
+  AddCompact(app, command);
+  AddCluster(app, command);
+  Command(app, "clean", "Delete a table's superseded files and archive its old commits", command,
+          [](const Arguments& a, Console&) { return CleanTable(a.request); })
+      .AddHistoryOptions();
+
+  Command inspect(app, "inspect", "Show a table's schema, timeline, files, pending work and positions", command,
+                  Inspect);
+  inspect.app().add_option("--format", inspect.arguments().format)->check(CLI::IsMember({"text", "json"}));
+
+  Command reset(app, "reset", "Forget a table's source positions, so that its jobs load from the start", command,
+                Reset);
+  auto* position = reset.app().add_option("--position", reset.arguments().positions, "Forget only this one");
+  reset.app()
+      .add_flag("--source-order", reset.arguments().source_order,
+                "Instead, drop the ordering field, so that the latest change wins")
+      ->excludes(position);
+}
+
+}  // namespace aglet::cli

@@ -1,0 +1,120 @@
+#include "client/table_services.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "base/log.h"
+#include "connectors/hudi/settings.h"
+#include "exec/settings.h"
+#include "hudi/services/clustering.h"
+#include "hudi/services/compaction.h"
+#include "hudi/services/inspection.h"
+#include "hudi/services/maintainer.h"
+#include "hudi/write/table_setup.h"
+
+namespace aglet {
+namespace {
+
+using hudi::Action;
+using hudi::Committer;
+
+Result<Committer> Open(const TableRequest& request) {
+  ARROW_ASSIGN_OR_RAISE(const auto settings, exec::Settings::From(request.settings));
+  ARROW_ASSIGN_OR_RAISE(const auto storage, OpenStorage(request.path));
+  ARROW_ASSIGN_OR_RAISE(Committer committer, hudi::OpenForWriting(storage, settings.runtime));
+  ARROW_RETURN_NOT_OK(committer.Locked([&] { return committer.RollBackAbandoned(); }));
+  return committer;
+}
+
+Result<bool> Schedule(Committer& committer, Action action, const hudi::ServiceOptions& options) {
+  const TimePoint now = committer.runtime().clock->Now();
+  ARROW_ASSIGN_OR_RAISE(const bool due, action == Action::kCompaction
+                                            ? IsCompactionDue(committer.table(), options.compaction, now, now)
+                                            : IsClusteringDue(committer.table(), options.clustering));
+  if (!due) return false;
+  ARROW_ASSIGN_OR_RAISE(const auto time, action == Action::kCompaction
+                                             ? ScheduleCompaction(committer, options.compaction)
+                                             : ScheduleClustering(committer, options.clustering));
+  return time.has_value();
+}
+
+Result<bool> Rewrite(const TableRequest& request, Action action, const PlanChoice& choice) {
+  ARROW_ASSIGN_OR_RAISE(const hudi::ServiceOptions options, hudi::ParseServiceOptions(request.options));
+  ARROW_ASSIGN_OR_RAISE(Committer committer, Open(request));
+  int64_t done = 0;
+  const auto run_pending = [&] {
+    ARROW_ASSIGN_OR_RAISE(auto times, PendingPlans(committer.table(), action));
+    if (choice.newest_first) std::ranges::reverse(times);
+    for (const std::string& time : times) {
+      if (done == choice.most_plans || (!choice.instants.empty() && std::ranges::count(choice.instants, time) == 0))
+        continue;
+      ARROW_ASSIGN_OR_RAISE(const bool ran, RunPlan(committer, action, time, options.files, request.stop));
+      done += ran ? 1 : 0;
+      if (ran) continue;
+      Log(LogLevel::kNotice,
+          fmt::format("{} {} is left to the writer that is at work on it", ActionName(action), time));
+    }
+    return Status::OK();
+  };
+  // Old plans come first, since a new one leaves out their file groups.
+  ARROW_RETURN_NOT_OK(run_pending());
+  ARROW_ASSIGN_OR_RAISE(const bool scheduled, choice.schedule ? Schedule(committer, action, options) : false);
+  if (scheduled) ARROW_RETURN_NOT_OK(run_pending());
+  ARROW_ASSIGN_OR_RAISE(const bool tidied, Tidy(committer, options, options.clean.enabled));
+  return done > 0 || scheduled || tidied;
+}
+
+}  // namespace
+
+Result<bool> CompactTable(const TableRequest& request, const PlanChoice& choice) {
+  return Rewrite(request, Action::kCompaction, choice);
+}
+
+Result<bool> ClusterTable(const TableRequest& request, const PlanChoice& choice) {
+  return Rewrite(request, Action::kClustering, choice);
+}
+
+Result<bool> CleanTable(const TableRequest& request) {
+  ARROW_ASSIGN_OR_RAISE(const hudi::ServiceOptions options, hudi::ParseServiceOptions(request.options));
+  ARROW_ASSIGN_OR_RAISE(Committer committer, Open(request));
+  return Tidy(committer, options, true);
+}
+
+Result<nlohmann::ordered_json> InspectTable(const TableRequest& request) {
+  ARROW_ASSIGN_OR_RAISE(const auto settings, exec::Settings::From(request.settings));
+  ARROW_ASSIGN_OR_RAISE(auto storage, OpenStorage(request.path));
+  ARROW_ASSIGN_OR_RAISE(const hudi::Table table, hudi::Table::Open(std::move(storage)));
+  return Inspect(table, settings.runtime.threads);
+}
+
+Result<bool> ForgetPositions(const TableRequest& request, const std::vector<std::string>& names) {
+  ARROW_ASSIGN_OR_RAISE(Committer committer, Open(request));
+  std::vector<std::string> forgotten = names;
+  ARROW_RETURN_NOT_OK(committer.Locked([&] {
+    hudi::Ledger ledger = committer.ledger();
+    if (names.empty()) {
+      for (const auto& [name, position] : ledger.positions) forgotten.push_back(name);
+    }
+    for (const std::string& name : forgotten) {
+      if (ledger.positions.erase(name) > 0) continue;
+      return Status::Invalid(request.path, " has no position named '", name, "'; aglet inspect lists them");
+    }
+    ledger.sole_loader.clear();
+    return forgotten.empty() ? Status::OK() : committer.Record(std::move(ledger));
+  }));
+  for (const std::string& name : forgotten) Log(LogLevel::kNotice, "forgot the position " + name);
+  return !forgotten.empty();
+}
+
+Result<bool> FollowSourceOrder(const TableRequest& request) {
+  ARROW_ASSIGN_OR_RAISE(Committer committer, Open(request));
+  const hudi::TableConfig& config = committer.table().config();
+  if (config.ordering_fields.empty() && config.merge_mode == hudi::MergeMode::kCommitTime) return false;
+  ARROW_RETURN_NOT_OK(committer.Locked([&] { return hudi::FollowArrivalOrder(committer.table().storage()); }));
+  Log(LogLevel::kNotice, request.path + " has no ordering field now: the latest change to a key wins");
+  return true;
+}
+
+}  // namespace aglet
