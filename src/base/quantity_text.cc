@@ -12,7 +12,7 @@ std::string BytesText(int64_t bytes) {
   if (bytes < 1000) return fmt::format("{} B", bytes);
   double size = static_cast<double>(bytes) / 1000;
   const char* prefix = "kMGTPE";
-  for (; size >= 1000; size /= 1000) ++prefix;
+  for (; size >= 1000; ++prefix) size /= 1000;
   return fmt::format("{:.1f} {}B", size, *prefix);
 }
 
