@@ -9,10 +9,10 @@ from tests.support.cdc import COLUMNS, EARLIEST, create_names, mirror, mirrored,
 
 def refusal(aglet, database, options=None, columns=COLUMNS):
     error = aglet.error(mirror(database, columns=columns, options=options))
-    assert len(error.strip().splitlines()) == 1
+    (message,) = [line for line in error.splitlines() if not line.startswith("[INFO]")]
     assert "abc123" not in error
     assert not list(aglet.warehouse.iterdir())
-    return error
+    return message
 
 
 @pytest.mark.parametrize(
@@ -28,7 +28,6 @@ def refusal(aglet, database, options=None, columns=COLUMNS):
         ({"server-id": "9-1"}, "'server-id' must be"),
         ({"scan.startup.mode": "timestamp"}, "'timestamp' is not supported"),
         ({"scan.startup.mode": "specific-offset", "scan.startup.specific-offset.gtid-set": "x"}, "gtid-set' is not"),
-        ({"jdbc.properties.sslMode": "VERIFY_IDENTITY"}, "certificate"),
     ],
 )
 def test_a_bad_option(aglet, mysql, options, message):
@@ -80,6 +79,14 @@ def test_a_server_that_is_set_up_wrongly_or_is_down(aglet, private_mysql):
     assert f"127.0.0.1:{database.server.port}: Can't connect" in refusal(aglet, database)
 
 
+def test_a_certificate_that_is_not_trusted(aglet, mysql):
+    create_names(mysql, 1)
+    options = {"jdbc.properties.sslMode": "VERIFY_CA"}
+    assert "certificate is not trusted" in refusal(aglet, mysql, options)
+    aglet.sql(mirror(mysql, options=options), env={"SSL_CERT_FILE": mysql.sql("SELECT @@datadir")[0][0] + "ca.pem"})
+    assert mirrored(aglet) == [(1, "test1")]
+
+
 def test_an_unwritable_path(aglet, mysql):
     create_names(mysql, 1)
     (aglet.warehouse / "file").touch()
@@ -125,18 +132,6 @@ def test_what_cannot_be_followed_stops_the_job_after_all_before_it(aglet, mysql,
         assert mirrored(aglet) == expected
 
 
-def test_rows_that_are_logged_and_then_rolled_back_do_not_leak(aglet, private_mysql):
-    database = private_mysql("--gtid-mode=OFF", "--enforce-gtid-consistency=OFF")
-    create_names(database, 3)
-    aglet.sql(mirror(database))
-    database.sql("""
-        CREATE TABLE plain (n INT) ENGINE = MyISAM;
-        BEGIN; INSERT INTO t VALUES (8, 'kept'); SAVEPOINT s; DELETE FROM t; INSERT INTO plain VALUES (1);
-        ROLLBACK TO s; COMMIT""")
-    assert "rolled back" in aglet.error(mirror(database))
-    assert len(mirrored(aglet)) == 3
-
-
 def test_a_declared_column_that_changed_while_the_job_was_stopped(aglet, mysql):
     create_names(mysql, 1)
     aglet.sql(mirror(mysql))
@@ -169,7 +164,7 @@ def test_another_server_at_the_same_address(aglet, private_mysql):
     create_names(database, 1)
     aglet.sql(mirror(database))
     ((folder,),) = database.sql("SELECT @@datadir")
-    database.server.stop()
+    database.server.kill()
     Path(folder, "auto.cnf").unlink()
     database.server.start()
     error = aglet.error(mirror(database))

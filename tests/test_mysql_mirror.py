@@ -167,3 +167,16 @@ def test_a_load_lets_alter_table_through_and_outlasts_lost_connections(aglet, my
                 mysql.sql(f"KILL {session}")
     process.wait_until(lambda: mirrored(aglet) == rows_of(mysql))
     assert "trying again" in process.stop().stderr
+
+
+def test_a_rollback_beside_a_table_that_cannot_roll_back(aglet, private_mysql):
+    database = private_mysql("--gtid-mode=OFF", "--enforce-gtid-consistency=OFF")
+    create_names(database, 3)
+    aglet.sql(mirror(database))
+    database.sql("""
+        CREATE TABLE plain (n INT) ENGINE = MyISAM;
+        BEGIN; DELETE FROM t; INSERT INTO plain VALUES (1); ROLLBACK;
+        BEGIN; INSERT INTO t VALUES (8, 'kept'); SAVEPOINT s; DELETE FROM t; INSERT INTO plain VALUES (2);
+        ROLLBACK TO s; COMMIT""")
+    aglet.sql(mirror(database))
+    assert mirrored(aglet) == [(1, "test1"), (2, "test2"), (3, "test3"), (8, "kept")]

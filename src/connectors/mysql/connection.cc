@@ -149,6 +149,10 @@ Status Connection::LogIn(const Endpoint& endpoint, bool use_tls) {
   if (endpoint.tls >= TlsMode::kRequired && mysql_get_ssl_cipher(handle_) == nullptr) {
     return Error(0, "the server does not offer TLS, which the table's options require");
   }
+  // The library checks the certificate before it sends the password, except on loopback, where it accepts any.
+  if (endpoint.tls == TlsMode::kVerified && SSL_get_verify_result(TlsSession(handle_)) != X509_V_OK) {
+    return Error(0, "its TLS certificate is not trusted; SSL_CERT_FILE can name its authority's certificate");
+  }
   return Status::OK();
 }
 
