@@ -170,6 +170,10 @@ def test_another_server_at_the_same_address(aglet, private_mysql):
     error = aglet.error(mirror(database))
     assert "a different one" in error
     assert "aglet reset PATH" in error
+    database.sql("INSERT INTO t VALUES (2, 'new'); UPDATE t SET name = 'changed'")
+    aglet.run("reset", aglet.warehouse / "target")
+    aglet.sql(mirror(database))
+    assert mirrored(aglet) == [(1, "changed"), (2, "changed")]
 
 
 def test_a_damaged_binlog(aglet, private_mysql):

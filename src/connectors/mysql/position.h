@@ -15,7 +15,8 @@ namespace aglet::mysql {
 
 // The end of every error after which the stored position is of no more use.
 constexpr std::string_view kWayOn =
-    "To go on, load it afresh: into a new table, or into this one after `aglet reset PATH`";
+    "To go on, load it afresh: into a new table, or into this one after `aglet reset PATH`, "
+    "which keeps any rows that MySQL has deleted meanwhile";
 
 struct BinlogPosition {
   std::string file;
