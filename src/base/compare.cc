@@ -4,8 +4,11 @@
 #include <arrow/type.h>
 #include <arrow/util/bit_util.h>
 #include <arrow/util/decimal.h>
+#include <arrow/util/endian.h>
 
+#include <algorithm>
 #include <cmath>
+#include <cstring>
 #include <string_view>
 
 namespace aglet {
@@ -36,7 +39,35 @@ std::weak_ordering Compare(const arrow::ArrayData& left, int64_t left_row, const
   return std::weak_ordering::equivalent;
 }
 
+constexpr uint64_t kSignBit = uint64_t{1} << 63;
+
+uint64_t Rank(int64_t value) { return static_cast<uint64_t>(value) ^ kSignBit; }
+
+uint64_t Rank(std::string_view text) {
+  uint64_t prefix = 0;
+  std::memcpy(&prefix, text.data(), std::min(text.size(), sizeof prefix));
+  return arrow::bit_util::FromBigEndian(prefix);
+}
+
+template <auto kRead>
+void RankAll(const arrow::ArrayData& values, std::vector<uint64_t>& ranks) {
+  for (int64_t row = 0; row < values.length; ++row) ranks[row] = Rank(kRead(values, row));
+}
+
 }  // namespace
+
+std::vector<uint64_t> Ranks(const arrow::ArrayData& values) {
+  // The types that rows are seldom ordered by go without.
+  std::vector<uint64_t> ranks(values.length, kNoRank);
+  const ValueComparator comparator = ComparatorFor(*values.type);
+  if (comparator == Compare<Number<int64_t>>) RankAll<Number<int64_t>>(values, ranks);
+  if (comparator == Compare<Number<int32_t>>) RankAll<Number<int32_t>>(values, ranks);
+  if (comparator == Compare<Text>) RankAll<Text>(values, ranks);
+  for (int64_t row = 0; row < values.length && values.MayHaveNulls(); ++row) {
+    if (values.IsNull(row)) ranks[row] = kNoRank;
+  }
+  return ranks;
+}
 
 ValueComparator ComparatorFor(const arrow::DataType& type) {
   switch (type.id()) {

@@ -4,6 +4,7 @@
 
 #include <compare>
 #include <cstdint>
+#include <vector>
 
 namespace aglet {
 
@@ -13,5 +14,10 @@ using ValueComparator = std::weak_ordering (*)(const arrow::ArrayData& left, int
 
 // Null for a type that has no order.
 ValueComparator ComparatorFor(const arrow::DataType& type);
+
+// Numbers that stand for values of a type that has a comparator: where two differ, their values compare as they do.
+// That decides most comparisons without reading the values. kNoRank stands for null, and decides none.
+constexpr uint64_t kNoRank = 0;
+std::vector<uint64_t> Ranks(const arrow::ArrayData& values);
 
 }  // namespace aglet

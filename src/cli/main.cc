@@ -1,4 +1,5 @@
 #include <arrow/util/config.h>
+#include <malloc.h>
 #include <sys/resource.h>
 
 #include <CLI/CLI.hpp>
@@ -20,6 +21,8 @@ void PrepareProcess() {
   // For the same CPU time, loads peak up to a quarter lower than with Arrow's default, mimalloc.
   setenv("ARROW_DEFAULT_MEMORY_POOL", "jemalloc", /*overwrite=*/0);
 #endif
+  // Otherwise the heap keeps the old copies of large, growing hash tables.
+  mallopt(M_MMAP_THRESHOLD, 2 << 20);
   // A table with many partitions has a file open in each.
   if (rlimit files{}; getrlimit(RLIMIT_NOFILE, &files) == 0) {
     files.rlim_cur = files.rlim_max;

@@ -15,6 +15,8 @@ namespace {
 
 constexpr uint64_t kEmptySlot = UINT64_MAX;
 constexpr size_t kPrefetchDistance = 16;
+// Freed memory is used again, which costs less than touching more.
+constexpr int64_t kBytesBetweenCompactions = int64_t{16} << 20;
 
 }  // namespace
 
@@ -121,15 +123,21 @@ uint32_t ChangeSet::AddBatch(RecordBatchPtr rows, std::vector<Id> ids) {
   const int64_t bytes = BatchBytes(*rows) + ids.size() * sizeof(Id);
   total_rows_ += rows->num_rows();
   row_bytes_ += bytes;
-  states_.push_back({.ids = std::move(ids), .needed_rows = rows->num_rows(), .bytes = bytes});
-  batches_.push_back(std::move(rows));
-  return batches_.size() - 1;
+  if (free_batches_.empty()) {
+    free_batches_.push_back(batches_.size());
+    batches_.emplace_back();
+    states_.emplace_back();
+  }
+  const uint32_t batch = free_batches_.back();
+  free_batches_.pop_back();
+  states_[batch] = {.ids = std::move(ids), .needed_rows = rows->num_rows(), .bytes = bytes};
+  batches_[batch] = std::move(rows);
+  return batch;
 }
 
 inline void ChangeSet::Release(RowRef row) {
-  Id& id = states_[row.batch].ids[row.row];
-  states_[row.batch].needed_rows -= id == kNone ? 0 : 1;
-  id = kNone;
+  states_[row.batch].ids[row.row] = kNone;
+  --states_[row.batch].needed_rows;
 }
 
 uint16_t ChangeSet::InternAbsent(const std::vector<bool>& absent) {
@@ -167,6 +175,8 @@ Status ChangeSet::Add(Input input) {
   }
   const uint16_t absent = InternAbsent(input.absent);
   const uint32_t batch = AddBatch(input.batch.rows, ids);
+  const std::vector<uint64_t> ranks =
+      rule_.ordering.empty() ? std::vector(rows, kNoRank) : Ranks(*input.batch.rows->column_data(rule_.ordering[0]));
   Blend blend(*this);
   absl::flat_hash_map<Id, size_t> blended;
 
@@ -174,12 +184,14 @@ Status ChangeSet::Add(Input input) {
     if (row + kPrefetchDistance < rows) __builtin_prefetch(entries_.data() + ids[row + kPrefetchDistance]);
     const Version version{{batch, row}, input.tags.empty() ? 0 : input.tags[row], input.batch.kind(row)};
     if (ids[row] == entries_.size()) {
-      entries_.push_back({.latest = version, .absent = absent});
+      entries_.push_back({.latest = version, .absent = absent, .rank = ranks[row]});
       continue;
     }
     Entry& entry = entries_[ids[row]];
     const Version old = entry.latest;
-    const bool greater = Beats(version, *batches_[old.row.batch], rule_.ordering, old.row.row);
+    const bool ranks_decide = ranks[row] != entry.rank && ranks[row] != kNoRank && entry.rank != kNoRank;
+    const bool greater =
+        ranks_decide ? ranks[row] > entry.rank : Beats(version, *batches_[old.row.batch], rule_.ordering, old.row.row);
     if (!greater && !first_loser_) first_loser_ = input.batch.rows->Slice(row, 1);
     // A before-image only announces the row that follows it, and must not outlive it.
     const bool wins = greater || old.kind == RowKind::kUpdateBefore;
@@ -199,7 +211,9 @@ Status ChangeSet::Add(Input input) {
       if (!blended.empty()) blended.erase(ids[row]);
       entry.absent = absent;
     }
-    if (wins) entry.latest = version;
+    if (!wins) continue;
+    entry.latest = version;
+    entry.rank = ranks[row];
   }
   if (rule_.keeps_history) {
     states_[batch].kinds = std::move(input.batch.kinds);
@@ -269,37 +283,60 @@ std::vector<RowRef> ChangeSet::Unapplied() const {
   return rows;
 }
 
-Status ChangeSet::Compact(uint32_t batch) {
-  BatchState& state = states_[batch];
+void ChangeSet::FreeIfUnneeded(uint32_t batch) {
+  if (states_[batch].needed_rows > 0) return;
+  total_rows_ -= states_[batch].ids.size();
+  row_bytes_ -= states_[batch].bytes;
+  states_[batch] = {};
+  batches_[batch] = nullptr;
+  free_batches_.push_back(batch);
+}
+
+// Copying a batch only once a fifth of it is garbage bounds the copying by four rows for each row freed. The copies are
+// full batches, whose equal sizes keep the allocator from fragmenting.
+Status ChangeSet::Compact() {
+  const size_t full = rows_per_batch();
   std::vector<RowRef> kept;
-  std::vector<Id> ids;
-  kept.reserve(state.needed_rows);
-  ids.reserve(state.needed_rows);
-  for (uint32_t row = 0; row < state.ids.size(); ++row) {
-    if (state.ids[row] == kNone) continue;
-    kept.push_back({0, row});
-    ids.push_back(state.ids[row]);
+  for (uint32_t batch = 0; batch < states_.size(); ++batch) {
+    const BatchState& state = states_[batch];
+    const size_t needed = state.needed_rows;
+    if (!batches_[batch] || (needed * 5 >= state.ids.size() * 4 && needed * 2 >= full)) continue;
+    for (uint32_t row = 0; row < state.ids.size(); ++row) {
+      if (state.ids[row] != kNone) kept.push_back({batch, row});
+    }
+    FreeIfUnneeded(batch);
   }
-  for (uint32_t row = 0; row < ids.size(); ++row) entries_[ids[row]].latest.row.row = row;
-  ARROW_ASSIGN_OR_RAISE(batches_[batch], GatherRows(schema_, {&batches_[batch], 1}, kept));
-  const int64_t bytes = BatchBytes(*batches_[batch]) + ids.size() * sizeof(Id);
-  total_rows_ -= state.ids.size() - ids.size();
-  row_bytes_ -= state.bytes - bytes;
-  state.ids = std::move(ids);
-  state.bytes = bytes;
-  return Status::OK();
+  return ForEachChunk(kept, full, [&](std::span<const RowRef> rows) {
+    ARROW_ASSIGN_OR_RAISE(RecordBatchPtr copy, Gather(rows));
+    std::vector<Id> ids(rows.size());
+    for (size_t i = 0; i < rows.size(); ++i) {
+      ids[i] = states_[rows[i].batch].ids[rows[i].row];
+      Release(rows[i]);
+      FreeIfUnneeded(rows[i].batch);
+    }
+    const uint32_t batch = AddBatch(std::move(copy), ids);
+    for (uint32_t row = 0; row < ids.size(); ++row) {
+      if (row + kPrefetchDistance < ids.size()) __builtin_prefetch(&entries_[ids[row + kPrefetchDistance]], 1);
+      entries_[ids[row]].latest.row = {batch, row};
+    }
+    return Status::OK();
+  });
 }
 
 Result<bool> ChangeSet::Fit(int64_t limit_bytes) {
   const int64_t table_bytes = slots_.size() * sizeof(uint64_t) + size() * (sizeof(KeyHash) + sizeof(Entry));
-  if (table_bytes + row_bytes_ <= limit_bytes) return true;
-  if (rule_.keeps_history) return false;
-  // Copying a batch only once a fifth of it is garbage bounds the copying by four rows for each row freed.
-  for (uint32_t batch = 0; batch < states_.size(); ++batch) {
-    const int64_t rows = states_[batch].ids.size();
-    if (states_[batch].needed_rows * 5 < rows * 4) ARROW_RETURN_NOT_OK(Compact(batch));
-  }
-  return table_bytes + row_bytes_ <= limit_bytes;
+  const auto fits = [&] { return table_bytes + row_bytes_ <= limit_bytes; };
+  if (rule_.keeps_history || (fits() && row_bytes_ < compacted_bytes_ + kBytesBetweenCompactions)) return fits();
+  ARROW_RETURN_NOT_OK(Compact());
+  compacted_bytes_ = row_bytes_;
+  return fits();
+}
+
+void ChangeSet::KeepOnlyRows() {
+  slots_ = std::vector<uint64_t>();
+  hashes_ = std::vector<KeyHash>();
+  entries_ = std::vector<Entry>();
+  states_ = std::vector<BatchState>();
 }
 
 }  // namespace aglet::hudi

@@ -64,6 +64,7 @@ class ChangeSet {
   const RecordBatchPtr& first_loser() const { return first_loser_; }
 
   Result<RecordBatchPtr> Gather(std::span<const RowRef> rows) const;
+  // Some may be null.
   std::span<const RecordBatchPtr> batches() const { return batches_; }
   int64_t bytes_per_row() const { return row_bytes_ / std::max<int64_t>(total_rows_, 1); }
   size_t rows_per_batch() const { return RowsPerBatch(total_rows_, row_bytes_); }
@@ -82,12 +83,15 @@ class ChangeSet {
 
   // Whether the set fits in so much memory, if need be after freeing rows that have been superseded.
   Result<bool> Fit(int64_t limit_bytes);
+  // Frees all but what Gather needs. Nothing else may be called afterwards.
+  void KeepOnlyRows();
 
  private:
   struct Entry {
     Version latest;
     bool applied = false;
-    uint16_t absent = 0;  // into absent_sets_
+    uint16_t absent = 0;      // into absent_sets_
+    uint64_t rank = kNoRank;  // of the first ordering column
   };
   struct BatchState {
     std::vector<Id> ids;         // of each row's key, or kNone once the row is no longer needed
@@ -109,7 +113,8 @@ class ChangeSet {
   bool Beats(const Version& newer, const arrow::RecordBatch& older, std::span<const int> ordering, int64_t row) const;
   uint16_t InternAbsent(const std::vector<bool>& absent);
   uint16_t AbsentFromBoth(uint16_t first, uint16_t second);
-  Status Compact(uint32_t batch);
+  void FreeIfUnneeded(uint32_t batch);
+  Status Compact();
 
   std::shared_ptr<arrow::Schema> schema_;
   MergeRule rule_;
@@ -122,9 +127,11 @@ class ChangeSet {
 
   std::vector<RecordBatchPtr> batches_;
   std::vector<BatchState> states_;
+  std::vector<uint32_t> free_batches_;
   std::vector<std::vector<bool>> absent_sets_;
   int64_t total_rows_ = 0;
   int64_t row_bytes_ = 0;
+  int64_t compacted_bytes_ = 0;  // row_bytes_ after Fit last freed rows
   RecordBatchPtr first_loser_;
 };
 

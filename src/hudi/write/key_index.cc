@@ -25,7 +25,9 @@ constexpr size_t kFewKeys = 1024;
 constexpr int64_t kTinyGroupBytes = int64_t{1} << 20;
 
 // The least and greatest value of a column; nothing if it has a null, which no comparison would let through.
-Result<std::vector<ColumnFilter>> RangeOf(std::span<const RecordBatchPtr> batches, const std::string& name) {
+Result<std::vector<ColumnFilter>> RangeOf(std::span<const RecordBatchPtr> all, const std::string& name) {
+  std::vector<RecordBatchPtr> batches(all.begin(), all.end());
+  std::erase(batches, nullptr);
   const int column = batches[0]->schema()->GetFieldIndex(name);
   const ValueComparator compare = column < 0 ? nullptr : ComparatorFor(*batches[0]->column(column)->type());
   if (compare == nullptr) return std::vector<ColumnFilter>{};

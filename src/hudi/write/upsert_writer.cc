@@ -116,6 +116,7 @@ Status UpsertWriter::Flush(bool last) {
     for (const GroupNumber number : std::exchange(spilled_groups_, {})) routes.existing[number];
   }
 
+  changes_->KeepOnlyRows();
   std::vector<Task> tasks;
   const int64_t row_bytes = changes_->bytes_per_row();
   for (size_t tag = 0; tag < routes.new_groups.size(); ++tag) {
