@@ -8,6 +8,7 @@
 #include <set>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "hudi/format/json_fields.h"
@@ -18,18 +19,19 @@ namespace {
 struct Definition {
   std::string_view name;  // after "Hoodie"
   // Each is "name:type" or "name:type=default". A type is a primitive, a definition's name, "[T" (an array of T),
-  // "{T" (a map to T) or "?T" (null, the default, or T).
+  // "{T" (a map to T) or "?T" (null or T; null is the default unless one is given).
+  // Commit metadata must be nullable wherever Java's is, even where we never write null: hudi-rs insists.
   std::string_view fields;
 };
 
 // The first ones are in the order of TimelineRecord.
 constexpr auto kDefinitions = std::to_array<Definition>({
     {"CommitMetadata",
-     "partitionToWriteStats:?{[WriteStat compacted:?boolean extraMetadata:?{string version:int=1 "
+     "partitionToWriteStats:?{[WriteStat compacted:?boolean extraMetadata:?{string version:?int=1 "
      "operationType:?string"},
     {"ReplaceCommitMetadata",
-     "partitionToWriteStats:?{[WriteStat compacted:?boolean extraMetadata:?{string version:int=1 operationType:?string "
-     "partitionToReplaceFileIds:?{[string"},
+     "partitionToWriteStats:?{[WriteStat compacted:?boolean extraMetadata:?{string version:?int=1 "
+     "operationType:?string partitionToReplaceFileIds:?{[string"},
     {"CompactionPlan", "operations:?[CompactionOperation extraMetadata:?{string version:int=2"},
     {"RequestedReplaceMetadata",
      "operationType:?string clusteringPlan:?ClusteringPlan extraMetadata:?{string version:int=1"},
@@ -55,11 +57,11 @@ constexpr auto kDefinitions = std::to_array<Definition>({
 
     {"WriteStat",
      "fileId:?string path:?string prevCommit:?string numWrites:?long numDeletes:?long numUpdateWrites:?long "
-     "totalWriteBytes:?long totalWriteErrors:?long partitionPath:?string totalLogRecords:long=0 totalLogFiles:long=0 "
-     "totalUpdatedRecordsCompacted:long=0 numInserts:?long totalLogBlocks:long=0 totalCorruptLogBlock:long=0 "
-     "totalRollbackBlocks:long=0 fileSizeInBytes:?long logVersion:?int logOffset:?long baseFile:?string "
-     "logFiles:?[string cdcStats:?{long totalLogFilesCompacted:long=0 totalLogReadTimeMs:long=0 "
-     "totalLogSizeCompacted:long=0 numUpdates:long=0"},
+     "totalWriteBytes:?long totalWriteErrors:?long partitionPath:?string totalLogRecords:?long=0 totalLogFiles:?long=0 "
+     "totalUpdatedRecordsCompacted:?long=0 numInserts:?long totalLogBlocks:?long=0 totalCorruptLogBlock:?long=0 "
+     "totalRollbackBlocks:?long=0 fileSizeInBytes:?long logVersion:?int logOffset:?long baseFile:?string "
+     "logFiles:?[string cdcStats:?{long totalLogFilesCompacted:?long=0 totalLogReadTimeMs:?long=0 "
+     "totalLogSizeCompacted:?long=0 numUpdates:?long=0"},
     {"CompactionOperation",
      "baseInstantTime:?string deltaFilePaths:?[string dataFilePath:?string fileId:?string partitionPath:?string "
      "metrics:?{double"},
@@ -103,8 +105,14 @@ Json Expand(std::string_view type, std::set<std::string_view>& spelled) {
   for (const std::string_view text : absl::StrSplit(definition->fields, ' ')) {
     const std::vector<std::string_view> parts = absl::StrSplit(text, absl::ByAnyChar(":="));
     Json& field = fields.emplace_back(Json{{"name", parts[0]}, {"type", Expand(parts[1], spelled)}});
-    if (parts.size() > 2) field["default"] = Json::parse(parts[2]);
-    if (parts[1].starts_with('?')) field["default"] = nullptr;
+    const bool nullable = parts[1].starts_with('?');
+    if (parts.size() > 2) {
+      field["default"] = Json::parse(parts[2]);
+      // A default must be of its union's first type.
+      if (nullable) std::swap(field["type"][0], field["type"][1]);
+    } else if (nullable) {
+      field["default"] = nullptr;
+    }
   }
   return {{"type", "record"}, {"name", name}, {"namespace", "org.apache.hudi.avro.model"}, {"fields", fields}};
 }
