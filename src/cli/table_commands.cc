@@ -154,7 +154,7 @@ void AddCompact(CLI::App& app, std::function<int()>& chosen) {
   command.Option("--compaction-target-io", "compaction.target_io", "512000",
                  "Megabytes that a plan may read and write");
   // The flags that go with a strategy say all that it does.
-  command.Ignore({"--plan-select-strategy", "--compaction-tasks", "--compaction-max-memory"});
+  command.Ignore({"--plan-select-strategy", "--compaction-tasks", "--compaction-max-memory", "--spillable_map_path"});
 }
 
 void AddCluster(CLI::App& app, std::function<int()>& chosen) {

@@ -11,6 +11,7 @@
 #include "hudi/services/clustering.h"
 #include "hudi/services/compaction.h"
 #include "hudi/services/inspection.h"
+#include "hudi/services/lost_commits.h"
 #include "hudi/services/maintainer.h"
 #include "hudi/write/table_setup.h"
 
@@ -24,6 +25,7 @@ Result<Committer> Open(const TableRequest& request) {
   ARROW_ASSIGN_OR_RAISE(const auto settings, exec::Settings::From(request.settings));
   ARROW_ASSIGN_OR_RAISE(const auto storage, OpenStorage(request.path));
   ARROW_ASSIGN_OR_RAISE(Committer committer, hudi::OpenForWriting(storage, settings.runtime));
+  ARROW_RETURN_NOT_OK(CheckNoCommitIsLost(committer.table()));
   ARROW_RETURN_NOT_OK(committer.Locked([&] { return committer.RollBackAbandoned(); }));
   return committer;
 }
@@ -112,6 +114,11 @@ Result<bool> FollowSourceOrder(const TableRequest& request) {
   ARROW_ASSIGN_OR_RAISE(Committer committer, Open(request));
   const hudi::TableConfig& config = committer.table().config();
   if (config.ordering_fields.empty() && config.merge_mode == hudi::MergeMode::kCommitTime) return false;
+  if (config.merge_mode == hudi::MergeMode::kPartialUpdate ||
+      config.merge_mode == hudi::MergeMode::kOverwriteNonDefaults) {
+    return Status::Invalid(request.path,
+                           " merges partial updates, whose NULLs would erase stored values if the latest change won");
+  }
   ARROW_RETURN_NOT_OK(committer.Locked([&] { return hudi::FollowArrivalOrder(committer.table().storage()); }));
   Log(LogLevel::kNotice, request.path + " has no ordering field now: the latest change to a key wins");
   return true;

@@ -3,6 +3,7 @@
 #include "connectors/hudi/hudi_connector.h"
 #include "connectors/hudi/option_names.h"
 #include "connectors/hudi/settings.h"
+#include "hudi/services/lost_commits.h"
 #include "hudi/services/maintainer.h"
 #include "hudi/write/table_writer.h"
 
@@ -46,6 +47,7 @@ void ClusterTinyFiles(ClusteringOptions& clustering) {
   clustering.schedule = clustering.execute = true;
   clustering.delta_commits = clustering.least_files = kManyFiles;
   clustering.small_file_bytes = kTinyFileBytes;
+  clustering.most_groups = INT64_MAX;
   clustering.target_file_bytes = FileOptions().max_file_bytes;
 }
 
@@ -61,12 +63,20 @@ Result<std::unique_ptr<Sink>> OpenSink(const WriteRequest& request) {
   if (declared.operation == Operation::kUpsert || declared.bucket_index) {
     // A pending clustering would hold up the updates to its files.
     services.clustering.schedule = false;
-  } else if (!request.bounded && !options.Find("clustering.schedule.enabled") &&
-             !options.Find("clustering.async.enabled")) {
-    ClusterTinyFiles(services.clustering);
+  } else {
+    // Appends write no logs.
+    services.compaction.schedule = false;
+    const bool says_how = options.Find("clustering.schedule.enabled") || options.Find("clustering.async.enabled");
+    if (!request.bounded && !says_how) ClusterTinyFiles(services.clustering);
+  }
+
+  for (const std::string& name : services.clustering.sort_columns) {
+    if (!services.clustering.schedule || FindColumn(declared.columns, name) || IsMetaColumn(name)) continue;
+    return Status::Invalid("the sort column '", name, "' is not a declared column");
   }
 
   ARROW_ASSIGN_OR_RAISE(const auto storage, OpenStorage(path));
+  if (const Result<Table> table = Table::Open(storage); table.ok()) ARROW_RETURN_NOT_OK(CheckNoCommitIsLost(*table));
   ARROW_ASSIGN_OR_RAISE(auto writer, TableWriter::Open(storage, declared,
                                                        {.files = services.files,
                                                         .unique_key = request.source_key,

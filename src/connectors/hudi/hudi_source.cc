@@ -15,6 +15,7 @@
 #include "hudi/format/conform.h"
 #include "hudi/read/change_reader.h"
 #include "hudi/read/table_scan.h"
+#include "hudi/services/lost_commits.h"
 
 namespace aglet::hudi {
 namespace {
@@ -192,14 +193,19 @@ class HudiSource final : public Source {
     ARROW_ASSIGN_OR_RAISE(const std::string settled, SettledTime(table_));
     if (settled <= position_) return Status::OK();
     ARROW_ASSIGN_OR_RAISE(const std::string earliest, table_.EarliestRetained());
-    if (position_ < earliest && position_ != kBeginningOfTime) return SkipLostHistory(settled);
-    ARROW_ASSIGN_OR_RAISE(const auto spans,
-                          PlanSpans(table_, position_, settled, schema_->has_operation() && position_ >= earliest));
+    // A reader that has been given nothing has no deletes to miss.
+    if (position_ == kBeginningOfTime && !earliest.empty()) return ScanUpTo(settled);
+    ARROW_ASSIGN_OR_RAISE(const auto spans, PlanSpans(table_, position_, settled, schema_->has_operation()));
+    // A span begins after any compaction or clustering, so what those superseded is not needed.
+    if (!spans.empty() && spans.front().after < earliest) {
+      if (!std::ranges::all_of(spans, &CommitSpan::only_appends)) ARROW_RETURN_NOT_OK(ReportLostHistory());
+      return ScanUpTo(settled);
+    }
     spans_.assign(spans.begin(), spans.end());
     return Status::OK();
   }
 
-  Status SkipLostHistory(const std::string& settled) {
+  Status ReportLostHistory() const {
     const std::string loss = fmt::format(
         "the cleaner of {} has removed files that tell which rows were deleted after {}, where this read stands",
         table_.storage().location(), position_);
@@ -210,6 +216,11 @@ class HudiSource final : public Source {
           "'true'. To prevent this, raise the writer's 'aglet.clean.min-retention'");
     }
     Log(LogLevel::kWarning, loss);
+    return Status::OK();
+  }
+
+  // Gives the rows that were last changed after the position, as inserts.
+  Status ScanUpTo(const std::string& settled) {
     ARROW_ASSIGN_OR_RAISE(const auto scan, PlanScan(settled, position_ + "0"));
     changes_ = scan->NewStream();
     spans_.push_back({position_, settled});
@@ -249,6 +260,7 @@ Result<std::unique_ptr<Source>> OpenSource(const ScanRequest& request) {
   if (request.batch_mode) settings.streaming = false;
   ARROW_ASSIGN_OR_RAISE(auto storage, OpenStorage(path));
   ARROW_ASSIGN_OR_RAISE(Table table, Table::Open(std::move(storage)));
+  ARROW_RETURN_NOT_OK(CheckNoCommitIsLost(table));
   auto source = std::make_unique<HudiSource>(request, std::move(settings), std::move(table));
   ARROW_RETURN_NOT_OK(source->Open());
   return source;

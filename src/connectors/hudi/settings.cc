@@ -116,10 +116,14 @@ Status ReadFiles(const Options& options, FileOptions& files) {
 Status ReadCompaction(const Options& options, CompactionOptions& compaction) {
   ARROW_RETURN_NOT_OK(Read(options, "compaction.schedule.enabled", compaction.schedule));
   ARROW_RETURN_NOT_OK(Read(options, "compaction.async.enabled", compaction.execute));
-  ARROW_RETURN_NOT_OK(ReadChoice(options, "compaction.trigger.strategy",
-                                 {"num_commits", "time_elapsed", "num_and_time", "num_or_time"}, compaction.trigger));
+  ARROW_ASSIGN_OR_RAISE(const int trigger, options.GetChoice("compaction.trigger.strategy",
+                                                             {"num_commits", "time_elapsed", "num_and_time",
+                                                              "num_or_time", "num_commits_after_last_request"}));
+  // The last is what the first means here, as commits are counted from the latest plan.
+  compaction.trigger = static_cast<CompactionOptions::Trigger>(trigger % 4);
   ARROW_RETURN_NOT_OK(Read(options, "compaction.delta_commits", compaction.delta_commits));
-  ARROW_RETURN_NOT_OK(Read(options, "compaction.delta_seconds", compaction.delta_seconds));
+  ARROW_ASSIGN_OR_RAISE(compaction.delta_seconds,
+                        options.GetInt("compaction.delta_seconds", compaction.delta_seconds, 1, INT32_MAX));
   return Read(options, "compaction.target_io", compaction.target_io_bytes, kMegabyte);
 }
 

@@ -10,6 +10,7 @@
 
 #include "hudi/format/archive.h"
 #include "hudi/format/file_names.h"
+#include "hudi/format/schema_history.h"
 
 namespace aglet::hudi {
 namespace {
@@ -87,6 +88,7 @@ Timeline::Timeline(std::shared_ptr<Source> source, std::shared_ptr<const Snapsho
     : source_(std::move(source)), snapshot_(std::move(snapshot)) {}
 
 Result<Timeline> Timeline::Load(std::shared_ptr<Storage> storage, TableConfig config) {
+  ARROW_RETURN_NOT_OK(CheckColumnsKeptTheirNames(*storage));
   auto source = std::make_shared<Source>();
   source->storage = std::move(storage);
   source->config = std::move(config);

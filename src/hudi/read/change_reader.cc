@@ -226,6 +226,7 @@ Result<std::vector<CommitSpan>> PlanSpans(const Table& table, const std::string&
     }
     span.groups.merge(TouchedGroups(metadata));
     span.replaces = span.replaces || instant.is_replace();
+    span.only_appends = span.only_appends && (metadata.operation == "INSERT" || metadata.operation == "BULK_INSERT");
   };
   if (table.timeline().IsArchived(after)) {
     ARROW_ASSIGN_OR_RAISE(const auto archived, ReadArchive(table.timeline(), after, ArchiveDetail::kCommitMetadata));

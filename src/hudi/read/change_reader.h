@@ -22,6 +22,7 @@ struct CommitSpan {
   std::string through;  // inclusive
   std::set<FileGroupId> groups;
   bool replaces = false;
+  bool only_appends = true;
 };
 
 // Divides the commits after one time, up to another, into spans. With `singly`, each has one commit that changes rows.

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "hudi/format/archive.h"
+#include "hudi/format/inventory.h"
 #include "hudi/format/plans.h"
 #include "hudi/write/rollback.h"
 
@@ -20,12 +21,13 @@ class CleanPlanner {
 
   Result<CleanPlan> Plan(int threads) {
     const std::vector<Instant> writes = timeline_.CompletedWrites();
-    horizon_ = Horizon(writes);
+    if (writes.empty()) return plan_;
+    ARROW_ASSIGN_OR_RAISE(plan_.earliest_retained, table_.EarliestRetained());
+    ARROW_ASSIGN_OR_RAISE(horizon_, Horizon(writes));
     if (horizon_.empty()) return plan_;
     plan_.policy = std::array{"KEEP_LATEST_COMMITS", "KEEP_LATEST_FILE_VERSIONS",
                               "KEEP_LATEST_BY_HOURS"}[static_cast<int>(options_.policy)];
     plan_.last_completed_commit = writes.back().time;
-    ARROW_ASSIGN_OR_RAISE(plan_.earliest_retained, table_.EarliestRetained());
     ARROW_ASSIGN_OR_RAISE(const auto partitions, ListPartitions(table_.storage(), threads));
     for (const PartitionListing& partition : partitions) {
       ARROW_ASSIGN_OR_RAISE(const auto groups,
@@ -36,15 +38,32 @@ class CleanPlanner {
   }
 
  private:
+  struct Superseded {
+    const FileSlice* slice;
+    std::string by;
+    const FileSlice* successor;  // null if the group was replaced
+  };
+
+  // The newest commit that is not among the retained ones; empty if it has been cleaned up to, or there is none.
+  Result<std::string> LatestNotRetained(const std::vector<Instant>& writes) const {
+    int64_t to_skip = options_.retain_commits - std::ssize(writes);
+    if (to_skip < 0) return writes[-to_skip - 1].time;
+    // Another process may archive sooner than this one would.
+    ARROW_ASSIGN_OR_RAISE(const auto archived,
+                          ReadArchive(timeline_, plan_.earliest_retained, ArchiveDetail::kInstants));
+    for (const ArchivedInstant& old : archived | std::views::reverse) {
+      if (old.instant.is_write() && timeline_.IsArchived(old.instant.time) && to_skip-- == 0) return old.instant.time;
+    }
+    return "";
+  }
+
   // Only what was superseded up to this time may go.
-  std::string Horizon(const std::vector<Instant>& writes) const {
-    if (writes.empty()) return "";
+  Result<std::string> Horizon(const std::vector<Instant>& writes) const {
     std::string horizon = writes.back().time;
     if (options_.policy == Policy::kLatestByHours) {
       horizon = FormatInstantTime(table_.config(), now_ - std::chrono::hours(options_.retain_hours));
     } else if (options_.policy == Policy::kLatestCommits) {
-      if (std::cmp_less_equal(writes.size(), options_.retain_commits)) return "";
-      horizon = writes[writes.size() - options_.retain_commits - 1].time;
+      ARROW_ASSIGN_OR_RAISE(horizon, LatestNotRetained(writes));
     }
     // A writer at work reads the table as it was when it began.
     for (const Instant& pending : timeline_.Pending()) {
@@ -73,6 +92,7 @@ class CleanPlanner {
       if (savepoint.action != Action::kSavepoint) continue;
       if (const auto slice = SnapshotSlice(table_.config(), group, savepoint.time)) saved.insert(slice->base_instant);
     }
+    std::vector<Superseded> candidates;
     std::string superseded_by = group.state.replaced_by;
     const FileSlice* successor = nullptr;
     int64_t versions = 0;
@@ -81,14 +101,18 @@ class CleanPlanner {
                                  versions < options_.retain_file_versions;
       const bool is_planned_for = !group.state.pending_compaction.empty() && successor == nullptr;
       if (!superseded_by.empty() && !kept_by_count && !is_planned_for && !saved.contains(slice.base_instant)) {
-        ARROW_ASSIGN_OR_RAISE(const bool expired, TookOverLongAgo(superseded_by, successor, files));
-        if (expired) Delete(slice, superseded_by);
+        candidates.push_back({&slice, superseded_by, successor});
       }
       // A slice without a base file, as under a pending compaction, supersedes nothing.
       if (!slice.base_file) continue;
       superseded_by = slice.base_instant;
       successor = &slice;
       ++versions;
+    }
+    // Oldest first, so that one reading of the archive gives all the completion times.
+    for (const Superseded& old : candidates | std::views::reverse) {
+      ARROW_ASSIGN_OR_RAISE(const bool expired, TookOverLongAgo(old.by, old.successor, files));
+      if (expired) Delete(*old.slice, old.by);
     }
     return Status::OK();
   }
@@ -160,6 +184,7 @@ Result<bool> ReplacedFilesRemain(const Table& table, const Instant& instant) {
 }
 
 Result<std::vector<Instant>> ChooseToArchive(const Table& table, const ServiceOptions& options) {
+  if (!IsArchivalDue(table, options)) return std::vector<Instant>();
   const Timeline& timeline = table.timeline();
   const std::vector<Instant> writes = timeline.CompletedWrites();
   std::string bound = writes[writes.size() - CommitsToKeep(options)].time;
@@ -210,13 +235,16 @@ bool IsArchivalDue(const Table& table, const ServiceOptions& options) {
 }
 
 Result<int64_t> Archive(Committer& committer, const ServiceOptions& options) {
-  std::vector<Instant> chosen;
+  // Archival may be held up for long, and finding that out must not keep writers from the lock.
+  ARROW_RETURN_NOT_OK(committer.Reload());
+  ARROW_ASSIGN_OR_RAISE(std::vector<Instant> chosen, ChooseToArchive(committer.table(), options));
+  if (chosen.empty()) return 0;
   ARROW_RETURN_NOT_OK(committer.Locked([&] {
     ARROW_RETURN_NOT_OK(committer.RollBackAbandoned());
-    if (!IsArchivalDue(committer.table(), options)) return Status::OK();
     ARROW_ASSIGN_OR_RAISE(chosen, ChooseToArchive(committer.table(), options));
     if (chosen.empty()) return Status::OK();
     ARROW_RETURN_NOT_OK(committer.SwitchOffMetadataTable());
+    ARROW_RETURN_NOT_OK(Inventory::PrepareArchival(committer.table().timeline(), chosen));
     ARROW_RETURN_NOT_OK(ArchiveInstants(committer.table().timeline(), chosen));
     return committer.Reload();
   }));

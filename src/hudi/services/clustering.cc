@@ -16,6 +16,12 @@ namespace {
 
 int64_t SliceBytes(const FileSlice& slice) { return BaseBytes(slice) + LogBytes(slice); }
 
+bool IsOverwrite(const Table& table, const Instant& replace) {
+  if (!replace.completed()) return false;
+  const auto metadata = table.Metadata(replace);
+  return metadata.ok() && !KeepsRows(replace, **metadata);
+}
+
 Result<std::vector<int>> SortColumns(const arrow::Schema& schema, const std::vector<std::string>& names) {
   std::vector<int> columns;
   for (const std::string& name : names) {
@@ -51,6 +57,8 @@ ClusteringPlan MakePlan(const Table& table, const std::vector<FileSlice>& slices
   }
   if (options.sort_columns.empty())
     std::erase_if(plan.groups, [](const auto& group) { return group.slices.size() < 2; });
+  // Those with the most files come first, or the same partitions would fill every plan.
+  std::ranges::stable_sort(plan.groups, std::greater{}, [](const auto& group) { return group.slices.size(); });
   plan.groups.resize(std::min<size_t>(plan.groups.size(), options.most_groups));
   return plan;
 }
@@ -78,7 +86,7 @@ Status RewriteGroup(Transaction& transaction, const std::vector<FileSlice>& slic
 bool IsClusteringDue(const Table& table, const ClusteringOptions& options) {
   int64_t commits = 0;
   for (const Instant& instant : table.timeline().instants() | std::views::reverse) {
-    if (instant.is_replace()) break;
+    if (instant.is_replace() && !IsOverwrite(table, instant)) break;
     commits += instant.is_write() && instant.completed() ? 1 : 0;
   }
   return commits >= options.delta_commits;

@@ -61,6 +61,13 @@ Result<std::optional<CommitSummary>> RunCompaction(Committer& committer, const s
   for (const FileSlice& slice : plan.slices) groups.insert({slice.partition, slice.file_id});
   // Listed anew, for the sizes and the check against the commits. Later logs belong to the slice that this begins.
   ARROW_ASSIGN_OR_RAISE(auto listed, table.SlicesOf(groups));
+  for (const FileGroupId& id : groups) {
+    if (table.StateOf(id).replaced_by.empty()) continue;
+    // Readers of the time before the group was overwritten will take the new base file, so it needs the logs too.
+    ARROW_ASSIGN_OR_RAISE(const auto in_partition, table.Groups(id.partition));
+    const auto group = std::ranges::find(in_partition, id.file_id, &FileGroup::file_id);
+    if (group != in_partition.end()) listed[id] = SnapshotSlice(table.config(), *group, time).value_or(FileSlice{});
+  }
   std::vector<FileSlice> slices = plan.slices;
   int64_t largest = 0;
   for (FileSlice& slice : slices) {

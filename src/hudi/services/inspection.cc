@@ -89,6 +89,8 @@ Result<Json> Inspect(const Table& table, int threads) {
   const std::vector<Instant>& instants = table.timeline().instants();
   json["timeline"]["active_instants"] = instants.size();
   ARROW_ASSIGN_OR_RAISE(json["timeline"]["earliest_retained"], table.EarliestRetained());
+  Json& savepoints = json["timeline"]["savepoints"] = Json::array();
+  for (const Instant& savepoint : table.timeline().Completed(Action::kSavepoint)) savepoints.push_back(savepoint.time);
   ARROW_ASSIGN_OR_RAISE(json["timeline"]["latest"],
                         DescribeAll(table, instants | std::views::reverse | std::views::take(kLatestInstants)));
   ARROW_ASSIGN_OR_RAISE(json["pending"], DescribeAll(table, table.timeline().Pending()));

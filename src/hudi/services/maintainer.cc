@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
 #include "base/log.h"
@@ -21,6 +22,25 @@ constexpr size_t kLongTimeline = 1000;
 void WarnIfFailed(const Status& status) {
   if (status.ok() || status.IsCancelled()) return;
   Log(LogLevel::kWarning, "a table service failed, and will be tried again: " + status.message());
+}
+
+// What keeps the timeline growing until someone acts, if anything does.
+std::string ObstacleToArchival(const Table& table, const ServiceOptions& options) {
+  if (!options.archive.enabled) return "'hoodie.archive.automatic' is false";
+  const std::string& location = table.storage().location();
+  for (const Instant& instant : table.timeline().instants() | std::views::take(kLongTimeline / 2)) {
+    if (instant.action == Action::kSavepoint) return "it has the savepoint " + instant.time;
+    if (instant.action == Action::kCompaction && !instant.completed() && !options.compaction.execute) {
+      return "a planned compaction waits; run: aglet compact --path " + location;
+    }
+    if (instant.is_replace() && !instant.completed() && !options.clustering.execute) {
+      return "a planned clustering waits; run: aglet cluster --path " + location;
+    }
+    if (instant.is_replace() && instant.completed() && !options.clean.enabled) {
+      return "replaced files remain; run: aglet clean --path " + location;
+    }
+  }
+  return "";
 }
 
 }  // namespace
@@ -74,11 +94,13 @@ Maintainer::Maintainer(const Committer& committer, ServiceOptions options)
     : options_(std::move(options)),
       compaction_checked_(committer.runtime().clock->Now()),
       commits_since_compaction_check_(options_.compaction.delta_commits),
-      commits_since_clustering_check_(options_.clustering.delta_commits) {}
+      commits_since_clustering_check_(options_.clustering.delta_commits),
+      commits_since_tidying_(options_.archive.max_commits) {}
 
 void Maintainer::AfterCommit(Committer& committer) {
   ++commits_since_compaction_check_;
   ++commits_since_clustering_check_;
+  ++commits_since_tidying_;
   skipped_round_ = rewriter_.busy() || tidier_.busy();
   // While a rewrite runs, another plan would only queue up behind it.
   if (!rewriter_.busy()) {
@@ -87,11 +109,13 @@ void Maintainer::AfterCommit(Committer& committer) {
   }
   if (!tidier_.busy()) StartTidying(committer);
 
-  const Timeline& timeline = committer.table().timeline();
-  if (!options_.compaction.execute && timeline.instants().size() > kLongTimeline &&
-      !timeline.Pending(Action::kCompaction).empty() && !std::exchange(warned_of_backlog_, true)) {
-    Log(LogLevel::kWarning, "commits slow down while a planned compaction waits; run: aglet compact --path " +
-                                timeline.storage().location());
+  const Table& table = committer.table();
+  if (warned_of_backlog_ || table.timeline().instants().size() <= kLongTimeline) return;
+  const std::string obstacle = ObstacleToArchival(table, options_);
+  warned_of_backlog_ = !obstacle.empty();
+  if (warned_of_backlog_) {
+    Log(LogLevel::kWarning, fmt::format("commits to {} slow down, as its timeline cannot be archived: {}",
+                                        table.storage().location(), obstacle));
   }
 }
 
@@ -137,7 +161,10 @@ void Maintainer::StartTidying(const Committer& committer) {
       options_.clean.enabled &&
       (!last_clean_ || now < *last_clean_ || now - *last_clean_ >= options_.clean.min_retention / kCleansPerRetention);
   if (clean) last_clean_ = now;
-  if (!clean && !IsArchivalDue(committer.table(), options_)) return;
+  const bool archive = commits_since_tidying_ >= options_.archive.max_commits - options_.archive.min_commits &&
+                       IsArchivalDue(committer.table(), options_);
+  if (!clean && !archive) return;
+  commits_since_tidying_ = 0;
   tidier_.Start(
       [this, clean, own = committer](const std::stop_token&) mutable { return Tidy(own, options_, clean).status(); });
 }

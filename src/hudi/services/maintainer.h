@@ -47,6 +47,7 @@ class Maintainer {
   TimePoint compaction_checked_;
   int64_t commits_since_compaction_check_;
   int64_t commits_since_clustering_check_;
+  int64_t commits_since_tidying_;
   std::optional<TimePoint> last_clean_;
   bool warned_of_backlog_ = false;
   bool skipped_round_ = false;

@@ -1,0 +1,196 @@
+// Writers that die, pause and compete.
+#include "hudi/services/compaction.h"
+#include "hudi/services/maintainer.h"
+#include "hudi/write/rollback.h"
+#include "hudi/write/testing.h"
+
+namespace aglet::hudi {
+namespace {
+
+using namespace std::chrono_literals;
+using testing::ElementsAre;
+using testing::IsEmpty;
+
+TestChanges Put(std::initializer_list<int64_t> ids, int64_t ts) {
+  TestChanges changes;
+  for (const int64_t id : ids) changes.emplace_back(RowKind::kInsert, TestRow{id, "p" + std::to_string(id % 2), ts});
+  return changes;
+}
+
+std::vector<TestRow> RowsOf(std::initializer_list<TestChanges> all) {
+  std::map<int64_t, TestRow> latest;
+  for (const TestChanges& changes : all) {
+    for (const auto& [kind, row] : changes) latest[row.id] = row;
+  }
+  std::vector<TestRow> rows;
+  for (const auto& [id, row] : latest) rows.push_back(row);
+  return rows;
+}
+
+// From its nth write on, the process is as good as dead: nothing more reaches the storage.
+HookedStorage::Hook DieAt(int n, std::atomic<int>& calls) {
+  return [n, &calls](std::string_view) { return ++calls >= n ? Status::IOError("died") : Status::OK(); };
+}
+
+class EachLayout : public testing::TestWithParam<std::tuple<TableType, int>> {
+ protected:
+  static TableDeclaration Declaration() { return TestDeclaration(std::get<0>(GetParam()), std::get<1>(GetParam())); }
+};
+INSTANTIATE_TEST_SUITE_P(, EachLayout,
+                         testing::Combine(testing::Values(TableType::kCopyOnWrite, TableType::kMergeOnRead),
+                                          testing::Values(6, 9)));
+
+TEST_P(EachLayout, AfterDeathAtAnyWriteTheRowsAreThoseOfTheStoredPosition) {
+  const std::map<std::string, std::vector<TestRow>> rows_at{
+      {"", {}}, {"1", RowsOf({Put({1, 2}, 1)})}, {"2", RowsOf({Put({1, 2}, 1), Put({2, 3}, 2)})}};
+  ServiceOptions services{.compaction = {.delta_commits = 1},
+                          .clustering = {.delta_commits = 1},
+                          .clean = {.policy = CleanOptions::Policy::kLatestFileVersions,
+                                    .retain_commits = 1,
+                                    .retain_file_versions = 1,
+                                    .min_retention = 0s},
+                          .archive = {.min_commits = 1, .max_commits = 1}};
+  const auto maintain = [&](Committer& committer) {
+    ARROW_RETURN_NOT_OK(ScheduleCompaction(committer, services.compaction));
+    ARROW_ASSIGN_OR_RAISE(const auto plans, PendingPlans(committer.table(), Action::kCompaction));
+    for (const std::string& time : plans) ARROW_RETURN_NOT_OK(RunPlan(committer, Action::kCompaction, time, {}, {}));
+    return Tidy(committer, services, true).status();
+  };
+  std::set<std::string> positions_seen;
+  for (int n = 1, calls_made = 1; n <= calls_made; ++n) {
+    SCOPED_TRACE(testing::Message() << "death at write " << n);
+    TestTable table(Declaration());
+    std::atomic<int> calls = 0;
+    std::ignore = [&] {
+      ARROW_ASSIGN_OR_RAISE(const auto writer, table.OpenWriter(table.Through(DieAt(n, calls))));
+      ARROW_RETURN_NOT_OK(WriteAndCommit(*writer, Put({1, 2}, 1), "1"));
+      ARROW_RETURN_NOT_OK(WriteAndCommit(*writer, Put({2, 3}, 2), "2"));
+      return maintain(writer->committer());
+    }();
+    calls_made = calls + (calls >= n ? 1 : 0);
+
+    table.clock.Sleep(10min);
+    const auto successor = Must(table.OpenWriter(table.Through()));
+    const std::string position = Positions(successor->positions())["source"];
+    positions_seen.insert(position);
+    ASSERT_EQ(table.Rows(), rows_at.at(position));
+    ASSERT_OK(WriteAndCommit(*successor, Put({1, 2, 3}, 3), "3"));
+    ASSERT_OK(maintain(successor->committer()));
+    ASSERT_EQ(table.Rows(), RowsOf({Put({1, 2, 3}, 3)}));
+    ASSERT_THAT(table.StrayFiles(), IsEmpty());
+    ASSERT_THAT(table.Open().timeline().Pending(), IsEmpty());
+  }
+  EXPECT_THAT(positions_seen, ElementsAre("", "1", "2"));
+}
+
+// Whatever the point of the pause, the writer either has committed, and says so, or has not.
+TEST_P(EachLayout, AWriterPausedPastItsLeasesCannotHarmItsSuccessor) {
+  std::set<bool> outcomes;
+  for (int n = 1, calls_made = 1; n <= calls_made; ++n) {
+    SCOPED_TRACE(testing::Message() << "pause at write " << n);
+    TestTable table(Declaration());
+    table.runtime.threads = 1;
+    ASSERT_OK(WriteAndCommit(*Must(table.OpenWriter(table.Through())), Put({1, 2}, 1), "1"));
+    int calls = -1000;
+    std::string taken_over_at;
+    auto paused = Must(table.OpenWriter(table.Through([&](std::string_view) {
+      if (++calls != n) return Status::OK();
+      table.clock.Sleep(10min);
+      const auto successor = Must(table.OpenWriter(table.Through()));
+      taken_over_at = successor->positions().at("source");
+      return WriteAndCommit(*successor, Put({2, 4}, 3), "3");
+    })));
+    calls = 0;
+    const Status status = WriteAndCommit(*paused, Put({2, 3}, 2), "2");
+    paused.reset();
+    calls_made = calls;
+    if (taken_over_at.empty()) continue;
+
+    const bool committed = taken_over_at == "2";
+    outcomes.insert(committed);
+    ASSERT_EQ(status.ok(), committed) << status;
+    table.clock.Sleep(10min);
+    EXPECT_EQ(Must(table.OpenWriter(table.Through()))->positions().at("source"), "3");
+    ASSERT_EQ(table.Rows(), RowsOf({Put({1, 2}, 1), committed ? Put({2, 3}, 2) : TestChanges{}, Put({2, 4}, 3)}));
+    ASSERT_THAT(table.StrayFiles(), IsEmpty());
+  }
+  EXPECT_THAT(outcomes, ElementsAre(false, true));
+}
+
+// Runs `meanwhile` after the writer has read the table and before it commits.
+Status CommitAround(TestTable& table, const TestChanges& changes, const std::function<void()>& meanwhile) {
+  std::once_flag once;
+  const auto writer = Must(table.OpenWriter(table.Through([&](std::string_view path) {
+    if (path.starts_with("p")) std::call_once(once, meanwhile);
+    return Status::OK();
+  })));
+  return WriteAndCommit(*writer, changes);
+}
+
+TEST_P(EachLayout, WritersConflictOverTheSameGroupOrTheSameNewKey) {
+  TestTable table(Declaration());
+  table.options.files.small_file_bytes = 0;
+  const auto other = [&](const TestChanges& changes) {
+    return [&table, changes] { ASSERT_OK(WriteAndCommit(*Must(table.OpenWriter(table.Through())), changes)); };
+  };
+  other(Put({1, 2}, 1))();
+  ASSERT_OK(CommitAround(table, Put({1}, 2), other(Put({2}, 3))));
+  EXPECT_TRUE(IsConflict(CommitAround(table, Put({1}, 4), other(Put({1}, 5)))));
+  EXPECT_TRUE(IsConflict(CommitAround(table, Put({7}, 6), other(Put({7}, 7)))));
+  EXPECT_EQ(table.Rows(), RowsOf({Put({1}, 5), Put({2}, 3), Put({7}, 7)}));
+  EXPECT_THAT(table.StrayFiles(), IsEmpty());
+}
+
+TEST(CommitProtocol, ALogThatACompactionPlanMissesIsNotCommitted) {
+  TestTable table(TestDeclaration(TableType::kMergeOnRead));
+  for (const int ts : {1, 2}) ASSERT_OK(WriteAndCommit(*Must(table.OpenWriter(table.Through())), Put({1}, ts)));
+  EXPECT_TRUE(IsConflict(CommitAround(table, Put({1}, 3), [&] {
+    Committer committer = table.NewCommitter();
+    EXPECT_TRUE(Must(ScheduleCompaction(committer, {})));
+  })));
+}
+
+TEST(CommitProtocol, ASecondCopyOfAJobStops) {
+  const TestTable table(TestDeclaration(TableType::kMergeOnRead));
+  const auto first = Must(table.OpenWriter(table.Through()));
+  const auto second = Must(table.OpenWriter(table.Through()));
+  ASSERT_OK(WriteAndCommit(*first, Put({1}, 1), "1"));
+  EXPECT_THAT(WriteAndCommit(*second, Put({1}, 2), "1"), FailsWith("another copy of this job"));
+  EXPECT_THAT(second->Commit(NamedPosition{"source", "2"}), FailsWith("another copy of this job"));
+}
+
+TEST(CommitProtocol, PositionsGoBackWithACommitThatJavaUndoes) {
+  const TestTable table(TestDeclaration(TableType::kCopyOnWrite));
+  const auto writer = Must(table.OpenWriter(table.Through()));
+  ASSERT_OK(WriteAndCommit(*writer, Put({1}, 1), "1"));
+  ASSERT_OK(WriteAndCommit(*writer, Put({1}, 2), "2"));
+  ASSERT_OK(writer->Commit(NamedPosition{"source", "idle"}).status());
+  const Table before = table.Open();
+  const Instant last = before.timeline().CompletedWrites().back();
+  ASSERT_OK(DeleteFilesOf(before, last.time));
+  for (const State state : {State::kCompleted, State::kInflight, State::kRequested}) {
+    ASSERT_OK(before.storage().Delete(before.timeline().PathOf(last, state), Durability::kUnsynced));
+  }
+  EXPECT_EQ(Must(table.OpenWriter(table.Through()))->positions().at("source"), "1");
+}
+
+TEST(FirstLoad, SkipsTheIndexOnlyWhileTheTableHoldsNothingElse) {
+  TestTable table(TestDeclaration(TableType::kMergeOnRead));
+  table.options.unique_key = {"id"};
+  const auto load = [&](const TestChanges& changes, const std::string& position) {
+    return WriteAndCommit(*Must(table.OpenWriter(table.Through(), StageKind::kLoad)), changes, position);
+  };
+  // Through the index, these new keys would join the first file group.
+  ASSERT_OK(load(Put({2}, 1), "1"));
+  ASSERT_OK(load(Put({4}, 1), "2"));
+  EXPECT_EQ(Must(table.Open().Snapshot(1)).size(), 2);
+
+  const auto loading = Must(table.OpenWriter(table.Through(), StageKind::kLoad));
+  ASSERT_OK(WriteAndCommit(*Must(table.OpenWriter(table.Through())), Put({6}, 2)));
+  EXPECT_TRUE(IsConflict(WriteAndCommit(*loading, Put({6}, 3), "3")));
+  ASSERT_OK(load(Put({6}, 3), "3"));
+  EXPECT_EQ(table.Rows(), RowsOf({Put({2, 4}, 1), Put({6}, 3)}));
+}
+
+}  // namespace
+}  // namespace aglet::hudi

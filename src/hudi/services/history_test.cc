@@ -1,0 +1,155 @@
+// Seeded random histories of writes, restarts and services, held to a plain map. AGLET_TEST_SEEDS sets how many.
+#include <absl/strings/numbers.h>
+
+#include <cstdlib>
+#include <random>
+
+#include "hudi/read/change_reader.h"
+#include "hudi/services/cleaning.h"
+#include "hudi/services/clustering.h"
+#include "hudi/services/compaction.h"
+#include "hudi/services/maintainer.h"
+#include "hudi/write/testing.h"
+
+namespace aglet::hudi {
+namespace {
+
+class History {
+ public:
+  explicit History(int seed) : random_(seed), table_(RandomDeclaration()) {
+    // So little memory that buffers are flushed within a commit, merges take passes, and the index overflows.
+    if (OneIn(2)) table_.runtime.memory_bytes = 40'000;
+    if (OneIn(3)) table_.options.files.small_file_bytes = 0;
+    services_.clean = {.retain_commits = 2, .min_retention = Duration::zero()};
+    services_.archive = {.min_commits = 3, .max_commits = 4};
+    services_.compaction.delta_commits = services_.clustering.delta_commits = 1;
+    services_.clustering.sort_columns = OneIn(2) ? std::vector<std::string>{"note", "ts"} : std::vector<std::string>{};
+  }
+
+  void Run() {
+    for (int step = 0; step < 16 && !testing::Test::HasFailure(); ++step) {
+      SCOPED_TRACE(testing::Message() << "step " << step);
+      if (!writer_ || OneIn(6)) writer_ = Must(table_.OpenWriter(table_.Through()));
+      WriteTransaction();
+      FollowChanges();
+      RunServices();
+      std::vector<TestRow> expected;
+      for (const auto& [key, row] : model_) expected.push_back(row);
+      std::ranges::sort(expected);
+      ASSERT_EQ(table_.Rows(), expected);
+      ASSERT_EQ(std::vector(follower_.begin(), follower_.end()), expected);
+    }
+    writer_.reset();
+    EXPECT_THAT(table_.StrayFiles(), testing::IsEmpty());
+  }
+
+ private:
+  using Key = std::pair<int64_t, std::string>;
+
+  bool OneIn(int n) { return random_() % n == 0; }
+
+  TableDeclaration RandomDeclaration() {
+    TableDeclaration declared = TestDeclaration(OneIn(3) ? TableType::kCopyOnWrite : TableType::kMergeOnRead,
+                                                std::array{5, 6, 8, 9}[random_() % 4]);
+    declared.changelog = OneIn(3);
+    declared.bucket_index = OneIn(4);
+    declared.global_index = !declared.bucket_index && !OneIn(4);
+    if (OneIn(2)) declared.ordering_fields = {{"ts"}};
+    if (!declared.ordering_fields->empty() && OneIn(3)) {
+      declared.merge_mode = MergeMode::kPartialUpdate;
+      declared.global_index = false;  // a row that moves takes nothing from the one it leaves
+    }
+    return declared;
+  }
+
+  bool ordered() const { return !table_.declared.ordering_fields->empty(); }
+  bool partial() const { return table_.declared.merge_mode == MergeMode::kPartialUpdate; }
+
+  void AddChange(std::map<Key, TestRow>& model, TestChanges& changes) {
+    TestRow row{static_cast<int64_t>(random_() % 400), "p" + std::to_string(random_() % 3), ++clock_};
+    if (!OneIn(4)) row.note = std::string(random_() % 30, 'a' + random_() % 26);
+    const Key key{row.id, table_.declared.global_index ? "" : row.part};
+    const auto old = model.find(key);
+    if (old != model.end() && ordered() && !partial() && OneIn(5)) {
+      row.ts = -1;
+      changes.emplace_back(OneIn(2) ? RowKind::kDelete : RowKind::kInsert, row);
+    } else if (!partial() && (old != model.end() || !table_.declared.changelog) && OneIn(5)) {
+      // A changelog is stored as it comes, so only other tables are sent deletes of keys that they lack.
+      changes.emplace_back(RowKind::kDelete, old != model.end() && !ordered() ? old->second : row);
+      model.erase(key);
+    } else {
+      const bool is_update = old != model.end() && !partial();
+      if (is_update) changes.emplace_back(RowKind::kUpdateBefore, old->second);
+      changes.emplace_back(is_update ? RowKind::kUpdateAfter : RowKind::kInsert, row);
+      if (partial() && old != model.end() && !row.note) row.note = old->second.note;
+      model[key] = row;
+    }
+  }
+
+  void WriteTransaction() {
+    std::map<Key, TestRow> model = model_;
+    for (int batches = 1 + random_() % 4; batches > 0; --batches) {
+      TestChanges changes;
+      for (int count = 1 + random_() % (OneIn(2) ? 5 : 150); count > 0; --count) AddChange(model, changes);
+      ASSERT_OK(writer_->Write(0, ToBatch(changes)));
+    }
+    if (OneIn(8)) return writer_.reset();
+    ASSERT_OK(writer_->Commit(NamedPosition{"source", std::to_string(clock_)}).status());
+    model_ = std::move(model);
+  }
+
+  // Every retraction must name a row exactly, and no key may be added while it is there.
+  void FollowChanges() {
+    const Table table = table_.Open();
+    const TableSchemaPtr schema = Must(table.Schema());
+    for (const CommitSpan& span :
+         Must(PlanSpans(table, followed_, Must(SettledTime(table)), schema->has_operation()))) {
+      for (const auto& [kind, row] : Drain(Must(ReadChanges(table, span, {schema, schema->arrow(), 1 << 20})))) {
+        ASSERT_TRUE(IsRetraction(kind) ? follower_.erase(row) == 1 : follower_.insert(row).second)
+            << static_cast<int>(kind) << " " << testing::PrintToString(row);
+      }
+      followed_ = span.through;
+    }
+  }
+
+  void RunServices() {
+    Committer committer = table_.NewCommitter();
+    if (OneIn(3)) Must(ScheduleCompaction(committer, services_.compaction));
+    if (!table_.declared.bucket_index && OneIn(8)) Must(ScheduleClustering(committer, services_.clustering));
+    for (const Action action : {Action::kCompaction, Action::kClustering}) {
+      for (const std::string& time : Must(PendingPlans(committer.table(), action))) {
+        // A compaction may stay pending across commits.
+        if (action == Action::kClustering || OneIn(2)) {
+          EXPECT_TRUE(Must(RunPlan(committer, action, time, {}, {})));
+        }
+      }
+    }
+    if (OneIn(3)) Must(Tidy(committer, services_, true));
+  }
+
+  std::mt19937 random_;
+  TestTable table_;
+  ServiceOptions services_;
+  std::unique_ptr<TableWriter> writer_;
+  int64_t clock_ = 0;
+  std::map<Key, TestRow> model_;
+  std::set<TestRow> follower_;
+  std::string followed_{kBeginningOfTime};
+};
+
+TEST(RandomHistory, TableAndItsChangelogEqualTheModel) {
+  int seeds = 0;
+  const char* given = std::getenv("AGLET_TEST_SEEDS");
+  ASSERT_TRUE(absl::SimpleAtoi(given == nullptr ? "24" : given, &seeds));
+  for (int seed = 0; seed < seeds && !HasFailure(); ++seed) {
+    SCOPED_TRACE(testing::Message() << "seed " << seed);
+    try {
+      History(seed).Run();
+    } catch (const std::exception& error) {
+      FAIL() << error.what();
+    }
+  }
+}
+
+}  // namespace
+}  // namespace aglet::hudi
