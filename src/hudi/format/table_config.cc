@@ -14,6 +14,7 @@
 #include <utility>
 
 #include "hudi/format/file_names.h"
+#include "hudi/format/instant.h"
 
 namespace aglet::hudi {
 namespace {
@@ -277,8 +278,15 @@ Result<Properties> ReadProperties(Storage& storage) {
   for (const std::string_view path : {kPropertiesPath, kBackupPath}) {
     if (Result<Properties> properties = ReadChecked(storage, path); properties.ok()) return properties;
   }
+  // Listed first, since a table that is being created gets its properties before any instant.
+  ARROW_ASSIGN_OR_RAISE(const auto entries, storage.List(kMetaFolder));
+  ARROW_ASSIGN_OR_RAISE(const auto timeline, storage.List(JoinPath(kMetaFolder, "timeline")));
   Result<Properties> properties = ReadChecked(storage, kPropertiesPath);
   if (!properties.status().IsKeyError()) return properties;
+  const auto is_instant = [](const FileEntry& entry) { return ParseInstantFileName(entry.name).has_value(); };
+  if (std::ranges::any_of(entries, is_instant) || std::ranges::any_of(timeline, is_instant)) {
+    return Status::IOError(storage.Describe(kPropertiesPath), " is missing, though the table has a timeline");
+  }
   return Status::KeyError("there is no Hudi table at ", storage.location());
 }
 

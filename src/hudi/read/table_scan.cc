@@ -33,7 +33,8 @@ Result<std::shared_ptr<TableScan>> TableScan::Plan(const Table& table, const Tab
                                                    ScanOptions options, const Runtime& runtime) {
   if (!options.as_of.empty()) {
     ARROW_ASSIGN_OR_RAISE(const std::string earliest, table.EarliestRetained());
-    if (options.as_of < earliest) {
+    const auto savepoints = table.timeline().Completed(Action::kSavepoint);
+    if (options.as_of < earliest && std::ranges::count(savepoints, options.as_of, &Instant::time) == 0) {
       return Status::Invalid(table.storage().location(), " cannot be read as of ", options.as_of,
                              ": the cleaner has kept its files only from ", earliest, " on");
     }
