@@ -164,15 +164,24 @@ class SpanReader : public std::enable_shared_from_this<SpanReader> {
   Result<ChangeStream> Logged(const FileSlice& slice, bool leaving) const {
     ARROW_ASSIGN_OR_RAISE(const auto blocks, NewBlocks(slice));
     const auto gone = std::make_shared<KeySet>();
+    // For each logged key, whether its history begins by adding it, as it does if a new group's rows are also logged.
+    const auto logs_add = std::make_shared<absl::flat_hash_map<KeyHash, bool, KeyHash::Hasher>>();
     std::deque<Part> parts;
     if (slice.base_file && slice.base_file->instant > span_.after) {
       const FileSlice base{slice.partition, slice.file_id, slice.base_instant, slice.base_file};
-      parts.emplace_back([this, base] { return Merged(base, span_.through, columns_, true); });
+      parts.emplace_back([=, this]() -> Result<ChangeStream> {
+        ARROW_ASSIGN_OR_RAISE(ChangeStream rows, Merged(base, span_.through, columns_, true));
+        return Select(std::move(rows), [=](const Row& row) {
+          const auto logged = logs_add->find(row.key);
+          return logged != logs_add->end() && logged->second ? std::nullopt : std::optional(row.kind);
+        });
+      });
     }
     for (const LogBlock& block : blocks) {
       parts.emplace_back([this, block] { return ReadLoggedChanges(block, columns_); });
       ARROW_ASSIGN_OR_RAISE(ChangeStream keys, ReadLoggedChanges(block, keys_only_));
       ARROW_RETURN_NOT_OK(Survey(std::move(keys), [&](const Row& row) {
+        logs_add->try_emplace(row.key, !IsRetraction(row.kind));
         if (IsRetraction(row.kind)) {
           gone->insert(row.key);
         } else {

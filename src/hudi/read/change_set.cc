@@ -23,7 +23,9 @@ constexpr int64_t kBytesBetweenCompactions = int64_t{16} << 20;
 // Rows put together from the columns of several versions.
 class ChangeSet::Blend {
  public:
-  explicit Blend(const ChangeSet& set) : set_(set), cells_(set.schema_->num_fields()) {}
+  explicit Blend(const ChangeSet& set) : set_(set), cells_(set.schema_->num_fields()) {
+    for (const auto& field : set.schema_->fields()) is_meta_.push_back(IsMetaColumn(field->name()));
+  }
 
   size_t size() const { return size_; }
 
@@ -40,10 +42,11 @@ class ChangeSet::Blend {
     }
   }
 
-  // `loser` fills the values that the row lacks.
+  // `loser`, which came later, fills the values that the row lacks. If it can change the row, it stamps it.
   void Underlay(size_t index, uint16_t absent, RowRef loser) {
     for (size_t column = 0; column < cells_.size(); ++column) {
-      if (!Has(cells_[column][index], absent, column)) cells_[column][index] = loser;
+      const bool stamps = set_.rule_.fills_nulls && is_meta_[column];
+      if (stamps || !Has(cells_[column][index], absent, column)) cells_[column][index] = loser;
     }
   }
 
@@ -60,11 +63,12 @@ class ChangeSet::Blend {
     if (set_.absent_sets_[absent][column]) return false;
     // Meta columns are null only in a row that has yet to be stamped, which must not inherit a stamp.
     return !set_.rule_.fills_nulls || !set_.batches_[row.batch]->column_data()[column]->IsNull(row.row) ||
-           IsMetaColumn(set_.schema_->field(column)->name());
+           is_meta_[column];
   }
 
   const ChangeSet& set_;
   std::vector<std::vector<RowRef>> cells_;
+  std::vector<bool> is_meta_;
   size_t size_ = 0;
 };
 

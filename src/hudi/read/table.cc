@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "hudi/format/base_file.h"
+#include "hudi/format/inventory.h"
 #include "hudi/format/log_file.h"
 #include "hudi/format/plans.h"
 
@@ -19,8 +20,6 @@ namespace {
 
 // Above Hudi's usual active timeline, and a bound on the cost of reading one that has grown long.
 constexpr size_t kRecentCommits = 64;
-
-std::string FileNameOf(const WriteStat& stat) { return std::filesystem::path(stat.path).filename(); }
 
 // The instants that group states are made from.
 std::vector<Instant> StateInstants(const Timeline& timeline) {
@@ -59,6 +58,9 @@ Result<std::optional<Table::Sample>> SampleFile(const Table& table, const WriteS
 struct Table::MetadataCache {
   std::mutex mutex;
   std::map<std::string, std::shared_ptr<const CommitMetadata>> by_time;
+  // Of the archived commits, and of the active ones before the recent.
+  Inventory inventory;
+  std::string first_active_write;  // when the inventory was loaded
 };
 
 Table::Table(Timeline timeline, std::shared_ptr<const GroupStates> states, std::shared_ptr<MetadataCache> cache)
@@ -211,30 +213,50 @@ Status Table::CheckFiles(const std::vector<FileSlice>& slices, std::string_view 
   const auto visible = [&](std::string_view time) { return !time.empty() && (as_of.empty() || time <= as_of); };
   const FileSlice no_files;
 
+  const auto check = [&](const FileGroupId& group, const std::string& name, const Inventory::File& written) {
+    if (written.size <= 0 || visible(StateOf(group).replaced_by)) return Status::OK();
+    const auto found = by_group.find(group);
+    const FileSlice& slice = found == by_group.end() ? no_files : *found->second;
+    // From version 8 on, logs that have lost the files before them pass for a slice of their own.
+    const std::string_view begun =
+        slice.base_file || !config().has_timeline_v2() ? slice.base_instant : std::string_view();
+    int64_t size = kUnknownSize;
+    if (const auto base = ParseBaseFileName(name); base && base->instant >= begun) {
+      if (slice.base_file && slice.base_file->instant == base->instant) size = slice.base_file->size;
+    } else if (const auto log = ParseLogFileName(name); log && !log->is_cdc && log->instant >= begun) {
+      const auto file = std::ranges::find(slice.log_files, name, &LogFile::name);
+      if (file != slice.log_files.end()) size = file->size;
+    } else {
+      return Status::OK();
+    }
+    if (size >= written.size) return Status::OK();
+    return Status::IOError(storage().Describe(JoinPath(group.partition, name)),
+                           size == kUnknownSize ? " is missing" : " is truncated", ": commit ", written.instant,
+                           " wrote ", written.size, " bytes to it");
+  };
+
   const std::vector<Instant> writes = timeline_.CompletedWrites();
+  if (writes.empty()) return Status::OK();
   for (const Instant& instant : writes | std::views::reverse | std::views::take(kRecentCommits)) {
     if (!visible(instant.time)) continue;
     ARROW_ASSIGN_OR_RAISE(const auto metadata, Metadata(instant));
     for (const WriteStat& stat : metadata->stats) {
-      if (stat.file_size <= 0 || !listed(stat.partition)) continue;
-      const FileGroupId group{stat.partition, stat.file_id};
-      if (visible(StateOf(group).replaced_by)) continue;
-      const auto found = by_group.find(group);
-      const FileSlice& slice = found == by_group.end() ? no_files : *found->second;
-      const std::string name = FileNameOf(stat);
-      int64_t size = kUnknownSize;
-      if (const auto base = ParseBaseFileName(name)) {
-        if (base->instant < slice.base_instant) continue;
-        if (slice.base_file && slice.base_file->instant == base->instant) size = slice.base_file->size;
-      } else if (const auto log = ParseLogFileName(name); log && !log->is_cdc && log->instant >= slice.base_instant) {
-        const auto file = std::ranges::find(slice.log_files, name, &LogFile::name);
-        if (file != slice.log_files.end()) size = file->size;
-      } else {
-        continue;
-      }
-      if (size >= stat.file_size) continue;
-      return Status::IOError(storage().Describe(stat.path), size == kUnknownSize ? " is missing" : " is truncated",
-                             ": commit ", instant.time, " wrote ", stat.file_size, " bytes to it");
+      if (!listed(stat.partition)) continue;
+      ARROW_RETURN_NOT_OK(check({stat.partition, stat.file_id}, FileNameOf(stat), {instant.time, stat.file_size}));
+    }
+  }
+
+  const std::lock_guard lock(cache_->mutex);
+  if (cache_->first_active_write != writes.front().time) {
+    ARROW_ASSIGN_OR_RAISE(cache_->inventory, Inventory::Load(timeline_));
+    cache_->first_active_write = writes.front().time;
+  }
+  const size_t older = writes.size() - std::min(writes.size(), kRecentCommits);
+  ARROW_RETURN_NOT_OK(cache_->inventory.Add(timeline_, std::span(writes).first(older)));
+  for (const auto& [group, files] : cache_->inventory.groups()) {
+    if (!listed(group.partition)) continue;
+    for (const auto& [name, file] : files) {
+      if (visible(file.instant) && timeline_.IsCommitted(file.instant)) ARROW_RETURN_NOT_OK(check(group, name, file));
     }
   }
   return Status::OK();
@@ -294,6 +316,8 @@ std::optional<std::vector<Instant>> WritesBetween(const Table& older, const Tabl
   });
   return writes;
 }
+
+std::string FileNameOf(const WriteStat& stat) { return std::filesystem::path(stat.path).filename(); }
 
 int64_t BaseBytes(const FileSlice& slice) { return slice.base_file ? std::max<int64_t>(slice.base_file->size, 0) : 0; }
 

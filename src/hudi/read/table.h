@@ -101,6 +101,8 @@ bool KeepsRows(const Instant& instant, const CommitMetadata& metadata);
 // The writes that are complete in `newer` and were not in `older`; nothing if some of them may have been archived.
 std::optional<std::vector<Instant>> WritesBetween(const Table& older, const Table& newer);
 
+std::string FileNameOf(const WriteStat& stat);
+
 // The size of a slice's files, as far as it is known.
 int64_t BaseBytes(const FileSlice& slice);
 int64_t LogBytes(const FileSlice& slice);

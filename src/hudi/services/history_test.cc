@@ -1,5 +1,7 @@
-// Seeded random histories of writes, restarts and services, held to a plain map. AGLET_TEST_SEEDS sets how many.
+// Seeded random histories of writes, restarts and services, held to a plain map. AGLET_TEST_SEEDS=FIRST-LAST picks
+// them.
 #include <absl/strings/numbers.h>
+#include <absl/strings/str_split.h>
 
 #include <cstdlib>
 #include <random>
@@ -14,6 +16,12 @@
 namespace aglet::hudi {
 namespace {
 
+std::vector<TestRow> Difference(const std::vector<TestRow>& left, const std::vector<TestRow>& right) {
+  std::vector<TestRow> rows;
+  std::ranges::set_symmetric_difference(left, right, std::back_inserter(rows));
+  return rows;
+}
+
 class History {
  public:
   explicit History(int seed) : random_(seed), table_(RandomDeclaration()) {
@@ -27,6 +35,11 @@ class History {
   }
 
   void Run() {
+    const TableDeclaration& declared = table_.declared;
+    SCOPED_TRACE(testing::Message() << "type " << static_cast<int>(*declared.type) << ", version " << *declared.version
+                                    << ", changelog " << declared.changelog << ", buckets " << declared.bucket_index
+                                    << ", global " << declared.global_index << ", ordered " << ordered() << ", partial "
+                                    << partial() << ", memory " << table_.runtime.memory_bytes);
     for (int step = 0; step < 16 && !testing::Test::HasFailure(); ++step) {
       SCOPED_TRACE(testing::Message() << "step " << step);
       if (!writer_ || OneIn(6)) writer_ = Must(table_.OpenWriter(table_.Through()));
@@ -36,8 +49,8 @@ class History {
       std::vector<TestRow> expected;
       for (const auto& [key, row] : model_) expected.push_back(row);
       std::ranges::sort(expected);
-      ASSERT_EQ(table_.Rows(), expected);
-      ASSERT_EQ(std::vector(follower_.begin(), follower_.end()), expected);
+      ASSERT_THAT(Difference(table_.Rows(), expected), testing::IsEmpty());
+      ASSERT_THAT(Difference({follower_.begin(), follower_.end()}, expected), testing::IsEmpty());
     }
     writer_.reset();
     EXPECT_THAT(table_.StrayFiles(), testing::IsEmpty());
@@ -138,10 +151,13 @@ class History {
 };
 
 TEST(RandomHistory, TableAndItsChangelogEqualTheModel) {
-  int seeds = 0;
-  const char* given = std::getenv("AGLET_TEST_SEEDS");
-  ASSERT_TRUE(absl::SimpleAtoi(given == nullptr ? "24" : given, &seeds));
-  for (int seed = 0; seed < seeds && !HasFailure(); ++seed) {
+  int first = 0;
+  int last = 23;
+  if (const char* given = std::getenv("AGLET_TEST_SEEDS")) {
+    const std::pair<std::string_view, std::string_view> range = absl::StrSplit(given, '-');
+    ASSERT_TRUE(absl::SimpleAtoi(range.first, &first) && absl::SimpleAtoi(range.second, &last));
+  }
+  for (int seed = first; seed <= last && !HasFailure(); ++seed) {
     SCOPED_TRACE(testing::Message() << "seed " << seed);
     try {
       History(seed).Run();

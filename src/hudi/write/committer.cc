@@ -153,7 +153,8 @@ Status Committer::Commit(const Instant& instant, CommitMetadata metadata, Ledger
   CommitRecord record{
       sequence_ + 1, std::move(ledger), {{instant.time, std::move(completion_time), std::move(metadata)}}};
   ARROW_RETURN_NOT_OK(AppendCommitRecord(table_.storage(), record));
-  ARROW_RETURN_NOT_OK(Publish(instant, *record.commit));
+  // From here on no error may pass for a conflict, which would have the caller do the work again.
+  if (const Status published = Publish(instant, *record.commit); !published.ok()) return published.WithDetail(nullptr);
   sequence_ = record.sequence;
   ledger_ = std::move(record.ledger);
   return Status::OK();

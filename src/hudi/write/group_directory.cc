@@ -1,19 +1,12 @@
 #include "hudi/write/group_directory.h"
 
-#include <filesystem>
+#include <algorithm>
 #include <ranges>
 #include <utility>
 
+#include "hudi/write/group_files.h"
+
 namespace aglet::hudi {
-namespace {
-
-FileSlice SliceOf(const WriteStat& stat) {
-  BaseFile file = *ParseBaseFileName(std::filesystem::path(stat.path).filename().native());
-  file.size = stat.file_size;
-  return {stat.partition, stat.file_id, file.instant, file};
-}
-
-}  // namespace
 
 Result<bool> GroupDirectory::Advance(const Table& table, std::string_view own_instant) {
   const auto writes = WritesBetween(std::exchange(table_, table), table);
@@ -67,15 +60,26 @@ Result<std::vector<GroupNumber>> GroupDirectory::All() {
   return std::vector(numbers.begin(), numbers.end());
 }
 
-void GroupDirectory::AddNew(const WriteStat& stat) {
-  if (!numbers_[stat.partition].contains(stat.file_id)) Put(SliceOf(stat));
+void GroupDirectory::AddFiles(std::span<const WriteStat> stats) {
+  for (const WriteStat& stat : stats) {
+    const auto& numbers = numbers_[stat.partition];
+    std::optional<LogFile> log = ParseLogFileName(FileNameOf(stat));
+    if (!log) {
+      if (!numbers.contains(stat.file_id)) Put(SliceOfBaseFile(stat));
+      continue;
+    }
+    log->size = stat.file_size;
+    FileSlice& slice = groups_[numbers.at(stat.file_id)].slice;
+    if (log->instant < slice.base_instant || std::ranges::count(slice.log_files, *log) > 0) continue;
+    slice.log_files.push_back(*std::move(log));
+  }
 }
 
 void GroupDirectory::SetBaseFile(GroupNumber number, const WriteStat& stat) {
   auto& numbers = numbers_[stat.partition];
   numbers.erase(groups_[number].slice.file_id);
   numbers[stat.file_id] = number;
-  groups_[number].slice = SliceOf(stat);
+  groups_[number].slice = SliceOfBaseFile(stat);
 }
 
 }  // namespace aglet::hudi

@@ -48,8 +48,8 @@ class GroupDirectory {
   Group& operator[](GroupNumber number) { return groups_[number]; }
   size_t size() const { return groups_.size(); }
 
-  // Takes note of a group that the writer's transaction has begun, unless it has.
-  void AddNew(const WriteStat& stat);
+  // Takes note of the new groups and logs among the files of the writer's transaction, unless it has.
+  void AddFiles(std::span<const WriteStat> stats);
   // The group's slice is now this base file alone.
   void SetBaseFile(GroupNumber number, const WriteStat& stat);
 

@@ -27,6 +27,37 @@ Status CloseBaseFile(BaseFileWriter& file, WriteStat& stat) {
 
 }  // namespace
 
+Result<LogWriter> LogWriter::Create(Transaction& transaction, const FileSlice& slice) {
+  const Table& table = transaction.table();
+  const std::string& compaction = table.StateOf({slice.partition, slice.file_id}).pending_compaction;
+  const LogFile log = NextLogFile(table.config(), slice, transaction.instant(), compaction);
+  ARROW_ASSIGN_OR_RAISE(const DataFileSpec spec, transaction.AddFile(slice.partition, slice.file_id, log.name));
+  ARROW_ASSIGN_OR_RAISE(auto file, LogFileWriter::Create(table.storage(), spec));
+  return LogWriter(transaction, std::move(file),
+                   {.partition = slice.partition,
+                    .file_id = slice.file_id,
+                    .path = spec.path,
+                    .previous_commit = compaction.empty() ? slice.base_instant : compaction,
+                    .base_file = slice.base_file && compaction.empty() ? slice.base_file->name : ""});
+}
+
+Status LogWriter::Write(const StoredRows& rows) {
+  stat_.num_updates += rows.data->num_rows() - std::ranges::count_if(rows.kinds, IsRetraction);
+  stat_.num_deletes += std::ranges::count(rows.kinds, RowKind::kDelete);
+  return file_->Write(rows);
+}
+
+Status LogWriter::Close(int64_t inserts) {
+  ARROW_ASSIGN_OR_RAISE(const WrittenFile written, file_->Close());
+  stat_.file_size = written.bytes;
+  stat_.num_writes = written.rows;
+  stat_.num_inserts = inserts;
+  stat_.num_updates -= inserts;
+  stat_.num_deletes += written.deletes;
+  transaction_->AddStat(std::move(stat_));
+  return Status::OK();
+}
+
 Status NewGroupWriter::Write(const StoredRows& rows) {
   if (file_ && !bucket_) {
     const int64_t expected_growth = file_->bytes() * rows.data->num_rows() / std::max<int64_t>(file_->rows(), 1);
@@ -35,7 +66,11 @@ Status NewGroupWriter::Write(const StoredRows& rows) {
   if (!file_) {
     stat_ = {.partition = partition_, .file_id = bucket_ ? NewBucketFileId(*bucket_) : NewFileId()};
     ARROW_ASSIGN_OR_RAISE(file_, CreateBaseFile(transaction_, stat_, options_.codec));
+    if (logged_) {
+      ARROW_ASSIGN_OR_RAISE(log_, LogWriter::Create(transaction_, SliceOfBaseFile(stat_)));
+    }
   }
+  if (log_) ARROW_RETURN_NOT_OK(log_->Write(rows));
   return file_->Write(rows);
 }
 
@@ -44,7 +79,13 @@ Status NewGroupWriter::Close() {
   ARROW_RETURN_NOT_OK(CloseBaseFile(*std::exchange(file_, nullptr), stat_));
   stat_.num_inserts = stat_.num_writes;
   transaction_.AddStat(std::move(stat_));
-  return Status::OK();
+  return log_ ? std::exchange(log_, std::nullopt)->Close(0) : Status::OK();
+}
+
+FileSlice SliceOfBaseFile(const WriteStat& stat) {
+  BaseFile file = *ParseBaseFileName(FileNameOf(stat));
+  file.size = stat.file_size;
+  return {stat.partition, stat.file_id, file.instant, file};
 }
 
 std::shared_ptr<arrow::Schema> RewriteColumns(const TableSchema& schema) {

@@ -1,4 +1,4 @@
-// Writing the base files of a transaction.
+// Writing the data files of a transaction.
 #pragma once
 
 #include <cstdint>
@@ -8,19 +8,43 @@
 
 #include "base/result.h"
 #include "hudi/format/base_file.h"
+#include "hudi/format/log_file.h"
 #include "hudi/read/slice_reader.h"
 #include "hudi/write/transaction.h"
 #include "hudi/write/write_options.h"
 
 namespace aglet::hudi {
 
+// Writes the next log of a slice.
+class LogWriter {
+ public:
+  static Result<LogWriter> Create(Transaction& transaction, const FileSlice& slice);
+
+  Status Write(const StoredRows& rows);
+  Status Delete(const arrow::StringArray& keys, const arrow::Array* ordering) { return file_->Delete(keys, ordering); }
+  // So many of the rows have keys that no other file of the commit counts as new.
+  Status Close(int64_t inserts);
+
+ private:
+  LogWriter(Transaction& transaction, std::unique_ptr<LogFileWriter> file, WriteStat stat)
+      : transaction_(&transaction), file_(std::move(file)), stat_(std::move(stat)) {}
+
+  Transaction* transaction_;
+  std::unique_ptr<LogFileWriter> file_;
+  WriteStat stat_;
+};
+
 // Writes new file groups in one partition, beginning another whenever a file is full.
 class NewGroupWriter {
  public:
-  // A bucket has one group, however large.
+  // A bucket has one group, however large. With `logged`, each group also gets its rows in a log.
   NewGroupWriter(Transaction& transaction, std::string partition, const FileOptions& options,
-                 std::optional<int> bucket = std::nullopt)
-      : transaction_(transaction), partition_(std::move(partition)), options_(options), bucket_(bucket) {}
+                 std::optional<int> bucket = std::nullopt, bool logged = false)
+      : transaction_(transaction),
+        partition_(std::move(partition)),
+        options_(options),
+        bucket_(bucket),
+        logged_(logged) {}
 
   Status Write(const StoredRows& rows);
   // Frees the memory of the open file.
@@ -32,10 +56,15 @@ class NewGroupWriter {
   std::string partition_;
   FileOptions options_;
   std::optional<int> bucket_;
+  bool logged_;
 
   std::unique_ptr<BaseFileWriter> file_;
+  std::optional<LogWriter> log_;
   WriteStat stat_;
 };
+
+// The slice that a base file begins.
+FileSlice SliceOfBaseFile(const WriteStat& stat);
 
 // What a rewrite reads: the data columns and the meta columns that unchanged rows keep.
 std::shared_ptr<arrow::Schema> RewriteColumns(const TableSchema& schema);

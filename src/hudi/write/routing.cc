@@ -12,13 +12,12 @@ namespace {
 
 using Id = ChangeSet::Id;
 
-// A group takes new keys only while rewriting it is cheap: at every commit for copy-on-write, at every compaction for
-// merge-on-read. A larger one is still worth it for new rows that are not much smaller.
-constexpr int64_t kCopyOnWriteTailBytes = int64_t{8} << 20;
-constexpr int64_t kMergeOnReadTailBytes = int64_t{32} << 20;
+// A group takes new keys only while rewriting it is cheap. A larger one is still worth it for new rows that are not
+// much smaller.
+constexpr int64_t kTailBytes = int64_t{8} << 20;
 constexpr int64_t kWorthwhileRewriteFactor = 4;
-// More new rows than this make a fair Parquet file, which is quicker to write and to read than a log.
-constexpr int64_t kMostLoggedInsertBytes = int64_t{16} << 20;
+// With this many small groups in a partition, not adding another matters most.
+constexpr size_t kManySmallGroups = 16;
 // Roughly what Parquet makes of rows in memory or in a log.
 constexpr int64_t kParquetShrinkage = 2;
 
@@ -33,13 +32,14 @@ class Router {
     NumberPartitions();
     ARROW_ASSIGN_OR_RAISE(const auto ordering, OrderingFields(table_.config(), *context_.plan.schema));
     lost_.resize(changes_.size());
-    if (!ordering.empty() && !context_.plan.mirrors) ARROW_RETURN_NOT_OK(DropLateRemovals());
+    const bool is_ordered = !ordering.empty() && !context_.plan.mirrors;
+    if (is_ordered) ARROW_RETURN_NOT_OK(DropLateRemovals());
     ARROW_RETURN_NOT_OK(ChooseTargets());
     if (!ordering.empty() && context_.plan.mirrors) ARROW_RETURN_NOT_OK(CheckNoneIsLost());
     ARROW_RETURN_NOT_OK(context_.index.Move(changes_.hashes(), stored_, target_));
 
     by_number_.resize(context_.groups.size());
-    LogsHistory(table_, *context_.plan.schema) ? CollectHistory() : CollectLatest();
+    LogsHistory(table_, *context_.plan.schema) ? CollectHistory(is_ordered) : CollectLatest();
     for (const auto& [number, changes] : routes_.existing) {
       const FileSlice& slice = context_.groups[number].slice;
       const std::string& clustering = table_.StateOf({slice.partition, slice.file_id}).pending_clustering;
@@ -147,10 +147,12 @@ class Router {
 
   Status ChooseTargets() {
     target_ = stored_;
+    deletes_from_.resize(context_.groups.size());
     std::vector<std::vector<Id>> new_keys(destinations_.size());
     for (Id id = 0; id < stored_.size(); ++id) {
       if (lost_[id] != 0 || (stored_[id] != kNoGroup && !Removes(id))) continue;
       target_[id] = kNoGroup;
+      if (stored_[id] != kNoGroup) deletes_from_[stored_[id]] = true;
       const ChangeSet::Version& latest = changes_.latest(id);
       if (!IsRetraction(latest.kind)) new_keys[latest.tag].push_back(id);
     }
@@ -168,27 +170,40 @@ class Router {
     return Status::OK();
   }
 
-  // The small group that should take so many bytes of new rows, if any.
-  Result<GroupNumber> FindTail(const Destination& destination, int64_t bytes) {
-    if (destination.bucket || (table_.merge_on_read() && bytes > kMostLoggedInsertBytes)) return kNoGroup;
+  // The groups that are small enough to take so many bytes of new rows, smallest first.
+  Result<std::vector<GroupNumber>> SmallGroups(const std::string& partition, int64_t bytes) {
     const int64_t growth = bytes / kParquetShrinkage;
-    int64_t least = std::min(context_.files.max_file_bytes - growth,
-                             context_.files.small_file_bytes.value_or(
-                                 std::max(table_.merge_on_read() ? kMergeOnReadTailBytes : kCopyOnWriteTailBytes,
-                                          growth * kWorthwhileRewriteFactor)));
-    GroupNumber tail = kNoGroup;
-    ARROW_ASSIGN_OR_RAISE(const auto numbers, context_.groups.InPartition(destination.partition));
-    for (const GroupNumber number : numbers) {
+    const int64_t limit =
+        std::min(context_.files.max_file_bytes - growth,
+                 context_.files.small_file_bytes.value_or(std::max(kTailBytes, growth * kWorthwhileRewriteFactor)));
+    const auto size_of = [&](GroupNumber number) {
       const GroupDirectory::Group& group = context_.groups[number];
       int64_t pending = LogBytes(group.slice);
       for (const auto& spilled : group.spilled) pending += spilled.ticket.bytes;
-      const int64_t size = BaseBytes(group.slice) + pending / kParquetShrinkage;
-      if (size >= least || !table_.StateOf({group.slice.partition, group.slice.file_id}).pending_clustering.empty())
-        continue;
-      least = size;
-      tail = number;
+      return BaseBytes(group.slice) + pending / kParquetShrinkage;
+    };
+    ARROW_ASSIGN_OR_RAISE(auto numbers, context_.groups.InPartition(partition));
+    std::erase_if(numbers, [&](GroupNumber number) { return size_of(number) >= limit; });
+    std::ranges::stable_sort(numbers, {}, size_of);
+    return numbers;
+  }
+
+  // The group that should take so many bytes of new rows, if any.
+  Result<GroupNumber> FindTail(const Destination& destination, int64_t bytes) {
+    const bool rewrites_logged_group = table_.merge_on_read() && !LogsHistory(table_, *context_.plan.schema);
+    if (destination.bucket || (rewrites_logged_group && !context_.is_only_flush)) return kNoGroup;
+    ARROW_ASSIGN_OR_RAISE(const auto small, SmallGroups(destination.partition, bytes));
+    for (const GroupNumber number : small) {
+      const FileSlice& slice = context_.groups[number].slice;
+      if (!table_.StateOf({slice.partition, slice.file_id}).pending_clustering.empty()) continue;
+      if (!rewrites_logged_group) return number;
+      if (IsInPlan(table_, slice)) continue;
+      // Flink's streaming reader would miss the deletes that a new base file has absorbed.
+      ARROW_ASSIGN_OR_RAISE(const auto blocks, ScanLogs(table_, slice, {}));
+      const bool has_deletes = deletes_from_[number] || std::ranges::any_of(blocks, &LogBlock::is_delete);
+      if (!has_deletes || small.size() >= kManySmallGroups) return number;
     }
-    return tail;
+    return kNoGroup;
   }
 
   GroupChanges& ChangesTo(GroupNumber number) {
@@ -206,7 +221,7 @@ class Router {
   }
 
   // Each group gets the versions that lay in its partition, and a key that leaves it ends there with a delete.
-  void CollectHistory() {
+  void CollectHistory(bool is_ordered) {
     const auto append = [&](GroupNumber number, RowRef row, RowKind kind) {
       ChangesTo(number).rows.push_back(row);
       ChangesTo(number).kinds.push_back(kind);
@@ -226,6 +241,8 @@ class Router {
       const auto last = last_in_old_group.find(id);
       if (last != last_in_old_group.end() && IsRetraction(ChangesTo(stored_[id]).kinds[last->second])) {
         ChangesTo(stored_[id]).kinds[last->second] = RowKind::kDelete;
+        // Only the latest version is known to beat the stored row.
+        if (is_ordered) ChangesTo(stored_[id]).rows[last->second] = changes_.latest(id).row;
       } else {
         append(stored_[id], changes_.latest(id).row, RowKind::kDelete);
       }
@@ -243,6 +260,7 @@ class Router {
   std::vector<GroupNumber> target_;
   std::vector<uint8_t> lost_;
 
+  std::vector<bool> deletes_from_;  // by group
   std::vector<int32_t> tag_partitions_;
   std::vector<int32_t> group_partitions_;
   Routes routes_;

@@ -27,9 +27,13 @@ struct GroupChanges {
   std::vector<RowRef> rows;
   std::vector<RowKind> kinds;
   std::vector<RowRef> deletes;  // rows whose keys are deleted; no stored row beats them
-  int64_t inserts = 0;
+  int64_t inserts = 0;          // keys that are new to the group
 };
 
+// In a merge-on-read table, a new key is written twice. It goes into a base file, of a new group or a rewritten small
+// one, because Spark's indexes look nowhere else and would insert it again. And it goes into a log, because Flink's
+// streaming reader looks nowhere else when it skips compactions. Only a bucket, which needs no lookup, and a changelog,
+// which Spark does not write, take new keys into an existing group by a log alone.
 struct Routes {
   std::map<GroupNumber, GroupChanges> existing;
   std::vector<std::vector<RowRef>> new_groups;  // by destination
@@ -42,6 +46,7 @@ struct RoutingContext {
   const Transaction& transaction;
   GroupDirectory& groups;
   KeyIndex& index;
+  bool is_only_flush;  // of the transaction
 };
 
 // Also moves the keys in the index, so the routes must then be written or the writer given up.

@@ -7,7 +7,6 @@
 #include <utility>
 
 #include "base/parallel.h"
-#include "hudi/format/log_file.h"
 
 namespace aglet::hudi {
 namespace {
@@ -40,6 +39,7 @@ UpsertWriter::UpsertWriter(const Table& table, const WritePlan& plan, const File
       options_(options),
       transaction_(std::move(transaction)),
       runtime_(runtime),
+      overwrite_(overwrite),
       rule_(std::move(rule)),
       changes_(std::in_place, plan.schema->arrow(), rule_),
       groups_(table, runtime.threads, overwrite),
@@ -99,7 +99,7 @@ Result<Transaction*> UpsertWriter::Join() {
   if (keys_changed) index_.Clear();
   instant_ = transaction->instant();
   // A first load may have come before, in the same transaction.
-  for (const WriteStat& stat : transaction->stats()) groups_.AddNew(stat);
+  groups_.AddFiles(transaction->stats());
   return transaction;
 }
 
@@ -107,7 +107,9 @@ Status UpsertWriter::Flush(bool last) {
   ARROW_ASSIGN_OR_RAISE(Transaction* const transaction, Join());
   Routes routes;
   if (changes_->size() > 0) {
-    ARROW_ASSIGN_OR_RAISE(routes, Route({plan_, options_, *transaction, groups_, index_}, *changes_, destinations_));
+    ARROW_ASSIGN_OR_RAISE(
+        routes, Route({plan_, options_, *transaction, groups_, index_, last && transaction->stats().empty()}, *changes_,
+                      destinations_));
   }
   assumptions_.quiet_table =
       assumptions_.quiet_table || (plan_.global_index && !routes.partitions_with_new_keys.empty());
@@ -135,7 +137,9 @@ Status UpsertWriter::Flush(bool last) {
   for (const auto& [number, changes] : routes.existing) {
     int64_t bytes = (changes.rows.size() + changes.deletes.size()) * row_bytes;
     if (table_.merge_on_read()) {
-      tasks.push_back({bytes, [&](int64_t) { return WriteLog(*transaction, number, changes); }});
+      if (changes.inserts > 0) largest_merge = std::max(largest_merge, bytes * 2 + LogBytes(groups_[number].slice));
+      tasks.push_back(
+          {bytes, [&](int64_t merge_bytes) { return WriteLog(*transaction, number, changes, merge_bytes); }});
     } else if (!last) {
       spilled_groups_.insert(number);
       tasks.push_back({bytes, [&](int64_t) { return Spill(number, changes); }});
@@ -152,7 +156,7 @@ Status UpsertWriter::Flush(bool last) {
   ARROW_RETURN_NOT_OK(
       ParallelFor(budget.threads, tasks.size(), [&](size_t i) { return tasks[i].run(budget.bytes_each); }));
 
-  for (const WriteStat& stat : transaction->stats()) groups_.AddNew(stat);
+  groups_.AddFiles(transaction->stats());
   changes_.emplace(plan_.schema->arrow(), rule_);
   destinations_.clear();
   tags_.clear();
@@ -170,7 +174,10 @@ Result<StoredRows> UpsertWriter::GatherStored(std::span<const RowRef> rows) cons
 
 Status UpsertWriter::WriteNewGroups(Transaction& transaction, const Destination& destination,
                                     std::span<const RowRef> rows) const {
-  NewGroupWriter writer(transaction, destination.partition, options_, destination.bucket);
+  // See Routes for why. A reader begins with the base files of a table's first commit.
+  const bool logged =
+      table_.merge_on_read() && !overwrite_ && !transaction.table().timeline().CompletedWrites().empty();
+  NewGroupWriter writer(transaction, destination.partition, options_, destination.bucket, logged);
   ARROW_RETURN_NOT_OK(ForEachChunk(rows, changes_->rows_per_batch(), [&](std::span<const RowRef> chunk) {
     ARROW_ASSIGN_OR_RAISE(const StoredRows stored, GatherStored(chunk));
     return writer.Write(stored);
@@ -178,44 +185,27 @@ Status UpsertWriter::WriteNewGroups(Transaction& transaction, const Destination&
   return writer.Close();
 }
 
-Status UpsertWriter::WriteLog(Transaction& transaction, GroupNumber number, const GroupChanges& changes) {
-  FileSlice& slice = groups_[number].slice;
-  const std::string& compaction = transaction.table().StateOf({slice.partition, slice.file_id}).pending_compaction;
-  LogFile log = NextLogFile(table_.config(), slice, transaction.instant(), compaction);
-  ARROW_ASSIGN_OR_RAISE(const DataFileSpec spec, transaction.AddFile(slice.partition, slice.file_id, log.name));
-  ARROW_ASSIGN_OR_RAISE(const auto file, LogFileWriter::Create(table_.storage(), spec));
-  ARROW_RETURN_NOT_OK(
-      ForEachChunk(std::span(changes.rows), changes_->rows_per_batch(), [&](std::span<const RowRef> chunk) {
-        ARROW_ASSIGN_OR_RAISE(StoredRows stored, GatherStored(chunk));
-        if (!changes.kinds.empty()) {
-          const auto kinds = changes.kinds.begin() + (chunk.data() - changes.rows.data());
-          stored.kinds.assign(kinds, kinds + chunk.size());
-        }
-        return file->Write(stored);
-      }));
-  ARROW_RETURN_NOT_OK(
-      ForEachChunk(std::span(changes.deletes), changes_->rows_per_batch(), [&](std::span<const RowRef> chunk) {
-        ARROW_ASSIGN_OR_RAISE(const StoredRows stored, GatherStored(chunk));
-        // Some Java readers fail to compare a later row with a delete that has no ordering value.
-        const bool is_ordered = rule_.ordering.size() == 1 && rule_.orders_stored_rows && !plan_.mirrors;
-        return file->Delete(*stored.keys, is_ordered ? stored.data->column(rule_.ordering[0]).get() : nullptr);
-      }));
-  ARROW_ASSIGN_OR_RAISE(const WrittenFile written, file->Close());
-
-  transaction.AddStat(
-      {.partition = slice.partition,
-       .file_id = slice.file_id,
-       .path = spec.path,
-       .previous_commit = compaction.empty() ? slice.base_instant : compaction,
-       .file_size = written.bytes,
-       .num_writes = written.rows,
-       .num_inserts = changes.inserts,
-       .num_updates = written.rows - std::ranges::count_if(changes.kinds, IsRetraction) - changes.inserts,
-       .num_deletes = written.deletes + std::ranges::count(changes.kinds, RowKind::kDelete),
-       .base_file = slice.base_file && compaction.empty() ? slice.base_file->name : ""});
-  log.size = written.bytes;
-  slice.log_files.push_back(std::move(log));
-  return Status::OK();
+Status UpsertWriter::WriteLog(Transaction& transaction, GroupNumber number, const GroupChanges& changes,
+                              int64_t memory_bytes) {
+  ARROW_ASSIGN_OR_RAISE(LogWriter log, LogWriter::Create(transaction, groups_[number].slice));
+  ARROW_RETURN_NOT_OK(ForEachChunk(changes.rows, changes_->rows_per_batch(), [&](std::span<const RowRef> chunk) {
+    ARROW_ASSIGN_OR_RAISE(StoredRows stored, GatherStored(chunk));
+    if (!changes.kinds.empty()) {
+      const auto kinds = changes.kinds.begin() + (chunk.data() - changes.rows.data());
+      stored.kinds.assign(kinds, kinds + chunk.size());
+    }
+    return log.Write(stored);
+  }));
+  // Some Java readers fail to compare a later row with a delete that has no ordering value.
+  const bool is_ordered = rule_.ordering.size() == 1 && rule_.orders_stored_rows && !plan_.mirrors;
+  ARROW_RETURN_NOT_OK(ForEachChunk(changes.deletes, changes_->rows_per_batch(), [&](std::span<const RowRef> chunk) {
+    ARROW_ASSIGN_OR_RAISE(const StoredRows stored, GatherStored(chunk));
+    return log.Delete(*stored.keys, is_ordered ? stored.data->column(rule_.ordering[0]).get() : nullptr);
+  }));
+  if (changes.inserts == 0 || LogsHistory(table_, *plan_.schema)) return log.Close(changes.inserts);
+  // The log belongs to the old slice. Java's rollback would leave one on the new slice behind, to hide the old.
+  ARROW_RETURN_NOT_OK(log.Close(0));
+  return Rewrite(transaction, number, changes, memory_bytes);
 }
 
 std::vector<LazyChanges> UpsertWriter::Unwritten(const GroupChanges& changes) const {

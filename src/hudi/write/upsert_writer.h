@@ -35,7 +35,7 @@ class UpsertWriter {
   Status Flush(bool last);
 
   Status WriteNewGroups(Transaction& transaction, const Destination& destination, std::span<const RowRef> rows) const;
-  Status WriteLog(Transaction& transaction, GroupNumber number, const GroupChanges& changes);
+  Status WriteLog(Transaction& transaction, GroupNumber number, const GroupChanges& changes, int64_t memory_bytes);
   std::vector<LazyChanges> Unwritten(const GroupChanges& changes) const;
   Status Spill(GroupNumber number, const GroupChanges& changes);
   Status Rewrite(Transaction& transaction, GroupNumber number, const GroupChanges& changes, int64_t memory_bytes);
@@ -46,6 +46,7 @@ class UpsertWriter {
   FileOptions options_;
   TransactionSource transaction_;
   Runtime runtime_;
+  bool overwrite_;
   MergeRule rule_;
 
   std::mutex mutex_;

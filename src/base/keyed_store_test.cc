@@ -1,0 +1,39 @@
+#include "base/keyed_store.h"
+
+#include <arrow/builder.h>
+
+#include <map>
+#include <random>
+
+#include "base/testing.h"
+
+namespace aglet {
+namespace {
+
+TEST(KeyedStore, AgreesWithAMapInMemoryAndOnDisk) {
+  arrow::StringBuilder names;
+  for (int key = 0; key < 50'000; ++key) ASSERT_OK(names.Append(std::to_string(key)));
+  const auto keys = HashKeys(static_cast<const arrow::StringArray&>(*Must(names.Finish())));
+  for (const int64_t memory_bytes : {int64_t{1} << 30, int64_t{200'000}}) {
+    std::mt19937 random(1);
+    KeyedStore store(memory_bytes);
+    std::vector<uint32_t> expected(keys.size(), KeyedStore::kAbsent);
+    for (int round = 0; round < 20; ++round) {
+      std::vector<KeyHash> chosen;
+      std::vector<uint32_t> values;
+      for (int i = 0; i < 5000; ++i) {
+        const size_t key = random() % keys.size();
+        chosen.push_back(keys[key]);
+        values.push_back(expected[key] = random() % 4 == 0 ? KeyedStore::kAbsent : random() % 1000);
+      }
+      ASSERT_OK(store.Put(chosen, values));
+    }
+    EXPECT_EQ(store.overflowed(), memory_bytes < 1'000'000);
+    EXPECT_EQ(Must(store.Get(keys)), expected);
+    store.Clear();
+    EXPECT_THAT(Must(store.Get(keys)), testing::Each(KeyedStore::kAbsent));
+  }
+}
+
+}  // namespace
+}  // namespace aglet
