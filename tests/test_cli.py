@@ -5,6 +5,7 @@ import pty
 import re
 import select
 import subprocess
+import time
 from contextlib import suppress
 from signal import SIGINT, SIGPIPE, SIGTERM
 
@@ -190,6 +191,14 @@ def test_an_interrupted_query_has_not_caught_up(aglet):
     process.wait_until(lambda: process.stdout)
     process.signal(SIGINT)
     assert (process.wait(check=False).returncode, process.stdout) == (128 + SIGINT, "op,EXPR$0\n")
+
+
+def test_the_two_signals_of_timeout_are_one_request(aglet):
+    job = aglet.start(sql=TABLES + "INSERT INTO shown SELECT * FROM endless")
+    job.wait_until(lambda: job.stdout)
+    job.signal(SIGTERM)
+    time.sleep(0.002)
+    job.stop()
 
 
 def test_a_second_signal_ends_at_once():

@@ -100,6 +100,12 @@ Result<TableConfig> NewConfig(const Storage& storage, const TableDeclaration& de
   ARROW_RETURN_NOT_OK(KeyGenerator::Make(keys, *schema));
   config.key_generator_class = keys.generator;
   config.properties.insert(keys.properties.begin(), keys.properties.end());
+  if (config.type == TableType::kCopyOnWrite && absl::StrContains(keys.generator, "TimestampBased")) {
+    Log(LogLevel::kNotice,
+        fmt::format("{} gets Flink's folder names for dates and times, from which Spark with Hudi 0.15 reads "
+                    "`{}` as NULL; 'write.partition.format' = 'yyyy-MM-dd' avoids that for a DATE",
+                    storage.location(), config.partition_fields[0]));
+  }
   if (declared.bucket_index) {
     const int count = declared.bucket_count.value_or(kDefaultBuckets);
     ARROW_RETURN_NOT_OK(BucketIndex::Make(config.record_key_fields, declared.bucket_fields, count, config.version));

@@ -160,7 +160,10 @@ Status UpsertWriter::Flush(bool last) {
   changes_.emplace(plan_.schema->arrow(), rule_);
   destinations_.clear();
   tags_.clear();
-  if (last) spill_.Clear();
+  if (!last) return Status::OK();
+  spill_.Clear();
+  // A transaction with no files is dropped, and another may then get its time.
+  if (transaction->stats().empty()) instant_.clear();
   return Status::OK();
 }
 
