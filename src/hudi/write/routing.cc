@@ -42,8 +42,7 @@ class Router {
     LogsHistory(table_, *context_.plan.schema) ? CollectHistory(is_ordered) : CollectLatest();
     for (const auto& [number, changes] : routes_.existing) {
       const FileSlice& slice = context_.groups[number].slice;
-      const std::string& clustering = table_.StateOf({slice.partition, slice.file_id}).pending_clustering;
-      if (!clustering.empty()) return PendingClusteringError(table_, clustering);
+      ARROW_RETURN_NOT_OK(context_.transaction.CheckChangeable({slice.partition, slice.file_id}));
     }
     return std::move(routes_);
   }
@@ -272,12 +271,6 @@ class Router {
 Result<Routes> Route(const RoutingContext& context, const ChangeSet& changes,
                      std::span<const Destination> destinations) {
   return Router(context, changes, destinations).Run();
-}
-
-Status PendingClusteringError(const Table& table, std::string_view clustering) {
-  return Status::Invalid("rows that clustering ", clustering,
-                         " is to rewrite cannot be changed until it is done; run: ", "aglet cluster --path ",
-                         table.storage().location());
 }
 
 Status LostChangeError(const Table& table, const WritePlan& plan, const arrow::RecordBatch& row) {

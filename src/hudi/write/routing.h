@@ -53,8 +53,6 @@ struct RoutingContext {
 Result<Routes> Route(const RoutingContext& context, const ChangeSet& changes,
                      std::span<const Destination> destinations);
 
-Status PendingClusteringError(const Table& table, std::string_view clustering);
-
 // The error for a mirrored change that the table's ordering field would discard. `row` has the data columns.
 Status LostChangeError(const Table& table, const WritePlan& plan, const arrow::RecordBatch& row);
 

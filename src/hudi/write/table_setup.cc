@@ -3,6 +3,7 @@
 #include <absl/strings/match.h>
 #include <absl/strings/str_join.h>
 #include <absl/strings/str_split.h>
+#include <absl/time/clock.h>
 #include <arrow/array.h>
 #include <fmt/format.h>
 
@@ -100,12 +101,6 @@ Result<TableConfig> NewConfig(const Storage& storage, const TableDeclaration& de
   ARROW_RETURN_NOT_OK(KeyGenerator::Make(keys, *schema));
   config.key_generator_class = keys.generator;
   config.properties.insert(keys.properties.begin(), keys.properties.end());
-  if (config.type == TableType::kCopyOnWrite && absl::StrContains(keys.generator, "TimestampBased")) {
-    Log(LogLevel::kNotice,
-        fmt::format("{} gets Flink's folder names for dates and times, from which Spark with Hudi 0.15 reads "
-                    "`{}` as NULL; 'write.partition.format' = 'yyyy-MM-dd' avoids that for a DATE",
-                    storage.location(), config.partition_fields[0]));
-  }
   if (declared.bucket_index) {
     const int count = declared.bucket_count.value_or(kDefaultBuckets);
     ARROW_RETURN_NOT_OK(BucketIndex::Make(config.record_key_fields, declared.bucket_fields, count, config.version));
@@ -120,6 +115,23 @@ Result<TableConfig> NewConfig(const Storage& storage, const TableDeclaration& de
     UseArrivalOrder(config);
   }
   return config;
+}
+
+// Some Java readers misread these tables without an error, whichever engine wrote them.
+void NoticeReaderFaults(const Storage& storage, const TableConfig& config) {
+  if (config.type == TableType::kCopyOnWrite && absl::StrContains(config.key_generator_class, "TimestampBased")) {
+    Log(LogLevel::kNotice,
+        fmt::format("{} gets Flink's folder names for dates and times, from which Spark with Hudi 0.15 reads "
+                    "`{}` as NULL; 'write.partition.format' = 'yyyy-MM-dd' avoids that for a DATE",
+                    storage.location(), config.partition_fields[0]));
+  }
+  const bool east_of_utc = absl::LocalTimeZone().At(absl::Now()).offset > 0;
+  if (config.type == TableType::kMergeOnRead && !config.has_timeline_v2() && !config.utc_timeline && east_of_utc) {
+    Log(LogLevel::kNotice,
+        fmt::format("{} has commit times in this machine's zone. Hudi 1.x can miss its latest changes if it runs "
+                    "in a zone further west, such as UTC; 'hoodie.write.table.version' = '8' avoids that",
+                    storage.location()));
+  }
 }
 
 Status CheckWritable(const TableConfig& config) {
@@ -257,6 +269,7 @@ Result<WritableTable> SetUpTable(const std::shared_ptr<Storage>& storage, const 
     ARROW_ASSIGN_OR_RAISE(const TableConfig config, NewConfig(*storage, declared));
     const Status created = CreateTable(*storage, config).status();
     if (!created.IsAlreadyExists()) ARROW_RETURN_NOT_OK(created);
+    NoticeReaderFaults(*storage, config);
   }
   ARROW_ASSIGN_OR_RAISE(Committer committer, OpenForWriting(storage, runtime));
   ARROW_RETURN_NOT_OK(CheckAgreement(declared, committer.table().config()));

@@ -163,7 +163,7 @@ Status TableWriter::ReplaceOldGroups(Assumptions& assumptions) {
     ARROW_ASSIGN_OR_RAISE(groups, table.AllGroups(committer_.runtime().threads));
   }
   for (const FileGroup& group : groups) {
-    if (!group.state.pending_clustering.empty()) return PendingClusteringError(table, group.state.pending_clustering);
+    ARROW_RETURN_NOT_OK(transaction->CheckChangeable({group.partition, group.file_id}));
     if (group.state.replaced_by.empty()) transaction->Replace({group.partition, group.file_id});
   }
   return Status::OK();

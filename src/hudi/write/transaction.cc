@@ -100,6 +100,16 @@ Status Transaction::Abort() {
   return planned_ ? base_.timeline().RevertToRequested(instant_) : base_.timeline().DeletePending(instant_);
 }
 
+Status Transaction::CheckChangeable(const FileGroupId& group) const {
+  const Instant* clustering = base_.timeline().Find(base_.StateOf(group).pending_clustering);
+  if (clustering == nullptr) return Status::OK();
+  const std::string message =
+      fmt::format("rows that clustering {} is to rewrite cannot be changed until it is done", clustering->time);
+  ARROW_ASSIGN_OR_RAISE(const bool abandoned, IsAbandoned(base_.timeline(), *clustering, *committer_.runtime().clock));
+  if (clustering->state == State::kInflight && !abandoned) return Conflict(message);
+  return Status::Invalid(message, "; run: aglet cluster --path ", base_.storage().location());
+}
+
 Result<DataFileSpec> Transaction::AddFile(const std::string& partition, const std::string& file_id,
                                           const std::string& name) {
   // Once archival has passed a rolled-back instant, its files would count as committed.

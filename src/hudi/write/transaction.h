@@ -41,6 +41,8 @@ class Transaction {
   const TableSchemaPtr& schema() const { return schema_; }
 
   // These are thread-safe.
+  // A group cannot be changed while a clustering is to rewrite it. That is a Conflict if someone is at work on it.
+  Status CheckChangeable(const FileGroupId& group) const;
   // Prepares for a file to be created: makes its partition and its marker.
   Result<DataFileSpec> AddFile(const std::string& partition, const std::string& file_id, const std::string& name);
   void AddStat(WriteStat stat);
