@@ -4,84 +4,135 @@
 #include <span>
 #include <utility>
 
+#include "base/parallel.h"
+
 namespace aglet::hudi {
 namespace {
 
-// The rows of further partitions wait on disk.
+// In each lane. The rows of further partitions wait on disk.
 constexpr int kMaxOpenFiles = 64;
+// Enough for row groups of a fair size in each of dozens of partitions.
+constexpr int64_t kMostBytesPerLane = int64_t{96} << 20;
 
 }  // namespace
 
-Status AppendWriter::Write(const RecordBatchPtr& rows) {
+AppendWriter::AppendWriter(const WritePlan& plan, const FileOptions& options, TransactionSource transaction,
+                           const Runtime& runtime, int lanes)
+    : plan_(plan),
+      options_(options),
+      transaction_(std::move(transaction)),
+      threads_(runtime.threads),
+      lane_bytes_(std::min(kMostBytesPerLane, runtime.write_buffer_bytes() / lanes)),
+      lanes_(lanes) {}
+
+Result<std::unique_ptr<NewGroupWriter>> AppendWriter::NewWriter(const std::string& path) const {
+  ARROW_ASSIGN_OR_RAISE(Transaction* const transaction, transaction_());
+  return std::make_unique<NewGroupWriter>(*transaction, path, options_);
+}
+
+Result<bool> AppendWriter::Select(Lane& lane, const std::string& path, Partition& partition) const {
+  if (!partition.writer) {
+    if (lane.open_writers == kMaxOpenFiles) return false;
+    ARROW_ASSIGN_OR_RAISE(partition.writer, NewWriter(path));
+    ++lane.open_writers;
+  }
+  if (lane.current != nullptr && lane.current != partition.writer.get())
+    ARROW_RETURN_NOT_OK(lane.current->EndRowGroup());
+  lane.current = partition.writer.get();
+  return true;
+}
+
+Status AppendWriter::WriteTo(NewGroupWriter& writer, const RecordBatchPtr& rows) const {
+  ARROW_ASSIGN_OR_RAISE(StringArrayPtr keys, plan_.keys.RecordKeys(*rows));
+  return writer.Write({.data = rows, .keys = std::move(keys)});
+}
+
+Status AppendWriter::TakeBuffered(const Lane& lane, Partition& partition, const Consumer& consume) const {
+  const std::vector<RowRef> buffered = std::exchange(partition.buffered, {});
+  return ForEachChunk(
+      buffered, RowsPerBatch(lane.buffered_rows, lane.buffered_bytes), [&](std::span<const RowRef> refs) {
+        ARROW_ASSIGN_OR_RAISE(const RecordBatchPtr rows, GatherRows(plan_.schema->arrow(), lane.batches, refs));
+        return consume(rows);
+      });
+}
+
+Status AppendWriter::Write(int lane_number, const RecordBatchPtr& rows) {
+  Lane& lane = lanes_[lane_number];
   ARROW_ASSIGN_OR_RAISE(const PartitionPaths split, plan_.keys.Partitions(*rows));
   // Input that comes partition by partition needs no sorting.
   if (split.indices.empty()) {
-    Partition& partition = partitions_[split.paths[0]];
-    const bool continues = partition.writer && partition.writer.get() == current_;
-    if (continues || (!partition.writer && open_writers_ < kMaxOpenFiles)) {
-      ARROW_RETURN_NOT_OK(DrainPartition(split.paths[0], partition, true));
-      return WriteRows(split.paths[0], partition, rows);
+    Partition& partition = lane.partitions[split.paths[0]];
+    const bool is_next = !partition.writer || partition.writer.get() == lane.current;
+    ARROW_ASSIGN_OR_RAISE(const bool direct, is_next ? Select(lane, split.paths[0], partition) : false);
+    if (direct) {
+      const auto write = [&](const RecordBatchPtr& batch) { return WriteTo(*partition.writer, batch); };
+      ARROW_RETURN_NOT_OK(TakeBuffered(lane, partition, write));
+      return write(rows);
     }
   }
   std::vector<std::vector<RowRef>*> lists;
   lists.reserve(split.paths.size());
-  for (const std::string& path : split.paths) lists.push_back(&partitions_[path].buffered);
-  const auto batch = static_cast<uint32_t>(batches_.size());
+  for (const std::string& path : split.paths) lists.push_back(&lane.partitions[path].buffered);
+  const auto batch = static_cast<uint32_t>(lane.batches.size());
   for (uint32_t row = 0; row < rows->num_rows(); ++row) {
     lists[split.indices.empty() ? 0 : split.indices[row]]->push_back({batch, row});
   }
-  batches_.push_back(rows);
-  buffered_rows_ += rows->num_rows();
-  buffered_bytes_ += BatchBytes(*rows) + rows->num_rows() * sizeof(RowRef);
-  return buffered_bytes_ < memory_bytes_ ? Status::OK() : Drain(false);
+  lane.batches.push_back(rows);
+  lane.buffered_rows += rows->num_rows();
+  lane.buffered_bytes += BatchBytes(*rows) + rows->num_rows() * sizeof(RowRef);
+  return lane.buffered_bytes < lane_bytes_ ? Status::OK() : Drain(lane);
+}
+
+Status AppendWriter::Drain(Lane& lane) {
+  for (auto& [path, partition] : lane.partitions) {
+    if (partition.buffered.empty()) continue;
+    ARROW_ASSIGN_OR_RAISE(const bool is_open, Select(lane, path, partition));
+    ARROW_RETURN_NOT_OK(TakeBuffered(lane, partition, [&](const RecordBatchPtr& rows) {
+      return is_open ? WriteTo(*partition.writer, rows) : spill_.Put(*rows).Value(&partition.spilled.emplace_back());
+    }));
+  }
+  lane.batches.clear();
+  lane.buffered_rows = lane.buffered_bytes = 0;
+  return Status::OK();
+}
+
+Status AppendWriter::FinishFile(const std::string& path, const std::vector<std::pair<Lane*, Partition*>>& shares) {
+  std::unique_ptr<NewGroupWriter> writer = std::move(shares[0].second->writer);
+  if (!writer) {
+    ARROW_ASSIGN_OR_RAISE(writer, NewWriter(path));
+  }
+  for (const auto& [lane, partition] : shares) {
+    for (const SpillFile::Ticket& ticket : partition->spilled) {
+      ARROW_ASSIGN_OR_RAISE(const RecordBatchPtr rows, spill_.Get(ticket));
+      ARROW_RETURN_NOT_OK(WriteTo(*writer, rows));
+    }
+    ARROW_RETURN_NOT_OK(
+        TakeBuffered(*lane, *partition, [&](const RecordBatchPtr& rows) { return WriteTo(*writer, rows); }));
+  }
+  return writer->Close();
 }
 
 Status AppendWriter::Finish() {
-  ARROW_RETURN_NOT_OK(Drain(true));
-  partitions_.clear();
-  spill_.Clear();
-  return Status::OK();
-}
-
-Status AppendWriter::Drain(bool finish) {
-  for (auto& [path, partition] : partitions_) {
-    ARROW_RETURN_NOT_OK(DrainPartition(path, partition, finish || partition.writer || open_writers_ < kMaxOpenFiles));
-    if (!finish || !partition.writer) continue;
-    ARROW_RETURN_NOT_OK(partition.writer->Close());
-    if (current_ == partition.writer.get()) current_ = nullptr;
-    partition.writer.reset();
-    --open_writers_;
-  }
-  batches_.clear();
-  buffered_rows_ = buffered_bytes_ = 0;
-  return Status::OK();
-}
-
-Status AppendWriter::DrainPartition(const std::string& path, Partition& partition, bool may_open) {
-  if (may_open) {
-    for (const SpillFile::Ticket& ticket : std::exchange(partition.spilled, {})) {
-      ARROW_ASSIGN_OR_RAISE(const RecordBatchPtr rows, spill_.Get(ticket));
-      ARROW_RETURN_NOT_OK(WriteRows(path, partition, rows));
+  // Each open file is finished by a task. The shares that have none join the partition's latest task.
+  std::vector<std::pair<std::string, std::vector<std::pair<Lane*, Partition*>>>> tasks;
+  std::map<std::string_view, size_t> latest;
+  int64_t bytes = 0;
+  for (Lane& lane : lanes_) {
+    bytes += lane.buffered_bytes;
+    for (auto& [path, partition] : lane.partitions) {
+      for (const SpillFile::Ticket& ticket : partition.spilled) bytes += ticket.bytes;
+      if (partition.writer || !latest.contains(path)) {
+        latest[path] = tasks.size();
+        tasks.push_back({path, {}});
+      }
+      tasks[latest[path]].second.emplace_back(&lane, &partition);
     }
   }
-  const std::vector<RowRef> buffered = std::exchange(partition.buffered, {});
-  return ForEachChunk(
-      std::span(buffered), RowsPerBatch(buffered_rows_, buffered_bytes_), [&](std::span<const RowRef> refs) {
-        ARROW_ASSIGN_OR_RAISE(const RecordBatchPtr rows, GatherRows(plan_.schema->arrow(), batches_, refs));
-        return may_open ? WriteRows(path, partition, rows) : spill_.Put(*rows).Value(&partition.spilled.emplace_back());
-      });
-}
-
-Status AppendWriter::WriteRows(const std::string& path, Partition& partition, const RecordBatchPtr& rows) {
-  ARROW_ASSIGN_OR_RAISE(StringArrayPtr keys, plan_.keys.RecordKeys(*rows));
-  if (!partition.writer) {
-    ARROW_ASSIGN_OR_RAISE(Transaction* const transaction, transaction_());
-    partition.writer = std::make_unique<NewGroupWriter>(*transaction, path, options_);
-    ++open_writers_;
-  }
-  if (current_ != nullptr && current_ != partition.writer.get()) ARROW_RETURN_NOT_OK(current_->EndRowGroup());
-  current_ = partition.writer.get();
-  return current_->Write({.data = rows, .keys = std::move(keys)});
+  ARROW_RETURN_NOT_OK(ParallelFor(ThreadsForFiles(threads_, tasks.size(), bytes), tasks.size(),
+                                  [&](size_t index) { return FinishFile(tasks[index].first, tasks[index].second); }));
+  lanes_ = std::vector<Lane>(lanes_.size());
+  spill_.Clear();
+  return Status::OK();
 }
 
 }  // namespace aglet::hudi

@@ -17,13 +17,14 @@ namespace aglet::hudi {
 using TransactionSource = std::function<Result<Transaction*>()>;
 
 // Writes rows to new file groups without looking at their keys, each row once. It sorts them by partition, so that a
-// partition gets whole files whatever order its rows come in. One serves each thread.
+// partition gets whole files whatever order its rows come in.
 class AppendWriter {
  public:
-  AppendWriter(const WritePlan& plan, const FileOptions& options, TransactionSource transaction, int64_t memory_bytes)
-      : plan_(plan), options_(options), transaction_(std::move(transaction)), memory_bytes_(memory_bytes) {}
+  AppendWriter(const WritePlan& plan, const FileOptions& options, TransactionSource transaction, const Runtime& runtime,
+               int lanes);
 
-  Status Write(const RecordBatchPtr& rows);
+  // Different lanes may be written at once.
+  Status Write(int lane, const RecordBatchPtr& rows);
   // Closes all files. More rows may follow, in new ones.
   Status Finish();
 
@@ -33,23 +34,32 @@ class AppendWriter {
     std::vector<SpillFile::Ticket> spilled;
     std::unique_ptr<NewGroupWriter> writer;
   };
+  struct Lane {
+    std::map<std::string, Partition> partitions;
+    std::vector<RecordBatchPtr> batches;
+    int64_t buffered_rows = 0;
+    int64_t buffered_bytes = 0;
+    int open_writers = 0;
+    NewGroupWriter* current = nullptr;  // the only one with an unfinished row group
+  };
+  using Consumer = std::function<Status(const RecordBatchPtr&)>;
 
-  Status Drain(bool finish);
-  Status DrainPartition(const std::string& path, Partition& partition, bool may_open);
-  Status WriteRows(const std::string& path, Partition& partition, const RecordBatchPtr& rows);
+  Result<std::unique_ptr<NewGroupWriter>> NewWriter(const std::string& path) const;
+  // Makes the partition's writer the lane's current one. False if the lane may open no more.
+  Result<bool> Select(Lane& lane, const std::string& path, Partition& partition) const;
+  Status WriteTo(NewGroupWriter& writer, const RecordBatchPtr& rows) const;
+  Status TakeBuffered(const Lane& lane, Partition& partition, const Consumer& consume) const;
+  Status Drain(Lane& lane);
+  // Writes out the rows that wait in the lanes' shares of one partition, and closes the file.
+  Status FinishFile(const std::string& path, const std::vector<std::pair<Lane*, Partition*>>& shares);
 
   const WritePlan& plan_;
   FileOptions options_;
   TransactionSource transaction_;
-  int64_t memory_bytes_;
-
-  std::map<std::string, Partition> partitions_;
-  std::vector<RecordBatchPtr> batches_;
-  int64_t buffered_rows_ = 0;
-  int64_t buffered_bytes_ = 0;
+  int threads_;
+  int64_t lane_bytes_;
   SpillFile spill_;
-  int open_writers_ = 0;
-  NewGroupWriter* current_ = nullptr;  // the only one with an unfinished row group
+  std::vector<Lane> lanes_;
 };
 
 }  // namespace aglet::hudi

@@ -82,6 +82,13 @@ Status NewGroupWriter::Close() {
   return log_ ? std::exchange(log_, std::nullopt)->Close(0) : Status::OK();
 }
 
+int ThreadsForFiles(int threads, size_t files, int64_t bytes) {
+  constexpr int64_t kSmallFileBytes = int64_t{1} << 20;
+  constexpr int kSyncingThreads = 16;
+  return threads > 1 && bytes < static_cast<int64_t>(files) * kSmallFileBytes ? std::max(threads, kSyncingThreads)
+                                                                              : threads;
+}
+
 FileSlice SliceOfBaseFile(const WriteStat& stat) {
   BaseFile file = *ParseBaseFileName(FileNameOf(stat));
   file.size = stat.file_size;

@@ -63,6 +63,10 @@ class NewGroupWriter {
   WriteStat stat_;
 };
 
+// How many files to write at once, if together they have so many bytes. Small files spend their time waiting for the
+// disk, which syncs many about as fast as one.
+int ThreadsForFiles(int threads, size_t files, int64_t bytes);
+
 // The slice that a base file begins.
 FileSlice SliceOfBaseFile(const WriteStat& stat);
 

@@ -172,14 +172,13 @@ class Router {
   // The groups that are small enough to take so many bytes of new rows, smallest first.
   Result<std::vector<GroupNumber>> SmallGroups(const std::string& partition, int64_t bytes) {
     const int64_t growth = bytes / kParquetShrinkage;
+    const int64_t most_growth = bytes * 2;  // if nothing compresses, and the key is most of the row
     const int64_t limit =
-        std::min(context_.files.max_file_bytes - growth,
+        std::min(context_.files.max_file_bytes - most_growth,
                  context_.files.small_file_bytes.value_or(std::max(kTailBytes, growth * kWorthwhileRewriteFactor)));
     const auto size_of = [&](GroupNumber number) {
-      const GroupDirectory::Group& group = context_.groups[number];
-      int64_t pending = LogBytes(group.slice);
-      for (const auto& spilled : group.spilled) pending += spilled.ticket.bytes;
-      return BaseBytes(group.slice) + pending / kParquetShrinkage;
+      const FileSlice& slice = context_.groups[number].slice;
+      return BaseBytes(slice) + LogBytes(slice) / kParquetShrinkage;
     };
     ARROW_ASSIGN_OR_RAISE(auto numbers, context_.groups.InPartition(partition));
     std::erase_if(numbers, [&](GroupNumber number) { return size_of(number) >= limit; });
@@ -190,7 +189,7 @@ class Router {
   // The group that should take so many bytes of new rows, if any.
   Result<GroupNumber> FindTail(const Destination& destination, int64_t bytes) {
     const bool rewrites_logged_group = table_.merge_on_read() && !LogsHistory(table_, *context_.plan.schema);
-    if (destination.bucket || (rewrites_logged_group && !context_.is_only_flush)) return kNoGroup;
+    if (destination.bucket || !context_.is_only_flush) return kNoGroup;
     ARROW_ASSIGN_OR_RAISE(const auto small, SmallGroups(destination.partition, bytes));
     for (const GroupNumber number : small) {
       const FileSlice& slice = context_.groups[number].slice;

@@ -46,7 +46,7 @@ struct RoutingContext {
   const Transaction& transaction;
   GroupDirectory& groups;
   KeyIndex& index;
-  bool is_only_flush;  // of the transaction
+  bool is_only_flush;  // of the transaction; one that needs several has enough new rows for new groups
 };
 
 // Also moves the keys in the index, so the routes must then be written or the writer given up.

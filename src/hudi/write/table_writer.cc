@@ -5,14 +5,10 @@
 #include <algorithm>
 #include <utility>
 
-#include "base/parallel.h"
 #include "hudi/format/conform.h"
 
 namespace aglet::hudi {
 namespace {
-
-// Enough for row groups of a fair size in each of dozens of partitions.
-constexpr int64_t kMostSortBytesPerLane = int64_t{96} << 20;
 
 Result<bool> AnyChangesRows(const Table& table, const std::vector<Instant>& writes) {
   for (const Instant& instant : writes) {
@@ -66,8 +62,8 @@ Result<bool> TableWriter::HoldsOnlyRowsOf(const std::string& position_name) cons
 }
 
 Status TableWriter::BeginStage(StageKind kind, int lanes, const std::string& position_name) {
-  ARROW_RETURN_NOT_OK(FinishAppends());
-  appenders_.clear();
+  if (appender_) ARROW_RETURN_NOT_OK(appender_->Finish());
+  appender_.reset();
   unindexed_since_.reset();
   if (plan_.buckets) return Status::OK();
   if (operation_ == Operation::kUpsert) {
@@ -81,12 +77,7 @@ Status TableWriter::BeginStage(StageKind kind, int lanes, const std::string& pos
     if (!may_skip_index) return Status::OK();
     unindexed_since_ = committer_.table();
   }
-  const int64_t memory_bytes =
-      std::min(kMostSortBytesPerLane, committer_.runtime().write_buffer_bytes() / std::max(lanes, 1));
-  for (int lane = 0; lane < lanes; ++lane) {
-    appenders_.push_back(
-        std::make_unique<AppendWriter>(plan_, options_.files, [this] { return CurrentTransaction(); }, memory_bytes));
-  }
+  appender_.emplace(plan_, options_.files, [this] { return CurrentTransaction(); }, committer_.runtime(), lanes);
   return Status::OK();
 }
 
@@ -112,7 +103,7 @@ Status TableWriter::Write(int lane, const ChangeBatch& batch) {
     return Status::Invalid("the input updates or deletes rows, which needs 'write.operation' = 'upsert'");
   }
   ARROW_RETURN_NOT_OK(CheckOrderingValues(stored));
-  return appenders_.empty() ? upserter_->Write(std::move(stored)) : appenders_[lane]->Write(stored.rows);
+  return appender_ ? appender_->Write(lane, stored.rows) : upserter_->Write(std::move(stored));
 }
 
 Result<Transaction*> TableWriter::CurrentTransaction() {
@@ -136,11 +127,6 @@ Result<Transaction*> TableWriter::CurrentTransaction() {
     return Transaction::Begin(committer_, action, operation, plan_.schema).Value(&transaction_);
   }));
   return transaction_.get();
-}
-
-Status TableWriter::FinishAppends() {
-  return ParallelFor(committer_.runtime().threads, appenders_.size(),
-                     [&](size_t lane) { return appenders_[lane]->Finish(); });
 }
 
 Status TableWriter::ReplaceOldGroups(Assumptions& assumptions) {
@@ -184,7 +170,7 @@ Status TableWriter::Advance(Ledger& ledger, const std::optional<NamedPosition>& 
 }
 
 Result<CommitSummary> TableWriter::Commit(const std::optional<NamedPosition>& position) {
-  ARROW_RETURN_NOT_OK(FinishAppends());
+  if (appender_) ARROW_RETURN_NOT_OK(appender_->Finish());
   ARROW_ASSIGN_OR_RAISE(Assumptions assumptions, upserter_->Finish());
   assumptions.quiet_table = std::exchange(loaded_unindexed_, false) || assumptions.quiet_table;
   if (options_.overwrite) {

@@ -42,7 +42,6 @@ class TableWriter {
   Result<bool> HoldsOnlyRowsOf(const std::string& position_name) const;
   Status CheckOrderingValues(const ChangeBatch& batch) const;
   Result<Transaction*> CurrentTransaction();
-  Status FinishAppends();
   Status ReplaceOldGroups(Assumptions& assumptions);
   Status Advance(Ledger& ledger, const std::optional<NamedPosition>& position) const;
 
@@ -60,7 +59,7 @@ class TableWriter {
   std::mutex transaction_mutex_;
   std::unique_ptr<Transaction> transaction_;
   // These close their files before the transaction removes them.
-  std::vector<std::unique_ptr<AppendWriter>> appenders_;  // one for each lane, or none while upserting
+  std::optional<AppendWriter> appender_;  // in a stage that needs no index
   std::unique_ptr<UpsertWriter> upserter_;
 };
 

@@ -107,9 +107,9 @@ Status UpsertWriter::Flush(bool last) {
   ARROW_ASSIGN_OR_RAISE(Transaction* const transaction, Join());
   Routes routes;
   if (changes_->size() > 0) {
-    ARROW_ASSIGN_OR_RAISE(
-        routes, Route({plan_, options_, *transaction, groups_, index_, last && transaction->stats().empty()}, *changes_,
-                      destinations_));
+    ARROW_ASSIGN_OR_RAISE(routes, Route({plan_, options_, *transaction, groups_, index_,
+                                         last && transaction->stats().empty() && spilled_groups_.empty()},
+                                        *changes_, destinations_));
   }
   assumptions_.quiet_table =
       assumptions_.quiet_table || (plan_.global_index && !routes.partitions_with_new_keys.empty());
@@ -137,7 +137,10 @@ Status UpsertWriter::Flush(bool last) {
   for (const auto& [number, changes] : routes.existing) {
     int64_t bytes = (changes.rows.size() + changes.deletes.size()) * row_bytes;
     if (table_.merge_on_read()) {
-      if (changes.inserts > 0) largest_merge = std::max(largest_merge, bytes * 2 + LogBytes(groups_[number].slice));
+      if (changes.inserts > 0) {
+        largest_merge = std::max(largest_merge, bytes * 2 + LogBytes(groups_[number].slice));
+        bytes += BaseBytes(groups_[number].slice) + LogBytes(groups_[number].slice);
+      }
       tasks.push_back(
           {bytes, [&](int64_t merge_bytes) { return WriteLog(*transaction, number, changes, merge_bytes); }});
     } else if (!last) {
@@ -153,8 +156,8 @@ Status UpsertWriter::Flush(bool last) {
   // The longest go first, so that the threads end together.
   std::ranges::stable_sort(tasks, std::greater{}, &Task::bytes);
   const MergeBudget budget(runtime_, largest_merge);
-  ARROW_RETURN_NOT_OK(
-      ParallelFor(budget.threads, tasks.size(), [&](size_t i) { return tasks[i].run(budget.bytes_each); }));
+  const int threads = tasks.empty() ? 1 : ThreadsForFiles(budget.threads, tasks.size(), tasks[0].bytes * tasks.size());
+  ARROW_RETURN_NOT_OK(ParallelFor(threads, tasks.size(), [&](size_t i) { return tasks[i].run(budget.bytes_each); }));
 
   groups_.AddFiles(transaction->stats());
   changes_.emplace(plan_.schema->arrow(), rule_);
