@@ -48,8 +48,10 @@ def mirrored_orders(environment: dict[str, str]) -> Orders:
         return []
     definition = next(statement for statement in SCRIPT.read_text().split(";") if "CREATE TABLE mirror" in statement)
     command = [str(AGLET), "--format", "json", "-e", f"{definition}; SELECT * FROM mirror;"]
-    lines = subprocess.check_output(command, env=environment).splitlines()
-    rows = [json.loads(line, parse_float=Decimal) for line in lines]
+    query = subprocess.run(command, env=environment, capture_output=True, text=True)
+    if query.returncode != 0:
+        sys.exit(query.stderr)
+    rows = [json.loads(line, parse_float=Decimal) for line in query.stdout.splitlines()]
     return sorted((row["id"], row["item"], row["status"], Decimal(row["amount"])) for row in rows)
 
 

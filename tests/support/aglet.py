@@ -62,11 +62,11 @@ class Process:
         return [json.loads(line) for line in self.stdout.split("\n")[:-1]]
 
     def wait(self, *, check=True, timeout_s=TIMEOUT_S):
-        try:
-            self._process.wait(timeout_s)
-        except subprocess.TimeoutExpired:
-            self.kill()
-            raise AssertionError(f"aglet still ran after {timeout_s} s:\n{self.stderr}") from None
+        # Popen's own timeout polls ever more slowly, which would add half to a typical run.
+        deadline = time.monotonic() + timeout_s
+        while self.returncode is None:
+            assert time.monotonic() < deadline, f"aglet still runs after {timeout_s} s:\n{self.stderr}"
+            time.sleep(0.002)
         assert not check or self.returncode == 0, f"aglet exited with {self.returncode}:\n{self.stderr}"
         return self
 

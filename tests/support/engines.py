@@ -181,6 +181,9 @@ class FlinkEngine:
         # Flink's compactor has no such fault, so it merges the logs instead, in a copy. It runs only after a write.
         copy = replace(table, path=Path(tempfile.mkdtemp(dir=table.path.parent)) / "t")
         shutil.copytree(table.path, copy.path)
+        properties = copy.path / ".hoodie" / "hoodie.properties"
+        # Version 6 has the same files, but Hudi 0.13 refuses to write it.
+        properties.write_text(properties.read_text().replace("table.version=6", "table.version=5"))
         extra_row = (-1, 0, "", "p0")
         for _ in range(len(copy.pending_compactions()) + 1):
             self.upsert(copy, [extra_row], compaction="run")
@@ -222,6 +225,10 @@ class SparkEngine:
 
     def read(self, table, options):
         return tuples(self._spark.read(table.path, *NAMES, options=options))
+
+    def call(self, procedure, table, op):
+        options = ",".join(f"{key}={value}" for key, value in self._options.items())
+        self._spark.sql(f"CALL {procedure}(op => '{op}', path => '{table.path}', options => '{options}')")
 
     def write_options(self, table, options):
         defaults = {
