@@ -110,6 +110,10 @@ class Block(NamedTuple):
         return [avro_datum(io.BytesIO(datum), schema) for datum in datums]
 
 
+def read_block_entries(stream):
+    return {unpack(">i", stream): stream.read(unpack(">i", stream)).decode() for _ in range(unpack(">i", stream))}
+
+
 def read_log(path):
     """Fails at anything for which Hudi's readers would skip a block."""
     stream = io.BytesIO(path.read_bytes())
@@ -119,9 +123,10 @@ def read_log(path):
         length, start = unpack(">q", stream), stream.tell()
         assert unpack(">i", stream) == 1
         block_type = unpack(">i", stream)
-        header = {unpack(">i", stream): stream.read(unpack(">i", stream)).decode() for _ in range(unpack(">i", stream))}
+        header = read_block_entries(stream)
         content = stream.read(unpack(">q", stream))
-        assert (unpack(">i", stream), unpack(">q", stream), stream.tell()) == (0, length + 6, start + length)
+        assert set(read_block_entries(stream)) <= {INSTANT_KEY}
+        assert (unpack(">q", stream), stream.tell()) == (length + 6, start + length)
         blocks.append(Block(block_type, header, content, stream.tell()))
     return blocks
 

@@ -42,8 +42,6 @@ class BaseFileWriter {
   virtual int64_t rows() const = 0;
   // About how large the file would be if closed now.
   virtual int64_t bytes() const = 0;
-  // About how much memory EndRowGroup would free.
-  virtual int64_t buffered_bytes() const = 0;
 };
 
 // Thread-safe, and its streams are independent of each other.
@@ -65,14 +63,7 @@ class BaseFileReader {
 
   // False only if the footer's key range or bloom filter proves that the file lacks the key.
   virtual bool MayContainKey(std::string_view record_key) const = 0;
-  // Inclusive bounds in byte order. Absent if the footer has none, or if Java's order (UTF-16) could differ.
-  struct KeyRange {
-    std::string min;
-    std::string max;
-  };
-  virtual const std::optional<KeyRange>& key_range() const = 0;
 
-  virtual bool has_operation() const = 0;
   // With the meta columns. Derived from the Parquet schema if the footer has none.
   virtual Result<std::string> AvroSchema() const = 0;
 

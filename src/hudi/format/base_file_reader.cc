@@ -206,6 +206,12 @@ class ParquetStream final : public BatchStream {
   std::unique_ptr<arrow::RecordBatchReader> batches_;
 };
 
+// Inclusive bounds in byte order. A file has none if Java's order (UTF-16) could differ.
+struct KeyRange {
+  std::string min;
+  std::string max;
+};
+
 class ParquetReader final : public BaseFileReader {
  public:
   // Throws if the footer is damaged.
@@ -231,8 +237,7 @@ class ParquetReader final : public BaseFileReader {
   int64_t rows() const final { return file_.metadata->num_rows(); }
   int row_group_count() const override { return static_cast<int>(group_rows_.size()); }
   int64_t rows(int row_group) const override { return group_rows_[row_group]; }
-  const std::optional<KeyRange>& key_range() const override { return key_range_; }
-  bool has_operation() const override { return Root().FieldIndex(std::string(kOperationColumn)) >= 0; }
+  bool has_operation() const { return Root().FieldIndex(std::string(kOperationColumn)) >= 0; }
 
   bool MayMatch(int row_group, std::span<const ColumnFilter> filters) const override {
     return std::ranges::all_of(filters, [&](const ColumnFilter& filter) {

@@ -20,7 +20,6 @@ constexpr int64_t kRowGroupRows = 1 << 20;
 constexpr int64_t kRowGroupBytes = 32 << 20;
 // Until its page ends, a value holds a level and a dictionary index in memory, however small it will be.
 constexpr int64_t kPageRows = 1 << 15;
-constexpr int64_t kPendingValueBytes = 6;
 constexpr int64_t kDictionaryBytes = 512 << 10;
 
 struct CodecName {
@@ -109,10 +108,6 @@ class RowGroup {
                leaf->estimated_buffered_value_bytes() + leaf->estimated_buffered_dict_bytes();
     }
     return bytes;
-  }
-
-  int64_t memory_bytes() const {
-    return bytes() + std::ssize(leaves_) * std::min(rows_, kPageRows) * kPendingValueBytes;
   }
 
  private:
@@ -210,7 +205,6 @@ class ParquetWriter final : public BaseFileWriter {
 
   int64_t rows() const override { return rows_; }
   int64_t bytes() const override { return written_bytes_ + (group_ ? group_->bytes() : 0) + bloom_filter_.bytes(); }
-  int64_t buffered_bytes() const override { return group_ ? group_->memory_bytes() : 0; }
 
  private:
   template <typename Work>

@@ -142,7 +142,8 @@ class DataFileTest : public testing::Test {
     for (const StoredRows& rows : parts) EXPECT_EQ((base->Write(rows) & log->Write(rows)).ToString(), "OK");
     const auto reader = Must(BaseFileReader::Open(*storage_, name + ".parquet", Must(base->Close()).bytes));
     arrow::RecordBatchVector logged;
-    for (const LogBlock& block : Must(Scan({{name + ".log", Must(log->Close()).bytes}}))) {
+    Must(log->Close());
+    for (const LogBlock& block : Must(Scan({name + ".log"}))) {
       logged.push_back(Must(Drain(block.ReadRows(wanted))));
     }
     return {Must(Drain(reader->ReadAll(wanted))), Must(arrow::ConcatenateRecordBatches(logged))};
@@ -156,7 +157,7 @@ class DataFileTest : public testing::Test {
   }
 
   // Instants from "900" up are not committed.
-  Result<std::vector<LogBlock>> Scan(const std::vector<LogFileRef>& files) {
+  Result<std::vector<LogBlock>> Scan(const std::vector<std::string>& files) {
     return ScanLogFiles(*storage_, files, [](std::string_view instant) { return instant < "900"; });
   }
 
@@ -170,15 +171,19 @@ class DataFileTest : public testing::Test {
   }
 
   // The values of `n` in the blocks that count, or the error.
-  std::string Replay(const Texts& contents, int64_t committed_size = 0) {
-    std::vector<LogFileRef> files;
+  std::string Replay(const Texts& contents) {
+    std::vector<std::string> files;
     for (const std::string& content : contents) {
-      files.push_back({Put(fmt::format(".f_1.log.1_0-1-{}", files.size()), content), committed_size});
+      files.push_back(Put(fmt::format(".f_1.log.1_0-1-{}", files.size()), content));
     }
     const auto blocks = Scan(files);
     if (!blocks.ok()) return blocks.status().message();
     std::string seen;
-    for (const LogBlock& block : *blocks) seen += ColumnTexts(Must(Drain(block.ReadRows(schema_->arrow()))), "n")[0];
+    for (const LogBlock& block : *blocks) {
+      const auto rows = Drain(block.ReadRows(schema_->arrow()));
+      if (!rows.ok()) return rows.status().message();
+      seen += ColumnTexts(*rows, "n")[0];
+    }
     return seen;
   }
 
@@ -334,7 +339,7 @@ TEST_F(DataFileTest, StatisticsAndFooterPrune) {
   EXPECT_EQ(groups("_hoodie_commit_time", kGreater, "100"s), "00");
   EXPECT_EQ(groups("_hoodie_record_key", kIn, "1500"s), "10");
 
-  EXPECT_EQ(reader->key_range()->min + " " + reader->key_range()->max, "1000 3999");
+  EXPECT_FALSE(reader->MayContainKey("0999") || reader->MayContainKey("4000"));
   std::array<int, 3> admitted{};
   for (int key = 1000; key < 4000; ++key) admitted[key / 1000 - 1] += reader->MayContainKey(std::to_string(key));
   EXPECT_THAT(admitted, ElementsAre(1000, testing::Lt(20), 1000));
@@ -422,7 +427,7 @@ TEST_F(DataFileTest, DeletesKeepTheirPlaceAndTheirKeys) {
     ASSERT_OK(log->Write(Numbered(2, 1)));
     const WrittenFile written = Must(log->Close());
     EXPECT_THAT(written, testing::FieldsAre(Must(storage_->Stat(path)).size, 3, 4));
-    const auto blocks = Must(Scan({{path}}));
+    const auto blocks = Must(Scan({path}));
     ASSERT_EQ(blocks.size(), 3);
     ASSERT_TRUE(blocks[1].is_delete());
     const DeletedKeys deletes = Must(blocks[1].ReadDeletes(arrow::int64()));
@@ -515,8 +520,17 @@ TEST_F(DataFileTest, ScanKeepsOnlyTheBlocksThatCount) {
   EXPECT_EQ(Replay({before + merged("300", 4, "100,200") + Block("600", 5) + merged("500", 6, "300,400")}), "65");
   EXPECT_EQ(Replay({before + merged("900", 4, "100,200")}), "123");
 
-  const LogEnvelope hfile = MakeLogEnvelope(LogBlockType::kHFile, {{LogHeaderKey::kInstantTime, "100"}}, 0);
+  const LogEnvelope hfile = MakeLogEnvelope(LogBlockType::kHFile, {{LogHeaderKey::kInstantTime, "100"}}, "", "");
   EXPECT_THAT(Replay({hfile.front + hfile.back}), testing::HasSubstr("HFile"));
+}
+
+TEST_F(DataFileTest, NoChangedByteOfALogChangesItsRows) {
+  const std::string log = Block("100", 1) + Block("200", 2);
+  for (size_t at = 0; at < log.size(); ++at) {
+    std::string flipped = log;
+    flipped[at] ^= 0x08;  // which also turns "100" into an uncommitted "900"
+    EXPECT_THAT(Replay({flipped}), testing::AnyOf("12", testing::HasSubstr("is damaged"))) << at;
+  }
 }
 
 TEST_F(DataFileTest, OnlyADeadWritersTornBlocksAreForgiven) {
@@ -524,14 +538,12 @@ TEST_F(DataFileTest, OnlyADeadWritersTornBlocksAreForgiven) {
   const std::string next = Block("200", 2);
   const size_t instant_end = next.find("200") + 3;
   const auto damaged = testing::HasSubstr(".f_1.log.1_0-1-0 is damaged");
-  EXPECT_THAT(Replay({good}, 2 * good.size()), damaged);
   for (size_t size = 1; size < next.size(); ++size) {
     SCOPED_TRACE(size);
     const std::string committed = good + next.substr(0, size);
     const std::string pending = good + Block("900", 2).substr(0, size);
     EXPECT_THAT(Replay({committed}), damaged);
     EXPECT_THAT(Replay({committed, Block("300", 3)}), damaged);
-    EXPECT_EQ(Replay({pending}, good.size()), "1");
     EXPECT_EQ(Replay({pending + Block("300", 3)}), "13");
     EXPECT_EQ(Replay({committed + next}), "12");  // the task ran again
     if (size < instant_end) continue;

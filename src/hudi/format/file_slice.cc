@@ -173,13 +173,6 @@ std::optional<FileSlice> SnapshotSlice(const TableConfig& config, const FileGrou
   return slice;
 }
 
-std::optional<FileSlice> ReadOptimizedSlice(const TableConfig& config, const FileGroup& group, std::string_view as_of) {
-  std::optional<FileSlice> slice = SnapshotSlice(config, group, as_of);
-  if (!slice || !slice->base_file) return std::nullopt;
-  slice->log_files.clear();
-  return slice;
-}
-
 LogFile NextLogFile(const TableConfig& config, const FileSlice& slice, std::string_view instant,
                     std::string_view pending_compaction) {
   std::string_view named_instant = instant;

@@ -66,10 +66,6 @@ Result<std::vector<FileGroup>> BuildFileGroups(const Timeline& timeline, const G
 // skip newer blocks.
 std::optional<FileSlice> SnapshotSlice(const TableConfig& config, const FileGroup& group, std::string_view as_of = {});
 
-// The same without logs, and nothing if that leaves no file.
-std::optional<FileSlice> ReadOptimizedSlice(const TableConfig& config, const FileGroup& group,
-                                            std::string_view as_of = {});
-
 // The new log file that `instant` writes next to a group. `slice` is the group's snapshot slice, plus any logs that
 // `instant` has already written to it; for a group that `instant` begins, its base instant is `instant`.
 // `pending_compaction` is as in the group's state.

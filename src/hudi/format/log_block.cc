@@ -2,6 +2,10 @@
 
 #include <arrow/buffer.h>
 #include <arrow/io/interfaces.h>
+#include <fmt/format.h>
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
 
 #include <algorithm>
 #include <utility>
@@ -19,6 +23,38 @@ constexpr int32_t kMaxHeaderEntries = 64;
 constexpr int64_t kMaxHeaderValueBytes = 16 << 20;
 constexpr int64_t kHeaderReadBytes = 8 << 10;
 constexpr int64_t kPieceBytes = 1 << 20;
+
+constexpr std::string_view kChecksumLabel = "xxh3 ";
+
+std::string Checksum(std::string_view first, std::string_view second) {
+  XXH3_state_t state;
+  XXH3_INITSTATE(&state);
+  XXH3_64bits_reset(&state);
+  XXH3_64bits_update(&state, first.data(), first.size());
+  XXH3_64bits_update(&state, second.data(), second.size());
+  return fmt::format("{:016x}", XXH3_64bits_digest(&state));
+}
+
+void AppendHeader(std::string& out, const LogHeader& header) {
+  AppendBigEndian<int32_t>(out, header.size());
+  for (const auto& [key, value] : header) {
+    AppendBigEndian(out, key);
+    AppendBigEndian<int32_t>(out, value.size());
+    out += value;
+  }
+}
+
+std::string EncodeTypeAndHeader(LogBlockType type, const LogHeader& header) {
+  std::string bytes;
+  AppendBigEndian(bytes, type);
+  AppendHeader(bytes, header);
+  return bytes;
+}
+
+// What the footer says before the content's checksum.
+std::string FooterPrefix(std::string_view type_and_header) {
+  return fmt::format("{}{} ", kChecksumLabel, Checksum(type_and_header, ""));
+}
 
 // Reads ahead through a file. Past its end, or after an error, it gives nothing.
 class Cursor {
@@ -99,6 +135,14 @@ Result<LogFrame> ParseFrame(arrow::io::RandomAccessFile& file, int64_t limit, in
     if (!ReadHeader(cursor, footer)) return false;
     const auto trailer = cursor.ReadInteger<int64_t>();
     if (cursor.ran_out() || cursor.offset() - start != length || trailer != length + kMagicBytes) return false;
+    if (const std::string& sums = footer[LogHeaderKey::kInstantTime]; sums.starts_with(kChecksumLabel)) {
+      const std::string expected = FooterPrefix(EncodeTypeAndHeader(type, frame.header));
+      if (!sums.starts_with(expected)) {
+        frame.header.clear();
+        return false;
+      }
+      frame.content_checksum = sums.substr(expected.size());
+    }
     frame.type = type;
     return true;
   };
@@ -146,25 +190,28 @@ Result<LogFrame> ReadLogFrame(arrow::io::RandomAccessFile& file, int64_t file_si
   return frame;
 }
 
-LogEnvelope MakeLogEnvelope(LogBlockType type, const LogHeader& header, int64_t content_size) {
-  std::string fields;
-  AppendBigEndian(fields, kFormatVersion);
-  AppendBigEndian(fields, type);
-  AppendBigEndian<int32_t>(fields, header.size());
-  for (const auto& [key, value] : header) {
-    AppendBigEndian(fields, key);
-    AppendBigEndian<int32_t>(fields, value.size());
-    fields += value;
-  }
-  AppendBigEndian(fields, content_size);
-
-  const int64_t length = std::ssize(fields) + content_size + 4 + 8;
+LogEnvelope MakeLogEnvelope(LogBlockType type, const LogHeader& header, std::string_view prefix,
+                            std::string_view rest) {
+  const int64_t content_size = std::ssize(prefix) + std::ssize(rest);
+  const std::string type_and_header = EncodeTypeAndHeader(type, header);
   LogEnvelope envelope{.front = std::string(kMagic)};
+  AppendHeader(envelope.back, {{LogHeaderKey::kInstantTime, FooterPrefix(type_and_header) + Checksum(prefix, rest)}});
+
+  const int64_t length = 4 + std::ssize(type_and_header) + 8 + content_size + std::ssize(envelope.back) + 8;
   AppendBigEndian(envelope.front, length);
-  envelope.front += fields;
-  AppendBigEndian<int32_t>(envelope.back, 0);
+  AppendBigEndian(envelope.front, kFormatVersion);
+  envelope.front += type_and_header;
+  AppendBigEndian(envelope.front, content_size);
   AppendBigEndian(envelope.back, length + kMagicBytes);
   return envelope;
+}
+
+Result<std::shared_ptr<arrow::Buffer>> ReadLogContent(arrow::io::RandomAccessFile& file, const LogFrame& frame) {
+  ARROW_ASSIGN_OR_RAISE(auto content, file.ReadAt(frame.content_offset, frame.content_size));
+  if (!frame.content_checksum.empty() && frame.content_checksum != Checksum(std::string_view(*content), "")) {
+    return Status::IOError("the block at byte ", frame.offset, " fails its checksum");
+  }
+  return content;
 }
 
 std::string AvroContentPrefix(int64_t record_count) {
@@ -180,7 +227,7 @@ std::string MakeAvroBlock(const LogHeader& header, std::span<const std::string> 
     AppendBigEndian<int32_t>(content, datum.size());
     content += datum;
   }
-  const LogEnvelope envelope = MakeLogEnvelope(LogBlockType::kAvro, header, std::ssize(content));
+  const LogEnvelope envelope = MakeLogEnvelope(LogBlockType::kAvro, header, "", content);
   return envelope.front + content + envelope.back;
 }
 
@@ -190,6 +237,11 @@ Result<AvroBlockRecords> AvroBlockRecords::Open(std::shared_ptr<arrow::io::Rando
   records.file_ = std::move(file);
   records.offset_ = frame.content_offset;
   records.end_ = frame.content_offset + frame.content_size;
+  // Only Aglet's blocks have checksums, and those are small.
+  if (!frame.content_checksum.empty()) {
+    ARROW_ASSIGN_OR_RAISE(records.piece_, ReadLogContent(*records.file_, frame));
+    records.unread_ = std::string_view(*records.piece_);
+  }
   ARROW_RETURN_NOT_OK(records.Load(8));
   records.remaining_ = LoadBigEndian<int32_t>(records.unread_.substr(4));
   records.unread_.remove_prefix(8);

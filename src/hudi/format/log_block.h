@@ -5,7 +5,8 @@
 //   i32 type
 //   header     i32 count, then for each: i32 key, i32 length, UTF-8
 //   i64 n, then n bytes of content
-//   footer     like the header; empty
+//   footer     like the header. Java writes it empty and ignores it. Aglet's has, under key 0, checksums of the type
+//              and header and of the content: "xxh3 <16 hex digits> <16 hex digits>"
 //   i64 L + 6
 // The content of an Avro block is i32 version, i32 count, then for each record i32 length and an Avro datum.
 // Errors here do not name the file; the caller does.
@@ -47,7 +48,8 @@ struct LogFrame {
   int64_t offset = 0;    // of its magic
   int64_t content_offset = 0;
   int64_t content_size = 0;
-  int64_t end = 0;  // where the next block begins, or the file ends
+  std::string content_checksum;  // empty if it has none
+  int64_t end = 0;               // where the next block begins, or the file ends
 
   // Empty if absent.
   std::string_view Get(LogHeaderKey key) const;
@@ -61,7 +63,11 @@ struct LogEnvelope {
   std::string front;
   std::string back;
 };
-LogEnvelope MakeLogEnvelope(LogBlockType type, const LogHeader& header, int64_t content_size);
+// The content is given in two parts.
+LogEnvelope MakeLogEnvelope(LogBlockType type, const LogHeader& header, std::string_view prefix, std::string_view rest);
+
+// The whole content, held to its checksum.
+Result<std::shared_ptr<arrow::Buffer>> ReadLogContent(arrow::io::RandomAccessFile& file, const LogFrame& frame);
 
 // What the content of an Avro block begins with.
 std::string AvroContentPrefix(int64_t record_count);

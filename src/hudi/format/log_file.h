@@ -34,14 +34,8 @@ class LogFileWriter {
   virtual Status Delete(const arrow::StringArray& record_keys, const arrow::Array* ordering = nullptr) = 0;
   // Writes a command block, which cancels the slice's earlier blocks of that instant. It needs no schema in the spec.
   virtual Status RollBack(std::string_view target_instant) = 0;
-  // Writes out the current block and frees its memory.
-  virtual Status EndBlock() = 0;
   // Makes the file durable.
   virtual Result<WrittenFile> Close() = 0;
-
-  // About how large the file would be if closed now.
-  virtual int64_t bytes() const = 0;
-  virtual int64_t buffered_bytes() const = 0;
 };
 
 struct DeletedKeys {
@@ -79,17 +73,10 @@ class LogBlock {
   LogFrame frame_;
 };
 
-struct LogFileRef {
-  std::string path;
-  // The size that a completed commit recorded for it, if known. Blocks have no checksum and a file no end mark, so
-  // only this reveals a file cut off between two blocks.
-  int64_t committed_size = 0;
-};
-
 // The blocks to apply, in order, from one slice's log files, which are given in order. Only headers are read. Left out
 // are blocks of instants that are not `visible`, blocks that were rolled back or superseded by a retried task or by log
 // compaction, and change data. A damaged block is an error unless it provably is one of those.
-Result<std::vector<LogBlock>> ScanLogFiles(Storage& storage, std::span<const LogFileRef> files,
+Result<std::vector<LogBlock>> ScanLogFiles(Storage& storage, std::span<const std::string> paths,
                                            const std::function<bool(std::string_view instant)>& visible);
 
 }  // namespace aglet::hudi

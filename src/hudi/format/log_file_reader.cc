@@ -108,8 +108,9 @@ Result<std::unique_ptr<BatchStream>> LogBlock::ReadRows(std::shared_ptr<arrow::S
 
 Result<DeletedKeys> LogBlock::ReadDeletes(const std::shared_ptr<arrow::DataType>& ordering_type) const {
   ARROW_ASSIGN_OR_RAISE(const auto file, storage_->Open(path_));
-  ARROW_ASSIGN_OR_RAISE(const auto content, file->ReadAt(frame_.content_offset, frame_.content_size));
-  Result<DeletedKeys> deletes = ParseDeleteBlock(std::string_view(*content), ordering_type);
+  const auto content = ReadLogContent(*file, frame_);
+  ARROW_RETURN_NOT_OK(Damaged(storage_->Describe(path_), content.status()));
+  Result<DeletedKeys> deletes = ParseDeleteBlock(std::string_view(**content), ordering_type);
   ARROW_RETURN_NOT_OK(Damaged(storage_->Describe(path_), deletes.status()));
   return deletes;
 }

@@ -13,23 +13,19 @@ namespace aglet::hudi {
 namespace {
 
 struct Entry {
-  const LogFileRef* file;
+  const std::string* path;
   LogFrame frame;
 
   std::string_view instant() const { return frame.Get(LogHeaderKey::kInstantTime); }
   bool is(LogBlockType type) const { return frame.type == type; }
 };
 
-Status ReadFrames(Storage& storage, const LogFileRef& file, std::vector<Entry>& entries) {
-  ARROW_ASSIGN_OR_RAISE(const auto input, storage.Open(file.path));
+Status ReadFrames(Storage& storage, const std::string& path, std::vector<Entry>& entries) {
+  ARROW_ASSIGN_OR_RAISE(const auto input, storage.Open(path));
   ARROW_ASSIGN_OR_RAISE(const int64_t size, input->GetSize());
-  if (size < file.committed_size) {
-    return Damaged(storage.Describe(file.path),
-                   Status::IOError("it has ", size, " of its ", file.committed_size, " bytes"));
-  }
   for (int64_t offset = 0; offset < size; offset = entries.back().frame.end) {
-    ARROW_ASSIGN_OR_RAISE(LogFrame frame, Annotate(ReadLogFrame(*input, size, offset), storage.Describe(file.path)));
-    entries.push_back({&file, std::move(frame)});
+    ARROW_ASSIGN_OR_RAISE(LogFrame frame, Annotate(ReadLogFrame(*input, size, offset), storage.Describe(path)));
+    entries.push_back({&path, std::move(frame)});
   }
   return Status::OK();
 }
@@ -44,14 +40,12 @@ bool IsAnotherAttempt(std::string_view path, std::string_view other_path) {
 // Whether a damaged block, whose instant may be committed, can only be what a writer left as it died.
 bool IsLeftover(const Entry& damaged, std::span<const Entry> later) {
   if (!damaged.frame.is_torn) return false;
-  const int64_t committed_size = damaged.file->committed_size;
-  if (committed_size > 0 && damaged.frame.offset >= committed_size) return true;
 
   const auto next = std::ranges::find_if(later, [](const Entry& entry) { return !entry.is(LogBlockType::kCorrupt); });
   if (next == later.end()) return false;
-  const bool appended = next->file == damaged.file;
+  const bool appended = next->path == damaged.path;
   if (damaged.instant().empty()) return appended || next->is(LogBlockType::kCommand);
-  return next->instant() == damaged.instant() && (appended || IsAnotherAttempt(damaged.file->path, next->file->path));
+  return next->instant() == damaged.instant() && (appended || IsAnotherAttempt(*damaged.path, *next->path));
 }
 
 // Hudi 0.14 numbers blocks "<attempt>,<block>". Of a task that ran twice, the attempt with the most blocks counts.
@@ -91,10 +85,10 @@ void ApplyLogCompactions(std::vector<const Entry*>& blocks) {
 
 }  // namespace
 
-Result<std::vector<LogBlock>> ScanLogFiles(Storage& storage, std::span<const LogFileRef> files,
+Result<std::vector<LogBlock>> ScanLogFiles(Storage& storage, std::span<const std::string> paths,
                                            const std::function<bool(std::string_view instant)>& visible) {
   std::vector<Entry> entries;
-  for (const LogFileRef& file : files) ARROW_RETURN_NOT_OK(ReadFrames(storage, file, entries));
+  for (const std::string& path : paths) ARROW_RETURN_NOT_OK(ReadFrames(storage, path, entries));
 
   // Backwards, because a rollback cancels only what came before it: Flink reuses an instant after a failure.
   std::vector<const Entry*> kept;
@@ -102,7 +96,7 @@ Result<std::vector<LogBlock>> ScanLogFiles(Storage& storage, std::span<const Log
   for (size_t i = entries.size(); i-- > 0;) {
     const Entry& entry = entries[i];
     const std::string_view instant = entry.instant();
-    const auto fail = [&](const Status& cause) { return Damaged(storage.Describe(entry.file->path), cause); };
+    const auto fail = [&](const Status& cause) { return Damaged(storage.Describe(*entry.path), cause); };
     if (const auto target = entry.frame.Get(LogHeaderKey::kTargetInstantTime);
         entry.is(LogBlockType::kCommand) && !target.empty()) {
       rolled_back.insert(target);
@@ -126,7 +120,7 @@ Result<std::vector<LogBlock>> ScanLogFiles(Storage& storage, std::span<const Log
 
   std::vector<LogBlock> blocks;
   blocks.reserve(kept.size());
-  for (const Entry* entry : kept) blocks.emplace_back(storage, entry->file->path, entry->frame);
+  for (const Entry* entry : kept) blocks.emplace_back(storage, *entry->path, entry->frame);
   return blocks;
 }
 

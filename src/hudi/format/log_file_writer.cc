@@ -54,22 +54,19 @@ class AvroLogWriter final : public LogFileWriter {
     return WriteBlock(LogBlockType::kCommand, header, "", "");
   }
 
-  Status EndBlock() override {
-    ARROW_RETURN_NOT_OK(EndRecords());
-    records_ = {};
-    return EndDeletes();
-  }
-
   Result<WrittenFile> Close() override {
     ARROW_RETURN_NOT_OK(EndBlock());
     ARROW_RETURN_NOT_OK(output_->Close());
     return written_;
   }
 
-  int64_t bytes() const override { return written_.bytes + records_.size() + deletes_.bytes(); }
-  int64_t buffered_bytes() const override { return records_.capacity() + deletes_.bytes(); }
-
  private:
+  Status EndBlock() {
+    ARROW_RETURN_NOT_OK(EndRecords());
+    records_ = {};
+    return EndDeletes();
+  }
+
   Status EndRecords() {
     if (record_count_ == 0) return Status::OK();
     ARROW_RETURN_NOT_OK(WriteBlock(LogBlockType::kAvro, Header(), AvroContentPrefix(record_count_), records_.view()));
@@ -90,7 +87,7 @@ class AvroLogWriter final : public LogFileWriter {
   }
 
   Status WriteBlock(LogBlockType type, const LogHeader& header, const std::string& prefix, std::string_view content) {
-    const LogEnvelope envelope = MakeLogEnvelope(type, header, std::ssize(prefix) + std::ssize(content));
+    const LogEnvelope envelope = MakeLogEnvelope(type, header, prefix, content);
     const std::string front = envelope.front + prefix;
     for (const std::string_view part : {std::string_view(front), content, std::string_view(envelope.back)}) {
       ARROW_RETURN_NOT_OK(output_->Write(part));

@@ -225,7 +225,6 @@ TEST_P(MetadataTest, SlicesThroughCompactionArchivalAndReplacement) {
   Finish(third);
   EXPECT_EQ(ParseLogFileName(later_log)->instant, GetParam() < 8 ? compaction.time : third.time);
   EXPECT_THAT(Snapshot(), ElementsAre(base, log, later_log));
-  EXPECT_EQ(ReadOptimizedSlice(config, Groups()[0])->base_file->name, base);
   const FileSlice planned = Must(ReadCompactionPlan(Now(), compaction)).slices.at(0);
   EXPECT_EQ(planned.base_instant, first.time);
   EXPECT_THAT(planned.log_files, ElementsAre(ParseLogFileName(log)));
@@ -280,7 +279,6 @@ TEST_P(MetadataTest, CleanAndRollbackRecords) {
   EXPECT_EQ(std::tie(read.target_action, read.files, read.appended_slices),
             std::tie(plan.target_action, plan.files, plan.appended_slices));
   rollback = Must(Now().Publish(rollback, Tick(), Must(EncodeRollbackMetadata(Now(), plan, rollback.time, {}))));
-  EXPECT_THAT(Must(ReadRolledBackTimes(Now(), rollback)), ElementsAre("1"));
 
   ASSERT_OK(ArchiveInstants(Now(), Now().instants()));
   EXPECT_THAT(Now().instants(), IsEmpty());

@@ -298,21 +298,4 @@ Result<std::string> EncodeRollbackMetadata(const Timeline& timeline, const Rollb
   return Encode(TimelineRecord::kRollbackMetadata, json);
 }
 
-Result<std::vector<std::string>> ReadRolledBackTimes(const Timeline& timeline, const Instant& instant) {
-  using Times = std::vector<std::string>;
-  return ReadRecord<Times>(timeline, instant, State::kCompleted,
-                           [](const Json& json) -> Result<Times> { return Field<Times>(json, "commitsRollback"); });
-}
-
-Result<PartitionFiles> ReadSavepointFiles(const Timeline& timeline, const Instant& instant) {
-  return ReadRecord<PartitionFiles>(timeline, instant, State::kCompleted,
-                                    [](const Json& json) -> Result<PartitionFiles> {
-                                      PartitionFiles files;
-                                      for (const auto& [partition, saved] : json.at("partitionMetadata").items()) {
-                                        AddNames(Member(saved, "savepointDataFile"), partition, files);
-                                      }
-                                      return files;
-                                    });
-}
-
 }  // namespace aglet::hudi

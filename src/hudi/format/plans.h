@@ -74,10 +74,5 @@ Result<RollbackPlan> ReadRollbackPlan(const Timeline& timeline, const Instant& i
 // The result of a rollback at `time` that carried out its plan.
 Result<std::string> EncodeRollbackMetadata(const Timeline& timeline, const RollbackPlan& plan, std::string_view time,
                                            Duration taken);
-// The times of the instants that a completed rollback undid.
-Result<std::vector<std::string>> ReadRolledBackTimes(const Timeline& timeline, const Instant& instant);
-
-// The files that a completed savepoint keeps from the cleaner.
-Result<PartitionFiles> ReadSavepointFiles(const Timeline& timeline, const Instant& instant);
 
 }  // namespace aglet::hudi

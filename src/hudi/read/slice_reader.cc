@@ -298,9 +298,9 @@ Result<MergeRule> MergeRuleFor(const TableConfig& config, const TableSchema& sch
 
 Result<std::vector<LogBlock>> ScanLogs(const Table& table, const FileSlice& slice, std::string_view as_of,
                                        std::string_view own_instant) {
-  std::vector<LogFileRef> files;
+  std::vector<std::string> files;
   files.reserve(slice.log_files.size());
-  for (const LogFile& log : slice.log_files) files.push_back({JoinPath(slice.partition, log.name)});
+  for (const LogFile& log : slice.log_files) files.push_back(JoinPath(slice.partition, log.name));
   return ScanLogFiles(table.storage(), files, [&](std::string_view instant) {
     return instant == own_instant || (table.timeline().IsCommitted(instant) && (as_of.empty() || instant <= as_of));
   });

@@ -39,8 +39,8 @@ Result<std::optional<Table::Sample>> SampleFile(const Table& table, const WriteS
     ARROW_ASSIGN_OR_RAISE(sample.avro_schema, file->AvroSchema());
     ARROW_ASSIGN_OR_RAISE(rows, file->ReadAll(wanted));
   } else {
-    const LogFileRef file{stat.path};
-    ARROW_ASSIGN_OR_RAISE(const auto blocks, ScanLogFiles(table.storage(), {&file, 1}, [&](std::string_view instant) {
+    ARROW_ASSIGN_OR_RAISE(const auto blocks,
+                          ScanLogFiles(table.storage(), {&stat.path, 1}, [&](std::string_view instant) {
                             return table.timeline().IsCommitted(instant);
                           }));
     const auto block = std::ranges::find_if(blocks, [](const auto& b) { return !b.is_delete() && !b.is_partial(); });
