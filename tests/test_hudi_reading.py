@@ -4,6 +4,7 @@ import datetime
 import json
 import random
 import signal
+import subprocess
 
 import pytest
 
@@ -23,7 +24,9 @@ from tests.support.hudi_table import (
     HudiTable,
     generator,
     layouts,
+    updates,
 )
+from tools.environment import AGLET, ROOT
 
 HISTORY = [
     [(1, "a", "x"), (2, "b", "x"), (3, "c", "y")],
@@ -272,6 +275,27 @@ def test_a_stream_that_began_on_an_empty_table_outlasts_cleaning(aglet, layout):
     source.write(*HISTORY, *([(4, "d", "y")] for _ in range(8)))
     aglet.sql(copy_script(source, target))
     assert target.rows() == FINAL
+
+
+def test_a_reader_that_the_cleaner_overtakes_in_its_backlog_stops(aglet):
+    table = HudiTable(aglet, SHORT_TIMELINE | {"changelog.enabled": True})
+    table.write([(1, "a", "x")], [(2, "b" * 2**21, "y")])
+    start = table.commits()[-1].time
+    table.write([Deleted((1, "", "x"))], *updates(6))
+    # The query waits at its first row, which is more than the pipe holds.
+    command = [
+        ROOT / AGLET,
+        "--until-caught-up",
+        "--format",
+        "csv",
+        "-e",
+        table.select(STREAM | {"read.start-commit": start}),
+    ]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as query:
+        query.stdout.read(1000)
+        table.command("clean", *CLEAN_NOW)
+        errors = query.communicate()[1]
+    assert (query.returncode, "which rows were deleted" in errors) == (1, True), errors
 
 
 def record_schemas(table, *versions):

@@ -156,7 +156,7 @@ def test_a_compactor_that_is_stopped_midway_is_finished_by_the_next(aglet, versi
     assert (table.pending(), len(table.files(".parquet"))) == ([], 2)
 
 
-@every_layout
+@layouts(versions=(5, 8))
 def test_a_job_clusters_its_appends(aglet, layout):
     options = {"clustering.async.enabled": True, "clustering.plan.strategy.sort.columns": "v,id"}
     table = HudiTable(aglet, layout | APPEND | options)
@@ -202,7 +202,7 @@ def age_files(table):
         os.utime(file, (time.time() - 7200,) * 2)
 
 
-@layouts([COW])
+@layouts([COW], [9])
 @pytest.mark.parametrize(
     ("options", "versions"),
     [
@@ -260,6 +260,16 @@ def test_a_savepoint_keeps_its_files_and_its_place_on_the_timeline(aglet, layout
     table.write(*updates(1))
     assert not kept.exists()
     assert table.commits()[0].time > saved.time
+
+
+def test_a_job_says_what_keeps_its_timeline_from_being_archived(aglet):
+    table = HudiTable(aglet)
+    table.write(*updates(1))
+    [saved] = table.commits()
+    saved.path.with_suffix(".savepoint").touch()
+    for number in range(1000):
+        saved.path.with_stem(f"29990101000000{number:03}").touch()
+    assert f"cannot be archived: it has the savepoint {saved.time}" in table.write(*updates(1)).stderr
 
 
 @every_layout

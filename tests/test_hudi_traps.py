@@ -73,6 +73,8 @@ def test_3_archiving_a_replacecommit_while_its_replaced_files_exist(aglet, layou
     table.write(*updates(8))
     assert replaced.exists()
     assert table.commits()[0].action == "replacecommit"
+    waiting = table.commits()[1]
+    assert list(waiting.path.parent.glob(waiting.time + "*")) == [waiting.path], "only its pending files have gone"
     table.write(*updates(4), options=NO_RETENTION)
     assert not replaced.exists()
     assert not table.timeline("replacecommit")

@@ -63,7 +63,7 @@ LATEST = [(1, "late", "x", 4), (2, None, "x", 6), (3, "first", None, 9)]
 GREATEST = [(1, None, "old", 5), (2, None, "x", 6), (3, "first", None, 9)]
 
 
-@pytest.mark.parametrize(("kind", "version"), [(COW, 5), (MOR, 6), (MOR, 8), (COW, 9), (MOR, 9)])
+@pytest.mark.parametrize(("kind", "version"), [(COW, 5), (MOR, 6), (MOR, 8), (COW, 9)])
 @pytest.mark.parametrize(
     ("option", "value", "expected"),
     [

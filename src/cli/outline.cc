@@ -14,7 +14,7 @@ namespace {
 using Json = nlohmann::ordered_json;
 
 std::string Inline(std::string_view name, const Json& value) {
-  if (value.empty() || value == "") return "none";
+  if (value.is_string() ? value.get_ref<const std::string&>().empty() : value.empty()) return "none";
   if (value.is_string()) return value;
   if (value.is_number_integer() && name.ends_with("bytes")) return BytesText(value);
   if (value.is_number_integer() && name == "files") return CountText(value, "file");

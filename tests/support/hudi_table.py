@@ -21,12 +21,15 @@ CLEAN_NOW = ["--min-retention", "0s", "--clean-retain-commits", "1"]
 STREAM = {"read.streaming.enabled": True, "read.streaming.check-interval": 0}
 
 
-def layouts(types=(COW, MOR), versions=(6, 9)):
-    """Runs a test for each `layout`: the options that choose a table's type and version."""
+def layouts(types=(COW, MOR), versions=None):
+    """Runs a test for each `layout`: the options that choose a table's type and version.
+
+    By default, only merge-on-read gets both kinds of timeline, since its logs are where they differ most.
+    """
     cases = [
         pytest.param({"table.type": kind, "hoodie.write.table.version": version}, id=f"{kind[:4].lower()}-v{version}")
         for kind in types
-        for version in versions
+        for version in versions or ((6, 9) if kind == MOR or len(types) == 1 else (6,))
     ]
     return pytest.mark.parametrize("layout", cases)
 

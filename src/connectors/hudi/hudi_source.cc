@@ -55,6 +55,7 @@ class HudiSource final : public Source {
       ARROW_ASSIGN_OR_RAISE(schema_, TableSchema::FromColumns(request_.table.columns, false));
     }
     std::vector<Column> chosen;
+    chosen.reserve(request_.columns.size());
     for (const int index : request_.columns) chosen.push_back(request_.table.columns[index]);
     declared_ = ToArrowSchema(chosen);
     // Rows are merged in the table's own types, and converted last.
@@ -83,7 +84,7 @@ class HudiSource final : public Source {
     std::string name = "hudi:" + table_.storage().location();
     const auto found = stored.find(name);
     if (found == stored.end()) return name;
-    const auto json = nlohmann::json::parse(found->second, nullptr, false);
+    auto json = nlohmann::json::parse(found->second, nullptr, false);
     if (!json.is_object() || json["version"] != kPositionVersion || !json["instant"].is_string()) {
       return Status::NotImplemented("the stored position in ", name, " is damaged, or needs a newer Aglet");
     }
@@ -174,10 +175,8 @@ class HudiSource final : public Source {
       return SplitReader::Step{};
     }
     if (!changes_) {
-      const TimePoint committed = ParseInstantTime(table_.config(), spans_.front().through).ValueOr(clock.Now());
-      SetProgress(nullptr, std::max(clock.Now() - committed, Duration::zero()));
-      ARROW_ASSIGN_OR_RAISE(changes_,
-                            ReadChanges(table_, spans_.front(), {schema_, stored_, request_.runtime.merge_bytes()}));
+      ARROW_RETURN_NOT_OK(OpenSpan());
+      return SplitReader::Step{};
     }
     ARROW_ASSIGN_OR_RAISE(ChangeBatch batch, changes_());
     if (batch.rows) return Give(std::move(batch));
@@ -185,6 +184,20 @@ class HudiSource final : public Source {
     position_ = spans_.front().through;
     spans_.pop_front();
     return SplitReader::Step{};
+  }
+
+  Status OpenSpan() {
+    const CommitSpan& span = spans_.front();
+    const TimePoint now = request_.runtime.clock->Now();
+    SetProgress(nullptr,
+                std::max(now - ParseInstantTime(table_.config(), span.through).ValueOr(now), Duration::zero()));
+    Result<ChangeStream> changes = ReadChanges(table_, span, {schema_, stored_, request_.runtime.merge_bytes()});
+    // The cleaner may have overtaken a slow reader, and then the listing lacked files.
+    ARROW_ASSIGN_OR_RAISE(table_, table_.Reload());
+    ARROW_ASSIGN_OR_RAISE(const std::string earliest, table_.EarliestRetained());
+    if (span.after >= earliest) return std::move(changes).Value(&changes_);
+    spans_.clear();
+    return CheckForCommits();
   }
 
   Status CheckForCommits() {

@@ -31,8 +31,8 @@ constexpr std::string_view kImplemented[] = {
     "hoodie.datasource.write.keygenerator.type",
     "partition.default_name",
     "write.partition.format",
-    "write.precombine.field precombine.field ordering.fields hoodie.table.ordering.fields "
-    "hoodie.datasource.write.precombine.field",
+    ("write.precombine.field precombine.field ordering.fields hoodie.table.ordering.fields "
+     "hoodie.datasource.write.precombine.field"),
     "write.payload.class payload.class hoodie.datasource.write.payload.class hoodie.compaction.payload.class",
     "hoodie.write.record.merge.mode hoodie.record.merge.mode",
     "write.operation hoodie.datasource.write.operation",

@@ -206,6 +206,23 @@ Result<std::vector<Instant>> ChooseToArchive(const Table& table, const ServiceOp
   return chosen;
 }
 
+// A clustering holds archival up for as long as the cleaner keeps its files, and meanwhile every commit lists the
+// timeline. So the plain commits that are due take archival's first step now, and lose their two pending files.
+Status ThinOut(const Table& table, const ServiceOptions& options) {
+  const Timeline& timeline = table.timeline();
+  if (!IsArchivalDue(table, options) || !timeline.Completed(Action::kSavepoint).empty()) return Status::OK();
+  const std::vector<Instant> writes = timeline.CompletedWrites();
+  for (const Instant& instant : writes | std::views::reverse | std::views::drop(CommitsToKeep(options))) {
+    if (instant.action != Action::kCommit && instant.action != Action::kDeltaCommit) continue;
+    const std::string inflight = timeline.PathOf(instant, State::kInflight);
+    ARROW_ASSIGN_OR_RAISE(const bool has_pending_files, table.storage().Exists(inflight));
+    if (!has_pending_files) break;
+    ARROW_RETURN_NOT_OK(table.storage().Delete(timeline.PathOf(instant, State::kRequested), Durability::kUnsynced));
+    ARROW_RETURN_NOT_OK(table.storage().Delete(inflight, Durability::kUnsynced));
+  }
+  return Status::OK();
+}
+
 }  // namespace
 
 Result<int64_t> Clean(Committer& committer, const CleanOptions& options) {
@@ -238,7 +255,10 @@ Result<int64_t> Archive(Committer& committer, const ServiceOptions& options) {
   // Archival may be held up for long, and finding that out must not keep writers from the lock.
   ARROW_RETURN_NOT_OK(committer.Reload());
   ARROW_ASSIGN_OR_RAISE(std::vector<Instant> chosen, ChooseToArchive(committer.table(), options));
-  if (chosen.empty()) return 0;
+  if (chosen.empty()) {
+    ARROW_RETURN_NOT_OK(ThinOut(committer.table(), options));
+    return 0;
+  }
   ARROW_RETURN_NOT_OK(committer.Locked([&] {
     ARROW_RETURN_NOT_OK(committer.RollBackAbandoned());
     ARROW_ASSIGN_OR_RAISE(chosen, ChooseToArchive(committer.table(), options));
