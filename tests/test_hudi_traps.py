@@ -152,7 +152,7 @@ def test_9_blocks_out_of_instant_order(aglet, layout):
 
     blocks = [block for log in sorted(table.files(".log."), key=javas_order) for block in read_log(log)]
     assert [block.header[INSTANT_KEY] for block in blocks] == [commit.time for commit in table.commits()[1:]]
-    assert all(set(block.header) == {0, 2} for block in blocks)
+    assert all(set(block.header) == {0, 2, 3} for block in blocks)
 
 
 @pytest.mark.parametrize("operation", ["upsert", "bulk_insert"])

@@ -125,7 +125,7 @@ def read_log(path):
         block_type = unpack(">i", stream)
         header = read_block_entries(stream)
         content = stream.read(unpack(">q", stream))
-        assert set(read_block_entries(stream)) <= {INSTANT_KEY}
+        assert not read_block_entries(stream)  # Hudi 1.x fails on any entry in the footer.
         assert (unpack(">q", stream), stream.tell()) == (length + 6, start + length)
         blocks.append(Block(block_type, header, content, stream.tell()))
     return blocks

@@ -24,6 +24,7 @@ constexpr int64_t kMaxHeaderValueBytes = 16 << 20;
 constexpr int64_t kHeaderReadBytes = 8 << 10;
 constexpr int64_t kPieceBytes = 1 << 20;
 
+constexpr LogHeaderKey kChecksumKey = LogHeaderKey::kCommandType;
 constexpr std::string_view kChecksumLabel = "xxh3 ";
 
 std::string Checksum(std::string_view first, std::string_view second) {
@@ -51,9 +52,9 @@ std::string EncodeTypeAndHeader(LogBlockType type, const LogHeader& header) {
   return bytes;
 }
 
-// What the footer says before the content's checksum.
-std::string FooterPrefix(std::string_view type_and_header) {
-  return fmt::format("{}{} ", kChecksumLabel, Checksum(type_and_header, ""));
+// What comes before the content's checksum. `header` is without the checksums.
+std::string ChecksumPrefix(LogBlockType type, const LogHeader& header) {
+  return fmt::format("{}{} ", kChecksumLabel, Checksum(EncodeTypeAndHeader(type, header), ""));
 }
 
 // Reads ahead through a file. Past its end, or after an error, it gives nothing.
@@ -135,8 +136,9 @@ Result<LogFrame> ParseFrame(arrow::io::RandomAccessFile& file, int64_t limit, in
     if (!ReadHeader(cursor, footer)) return false;
     const auto trailer = cursor.ReadInteger<int64_t>();
     if (cursor.ran_out() || cursor.offset() - start != length || trailer != length + kMagicBytes) return false;
-    if (const std::string& sums = footer[LogHeaderKey::kInstantTime]; sums.starts_with(kChecksumLabel)) {
-      const std::string expected = FooterPrefix(EncodeTypeAndHeader(type, frame.header));
+    if (frame.Get(kChecksumKey).starts_with(kChecksumLabel)) {
+      const std::string sums = std::move(frame.header.extract(kChecksumKey).mapped());
+      const std::string expected = ChecksumPrefix(type, frame.header);
       if (!sums.starts_with(expected)) {
         frame.header.clear();
         return false;
@@ -190,12 +192,13 @@ Result<LogFrame> ReadLogFrame(arrow::io::RandomAccessFile& file, int64_t file_si
   return frame;
 }
 
-LogEnvelope MakeLogEnvelope(LogBlockType type, const LogHeader& header, std::string_view prefix,
-                            std::string_view rest) {
+LogEnvelope MakeLogEnvelope(LogBlockType type, LogHeader header, std::string_view prefix, std::string_view rest) {
   const int64_t content_size = std::ssize(prefix) + std::ssize(rest);
+  if (type != LogBlockType::kCommand)
+    header.emplace(kChecksumKey, ChecksumPrefix(type, header) + Checksum(prefix, rest));
   const std::string type_and_header = EncodeTypeAndHeader(type, header);
   LogEnvelope envelope{.front = std::string(kMagic)};
-  AppendHeader(envelope.back, {{LogHeaderKey::kInstantTime, FooterPrefix(type_and_header) + Checksum(prefix, rest)}});
+  AppendHeader(envelope.back, {});
 
   const int64_t length = 4 + std::ssize(type_and_header) + 8 + content_size + std::ssize(envelope.back) + 8;
   AppendBigEndian(envelope.front, length);

@@ -5,9 +5,11 @@
 //   i32 type
 //   header     i32 count, then for each: i32 key, i32 length, UTF-8
 //   i64 n, then n bytes of content
-//   footer     like the header. Java writes it empty and ignores it. Aglet's has, under key 0, checksums of the type
-//              and header and of the content: "xxh3 <16 hex digits> <16 hex digits>"
+//   footer     like the header, but Hudi 1.x fails on any entry
 //   i64 L + 6
+// Java also fails on a header key that it does not know, and reads the command type only of commands. So in other
+// blocks Aglet keeps under that key "xxh3 <16 hex digits> <16 hex digits>": checksums of the type with the rest of the
+// header, and of the content.
 // The content of an Avro block is i32 version, i32 count, then for each record i32 length and an Avro datum.
 // Errors here do not name the file; the caller does.
 #pragma once
@@ -64,7 +66,7 @@ struct LogEnvelope {
   std::string back;
 };
 // The content is given in two parts.
-LogEnvelope MakeLogEnvelope(LogBlockType type, const LogHeader& header, std::string_view prefix, std::string_view rest);
+LogEnvelope MakeLogEnvelope(LogBlockType type, LogHeader header, std::string_view prefix, std::string_view rest);
 
 // The whole content, held to its checksum.
 Result<std::shared_ptr<arrow::Buffer>> ReadLogContent(arrow::io::RandomAccessFile& file, const LogFrame& frame);
