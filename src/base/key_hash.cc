@@ -26,8 +26,7 @@ std::vector<KeyHash> HashKeys(const arrow::StringArray& keys, std::span<const ui
     const std::string_view key = keys.GetView(row);
     const XXH128_hash_t hash = XXH3_128bits_withSeed(key.data(), key.size(), seed);
     const uint64_t scope = scopes.empty() ? 0 : scopes[scopes.size() == 1 ? 0 : row];
-    const uint64_t low = hash.low64 ^ scope;
-    hashes[row] = {{static_cast<uint32_t>(low >> 32), static_cast<uint32_t>(low), static_cast<uint32_t>(hash.high64)}};
+    hashes[row] = KeyHash{{0, 0, static_cast<uint32_t>(hash.high64)}}.Within(hash.low64 ^ scope);
   }
   return hashes;
 }

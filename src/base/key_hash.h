@@ -18,6 +18,11 @@ struct KeyHash {
 
   auto operator<=>(const KeyHash&) const = default;
 
+  // The same key in a KeyScope.
+  KeyHash Within(uint64_t scope) const {
+    return {{words[0] ^ static_cast<uint32_t>(scope >> 32), words[1] ^ static_cast<uint32_t>(scope), words[2]}};
+  }
+
   // Bits that Hasher does not use, for dividing keys among tables or passes.
   uint32_t shard() const { return words[2]; }
 

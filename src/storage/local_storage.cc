@@ -26,7 +26,7 @@ namespace {
 constexpr size_t kWriteBufferBytes = 256 << 10;
 constexpr int64_t kWriteBackBytes = 4 << 20;
 // The kernel fills one buffer under the folder's lock, so a folder that fits is listed as of one moment.
-constexpr size_t kListBufferBytes = 256 << 10;
+constexpr size_t kListBufferBytes = 1536 << 10;
 constexpr int kListAttempts = 4;
 // Matches no name that Hudi gives to instants, base files or logs.
 constexpr std::string_view kTemporaryPrefix = ".aglet-temporary-";

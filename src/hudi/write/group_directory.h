@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <deque>
 #include <map>
+#include <optional>
 #include <set>
 #include <span>
 #include <string>
@@ -32,6 +33,11 @@ class GroupDirectory {
     // For KeyIndex.
     bool indexed = false;
     int scans = 0;
+    struct Deletes {
+      std::string base_instant;  // of the slice that the rest is about
+      size_t logs_read = 0;
+      std::optional<uint32_t> number;  // under which the keys are kept, if there are any
+    } deletes;
   };
 
   // A `blank` directory sees only what its writer adds, as INSERT OVERWRITE needs.

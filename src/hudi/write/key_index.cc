@@ -10,6 +10,7 @@
 
 #include "base/compare.h"
 #include "base/parallel.h"
+#include "hudi/read/change_reader.h"
 
 namespace aglet::hudi {
 namespace {
@@ -54,6 +55,13 @@ Result<std::vector<ColumnFilter>> RangeOf(std::span<const RecordBatchPtr> all, c
   ARROW_ASSIGN_OR_RAISE(auto max, greatest->GetScalar(0));
   return std::vector<ColumnFilter>{{name, ColumnFilter::Test::kGreaterOrEqual, {std::move(min)}},
                                    {name, ColumnFilter::Test::kLessOrEqual, {std::move(max)}}};
+}
+
+// A key that a partition has deleted is stored as another key.
+std::vector<KeyHash> AsDeleted(std::vector<KeyHash> keys, const std::string& partition) {
+  const uint64_t scope = KeyScope("/deleted/" + partition);
+  for (KeyHash& key : keys) key = key.Within(scope);
+  return keys;
 }
 
 }  // namespace
@@ -120,7 +128,7 @@ Status KeyIndex::Scan(const Transaction& transaction, std::span<const GroupNumbe
     own.parts = parts;
     own.own_instant = transaction.instant();
     own.unwritten = SpilledChanges(group, spill_);
-    const uint64_t scope = plan_.global_index ? 0 : KeyScope(group.slice.partition);
+    const uint64_t scope = ScopeOf(group.slice.partition);
     ARROW_ASSIGN_OR_RAISE(const auto rows,
                           SliceReader::Open(transaction.table(), plan_.schema, group.slice, std::move(own)));
     return ForEachBatch(*rows, [&](const RecordBatchPtr& batch) {
@@ -175,6 +183,71 @@ Result<std::vector<GroupNumber>> KeyIndex::Locate(const Transaction& transaction
     if (was_read[number] || BaseBytes(groups_[number].slice) < kTinyGroupBytes) ++groups_[number].scans;
   }
   return located;
+}
+
+Status KeyIndex::LoadDeletes(const Transaction& transaction, GroupNumber number) {
+  GroupDirectory::Group& group = groups_[number];
+  auto& deletes = group.deletes;
+  if (deletes.base_instant != group.slice.base_instant) deletes = {group.slice.base_instant};
+  const auto& logs = group.slice.log_files;
+  if (deletes.logs_read >= logs.size()) return Status::OK();
+  const FileSlice unread{.partition = group.slice.partition,
+                         .log_files = {logs.begin() + deletes.logs_read, logs.end()}};
+  deletes.logs_read = logs.size();
+
+  const uint64_t scope = ScopeOf(unread.partition);
+  const auto keep = [&](const arrow::StringArray& keys) {
+    if (keys.length() == 0) return Status::OK();
+    if (!deletes.number) {
+      deletes.number = deleters_.size();
+      deleters_.push_back(number);
+    }
+    return store_.Put(AsDeleted(HashKeys(keys, {&scope, 1}), unread.partition),
+                      std::vector(keys.length(), *deletes.number));
+  };
+  ARROW_ASSIGN_OR_RAISE(const auto blocks, ScanLogs(transaction.table(), unread, {}, transaction.instant()));
+  for (const LogBlock& block : blocks) {
+    if (block.is_delete()) {
+      ARROW_ASSIGN_OR_RAISE(const DeletedKeys deleted, block.ReadDeletes(nullptr));
+      ARROW_RETURN_NOT_OK(keep(*deleted.keys));
+    } else if (plan_.schema->has_operation()) {
+      ARROW_ASSIGN_OR_RAISE(const ChangeStream next,
+                            ReadLoggedChanges(block, SelectColumns(*plan_.schema, {&kRecordKeyColumn, 1})));
+      while (true) {
+        ARROW_ASSIGN_OR_RAISE(const ChangeBatch batch, next());
+        if (!batch.rows) break;
+        ARROW_ASSIGN_OR_RAISE(const ChangeBatch deleted, SelectRows(batch, [&](uint32_t row) {
+                                return batch.kind(row) == RowKind::kDelete ? std::optional(RowKind::kDelete)
+                                                                           : std::nullopt;
+                              }));
+        ARROW_RETURN_NOT_OK(keep(*TextColumn(*deleted.rows, kRecordKeyColumn)));
+      }
+    }
+  }
+  return Status::OK();
+}
+
+Result<std::vector<GroupNumber>> KeyIndex::LocateDeleted(const Transaction& transaction, const std::string& partition,
+                                                         std::vector<KeyHash> keys) {
+  ARROW_ASSIGN_OR_RAISE(const auto numbers, groups_.InPartition(partition));
+  bool any = false;
+  for (const GroupNumber number : numbers) {
+    ARROW_RETURN_NOT_OK(LoadDeletes(transaction, number));
+    any = any || groups_[number].deletes.number;
+  }
+  if (!any) return std::vector(keys.size(), kNoGroup);
+  ARROW_ASSIGN_OR_RAISE(std::vector<uint32_t> found, store_.Get(AsDeleted(std::move(keys), partition)));
+  for (uint32_t& value : found) {
+    // A group that has had a new base file since has another number, or none.
+    if (value != KeyedStore::kAbsent)
+      value = groups_[deleters_[value]].deletes.number == value ? deleters_[value] : kNoGroup;
+  }
+  return found;
+}
+
+void KeyIndex::Clear() {
+  store_.Clear();
+  deleters_.clear();
 }
 
 Result<std::vector<uint8_t>> KeyIndex::FindLosers(const Transaction& transaction, const ChangeSet& changes,

@@ -24,6 +24,11 @@ class KeyIndex {
   Result<std::vector<GroupNumber>> Locate(const Transaction& transaction, const ChangeSet& changes,
                                           std::span<const GroupNumber> candidates);
 
+  // For each of these keys, which group of the partition has deleted it in a log and so may still have it in its base
+  // file, or kNoGroup. It also brings the groups' `deletes` up to date.
+  Result<std::vector<GroupNumber>> LocateDeleted(const Transaction& transaction, const std::string& partition,
+                                                 std::vector<KeyHash> keys);
+
   // Whether a stored row beats each of the changes by its ordering value. `is_rival` says whether a change meets the
   // rows of a group. With `deleted_too`, rows that a log has deleted count, as they do against a later insert.
   Result<std::vector<uint8_t>> FindLosers(const Transaction& transaction, const ChangeSet& changes,
@@ -32,7 +37,7 @@ class KeyIndex {
 
   // The keys that were in the groups `from` are now in the groups `to`.
   Status Move(std::span<const KeyHash> keys, std::span<const GroupNumber> from, std::span<const GroupNumber> to);
-  void Clear() { store_.Clear(); }
+  void Clear();
 
  private:
   using Visit = std::function<Status(GroupNumber, const arrow::RecordBatch&, std::span<const KeyHash>)>;
@@ -43,11 +48,15 @@ class KeyIndex {
               const Visit& visit);
   Status Load(const Transaction& transaction, std::span<const GroupNumber> numbers);
 
+  Status LoadDeletes(const Transaction& transaction, GroupNumber number);
+  uint64_t ScopeOf(const std::string& partition) const { return plan_.global_index ? 0 : KeyScope(partition); }
+
   const WritePlan& plan_;
   GroupDirectory& groups_;
   SpillFile& spill_;
   Runtime runtime_;
   KeyedStore store_;
+  std::vector<GroupNumber> deleters_;  // by Deletes::number
 };
 
 // The changes that wait in `spill` for a group.

@@ -158,6 +158,8 @@ class Router {
     for (size_t tag = 0; tag < new_keys.size(); ++tag) {
       if (new_keys[tag].empty()) continue;
       routes_.partitions_with_new_keys.insert(destinations_[tag].partition);
+      ARROW_RETURN_NOT_OK(ReturnDeletedKeys(destinations_[tag], new_keys[tag]));
+      if (new_keys[tag].empty()) continue;
       ARROW_ASSIGN_OR_RAISE(const GroupNumber tail,
                             FindTail(destinations_[tag], new_keys[tag].size() * changes_.bytes_per_row()));
       if (tail != kNoGroup) routes_.existing[tail].inserts += new_keys[tag].size();
@@ -166,6 +168,19 @@ class Router {
         if (tail == kNoGroup) routes_.new_groups[tag].push_back(changes_.latest(id).row);
       }
     }
+    return Status::OK();
+  }
+
+  // A key that a log has deleted goes back to that group, and out of `ids`. Java's indexes still find it in the base
+  // file there, and would revive it beside a copy elsewhere.
+  Status ReturnDeletedKeys(const Destination& destination, std::vector<Id>& ids) {
+    if (destination.bucket || !table_.merge_on_read()) return Status::OK();
+    std::vector<KeyHash> keys(ids.size());
+    std::ranges::transform(ids, keys.begin(), [&](Id id) { return changes_.hashes()[id]; });
+    ARROW_ASSIGN_OR_RAISE(const auto homes,
+                          context_.index.LocateDeleted(context_.transaction, destination.partition, std::move(keys)));
+    for (size_t i = 0; i < ids.size(); ++i) target_[ids[i]] = homes[i];
+    std::erase_if(ids, [&](Id id) { return target_[id] != kNoGroup; });
     return Status::OK();
   }
 
@@ -197,8 +212,7 @@ class Router {
       if (!rewrites_logged_group) return number;
       if (IsInPlan(table_, slice)) continue;
       // Flink's streaming reader would miss the deletes that a new base file has absorbed.
-      ARROW_ASSIGN_OR_RAISE(const auto blocks, ScanLogs(table_, slice, {}));
-      const bool has_deletes = deletes_from_[number] || std::ranges::any_of(blocks, &LogBlock::is_delete);
+      const bool has_deletes = deletes_from_[number] || context_.groups[number].deletes.number;
       if (!has_deletes || small.size() >= kManySmallGroups) return number;
     }
     return kNoGroup;
