@@ -15,7 +15,7 @@ TEST(KeyedStore, AgreesWithAMapInMemoryAndOnDisk) {
   for (int key = 0; key < 50'000; ++key) ASSERT_OK(names.Append(std::to_string(key)));
   const auto keys = HashKeys(static_cast<const arrow::StringArray&>(*Must(names.Finish())));
   for (const int64_t memory_bytes : {int64_t{1} << 30, int64_t{200'000}}) {
-    std::mt19937 random(1);
+    std::mt19937 random(memory_bytes);
     KeyedStore store(memory_bytes);
     std::vector<uint32_t> expected(keys.size(), KeyedStore::kAbsent);
     for (int round = 0; round < 20; ++round) {

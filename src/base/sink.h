@@ -22,7 +22,7 @@ struct WriteRequest {
   // The columns that carry a keyed source's primary key unchanged, if the plan proves that (see SourceTraits::keyed).
   std::vector<std::string> source_key;
   bool system_of_record = false;  // the source's trait
-  bool overwrite = false;  // INSERT OVERWRITE
+  bool overwrite = false;         // INSERT OVERWRITE
   // PARTITION (k = v): one row holding the named columns, or null. The batches already carry these values.
   RecordBatchPtr static_partition;
   Runtime runtime;

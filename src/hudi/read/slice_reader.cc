@@ -138,14 +138,18 @@ class MergingReader final : public SliceReader {
   }
 
   Status LoadDeletes(const LogBlock& block) {
-    const auto ordering = rule_.ordering.size() == 1 ? columns_->field(rule_.ordering[0]) : nullptr;
-    ARROW_ASSIGN_OR_RAISE(const DeletedKeys deleted, block.ReadDeletes(ordering ? ordering->type() : nullptr));
-    const int64_t count = deleted.keys->length();
-    auto rows =
-        arrow::RecordBatch::Make(arrow::schema({columns_->GetFieldByName(kRecordKeyColumn)}), count, {deleted.keys});
-    if (ordering) {
-      ARROW_ASSIGN_OR_RAISE(rows, rows->AddColumn(1, ordering, deleted.ordering));
+    arrow::FieldVector fields;
+    for (const int column : rule_.ordering) fields.push_back(columns_->field(column));
+    const auto type = fields.size() > 1 ? arrow::struct_(fields) : fields.empty() ? nullptr : fields[0]->type();
+    ARROW_ASSIGN_OR_RAISE(const DeletedKeys deleted, block.ReadDeletes(type));
+    arrow::ArrayVector values(fields.size(), deleted.ordering);
+    if (fields.size() > 1) {
+      ARROW_ASSIGN_OR_RAISE(values, static_cast<const arrow::StructArray&>(*deleted.ordering).Flatten());
     }
+    fields.push_back(columns_->GetFieldByName(kRecordKeyColumn));
+    values.push_back(deleted.keys);
+    const int64_t count = deleted.keys->length();
+    auto rows = arrow::RecordBatch::Make(arrow::schema(std::move(fields)), count, std::move(values));
     ARROW_ASSIGN_OR_RAISE(rows, Conform(rows, columns_));
     return Add({.batch = {std::move(rows), std::vector(count, RowKind::kDelete)}});
   }

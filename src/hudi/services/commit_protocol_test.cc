@@ -1,4 +1,6 @@
 // Writers that die, pause and compete.
+#include <ranges>
+
 #include "hudi/services/compaction.h"
 #include "hudi/services/maintainer.h"
 #include "hudi/write/rollback.h"
@@ -22,9 +24,8 @@ std::vector<TestRow> RowsOf(std::initializer_list<TestChanges> all) {
   for (const TestChanges& changes : all) {
     for (const auto& [kind, row] : changes) latest[row.id] = row;
   }
-  std::vector<TestRow> rows;
-  for (const auto& [id, row] : latest) rows.push_back(row);
-  return rows;
+  const auto rows = latest | std::views::values;
+  return {rows.begin(), rows.end()};
 }
 
 // From its nth write on, the process is as good as dead: nothing more reaches the storage.

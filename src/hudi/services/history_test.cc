@@ -5,6 +5,7 @@
 
 #include <cstdlib>
 #include <random>
+#include <ranges>
 
 #include "hudi/read/change_reader.h"
 #include "hudi/services/cleaning.h"
@@ -46,8 +47,8 @@ class History {
       WriteTransaction();
       FollowChanges();
       RunServices();
-      std::vector<TestRow> expected;
-      for (const auto& [key, row] : model_) expected.push_back(row);
+      const auto rows = model_ | std::views::values;
+      std::vector expected(rows.begin(), rows.end());
       std::ranges::sort(expected);
       ASSERT_THAT(Difference(table_.Rows(), expected), testing::IsEmpty());
       ASSERT_THAT(Difference({follower_.begin(), follower_.end()}, expected), testing::IsEmpty());

@@ -51,7 +51,7 @@ Status CancelAppendedBlocks(const Table& table, const RollbackPlan& plan, const 
   return Status::OK();
 }
 
-Status Execute(const Table& table, Instant rollback, RollbackPlan plan, const Clock& clock) {
+Status Execute(const Table& table, Instant rollback, const RollbackPlan& plan, const Clock& clock) {
   const Timeline& timeline = table.timeline();
   const TimePoint started = clock.Now();
   ARROW_ASSIGN_OR_RAISE(rollback, timeline.Start(std::move(rollback)));
@@ -102,11 +102,11 @@ Status DeleteFilesOf(const Table& table, std::string_view instant) {
 }
 
 Status RollBack(const Table& table, const Instant& target, const Clock& clock) {
-  ARROW_ASSIGN_OR_RAISE(RollbackPlan plan, MakePlan(table, target.time, target.action));
+  ARROW_ASSIGN_OR_RAISE(const RollbackPlan plan, MakePlan(table, target.time, target.action));
   ARROW_ASSIGN_OR_RAISE(const std::string content, EncodeRollbackPlan(table.timeline(), plan));
   ARROW_ASSIGN_OR_RAISE(std::string time, table.timeline().NextTime(clock.Now()));
   ARROW_ASSIGN_OR_RAISE(Instant rollback, table.timeline().Request(std::move(time), Action::kRollback, content));
-  return Execute(table, std::move(rollback), std::move(plan), clock);
+  return Execute(table, std::move(rollback), plan, clock);
 }
 
 Status FinishRollback(const Table& table, const Instant& rollback, const Clock& clock) {
@@ -116,8 +116,8 @@ Status FinishRollback(const Table& table, const Instant& rollback, const Clock& 
                                   table.storage().location(),
                                   " is unfinished; finish it with the engine that began it");
   }
-  ARROW_ASSIGN_OR_RAISE(RollbackPlan plan, MakePlan(table, stored.target_time, stored.target_action));
-  return Execute(table, rollback, std::move(plan), clock);
+  ARROW_ASSIGN_OR_RAISE(const RollbackPlan plan, MakePlan(table, stored.target_time, stored.target_action));
+  return Execute(table, rollback, plan, clock);
 }
 
 Status SweepLeftovers(const Table& stale) {
