@@ -125,3 +125,14 @@ def test_flink_cannot_read_its_own_delete_of_a_base_row(ours, peer, tmp_path):
     with pytest.raises(PeerError, match=flink.DELETED_BASE_ROW):
         flink.read_directly(table, {})
     table.check(ours, flink)
+
+
+@pytest.mark.parametrize("version", [5, 9])
+def test_a_key_deleted_in_a_log_returns_to_its_file_group(ours, peer, tmp_path, version):
+    """Java's indexes still find it in that group's base file, so a copy elsewhere is doubled by their next upsert."""
+    table = Table(tmp_path / "t", MOR, version)
+    table.upsert(ours, range(12))
+    deleted = [row[0] for row in table.delete(ours)]
+    table.upsert(ours, [*deleted, 20, 21])
+    table.upsert(peer(NATIVE_WRITERS[version]), deleted)
+    table.check(ours)

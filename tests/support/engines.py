@@ -153,12 +153,14 @@ class FlinkEngine:
         self._options = self.OPTIONS | (options or {})
 
     def upsert(self, table, rows, compaction=None):
-        options = SCHEDULE_AT_ONCE | {"compaction.async.enabled": compaction == "run"} if compaction else {}
-        if table.pending_compactions():
-            options["compaction.schedule.enabled"] = False
-        # In batch mode Flink loads its index from the table, and compacts before the job ends.
-        statements = table.flink_ddl(self._options | options), f"INSERT INTO t VALUES {values(rows)}"
-        self._flink.sql(*statements, settings={"execution.runtime-mode": "batch"})
+        scheduling = SCHEDULE_AT_ONCE if compaction and not table.pending_compactions() else {}
+        self._flink.sql(self._writer_ddl(table, scheduling), f"INSERT INTO t VALUES {values(rows)}")
+        if compaction == "run":
+            # Only a batch job executes the plan before it ends. This one has no rows, because in batch mode Flink's
+            # index misses stored keys, its own too.
+            no_rows = f"SELECT * FROM (VALUES {values(rows)}) AS v(id, ts, name, part, deleted) WHERE RAND() < 0"
+            ddl = self._writer_ddl(table, {"compaction.async.enabled": True})
+            self._flink.sql(ddl, f"INSERT INTO t {no_rows}", settings={"execution.runtime-mode": "batch"})
 
     def delete(self, table, rows):
         changes = table.path.with_name("deletes.json")
@@ -166,7 +168,7 @@ class FlinkEngine:
         changes.write_text("\n".join(map(json.dumps, events)))
         source = with_clause({"connector": "filesystem", "path": changes, "format": "debezium-json"})
         self._flink.sql(
-            table.flink_ddl(self._options | {"index.bootstrap.enabled": not table.buckets}),
+            self._writer_ddl(table, {}),
             f"CREATE TABLE deletes ({COLUMNS}) {source}",
             "INSERT INTO t SELECT * FROM deletes",
             settings={"table.exec.sink.upsert-materialize": "NONE"},
@@ -191,6 +193,9 @@ class FlinkEngine:
 
     def read_directly(self, table, options):
         return tuples(self._flink.sql(table.flink_ddl(self._options | options), "SELECT * FROM t"))
+
+    def _writer_ddl(self, table, options):
+        return table.flink_ddl(self._options | {"index.bootstrap.enabled": not table.buckets} | options)
 
 
 class SparkEngine:
