@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support.aglet import with_clause
-from tests.support.engines import COW, MOR, NATIVE_WRITERS, QUERY_TYPE, Table
+from tests.support.engines import COW, MOR, NATIVE_WRITERS, QUERY_TYPE, SPARK_SHORT_RETENTION, Table
 
 spark_versions = pytest.mark.parametrize("version", [6, 8, 9])
 
@@ -144,9 +144,7 @@ def test_we_finish_sparks_clustering_and_follow_its_overwrite(ours, peer, tmp_pa
 @spark_versions
 def test_we_continue_after_sparks_cleaning_and_archival(ours, peer, tmp_path, version):
     table = Table(tmp_path / "t", MOR, version)
-    retention = {"hoodie.keep.min.commits": 2, "hoodie.keep.max.commits": 3, "hoodie.cleaner.commits.retained": 1}
-    tuning = {"hoodie.commits.archival.batch": 1, "hoodie.logfile.data.block.format": "parquet"}
-    spark = peer(NATIVE_WRITERS[version], retention | tuning)
+    spark = peer(NATIVE_WRITERS[version], SPARK_SHORT_RETENTION | {"hoodie.logfile.data.block.format": "parquet"})
     table.upsert(ours, range(12))
     (first_instant,) = table.instants("commit")
     for compaction in [None, "run", "run", "run", None]:

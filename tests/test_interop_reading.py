@@ -3,7 +3,18 @@
 import pytest
 
 from tests.support.aglet import with_clause
-from tests.support.engines import COW, FLINK, MOR, NATIVE_WRITERS, QUERY_TYPE, READERS, AgletEngine, Table, tuples
+from tests.support.engines import (
+    COW,
+    FLINK,
+    MOR,
+    NATIVE_WRITERS,
+    QUERY_TYPE,
+    READERS,
+    SPARK_SHORT_RETENTION,
+    AgletEngine,
+    Table,
+    tuples,
+)
 
 every_version = pytest.mark.parametrize("version", READERS)
 STREAMING = {
@@ -12,6 +23,7 @@ STREAMING = {
     "read.start-commit": "earliest",
     "read.tasks": 1,
 }
+SHORT_RETENTION = {"clean.retain_commits": 2, "archive.min_commits": 3, "archive.max_commits": 4}
 both_types = pytest.mark.parametrize("table_type", [COW, MOR])
 
 
@@ -84,8 +96,7 @@ def test_continuing_a_table_whose_instants_lie_in_our_future(aglet, peer, tmp_pa
 @every_version
 def test_java_continues_after_our_cleaning_and_archival(aglet, peer, tmp_path, version, table_type):
     table, java = Table(tmp_path / "t", table_type, version), peer(NATIVE_WRITERS[version])
-    retention = {"clean.retain_commits": 2, "archive.min_commits": 3, "archive.max_commits": 4}
-    ours = AgletEngine(aglet, options=retention | {"aglet.clean.min-retention": "0s"})
+    ours = AgletEngine(aglet, options=SHORT_RETENTION | {"aglet.clean.min-retention": "0s"})
     table.upsert(ours, range(12))
     (first_instant,), first_files = table.instants("commit"), list(table.path.glob("p*/*.parquet"))
     for _ in range(3):
@@ -110,6 +121,26 @@ def test_java_continues_after_our_clustering(ours, peer, tmp_path, version, tabl
     table.check(*map(peer, READERS[version]))
     table.upsert(java)
     table.check(ours)
+
+
+@pytest.mark.parametrize("version", [6, 9])
+def test_spark_archives_a_timeline_that_we_thinned(aglet, peer, tmp_path, version):
+    """While a clustering's old files hold archival up, commits that are due lose their requested and inflight files."""
+    table = Table(tmp_path / "t", COW, version)
+    ours = AgletEngine(aglet, options=SHORT_RETENTION | {"write.operation": "insert"})
+    for id in range(12):
+        table.upsert(ours, [id])
+        if id == 3:
+            ours.command("cluster", table, "--schedule")
+    thinned = set(table.instants(".commit")) - set(table.instants(".commit.requested"))
+    assert thinned
+
+    spark = peer(NATIVE_WRITERS[version], SPARK_SHORT_RETENTION)
+    table.check(spark)
+    for _ in range(3):
+        table.upsert(spark)
+    assert thinned.isdisjoint(table.instants(".commit"))
+    table.check(ours, spark)
 
 
 @both_types

@@ -24,6 +24,12 @@ READERS = {
     8: ["1.0.2", "1.2.0", HUDI_RS],
     9: ["1.2.0", HUDI_RS],
 }
+SPARK_SHORT_RETENTION = {
+    "hoodie.keep.min.commits": 2,
+    "hoodie.keep.max.commits": 3,
+    "hoodie.cleaner.commits.retained": 1,
+    "hoodie.commits.archival.batch": 1,
+}
 NAMES = ("id", "ts", "name", "part")
 COLUMNS = "id INT, ts BIGINT, name STRING, part STRING, _hoodie_is_deleted BOOLEAN"
 QUERY_TYPE = "hoodie.datasource.query.type"
