@@ -18,6 +18,7 @@ from tools.peers import hudi_rs
 
 WARM_UP_ROWS = 1_000_000
 NARROW_LOAD_PEAK_MB = 500
+DEFAULT_BUDGET_MB = 1024
 QUERY_TYPE = "hoodie.datasource.query.type"
 
 # Spelled so that MySQL and Spark give the same text: they print doubles and timestamps differently.
@@ -38,6 +39,10 @@ class Result:
         if at_most:
             ratio = self.aglet.wall_s / drain.wall_s
             self.targets.append((f"{ratio:.2f}x the drain's time", f"at most {at_most}x", ratio <= at_most))
+
+    def limit_memory(self, at_most_mb: int) -> None:
+        peak_mb = self.aglet.peak_mb
+        self.targets.append((f"{peak_mb:.0f} MB", f"at most {at_most_mb} MB", peak_mb <= at_most_mb))
 
     def compare_speed(self, name: str, peer: Measurement, at_least: int) -> None:
         self.peers[name] = peer
@@ -83,8 +88,7 @@ def inserted(rows: int, commits: WriteStats) -> bool:
 def narrow_snapshot(workload: str, runner: Runner, times_flink: int | None = None) -> Result:
     result = mirror(runner, workload, "mysql_cdc", "id, name")
     result.compare_with_drain(runner.drain("mysql_cdc"), at_most=2)
-    peak_mb = result.aglet.peak_mb
-    result.targets.append((f"{peak_mb:.0f} MB", f"at most {NARROW_LOAD_PEAK_MB} MB", peak_mb <= NARROW_LOAD_PEAK_MB))
+    result.limit_memory(NARROW_LOAD_PEAK_MB)
     if times_flink and runner.with_peers:
         result.compare_with_flink(runner.flink(workload, partial(inserted, runner.rows)), times_flink)
     return result
@@ -142,6 +146,15 @@ def upsert(runner: Runner) -> Result:
     return result
 
 
+def sparse_upsert(runner: Runner) -> Result:
+    load = runner.aglet("sparse-load")
+    result = Result(runner.aglet("sparse-upsert", load.table), {"load": load})
+    # Every key exists, so one that the index missed would add a row.
+    require("count(*)", runner.count_with_aglet(result.aglet.folder / "script.sql"), runner.rows * 10)
+    result.limit_memory(DEFAULT_BUDGET_MB)
+    return result
+
+
 def cow_upsert(runner: Runner) -> Result:
     source, expected = runner.spark_input(inputs.write_narrow_tables)
     result = Result(runner.aglet("cow-upsert", source / "target", UPDATES=source / "updates"))
@@ -195,6 +208,7 @@ WORKLOADS: dict[str, Callable[[Runner], Result]] = {
     "binlog": binlog,
     "bulk-insert": bulk_insert,
     "upsert": upsert,
+    "sparse-upsert": sparse_upsert,
     "cow-upsert": cow_upsert,
     "mor-read": mor_read,
     "compaction": compaction,
