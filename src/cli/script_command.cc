@@ -137,19 +137,20 @@ class ScriptCommand {
     return Status::OK();
   }
 
-  void OnSignal(int signal) {
-    if (signal_ != 0) _exit(ExitStatusFor(signal));
+  bool OnSignal(int signal) {
     for (const JobInfo& job : session_.Jobs()) {
       if (signal == SIGINT && !until_caught_up_ && job.query && job.progress.bounded == false &&
           job.id != stopped_query_) {
         stopped_query_ = job.id;
-        return session_.StopJob(job.id);
+        session_.StopJob(job.id);
+        return false;
       }
     }
     signal_ = signal;
     console_.EndStatus();
     console_.Message("INFO", "Stopping. Another signal ends Aglet at once.");
     session_.Stop();
+    return true;
   }
 
   void OnTick() {
@@ -165,7 +166,7 @@ class ScriptCommand {
   std::atomic<int> signal_ = 0;  // that stopped the session
   std::atomic<bool> prompting_ = false;
   int stopped_query_ = 0;
-  SignalWatcher watcher_{[this](int signal) { OnSignal(signal); }, [this] { OnTick(); }};
+  SignalWatcher watcher_{[this](int signal) { return OnSignal(signal); }, [this] { OnTick(); }};
 };
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include "cli/signals.h"
 
 #include <pthread.h>
+#include <unistd.h>
 
 #include <chrono>
 #include <csignal>
@@ -8,7 +9,7 @@
 
 namespace aglet::cli {
 
-SignalWatcher::SignalWatcher(std::function<void(int)> on_signal, std::function<void()> on_tick) {
+SignalWatcher::SignalWatcher(std::function<bool(int)> on_signal, std::function<void()> on_tick) {
   sigset_t signals;
   sigemptyset(&signals);
   sigaddset(&signals, SIGINT);
@@ -18,16 +19,18 @@ SignalWatcher::SignalWatcher(std::function<void(int)> on_signal, std::function<v
     constexpr timespec kTick{.tv_nsec = 200'000'000};
     // timeout(1) signals the process and then its group. That is one request, not an impatient second.
     constexpr std::chrono::milliseconds kEcho(50);
-    int last_signal = 0;
-    std::chrono::steady_clock::time_point last_time;
+    std::chrono::steady_clock::time_point stopped_at;
+    int stopped_by = 0;
     while (true) {
       const int signal = sigtimedwait(&signals, nullptr, &kTick);
       if (done_) return;
       if (signal <= 0) {
         on_tick();
-      } else if (signal != last_signal || std::chrono::steady_clock::now() - last_time > kEcho) {
-        on_signal(last_signal = signal);
-        last_time = std::chrono::steady_clock::now();
+      } else if (stopped_by == 0) {
+        if (on_signal(signal)) stopped_by = signal;
+        stopped_at = std::chrono::steady_clock::now();
+      } else if (signal != stopped_by || std::chrono::steady_clock::now() - stopped_at > kEcho) {
+        _exit(ExitStatusFor(signal));
       }
     }
   });

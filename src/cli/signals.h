@@ -10,8 +10,9 @@ namespace aglet::cli {
 // other thread: threads inherit the blocking of these signals.
 class SignalWatcher {
  public:
+  // `on_signal` returns whether the process is now stopping; from then on, another signal ends it at once.
   // `on_tick` is called a few times a second. Both are called on the watcher's thread.
-  SignalWatcher(std::function<void(int signal)> on_signal, std::function<void()> on_tick);
+  SignalWatcher(std::function<bool(int signal)> on_signal, std::function<void()> on_tick);
   ~SignalWatcher();
   SignalWatcher(const SignalWatcher&) = delete;
   SignalWatcher& operator=(const SignalWatcher&) = delete;

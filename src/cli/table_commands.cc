@@ -1,7 +1,5 @@
 #include "cli/table_commands.h"
 
-#include <unistd.h>
-
 #include <condition_variable>
 #include <csignal>
 #include <memory>
@@ -39,9 +37,8 @@ int Run(Arguments& arguments, const Round& round) {
   int stopped_by = 0;
   const SignalWatcher watcher(
       [&](int signal) {
-        if (stop.stop_requested()) _exit(ExitStatusFor(signal));
         stopped_by = signal;
-        stop.request_stop();
+        return stop.request_stop();
       },
       [] {});
   arguments.request.stop = stop.get_token();
