@@ -3,6 +3,7 @@
 import subprocess
 import sys
 
+from tools.bench.workloads import WORKLOADS
 from tools.environment import ROOT
 
 
@@ -21,4 +22,4 @@ def test_mirror_follows_mysql():
 
 def test_every_benchmark_runs_and_gives_the_right_rows():
     output = run_tool("bench", "--no-peers", "--scale", "0.001", "--runs", "1")
-    assert sum(line.split()[1:2] == ["Aglet"] for line in output.splitlines()) == 9, output
+    assert sum(line.split()[1:2] == ["Aglet"] for line in output.splitlines()) == len(WORKLOADS), output

@@ -153,6 +153,8 @@ class FlinkEngine:
     OPTIONS = {"write.tasks": 1, "compaction.tasks": 1, "read.tasks": 1}
     # Hudi 0.13.0's reader throws this when a log deletes a row of a base file, whoever wrote the table.
     DELETED_BASE_ROW = "NoSuchElementException: No value present in Option"
+    # Its writer acknowledges an empty commit to a task that may have ended, which now and then fails the job.
+    LATE_ACKNOWLEDGEMENT = "was lost. Triggering task failover"
 
     def __init__(self, flink, options=None):
         self._flink = flink
@@ -162,11 +164,19 @@ class FlinkEngine:
         scheduling = SCHEDULE_AT_ONCE if compaction and not table.pending_compactions() else {}
         self._flink.sql(self._writer_ddl(table, scheduling), f"INSERT INTO t VALUES {values(rows)}")
         if compaction == "run":
-            # Only a batch job executes the plan before it ends. This one has no rows, because in batch mode Flink's
-            # index misses stored keys, its own too.
-            no_rows = f"SELECT * FROM (VALUES {values(rows)}) AS v(id, ts, name, part, deleted) WHERE RAND() < 0"
-            ddl = self._writer_ddl(table, {"compaction.async.enabled": True})
+            self._compact(table, rows)
+
+    def _compact(self, table, sample_rows, tries=8):
+        # Only a batch job executes the plan before it ends. This one has no rows, because in batch mode Flink's index
+        # misses stored keys, its own too.
+        no_rows = f"SELECT * FROM (VALUES {values(sample_rows)}) AS v(id, ts, name, part, deleted) WHERE RAND() < 0"
+        ddl = self._writer_ddl(table, {"compaction.async.enabled": True})
+        try:
             self._flink.sql(ddl, f"INSERT INTO t {no_rows}", settings={"execution.runtime-mode": "batch"})
+        except PeerError as error:
+            if self.LATE_ACKNOWLEDGEMENT not in str(error) or tries == 1:
+                raise
+            self._compact(table, sample_rows, tries - 1)
 
     def delete(self, table, rows):
         changes = table.path.with_name("deletes.json")
