@@ -4,7 +4,6 @@
 #include <arrow/type.h>
 
 #include <algorithm>
-#include <filesystem>
 #include <map>
 #include <mutex>
 #include <ranges>
@@ -317,7 +316,7 @@ std::optional<std::vector<Instant>> WritesBetween(const Table& older, const Tabl
   return writes;
 }
 
-std::string FileNameOf(const WriteStat& stat) { return std::filesystem::path(stat.path).filename(); }
+std::string FileNameOf(const WriteStat& stat) { return std::string(SplitPath(stat.path).second); }
 
 int64_t BaseBytes(const FileSlice& slice) { return slice.base_file ? std::max<int64_t>(slice.base_file->size, 0) : 0; }
 
