@@ -25,6 +25,17 @@ dependencies:
   - libabseil
   - openssl
   - libiconv
+  - libduckdb=1.5.1
+  - libthrift
+  - libboost-headers
+  - krb5
+  - libcurl
+  - aws-sdk-cpp
+  - pugixml
+  - simdjson
+  - pcre2
+  - icu
+  - libedit
   # Tests, benchmarks and linters
   - gtest=1
   - python=3.12

@@ -22,7 +22,8 @@ using Positions = std::map<std::string, std::string>;
 
 struct ScanRequest {
   TableDefinition table;
-  std::vector<int> columns;  // indices into table.columns, in output order; none for count(*)
+  // In output order; none for count(*). Indices into table.columns, and past their end into table.metadata.
+  std::vector<int> columns;
   std::vector<ColumnFilter> filters;
   bool batch_mode = false;   // execution.runtime-mode: read what exists once and end, or refuse
   Duration commit_interval;  // the backlog of a source that has no natural one lasts this long

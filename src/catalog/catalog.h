@@ -1,8 +1,6 @@
 // Where table definitions are kept. A catalog holds databases, and a database holds tables.
 #pragma once
 
-#include <map>
-#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -12,34 +10,39 @@
 
 namespace aglet {
 
-// Used by one thread at a time. Every call fails with KeyError if the database does not exist.
+struct DatabaseDefinition {
+  std::string name;
+  std::string comment;
+  Options options;
+
+  bool operator==(const DatabaseDefinition&) const = default;
+};
+
+// Used by one thread at a time. A call fails with KeyError if what it names does not exist, unless it finds, and with
+// AlreadyExists if what it creates does.
 class Catalog {
  public:
   virtual ~Catalog() = default;
 
+  virtual std::string default_database() const = 0;
+
+  virtual Result<std::vector<std::string>> ListDatabases() = 0;
+  virtual Result<std::optional<DatabaseDefinition>> FindDatabase(const std::string& database) = 0;
+  virtual Status CreateDatabase(const DatabaseDefinition& database) = 0;
+  // Without `cascade`, it must hold no tables.
+  virtual Status DropDatabase(const std::string& database, bool cascade) = 0;
+
   virtual Result<std::vector<std::string>> ListTables(const std::string& database) = 0;
   virtual Result<std::optional<TableDefinition>> FindTable(const std::string& database, const std::string& table) = 0;
-  // AlreadyExists if the name is taken.
   virtual Status CreateTable(const std::string& database, const TableDefinition& table) = 0;
-  // KeyError if there is no such table.
+  // Whether the table of that name is what creating `table` would have made, however the catalog stores it.
+  virtual Result<bool> Holds(const std::string& database, const TableDefinition& table) = 0;
+  // `altered` is what FindTable gave for `table`, with another name, other options or more columns.
+  virtual Status AlterTable(const std::string& database, const std::string& table, const TableDefinition& altered) = 0;
   virtual Status DropTable(const std::string& database, const std::string& table) = 0;
-};
 
-inline constexpr char kDefaultCatalog[] = "default_catalog";
-inline constexpr char kDefaultDatabase[] = "default_database";
-
-// Flink's default catalog: one database, forgotten when the process ends. Dropping a table leaves its data.
-std::unique_ptr<Catalog> MakeMemoryCatalog();
-
-// The catalogs of a session, and what a short name means in it.
-struct Catalogs {
-  Catalogs() { by_name.emplace(kDefaultCatalog, MakeMemoryCatalog()); }
-
-  std::map<std::string, std::unique_ptr<Catalog>> by_name;
-  // Holds TEMPORARY tables, which hide others of their name in the default database.
-  std::unique_ptr<Catalog> temporary = MakeMemoryCatalog();
-  std::string current_catalog = kDefaultCatalog;
-  std::string current_database = kDefaultDatabase;
+  // Each as "day=1/hour=2".
+  virtual Result<std::vector<std::string>> ListPartitions(const std::string& database, const std::string& table) = 0;
 };
 
 }  // namespace aglet

@@ -9,7 +9,7 @@
 
 #include "base/log.h"
 #include "base/quantity_text.h"
-#include "catalog/catalog.h"
+#include "catalog/catalogs.h"
 #include "client/job_table.h"
 #include "client/position_claims.h"
 #include "connectors/registry.h"

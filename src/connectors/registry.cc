@@ -25,6 +25,9 @@ constexpr Connector kConnectors[] = {{"blackhole", nullptr, OpenBlackholeSink},
 
 Result<const Connector*> Prepare(TableDefinition& table) {
   ARROW_ASSIGN_OR_RAISE(table.options, table.options.ExpandReferences());
+  for (const auto& [key, value] : table.inherited.entries()) {
+    if (!table.options.Find(key)) table.options.Set(key, value);
+  }
   ARROW_ASSIGN_OR_RAISE(const std::string name, table.options.Require("connector"));
   std::vector<std::string_view> names;
   for (const Connector& connector : kConnectors) {

@@ -9,10 +9,14 @@
 #include <mutex>
 
 #include "base/compare.h"
-#include "exec/evaluate.h"
+#include "sql/evaluate.h"
 
 namespace aglet::exec {
 namespace {
+
+using sql::CallKernel;
+using sql::Compile;
+using sql::Evaluator;
 
 // An update of which only one half is kept becomes an insert or a delete. So does a -U whose +U is not the next row.
 std::vector<RowKind> KeepKinds(const std::vector<RowKind>& kinds, const arrow::BooleanArray& keep) {
@@ -226,7 +230,8 @@ Result<std::unique_ptr<Operator>> MakeOperator(const sql::PlanNode& node, const 
   for (const sql::AggregateCall& call : node.As<sql::Aggregate>()->calls) {
     calls.push_back({call.function});
     if (call.argument) {
-      ARROW_ASSIGN_OR_RAISE(calls.back().argument, Compile(*call.argument, zone));
+      ARROW_ASSIGN_OR_RAISE(calls.back().argument,
+                            Compile({.kind = sql::Expression::Kind::kColumn, .column = *call.argument}, zone));
     }
   }
   return std::make_unique<AggregateOperator>(std::move(calls), node.columns);

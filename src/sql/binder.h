@@ -5,7 +5,7 @@
 
 #include <string>
 
-#include "catalog/catalog.h"
+#include "catalog/catalogs.h"
 #include "sql/ast.h"
 #include "sql/plan.h"
 

@@ -27,7 +27,7 @@ constexpr Comparison kComparisons[] = {
     {"<", Kind::kLess, Kind::kGreater}, {"<=", Kind::kLessOrEqual, Kind::kGreaterOrEqual},
     {">", Kind::kGreater, Kind::kLess}, {">=", Kind::kGreaterOrEqual, Kind::kLessOrEqual}};
 
-constexpr std::string_view kAggregateNames[] = {"COUNT", "MIN", "MAX"};  // in the order of AggregateCall::Function
+constexpr std::string_view kAggregateNames[] = {"COUNT", "", "MIN", "MAX"};  // in the order of AggregateCall::Function
 
 constexpr size_t kMaxMapEntries = 10'000;
 // What IN or BETWEEN tests is copied into each comparison, so nesting them would multiply its size.
@@ -198,10 +198,12 @@ Result<Expression> ExpressionBinder::BindFunction(const ast::Expression& call) {
   const bool counts = aggregate.function == AggregateCall::Function::kCount;
   if (!counts || call.operands[0].kind != Syntax::kStar) {
     in_item_ = false;
-    ARROW_ASSIGN_OR_RAISE(aggregate.argument, Bind(call.operands[0]));
+    ARROW_ASSIGN_OR_RAISE(Expression argument, Bind(call.operands[0]));
+    aggregate.argument = std::ssize(arguments_);
+    arguments_.push_back(std::move(argument));
     in_item_ = true;
   }
-  SqlType type = counts ? SqlType{TypeKind::kBigInt} : aggregate.argument->type;
+  SqlType type = counts ? SqlType{TypeKind::kBigInt} : arguments_.back().type;
   if (IsNested(type) || type.kind == TypeKind::kNull) {
     return script_.Invalid(call.span, fmt::format("values of {} have no order for {}", type.ToString(), call.text));
   }

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "sql/ast.h"
+#include "sql/ast_expression.h"
 #include "sql/plan.h"
 
 namespace aglet::sql {
@@ -37,6 +37,7 @@ class ExpressionBinder {
 
   const Scope& scope() const { return scope_; }
   const std::vector<AggregateCall>& aggregates() const { return aggregates_; }
+  const std::vector<Expression>& arguments() const { return arguments_; }
   // The first column that an item uses outside any aggregate function.
   std::optional<Span> ungrouped_column() const { return ungrouped_column_; }
 
@@ -57,6 +58,7 @@ class ExpressionBinder {
   Scope scope_;
   bool in_item_ = false;  // and not inside an aggregate function
   std::vector<AggregateCall> aggregates_;
+  std::vector<Expression> arguments_;
   std::optional<Span> ungrouped_column_;
 };
 

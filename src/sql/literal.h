@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sql/ast.h"
+#include "sql/ast_expression.h"
 #include "sql/plan.h"
 
 namespace aglet::sql {

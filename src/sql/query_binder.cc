@@ -15,7 +15,7 @@
 namespace aglet::sql {
 namespace {
 
-PlanNode Over(PlanNode input, decltype(PlanNode::step) step, std::vector<Column> columns) {
+PlanNode Above(PlanNode input, decltype(PlanNode::step) step, std::vector<Column> columns) {
   PlanNode node{std::move(step), std::move(columns)};
   node.inputs.push_back(std::move(input));
   return node;
@@ -36,7 +36,7 @@ class QueryBinder {
     // An aggregate has one row, however often it changes.
     if (!query.limit || (*query.limit > 0 && node.Find<Aggregate>())) return node;
     std::vector<Column> columns = node.columns;
-    return Over(std::move(node), Limit{*query.limit}, std::move(columns));
+    return Above(std::move(node), Limit{*query.limit}, std::move(columns));
   }
 
   Result<Expression> BindConstant(const ast::Expression& syntax) {
@@ -147,7 +147,7 @@ class QueryBinder {
       columns.push_back({std::move(name), item.expression.type});
       project.expressions.push_back(std::move(item.expression));
     }
-    return Over(std::move(input), std::move(project), std::move(columns));
+    return Above(std::move(input), std::move(project), std::move(columns));
   }
 
   Result<PlanNode> BindSelect(const ast::Select& select, Span span) {
@@ -176,7 +176,7 @@ class QueryBinder {
       }
       node.step = std::move(scan);
     }
-    if (condition) node = Over(std::move(node), Filter{*std::move(condition)}, scanned);
+    if (condition) node = Above(std::move(node), Filter{*std::move(condition)}, scanned);
     if (!binder.aggregates().empty()) {
       if (const auto column = binder.ungrouped_column()) {
         return script_.Invalid(*column,
@@ -185,7 +185,11 @@ class QueryBinder {
       std::vector<Column> results;
       for (const AggregateCall& call : binder.aggregates())
         results.push_back({UnnamedColumn(results.size()), call.type});
-      node = Over(std::move(node), Aggregate{binder.aggregates()}, std::move(results));
+      std::vector<Column> arguments;
+      for (const Expression& argument : binder.arguments())
+        arguments.push_back({UnnamedColumn(arguments.size()), argument.type});
+      node = Above(std::move(node), Project{binder.arguments()}, std::move(arguments));
+      node = Above(std::move(node), Aggregate{.calls = binder.aggregates()}, std::move(results));
     }
     return ProjectItems(std::move(node), std::move(items), span);
   }
@@ -264,7 +268,7 @@ Result<Plan> BindInsert(const BindContext& context, const ast::Insert& insert) {
     arrangement.expressions.push_back(slots[index].value_or(Constant(column.type, {})));
   }
   ARROW_ASSIGN_OR_RAISE(PlanNode query, QueryBinder(context, &given).Bind(insert.query));
-  query = Over(std::move(query), std::move(arrangement), table.columns);
+  query = Above(std::move(query), std::move(arrangement), table.columns);
   return Plan{std::move(query), std::move(target)};
 }
 

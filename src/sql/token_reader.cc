@@ -7,6 +7,8 @@
 
 #include <algorithm>
 
+#include "base/options.h"
+
 namespace aglet::sql {
 namespace {
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "sql/ast.h"
+#include "sql/ast_expression.h"
 #include "sql/lexer.h"
 
 namespace aglet::sql {

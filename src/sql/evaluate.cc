@@ -1,4 +1,4 @@
-#include "exec/evaluate.h"
+#include "sql/evaluate.h"
 
 #include <arrow/array.h>
 #include <arrow/array/util.h>
@@ -10,10 +10,10 @@
 
 #include "sql/cast.h"
 
-namespace aglet::exec {
+namespace aglet::sql {
 namespace {
 
-using Kind = sql::Expression::Kind;
+using Kind = Expression::Kind;
 using arrow::Datum;
 using Term = std::function<Result<Datum>(const arrow::RecordBatch&)>;  // an array, or a scalar for all rows
 
@@ -34,14 +34,14 @@ Status RegisterKernels() {
   return registered;
 }
 
-Result<Term> CompileTerm(const sql::Expression& expression, const absl::TimeZone& zone);
+Result<Term> CompileTerm(const Expression& expression, const absl::TimeZone& zone);
 
-Result<Term> CompileIn(const sql::Expression& in, const absl::TimeZone& zone) {
+Result<Term> CompileIn(const Expression& in, const absl::TimeZone& zone) {
   ARROW_RETURN_NOT_OK(RegisterKernels());
   ARROW_ASSIGN_OR_RAISE(const Evaluator subject, Compile(in.operands[0], zone));
-  std::vector<sql::Value> values;
+  std::vector<Value> values;
   for (size_t i = 1; i < in.operands.size(); ++i) values.push_back(in.operands[i].value);
-  ARROW_ASSIGN_OR_RAISE(const auto set, sql::ToArray(values, in.operands[0].type));
+  ARROW_ASSIGN_OR_RAISE(const auto set, ToArray(values, in.operands[0].type));
   const arrow::compute::SetLookupOptions options(set, arrow::compute::SetLookupOptions::EMIT_NULL);
   return [subject, options](const arrow::RecordBatch& batch) -> Result<Datum> {
     ARROW_ASSIGN_OR_RAISE(const auto array, subject(batch));
@@ -50,9 +50,9 @@ Result<Term> CompileIn(const sql::Expression& in, const absl::TimeZone& zone) {
 }
 
 // More than two operands are folded from the left.
-Result<Term> CompileCall(const sql::Expression& call, const absl::TimeZone& zone) {
+Result<Term> CompileCall(const Expression& call, const absl::TimeZone& zone) {
   std::vector<Term> operands;
-  for (const sql::Expression& operand : call.operands) {
+  for (const Expression& operand : call.operands) {
     ARROW_ASSIGN_OR_RAISE(operands.emplace_back(), CompileTerm(operand, zone));
   }
   const char* kernel = std::ranges::find(kKernels, call.kind, &std::pair<Kind, const char*>::first)->second;
@@ -67,14 +67,14 @@ Result<Term> CompileCall(const sql::Expression& call, const absl::TimeZone& zone
   };
 }
 
-Result<Term> CompileTerm(const sql::Expression& expression, const absl::TimeZone& zone) {
+Result<Term> CompileTerm(const Expression& expression, const absl::TimeZone& zone) {
   switch (expression.kind) {
     case Kind::kColumn:
       return [column = expression.column](const arrow::RecordBatch& batch) -> Result<Datum> {
         return batch.column_data(column);
       };
     case Kind::kConstant: {
-      ARROW_ASSIGN_OR_RAISE(const auto scalar, sql::ToScalar(expression.value, expression.type));
+      ARROW_ASSIGN_OR_RAISE(const auto scalar, ToScalar(expression.value, expression.type));
       return [scalar](const arrow::RecordBatch&) -> Result<Datum> { return scalar; };
     }
     case Kind::kCast: {
@@ -82,7 +82,7 @@ Result<Term> CompileTerm(const sql::Expression& expression, const absl::TimeZone
       return [operand, from = expression.operands[0].type, to = expression.type,
               zone](const arrow::RecordBatch& batch) -> Result<Datum> {
         ARROW_ASSIGN_OR_RAISE(const auto array, operand(batch));
-        return sql::CastArray(array, from, to, zone);
+        return CastArray(array, from, to, zone);
       };
     }
     case Kind::kIn: return CompileIn(expression, zone);
@@ -92,7 +92,7 @@ Result<Term> CompileTerm(const sql::Expression& expression, const absl::TimeZone
 
 }  // namespace
 
-Result<Evaluator> Compile(const sql::Expression& expression, const absl::TimeZone& zone) {
+Result<Evaluator> Compile(const Expression& expression, const absl::TimeZone& zone) {
   ARROW_ASSIGN_OR_RAISE(Term term, CompileTerm(expression, zone));
   return [term = std::move(term)](const arrow::RecordBatch& batch) -> Result<std::shared_ptr<arrow::Array>> {
     ARROW_ASSIGN_OR_RAISE(const Datum result, term(batch));
@@ -106,4 +106,4 @@ Result<Datum> CallKernel(const std::string& name, const std::vector<Datum>& argu
   return arrow::compute::CallFunction(name, arguments);
 }
 
-}  // namespace aglet::exec
+}  // namespace aglet::sql

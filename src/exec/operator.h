@@ -1,0 +1,60 @@
+// A step between sources and a sink.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+
+#include "base/change_batch.h"
+#include "base/clock.h"
+#include "base/result.h"
+
+namespace aglet::exec {
+
+// Hands a batch to the next step. An empty one is ignored.
+using Emit = std::function<Status(ChangeBatch)>;
+
+struct Times {
+  TimePoint now;
+  // The least watermark of the inputs, in milliseconds of the time column, if all have one. It never falls.
+  std::optional<int64_t> watermark;
+  bool ended = false;  // no input will give another row
+};
+
+// What an operator remembers, as entries that a commit saves. A batch of them has two binary columns, `key` and
+// `value`, in which NULL removes the key. What they mean is stored for good: see docs/on-disk.md.
+class OperatorState {
+ public:
+  virtual ~OperatorState() = default;
+
+  // About how many there are.
+  virtual int64_t entries() const = 0;
+  // Gives those that have changed since the last call or Restore, or all.
+  virtual Status Export(bool all, const std::function<Status(const RecordBatchPtr&)>& take) = 0;
+  // Before the first row, with the batches that Export gave, in their order.
+  virtual Status Restore(const arrow::RecordBatch& entries) = 0;
+};
+
+class Operator {
+ public:
+  virtual ~Operator() = default;
+
+  // Whether Push may be called from several threads at once.
+  virtual bool concurrent() const { return false; }
+  // Whether it may give other kinds than inserts.
+  virtual bool retracts() const = 0;
+
+  // Takes a batch that has rows. The changes of one source key come in their order.
+  virtual Status Push(int input, ChangeBatch batch, const Emit& emit) = 0;
+
+  // Before each commit, while no Push runs, and after the steps below have advanced. It gives all that it has held
+  // back and all that the times make due, so that its state alone says what is still to come.
+  virtual Status Advance(const Times& /*times*/, const Emit& /*emit*/) { return Status::OK(); }
+
+  // Whether it will let no more rows through.
+  virtual bool satisfied() const { return false; }
+
+  virtual OperatorState* state() { return nullptr; }
+};
+
+}  // namespace aglet::exec

@@ -1,0 +1,31 @@
+// The operators that remember rows, so that a change costs what it touches and not what they hold.
+#pragma once
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "base/runtime.h"
+#include "exec/operator.h"
+#include "sql/plan.h"
+
+namespace aglet::exec {
+
+struct StatefulContext {
+  Runtime runtime;
+  int64_t memory_bytes = 0;          // this operator's share
+  Duration ttl{};                    // table.exec.state.ttl; zero keeps state for good
+  bool saved = false;                // whether Export will be called, so that changes must be noted
+  std::vector<bool> input_retracts;  // for each input. A retraction carries its whole row
+};
+
+// For Aggregate, Join, TopRows, Over, Sort, Limit and the set operations but kUnionAll. What cannot be done
+// incrementally is refused by name.
+Result<std::unique_ptr<Operator>> MakeStatefulOperator(const sql::PlanNode& node, const StatefulContext& context);
+
+// Goes before a sink that keeps one row for each `key`, when rows may share it or overtake each other: the sink is left
+// with the latest row of each key that has not been retracted.
+Result<std::unique_ptr<Operator>> MakeUpsertMaterializer(std::span<const Column> columns, std::vector<int> key,
+                                                         const StatefulContext& context);
+
+}  // namespace aglet::exec
