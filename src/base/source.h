@@ -56,6 +56,8 @@ struct Stage {
   StageKind kind = StageKind::kLoad;
   // Read in parallel, at most Runtime::threads of them. Rows of different readers are in no order.
   std::vector<std::unique_ptr<SplitReader>> readers;
+  // A guess that costs nothing, by which a join finds its smaller side. Ten times too many or too few still helps.
+  std::optional<int64_t> estimated_rows;
 };
 
 struct SourceTraits {
