@@ -42,7 +42,7 @@ Result<bool> Storage::Exists(std::string_view path) {
 
 std::string Storage::Describe(std::string_view path) const { return JoinPath(location(), path); }
 
-Result<std::shared_ptr<Storage>> OpenStorage(std::string_view location) {
+Result<std::shared_ptr<Storage>> OpenStorage(std::string_view location, const Options& /*options*/) {
   const std::string_view scheme = SchemeOf(location);
   if (!scheme.empty() && !absl::EqualsIgnoreCase(scheme, "file")) {
     // The rest of a URI may hold credentials.

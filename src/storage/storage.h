@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "base/clock.h"
+#include "base/options.h"
 #include "base/result.h"
 
 namespace aglet {
@@ -58,8 +59,9 @@ class Storage {
   std::string Describe(std::string_view path) const;
 };
 
-// The storage at a path or file: URI, which need not exist yet. Other schemes are refused by name.
-Result<std::shared_ptr<Storage>> OpenStorage(std::string_view location);
+// The storage at a path or URI, which need not exist yet. `options` say how to reach it (access_options.h). No server
+// is asked yet. Unknown schemes are refused by name.
+Result<std::shared_ptr<Storage>> OpenStorage(std::string_view location, const Options& options = {});
 
 // "folder/name", or whichever of the two is not empty.
 std::string JoinPath(std::string_view folder, std::string_view name);
