@@ -11,6 +11,8 @@ from tools.peers.flink import Flink
 from tools.peers.mysql import SMALL_SERVER_FLAGS, MySqlServer
 from tools.peers.spark import Spark
 
+pytest_plugins = ["tests.support.stores"]
+
 
 @pytest.fixture
 def aglet(tmp_path):

@@ -1,0 +1,63 @@
+"""A server process on loopback."""
+
+import socket
+import subprocess
+import time
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Self
+from xml.sax.saxutils import escape
+
+
+def free_ports(count: int) -> list[int]:
+    with ExitStack() as stack:
+        probes = [stack.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(count)]
+        return [int(probe.getsockname()[1]) for probe in probes]
+
+
+def listens(port: int) -> bool:
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+def write_site_file(path: Path, properties: Mapping[str, object]) -> None:
+    """Writes one of Hadoop's or Hive's *-site.xml files."""
+    lines = (f"<property><name>{k}</name><value>{escape(str(v))}</value></property>\n" for k, v in properties.items())
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(f"<configuration>\n{''.join(lines)}</configuration>\n")
+
+
+class Server:
+    """Starts `command` in `folder`, and returns once `is_ready`. Its output goes to `log`."""
+
+    def __init__(
+        self, command: Sequence[str | Path], environment: Mapping[str, str], folder: Path, is_ready: Callable[[], bool]
+    ) -> None:
+        self.log = folder / "server.log"
+        with self.log.open("w") as output:
+            self._process = subprocess.Popen(
+                command,
+                env=environment,
+                cwd=folder,
+                stdin=subprocess.DEVNULL,
+                stdout=output,
+                stderr=output,
+                start_new_session=True,
+            )
+        deadline = time.monotonic() + 240
+        while not is_ready():
+            if self._process.poll() is not None or time.monotonic() > deadline:
+                self.stop()
+                raise RuntimeError(f"{type(self).__name__} did not start:\n{self.log.read_text()[-4000:]}")
+            time.sleep(0.05)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.stop()
+
+    def stop(self) -> None:
+        self._process.kill()
+        self._process.wait()
