@@ -6,6 +6,7 @@
 #include <memory>
 #include <optional>
 #include <span>
+#include <stop_token>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -136,9 +137,10 @@ class Metastore {
 // Hive's name for a partition, with its escapes: "day=2024-01-01/at=10%3A30".
 std::string PartitionName(std::span<const Column> keys, const PartitionValues& values);
 
-// The properties of hive-site.xml in `folder`, over those of Hadoop's configuration. A folder that is given must hold
-// that file. Otherwise it is looked for in $HIVE_CONF_DIR, then $HIVE_HOME/conf, and may be missing.
-Result<Options> ReadHiveConfiguration(const std::string& folder);
+// The properties of hive-site.xml in `folder`, over those of Hadoop's configuration, with the access options
+// (storage/access_options.h) among `options`. A folder that is given must hold that file. Otherwise it is looked for in
+// $HIVE_CONF_DIR, $HIVE_HOME/conf and /etc/hive/conf, and may be missing. The result may hold secrets.
+Result<Options> ReadHiveConfiguration(const std::string& folder, const Options& options = {});
 
 // Set this property to connect to other URIs than hive-site.xml's.
 inline constexpr std::string_view kUrisProperty = "hive.metastore.uris";
@@ -148,12 +150,13 @@ bool NamesMetastore(const Options& hive);
 
 // The service that Hive would use with the properties `hive`: DLF if they select it, whatever the URIs, as on EMR.
 // `uris_setting` is what messages tell the user to fix when no server answers, such as "'hive_sync.metastore.uris'".
-// Opening checks the settings; the first call connects.
-Result<std::unique_ptr<Metastore>> OpenMetastore(
-    const Options& hive, std::string_view uris_setting = "hive.metastore.uris in hive-site.xml");
+// Opening checks the settings; the first call connects. A request to `stop` ends a waiting call with Cancelled.
+Result<std::unique_ptr<Metastore>> OpenMetastore(const Options& hive,
+                                                 std::string_view uris_setting = "hive.metastore.uris in hive-site.xml",
+                                                 std::stop_token stop = {});
 
 // DLF, from the options of a catalog with 'type'='dlf', their references expanded. Ignores options it does not know.
-Result<std::unique_ptr<Metastore>> OpenDlf(const Options& catalog);
+Result<std::unique_ptr<Metastore>> OpenDlf(const Options& catalog, std::stop_token stop = {});
 
 // The options that OpenDlf reads. Without keys it uses the environment's, or else the instance's RAM role.
 inline constexpr std::string_view kDlfCatalogOptions[] = {"dlf.endpoint",  "dlf.region-id",     "dlf.catalog.id",
