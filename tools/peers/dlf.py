@@ -201,7 +201,9 @@ class Dlf:
         text = f"ACS3-HMAC-SHA256\n{hashlib.sha256(canonical.encode()).hexdigest()}"
         if signature != hmac.new(secret.encode(), text.encode(), "sha256").hexdigest():
             # As the real gateway does, this repeats the request, token and all.
-            raise DlfError("SignatureDoesNotMatch", f"Specified signature does not match. server Request is {canonical}")
+            raise DlfError(
+                "SignatureDoesNotMatch", f"Specified signature does not match. server Request is {canonical}"
+            )
         if abs(datetime.strptime(headers["x-acs-date"], "%Y-%m-%dT%H:%M:%S%z") - datetime.now(UTC)) > timedelta(0, 900):
             raise DlfError("InvalidTimeStamp.Expired", "Specified time stamp or date value is expired.")
         if headers["x-acs-signature-nonce"] in self._nonces:

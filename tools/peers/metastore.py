@@ -67,7 +67,13 @@ class _Process(Server):
         command = [
             *(f"{java8_home()}/bin/java", "-Xmx768m", "-Xms256m", *JVM_FLAGS, *QUICK_START_FLAGS, *flags),
             *("-Dderby.system.durability=test", f"-Dlog4j.configurationFile={own}/log4j2.properties"),
-            *("-cp", f"{own}:{hive_jars(version)}/*", "org.apache.hadoop.hive.metastore.HiveMetaStore", "-p", str(port)),
+            *(
+                "-cp",
+                f"{own}:{hive_jars(version)}/*",
+                "org.apache.hadoop.hive.metastore.HiveMetaStore",
+                "-p",
+                str(port),
+            ),
         ]
         super().__init__(command, jvm_environment(), folder, lambda: listens(port))
 
