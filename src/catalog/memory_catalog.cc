@@ -57,7 +57,10 @@ class MemoryCatalog final : public Catalog {
   }
 
   Result<bool> Holds(const std::string& database, const TableDefinition& table) override {
-    ARROW_ASSIGN_OR_RAISE(const auto found, FindTable(database, table.name));
+    ARROW_ASSIGN_OR_RAISE(auto found, FindTable(database, table.name));
+    if (!found) return false;
+    found->comment = table.comment;  // comments change no row
+    found->column_comments = table.column_comments;
     return found == table;
   }
 

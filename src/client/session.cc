@@ -9,7 +9,7 @@
 
 #include "base/log.h"
 #include "base/quantity_text.h"
-#include "catalog/catalogs.h"
+#include "client/definitions.h"
 #include "client/job_table.h"
 #include "client/position_claims.h"
 #include "connectors/registry.h"
@@ -40,11 +40,8 @@ class ResultSink final : public TransientSink {
 
 }  // namespace
 
-struct Session::State {
+struct Session::State : Environment {
   SessionOptions options;
-  Catalogs catalogs;
-  Options set_keys;
-  exec::Settings settings;
   PositionClaims claims;
   JobTable jobs;
 };
@@ -95,7 +92,8 @@ class Session::Statements {
     return Done(reset.key ? fmt::format("Reset '{}'.", *reset.key) : "Reset all settings.");
   }
 
-  Status Run(const ast::ShowSettings&) {
+  Status Run(const ast::Show& show) {
+    if (show.kind != ast::Show::Kind::kSettings) return script_.Unsupported(span_, "this statement");
     const SqlType text{TypeKind::kVarchar, SqlType::kUnlimited};
     const ResultHeader header{.columns = {{"key", text}, {"value", text}}, .max_column_width = 1000};
     std::vector<sql::Value> keys;
@@ -112,33 +110,11 @@ class Session::Statements {
     return handler_.End();
   }
 
-  Status Run(const ast::CreateTable& create) {
-    ARROW_ASSIGN_OR_RAISE(const sql::TablePlace place, sql::BindPlace(context(), create.name, create.temporary));
-    ARROW_ASSIGN_OR_RAISE(const TableDefinition table, sql::BindDefinition(context(), create));
-    const Status created = place.catalog->CreateTable(place.database, table);
-    if (created.ok()) return Done(fmt::format("Created table `{}`.", table.name));
-    if (!created.IsAlreadyExists()) return script_.Locate(create.name.span, created);
-    ARROW_ASSIGN_OR_RAISE(const auto existing, place.catalog->FindTable(place.database, table.name));
-    const bool same = existing == table;
-    if (!same && !create.if_not_exists) {
-      return script_.Locate(create.name.span,
-                            created.WithMessage(created.message(), " with another definition; DROP it first"));
-    }
-    Log(LogLevel::kNotice, fmt::format("the table `{}` already exists with {} definition, which is kept", table.name,
-                                       same ? "the same" : "another"));
-    return Status::OK();
-  }
-
-  Status Run(const ast::DropTable& drop) {
-    ARROW_ASSIGN_OR_RAISE(const sql::TablePlace place, sql::BindPlace(context(), drop.name, drop.temporary));
-    if (!drop.temporary && state_.catalogs.temporary->FindTable(place.database, place.table).ValueOr(std::nullopt)) {
-      return script_.Invalid(drop.name.span, fmt::format("`{}` is temporary; use DROP TEMPORARY TABLE", place.table));
-    }
-    const Status dropped = place.catalog->DropTable(place.database, place.table);
-    if (dropped.IsKeyError() && drop.if_exists)
-      return Done(fmt::format("There was no table `{}` to drop.", place.table));
-    ARROW_RETURN_NOT_OK(script_.Locate(drop.name.span, dropped));
-    return Done(fmt::format("Dropped table `{}`.", place.table));
+  template <typename Body>
+  Status Run(const Body& body) {
+    const StatementContext statement{state_, script_, span_, handler_};
+    if constexpr (requires { aglet::Run(statement, body); }) return aglet::Run(statement, body);
+    return script_.Unsupported(span_, "this statement");
   }
 
   Status Run(const ast::Query& query) {

@@ -160,7 +160,7 @@ class JobTest : public ::testing::Test, public World {
     const std::string text = "INSERT INTO t SELECT id FROM t " + where;
     const sql::Script script(text);
     Catalogs catalogs;
-    EXPECT_TRUE(catalogs.temporary->CreateTable(kDefaultDatabase, {"t", {{"id", {TypeKind::kInt}}}, {"id"}}).ok());
+    EXPECT_TRUE(catalogs.current().CreateTable(kDefaultDatabase, {"t", {{"id", {TypeKind::kInt}}}, {"id"}}).ok());
     const auto statements = Must(sql::Parse(script));
     return {.plan = Must(sql::BindInsert({script, catalogs}, std::get<sql::ast::Insert>(statements[0].body))),
             .settings = {.runtime = {.clock = &clock}, .commit_interval = interval},

@@ -6,27 +6,20 @@
 #include <string>
 
 #include "catalog/catalogs.h"
-#include "sql/ast.h"
+#include "sql/ast_query.h"
 #include "sql/plan.h"
 
 namespace aglet::sql {
+
+struct BoundView;
 
 struct BindContext {
   const Script& script;
   const Catalogs& catalogs;
   absl::TimeZone time_zone;
+  const BoundView* view = nullptr;  // whose query is being bound
 };
 
-// Where a table is, or is to be.
-struct TablePlace {
-  Catalog* catalog = nullptr;
-  std::string catalog_name;
-  std::string database;
-  std::string table;
-};
-
-Result<TablePlace> BindPlace(const BindContext& context, const ast::TableName& name, bool temporary);
-Result<TableDefinition> BindDefinition(const BindContext& context, const ast::CreateTable& create);
 Result<Plan> BindQuery(const BindContext& context, const ast::Query& query);
 Result<Plan> BindInsert(const BindContext& context, const ast::Insert& insert);
 

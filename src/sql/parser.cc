@@ -1,182 +1,136 @@
+// From a script to its statements: where each ends, and which belong to a statement set.
 #include "sql/parser.h"
 
-#include <absl/strings/ascii.h>
-#include <fmt/format.h>
+#include <absl/strings/match.h>
 
-#include <algorithm>
 #include <utility>
 
-#include "sql/expression_parser.h"
 #include "sql/query_parser.h"
+#include "sql/statement_parser.h"
 
 namespace aglet::sql {
 namespace {
 
-constexpr std::string_view kStatementKeywords[] = {"SET", "RESET", "CREATE", "DROP", "INSERT", "SELECT", "VALUES"};
-constexpr std::string_view kRefusedStatements[] = {"CREATE CATALOG",
-                                                   "CREATE DATABASE",
-                                                   "CREATE VIEW",
-                                                   "CREATE TEMPORARY VIEW",
-                                                   "CREATE FUNCTION",
-                                                   "CREATE TEMPORARY FUNCTION",
-                                                   "CREATE TEMPORARY SYSTEM FUNCTION",
-                                                   "CREATE OR REPLACE",
-                                                   "DROP CATALOG",
-                                                   "DROP DATABASE",
-                                                   "DROP VIEW",
-                                                   "DROP TEMPORARY VIEW",
-                                                   "DROP FUNCTION",
-                                                   "ALTER",
-                                                   "USE",
-                                                   "SHOW",
-                                                   "DESCRIBE",
-                                                   "DESC",
-                                                   "EXPLAIN",
-                                                   "UPDATE",
-                                                   "DELETE",
-                                                   "TRUNCATE",
-                                                   "CALL",
-                                                   "ADD JAR",
-                                                   "REMOVE JAR",
-                                                   "LOAD MODULE",
-                                                   "UNLOAD MODULE",
-                                                   "ANALYZE",
-                                                   "STOP JOB",
-                                                   "BEGIN STATEMENT SET",
-                                                   "EXECUTE STATEMENT SET"};
-constexpr std::string_view kRefusedTableElements[] = {"WATERMARK FOR", "UNIQUE"};
-
-class StatementParser {
+class ScriptParser {
  public:
-  explicit StatementParser(const Script& script) : reader_(script) {}
+  explicit ScriptParser(const Script& script) : script_(script) {}
 
-  Result<std::vector<ast::Statement>> ParseScript() {
-    std::vector<ast::Statement> statements;
-    while (reader_.kind() != TokenKind::kEnd) {
-      if (reader_.Accept(";")) continue;
-      const Span first = reader_.span();
-      auto body = ParseStatement();
-      statements.push_back({std::move(body), reader_.Since(first)});
-      if (!AtStatementEnd()) reader_.FailExpecting("\";\"", kClauseKeywords);
+  ParsedScript Parse(size_t max_failures) && {
+    for (size_t offset = 0; parsed_.failures.size() < max_failures;) {
+      TokenReader reader(script_);
+      reader.SkipTo(offset);
+      while (reader.Accept(";")) {
+      }
+      if (reader.kind() == TokenKind::kEnd) break;
+      const Span first = reader.span();
+      ParseOne(reader);
+      offset = reader.status().ok() ? reader.Since(first).end : StatementEnd(first.begin);
+      if (!reader.status().ok())
+        parsed_.failures.push_back({{first.begin, static_cast<uint32_t>(offset)}, reader.status()});
     }
-    ARROW_RETURN_NOT_OK(reader_.status());
-    return statements;
+    if (set_) {
+      parsed_.failures.push_back({set_begin_, script_.Invalid(set_begin_, "this statement set has no END")});
+      CloseSet(set_begin_);
+    }
+    return std::move(parsed_);
   }
 
  private:
-  bool AtStatementEnd() const { return reader_.kind() == TokenKind::kEnd || reader_.At(";"); }
-
-  decltype(ast::Statement::body) ParseStatement() {
-    reader_.RefuseAny(kRefusedStatements);
-    if (reader_.Accept("SET")) {
-      if (AtStatementEnd()) return ast::ShowSettings{};
-      std::string key = ParseSettingText("a key", "=");
-      reader_.Expect("=");
-      return ast::Set{std::move(key), ParseSettingText("a value", "")};
-    }
-    if (reader_.Accept("RESET")) return AtStatementEnd() ? ast::Reset{} : ast::Reset{ParseSettingText("a key", "")};
-    if (reader_.Accept("CREATE")) return ParseCreateTable();
-    if (reader_.Accept("DROP")) return ParseDropTable();
-    if (reader_.Accept("INSERT") || reader_.Accept("EXECUTE INSERT")) return ParseInsert(reader_);
-    if (!AtQuery(reader_)) reader_.FailExpecting("a statement", kStatementKeywords);
-    return ParseQuery(reader_);
-  }
-
-  // Quoted, or bare up to white space, a semicolon or one of `stops`.
-  std::string ParseSettingText(std::string_view what, std::string_view stops) {
-    const bool bare = reader_.kind() != TokenKind::kString && !AtStatementEnd() && !reader_.At("=") &&
-                      (reader_.kind() != TokenKind::kError ||
-                       (absl::ascii_isascii(reader_.text()[0]) && reader_.text() != "'" && reader_.text() != "\""));
-    if (!bare) return reader_.TakeString(what);
-    const std::string_view rest = reader_.script().text().substr(reader_.span().begin);
-    size_t length = std::min(rest.find_first_of(fmt::format(" \t\r\n;{}", stops)), rest.size());
-    length = std::min(length, rest.substr(0, length).find("；"));  // left for the lexer to explain
-    reader_.SkipTo(reader_.span().begin + length);
-    return std::string(rest.substr(0, length));
-  }
-
-  ast::CreateTable ParseCreateTable() {
-    ast::CreateTable table;
-    table.temporary = reader_.Accept("TEMPORARY");
-    reader_.Expect("TABLE");
-    table.if_not_exists = reader_.Accept("IF NOT EXISTS");
-    table.name = ParseTableName(reader_);
-    const Span after_name = reader_.span();
-    if (reader_.Accept("(")) {
-      do {
-        ParseTableElement(table);
-        CheckColumnCount(reader_, table.columns.size());
-      } while (reader_.Accept(","));
-      if (!reader_.Accept(")")) reader_.FailExpecting("\",\" or \")\"");
-    }
-    if (reader_.Accept("COMMENT")) reader_.TakeString("a comment");
-    if (reader_.Accept("PARTITIONED")) {
-      reader_.Expect("BY");
-      table.partition_keys = ParseColumnNames(reader_);
-    }
-    if (reader_.Accept("WITH")) ParseOptions(reader_, table.options);
-    if (reader_.At("LIKE")) reader_.Refuse(reader_.span(), "CREATE TABLE ... LIKE");
-    if (reader_.At("AS")) reader_.Refuse(reader_.span(), "CREATE TABLE ... AS");
-    if (table.columns.empty()) reader_.Fail(after_name, "expected the table's columns in parentheses");
-    return table;
-  }
-
-  void ParseTableElement(ast::CreateTable& table) {
-    reader_.RefuseAny(kRefusedTableElements);
-    if (AcceptPrimaryKey(table)) {
-      table.primary_key = ParseColumnNames(reader_);
-      reader_.Accept("NOT ENFORCED");
+  void ParseOne(TokenReader& reader) {
+    const Span first = reader.span();
+    if (set_) return ParseInSet(reader);
+    explains_set_ =
+        reader.Accept("EXPLAIN STATEMENT SET BEGIN") || reader.Accept("EXPLAIN EXECUTE STATEMENT SET BEGIN");
+    if (explains_set_ || reader.Accept("EXECUTE STATEMENT SET BEGIN") || reader.Accept("BEGIN STATEMENT SET")) {
+      set_.emplace();
+      set_begin_ = reader.Since(first);
       return;
     }
-    const ast::Name name = reader_.TakeName("a column name");
-    if (reader_.At("AS")) reader_.Refuse(name.span, "a computed column");
-    SqlType type = ParseType(reader_);
-    if (reader_.At("METADATA")) reader_.Refuse(name.span, "a METADATA column");
+    ast::Statement::Body body = ParseStatement(reader);
+    ExpectEnd(reader);
+    if (reader.status().ok()) parsed_.statements.push_back({std::move(body), reader.Since(first)});
+  }
+
+  void ParseInSet(TokenReader& reader) {
+    const Span first = reader.span();
+    if (reader.Accept("END")) {
+      CloseSet(reader.Since(set_begin_));
+      return ExpectEnd(reader);
+    }
+    if (!reader.Accept("INSERT")) return reader.FailExpecting("INSERT or END in a statement set");
+    ast::Insert insert = ParseInsert(reader);
+    ExpectEnd(reader);
+    if (reader.status().ok()) set_->members.push_back({std::move(insert), reader.Since(first)});
+  }
+
+  void CloseSet(Span span) {
+    ast::Statement& statement = parsed_.statements.emplace_back(ast::Statement{.span = span});
+    if (explains_set_) {
+      statement.body = ast::Explain{*std::move(set_)};
+    } else {
+      statement.body = *std::move(set_);
+    }
+    set_.reset();
+  }
+
+  static void ExpectEnd(TokenReader& reader) {
+    if (!AtStatementEnd(reader)) reader.FailExpecting("\";\"", kClauseKeywords);
+  }
+
+  size_t StatementEnd(size_t offset) const {
     while (true) {
-      if (AcceptPrimaryKey(table)) {
-        table.primary_key = {name};
-        reader_.Accept("NOT ENFORCED");
-      } else if (reader_.Accept("COMMENT")) {
-        reader_.TakeString("a comment");
-      } else if (reader_.Accept("NOT NULL")) {
-        type.nullable = false;
-      } else {
-        break;
-      }
+      const Token token = ScanToken(script_.text(), offset);
+      const std::string_view text = script_.TextOf(token.span);
+      if (token.kind == TokenKind::kEnd) return script_.text().size();
+      if (text == ";" || text == "；") return token.span.end;
+      offset = token.span.end;
     }
-    table.columns.push_back({name, std::move(type)});
   }
 
-  bool AcceptPrimaryKey(const ast::CreateTable& table) {
-    const Span first = reader_.span();
-    if (reader_.Accept("CONSTRAINT")) {
-      reader_.TakeName("the constraint's name");
-    } else if (!reader_.At("PRIMARY")) {
-      return false;
-    }
-    reader_.Expect("PRIMARY KEY");
-    if (!table.primary_key.empty()) reader_.Fail(reader_.Since(first), "the table already has a primary key");
-    return true;
-  }
-
-  ast::DropTable ParseDropTable() {
-    ast::DropTable drop;
-    drop.temporary = reader_.Accept("TEMPORARY");
-    reader_.Expect("TABLE");
-    drop.if_exists = reader_.Accept("IF EXISTS");
-    drop.name = ParseTableName(reader_);
-    return drop;
-  }
-
-  TokenReader reader_;
+  const Script& script_;
+  ParsedScript parsed_;
+  std::optional<ast::StatementSet> set_;  // that is open
+  Span set_begin_;
+  bool explains_set_ = false;
 };
 
 }  // namespace
 
+ParsedScript ParseLeniently(const Script& script, size_t max_failures) {
+  if (script.text().size() <= kMaxScriptBytes) return ScriptParser(script).Parse(max_failures);
+  return {.failures = {{{}, Status::Invalid("the script is larger than ", kMaxScriptBytes >> 20, " MiB")}}};
+}
+
 Result<std::vector<ast::Statement>> Parse(const Script& script) {
-  if (script.text().size() > kMaxScriptBytes)
-    return Status::Invalid("the script is larger than ", kMaxScriptBytes >> 20, " MiB");
-  return StatementParser(script).ParseScript();
+  ParsedScript parsed = ParseLeniently(script, 1);
+  if (!parsed.failures.empty()) return parsed.failures[0].status;
+  return std::move(parsed.statements);
+}
+
+bool EndsStatement(std::string_view text) {
+  const Script script(text);
+  bool in_set = false;
+  std::string_view previous;
+  for (Token token = ScanToken(script.text(), 0); token.kind != TokenKind::kEnd;
+       token = ScanToken(script.text(), token.span.end)) {
+    if (token.problem.ends_with("is never closed")) return false;
+    const std::string_view word = script.TextOf(token.span);
+    if (absl::EqualsIgnoreCase(previous, "STATEMENT") && absl::EqualsIgnoreCase(word, "SET")) in_set = true;
+    if (previous == ";" && absl::EqualsIgnoreCase(word, "END")) in_set = false;
+    previous = word;
+  }
+  return !in_set && (previous == ";" || previous == "；");
+}
+
+std::optional<std::string> NameCreatedAt(const Script& script, Span statement) {
+  TokenReader reader(script);
+  reader.SkipTo(statement.begin);
+  if (!reader.Accept("CREATE")) return std::nullopt;
+  for (const std::string_view phrase : {"OR REPLACE", "TEMPORARY", "SYSTEM"}) reader.Accept(phrase);
+  reader.Take();  // the kind of object
+  reader.Accept("IF NOT EXISTS");
+  ast::TableName name = ParseTableName(reader);
+  return reader.status().ok() ? std::optional(std::move(name.parts.back())) : std::nullopt;
 }
 
 }  // namespace aglet::sql

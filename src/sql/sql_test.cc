@@ -7,8 +7,8 @@
 #include <random>
 
 #include "base/testing.h"
-#include "sql/binder.h"
 #include "sql/cast.h"
+#include "sql/definition_binder.h"
 #include "sql/parser.h"
 #include "sql/plan_analysis.h"
 #include "sql/type_rules.h"
@@ -33,7 +33,7 @@ Result<Plan> Bind(const std::string& text) {
   for (const ast::Statement& statement : statements) {
     if (const auto* create = std::get_if<ast::CreateTable>(&statement.body)) {
       ARROW_ASSIGN_OR_RAISE(const TableDefinition table, BindDefinition(context, *create));
-      ARROW_RETURN_NOT_OK(catalogs.temporary->CreateTable(kDefaultDatabase, table));
+      ARROW_RETURN_NOT_OK(catalogs.current().CreateTable(kDefaultDatabase, table));
     } else if (const auto* query = std::get_if<ast::Query>(&statement.body)) {
       ARROW_ASSIGN_OR_RAISE(plan, BindQuery(context, *query));
     } else if (const auto* insert = std::get_if<ast::Insert>(&statement.body)) {
@@ -118,9 +118,6 @@ TEST(Parser, SaysWhatIsWrongAndWhere) {
       {"CREATE TABLE t (a INT PRIMARY KEY, PRIMARY KEY (a))", "already has a primary key"},
       {"CREATE TABLE t (a INT) WITH ('a' = 'b' 'c' = 'd')", "expected \",\" or \")\", found \"'c'\""},
       {"DROP TABLE a.b.c.d", "at most three parts"},
-      {"CREATE CATALOG c WITH ()", "CREATE CATALOG is not supported yet"},
-      {"CREATE TABLE t (a AS PROCTIME())", "a computed column is not supported yet"},
-      {"CREATE TABLE t (a INT, WATERMARK FOR a AS a)", "WATERMARK FOR is not supported yet"},
       {"SELECT * FROM a LEFT JOIN b ON a.x = b.x", "LEFT JOIN is not supported yet"},
       {"SELECT a FROM t WHERE a = 1 GROUP BY a", "GROUP BY is not supported yet"},
       {"SELECT a FROM t WHERE a IN (SELECT 1)", "a subquery is not supported yet"},

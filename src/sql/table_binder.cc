@@ -3,84 +3,157 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <ranges>
+#include <set>
 
 #include "sql/expression_binder.h"
+#include "sql/query_parser.h"
 
 namespace aglet::sql {
 namespace {
 
-bool MayBeTemporary(const TablePlace& place) {
-  return place.catalog_name == kDefaultCatalog && place.database == kDefaultDatabase;
+constexpr int kMaxViewDepth = 64;
+
+TablePlace Qualify(const BindContext& context, const ast::TableName& name) {
+  const size_t parts = name.parts.size();
+  const Catalogs& catalogs = context.catalogs;
+  const std::string& catalog = context.view ? context.view->definition.catalog : catalogs.current_catalog;
+  const std::string& database = context.view ? context.view->definition.database : catalogs.current_database;
+  return {.catalog_name = parts == 3 ? name.parts[0] : catalog,
+          .database = parts >= 2 ? name.parts[parts - 2] : database,
+          .table = name.parts.back()};
 }
 
-Result<std::vector<std::string>> BindKey(const Script& script, const std::vector<ast::Name>& names,
-                                         const std::vector<Column>& columns) {
-  std::vector<std::string> key;
-  for (const ast::Name& name : names) {
-    ARROW_RETURN_NOT_OK(ResolveColumn(script, name, columns));
-    if (std::ranges::count(key, name.text) > 0) return script.Invalid(name.span, "`" + name.text + "` is named twice");
-    key.push_back(name.text);
+Result<BoundTable> BindView(const BindContext& context, Span span, TablePlace place, const ViewDefinition& definition) {
+  int depth = 1;
+  for (const BoundView* outer = context.view; outer != nullptr; outer = outer->outer, ++depth) {
+    if (outer->path == place.path()) return context.script.Invalid(span, "the view `" + place.table + "` reads itself");
   }
-  return key;
+  if (depth > kMaxViewDepth)
+    return context.script.Invalid(span, fmt::format("views are nested more than {} deep", kMaxViewDepth));
+  auto view = std::make_shared<BoundView>(BoundView{.path = place.path(), .definition = definition});
+  view->script = Script(view->definition.query);
+  view->outer = context.view;
+  TokenReader reader(view->script);
+  view->query = ParseQuery(reader);
+  ARROW_RETURN_NOT_OK(reader.status());
+  return BoundTable{std::move(place), {.name = definition.name, .columns = definition.columns}, std::move(view)};
+}
+
+BoundTable Complete(const Catalogs& catalogs, TablePlace place, TableDefinition table, const Options& hints) {
+  for (const auto& [key, value] : hints.entries()) table.options.Set(key, value);
+  for (const auto& [key, value] : catalogs.connection_keys.entries()) {
+    if (!table.inherited.Find(key)) table.inherited.Set(key, value);
+  }
+  return {std::move(place), std::move(table)};
+}
+
+Status NoSuchTable(const BindContext& context, Span span, const TablePlace& place) {
+  const auto list = [&](const TablePlace& database) {
+    return ListTablesAndViews(context.catalogs, database).ValueOr({});
+  };
+  const std::vector<std::string> tables = list(place);
+  std::string hint = Suggestion(place.table, std::vector<std::string_view>(tables.begin(), tables.end()));
+  // Sources are often left behind in the default catalog by a USE CATALOG.
+  if (const auto first = context.catalogs.by_name.find(kDefaultCatalog);
+      first != context.catalogs.by_name.end() &&
+      std::ranges::count(list({first->second.catalog.get(), kDefaultCatalog, kDefaultDatabase}), place.table) > 0) {
+    hint = fmt::format("; did you mean {}.{}.`{}`?", kDefaultCatalog, kDefaultDatabase, place.table);
+  }
+  const bool by_default = place.catalog_name == kDefaultCatalog && place.database == kDefaultDatabase;
+  const std::string where = by_default ? "" : fmt::format(" in `{}`.`{}`", place.catalog_name, place.database);
+  return context.script.Invalid(span, fmt::format("there is no table `{}`{}{}", place.table, where, hint));
 }
 
 }  // namespace
 
+Result<const Catalogs::Entry*> BindCatalog(const BindContext& context, const std::string& name, Span span) {
+  const auto& by_name = context.catalogs.by_name;
+  if (const auto found = by_name.find(name); found != by_name.end()) return &found->second;
+  const auto keys = std::views::keys(by_name);
+  const std::vector<std::string_view> names(keys.begin(), keys.end());
+  return context.script.Invalid(span, fmt::format("there is no catalog `{}`{}", name, Suggestion(name, names)));
+}
+
 Result<TablePlace> BindPlace(const BindContext& context, const ast::TableName& name, bool temporary) {
-  const Catalogs& catalogs = context.catalogs;
-  const size_t parts = name.parts.size();
-  TablePlace place{.catalog_name = parts == 3 ? name.parts[0] : catalogs.current_catalog,
-                   .database = parts >= 2 ? name.parts[parts - 2] : catalogs.current_database,
-                   .table = name.parts.back()};
-  const auto found = catalogs.by_name.find(place.catalog_name);
-  if (found == catalogs.by_name.end()) {
-    std::vector<std::string_view> names;
-    names.reserve(catalogs.by_name.size());
-    for (const auto& [known, catalog] : catalogs.by_name) names.push_back(known);
-    return context.script.Invalid(name.span, fmt::format("there is no catalog `{}`{}", place.catalog_name,
-                                                         Suggestion(place.catalog_name, names)));
-  }
-  place.catalog = temporary ? catalogs.temporary.get() : found->second.get();
+  TablePlace place = Qualify(context, name);
+  if (temporary) return place;
+  ARROW_ASSIGN_OR_RAISE(const Catalogs::Entry* entry, BindCatalog(context, place.catalog_name, name.span));
+  place.catalog = entry->catalog.get();
   return place;
 }
 
-Result<BoundTable> BindTable(const BindContext& context, const ast::TableReference& reference) {
-  const Span span = reference.name.span;
-  ARROW_ASSIGN_OR_RAISE(TablePlace place, BindPlace(context, reference.name, false));
-  std::vector<Catalog*> catalogs = {place.catalog};
-  if (MayBeTemporary(place)) catalogs.insert(catalogs.begin(), context.catalogs.temporary.get());
-  for (Catalog* catalog : catalogs) {
-    auto found = catalog->FindTable(place.database, place.table);
-    ARROW_RETURN_NOT_OK(context.script.Locate(span, found.status()));
-    if (!*found) continue;
-    TableDefinition table = **std::move(found);
-    for (const auto& [key, value] : reference.hints.entries()) table.options.Set(key, value);
-    place.catalog = catalog;
-    return BoundTable{std::move(place), std::move(table)};
+Result<BoundTable> BindTable(const BindContext& context, const ast::TableName& name, const Options& hints) {
+  const Catalogs& catalogs = context.catalogs;
+  TablePlace place = Qualify(context, name);
+  const TablePath path = place.path();
+  if (const auto found = catalogs.temporary_tables.find(path); found != catalogs.temporary_tables.end())
+    return Complete(catalogs, std::move(place), found->second, hints);
+  const bool temporary = catalogs.temporary_views.contains(path);
+  ARROW_ASSIGN_OR_RAISE(place, BindPlace(context, name, temporary));
+  if (temporary || catalogs.views.contains(path)) {
+    if (!hints.entries().empty())
+      return context.script.Invalid(name.span, "`" + path.name + "` is a view, and only a table takes OPTIONS");
+    return BindView(context, name.span, std::move(place),
+                    (temporary ? catalogs.temporary_views : catalogs.views).at(path));
   }
-  std::vector<std::string> tables;
-  for (Catalog* catalog : catalogs) {
-    ARROW_ASSIGN_OR_RAISE(const auto listed, catalog->ListTables(place.database));
-    tables.insert(tables.end(), listed.begin(), listed.end());
-  }
-  const std::vector<std::string_view> names(tables.begin(), tables.end());
-  return context.script.Invalid(span,
-                                fmt::format("there is no table `{}`{}", place.table, Suggestion(place.table, names)));
+  auto found = place.catalog->FindTable(place.database, place.table);
+  ARROW_RETURN_NOT_OK(context.script.Locate(name.span, found.status()));
+  if (!*found) return NoSuchTable(context, name.span, place);
+  return Complete(catalogs, std::move(place), **std::move(found), hints);
 }
 
-Result<TableDefinition> BindDefinition(const BindContext& context, const ast::CreateTable& create) {
-  TableDefinition table{.name = create.name.parts.back(), .options = create.options};
-  for (const auto& [name, type] : create.columns) {
-    if (FindColumn(table.columns, name.text)) {
-      return context.script.Invalid(name.span, "the column `" + name.text + "` is declared twice");
-    }
-    table.columns.push_back({name.text, type});
+Result<BoundTable> BindTable(const BindContext& context, const ast::TableReference& reference) {
+  return BindTable(context, reference.name, reference.hints);
+}
+
+BindContext InsideView(const BindContext& context, const BoundView& view) {
+  return {.script = view.script, .catalogs = context.catalogs, .time_zone = context.time_zone, .view = &view};
+}
+
+Result<std::vector<int>> PickViewColumns(const BoundView& view, std::span<const Column> query_columns) {
+  std::vector<int> picked;
+  for (const std::string& name : view.definition.query_columns) {
+    const auto index = FindColumn(query_columns, name);
+    if (!index) return Status::Invalid("the view `", view.path.name, "` has lost its column `", name, "`");
+    picked.push_back(*index);
   }
-  ARROW_ASSIGN_OR_RAISE(table.primary_key, BindKey(context.script, create.primary_key, table.columns));
-  ARROW_ASSIGN_OR_RAISE(table.partition_keys, BindKey(context.script, create.partition_keys, table.columns));
-  for (const std::string& name : table.primary_key)
-    table.columns[*FindColumn(table.columns, name)].type.nullable = false;
-  return table;
+  return picked;
+}
+
+Result<std::vector<std::string>> ListTablesAndViews(const Catalogs& catalogs, const TablePlace& database) {
+  ARROW_ASSIGN_OR_RAISE(const std::vector<std::string> tables, database.catalog->ListTables(database.database));
+  std::set<std::string> names(tables.begin(), tables.end());
+  const auto add = [&](const auto& objects) {
+    for (const TablePath& path : std::views::keys(objects)) {
+      if (path.catalog == database.catalog_name && path.database == database.database) names.insert(path.name);
+    }
+  };
+  add(catalogs.temporary_tables);
+  add(catalogs.temporary_views);
+  add(catalogs.views);
+  return std::vector(names.begin(), names.end());
+}
+
+std::vector<ColumnPlace> DeclaredColumns(const TableDefinition& table) {
+  using Kind = ColumnPlace::Kind;
+  std::multimap<int, ColumnPlace> placed;
+  for (int i = 0; i < std::ssize(table.computed); ++i)
+    placed.emplace(table.computed[i].position, ColumnPlace{Kind::kComputed, i, table.computed[i].name});
+  for (int i = 0; i < std::ssize(table.metadata); ++i)
+    placed.emplace(table.metadata[i].position, ColumnPlace{Kind::kMetadata, i, table.metadata[i].column.name});
+  std::vector<ColumnPlace> columns;
+  int stored = 0;
+  const auto fill_up_to = [&](int position) {
+    for (; stored < std::ssize(table.columns) && std::ssize(columns) < position; ++stored)
+      columns.push_back({Kind::kStored, stored, table.columns[stored].name});
+  };
+  for (auto& [position, column] : placed) {
+    fill_up_to(position);
+    columns.push_back(std::move(column));
+  }
+  fill_up_to(INT32_MAX);
+  return columns;
 }
 
 }  // namespace aglet::sql
