@@ -81,7 +81,7 @@ add_layer(mysql FOLDERS connectors/mysql USES aglet_base ${MARIADB_LIBRARY} Open
 add_layer(connectors FOLDERS connectors connectors/datagen connectors/hudi USES aglet_hudi aglet_catalog aglet_mysql)
 add_layer(sql FOLDERS sql sql/functions USES aglet_catalog)
 add_layer(stateful FOLDERS exec/stateful USES aglet_sql)
-add_layer(bounded FOLDERS exec/bounded USES aglet_sql)
+add_layer(bounded FOLDERS exec/bounded USES aglet_sql ${CMAKE_DL_LIBS})
 add_layer(exec FOLDERS exec USES aglet_stateful aglet_bounded aglet_connectors)
 add_layer(client FOLDERS client USES aglet_exec)
 add_layer(cli FOLDERS cli USES aglet_client)

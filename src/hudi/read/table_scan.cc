@@ -13,6 +13,7 @@ namespace {
 
 // A smaller table is read by one thread, and so always in the same order.
 constexpr int64_t kLeastParallelBytes = int64_t{1} << 20;
+constexpr int64_t kTypicalRowBytes = 64;
 
 Result<std::vector<FileSlice>> PrunedSlices(const Table& table, const TableSchema& schema, const ScanOptions& options,
                                             int threads) {
@@ -59,6 +60,7 @@ Result<std::shared_ptr<TableScan>> TableScan::Plan(const Table& table, const Tab
   }
   const MergeBudget budget(runtime, largest_logs);
   scan->memory_bytes_ = budget.bytes_each;
+  scan->estimated_rows_ = total_bytes / kTypicalRowBytes;
   if (total_bytes >= kLeastParallelBytes) scan->threads_ = std::min<size_t>(budget.threads, scan->tasks_.size());
   return scan;
 }

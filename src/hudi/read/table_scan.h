@@ -28,6 +28,8 @@ class TableScan : public std::enable_shared_from_this<TableScan> {
   // Together the streams give each row once.
   ChangeStream NewStream();
   double fraction_begun() const;
+  // From the sizes of the files, so it may be several times off.
+  int64_t estimated_rows() const { return estimated_rows_; }
 
  private:
   struct Task {
@@ -50,6 +52,7 @@ class TableScan : public std::enable_shared_from_this<TableScan> {
   std::atomic<size_t> next_task_ = 0;
   int threads_ = 1;
   int64_t memory_bytes_ = 0;
+  int64_t estimated_rows_ = 0;
 };
 
 }  // namespace aglet::hudi

@@ -1,0 +1,30 @@
+#include "exec/bounded/library.h"
+
+#include <dlfcn.h>
+
+namespace aglet::exec::bounded {
+namespace {
+
+Library library;
+
+Status Load() {
+  void* handle = dlopen("libduckdb.so", RTLD_LAZY | RTLD_LOCAL);
+  if (handle == nullptr) return Status::IOError("this query needs DuckDB's library: ", dlerror());
+#define AGLET_FIND(name)                                                                   \
+  library.name = reinterpret_cast<decltype(library.name)>(dlsym(handle, "duckdb_" #name)); \
+  if (library.name == nullptr) return Status::IOError("DuckDB's library is too old: ", dlerror());
+  AGLET_DUCKDB_FUNCTIONS(AGLET_FIND)
+#undef AGLET_FIND
+  return Status::OK();
+}
+
+}  // namespace
+
+Status LoadLibrary() {
+  static const Status loaded = Load();
+  return loaded;
+}
+
+const Library& Duck() { return library; }
+
+}  // namespace aglet::exec::bounded

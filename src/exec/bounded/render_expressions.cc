@@ -1,0 +1,227 @@
+// DuckDB is given only the operators that mean the same there as in Flink. All else goes to our evaluator.
+#include <absl/strings/escaping.h>
+#include <arrow/type.h>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "exec/bounded/renderer.h"
+#include "exec/bounded/vectors.h"
+
+namespace aglet::exec::bounded {
+namespace {
+
+using sql::Expression;
+using sql::PlanNode;
+using Kind = Expression::Kind;
+
+bool IsNested(const SqlType& type) { return arrow::is_nested(type.ToArrow()->id()); }
+
+// Whether its value comes from DuckDB.
+bool IsLeaf(const Expression& expression) {
+  return expression.kind == Kind::kColumn || expression.kind == Kind::kOuterColumn || expression.query != nullptr;
+}
+
+bool AnyPart(const Expression& expression, const std::function<bool(const Expression&)>& test) {
+  return test(expression) ||
+         std::ranges::any_of(expression.operands, [&](const Expression& operand) { return AnyPart(operand, test); });
+}
+
+// Whether it reads the row of a query that lies more than `depth` subqueries out.
+bool ReadsOuter(const PlanNode& node, int depth) {
+  const auto reads = [&](const Expression& expression) {
+    return AnyPart(expression, [&](const Expression& part) {
+      return part.kind == Kind::kOuterColumn ? part.depth >= depth : part.query && ReadsOuter(*part.query, depth + 1);
+    });
+  };
+  const auto* filter = node.As<sql::Filter>();
+  const auto* project = node.As<sql::Project>();
+  const auto* join = node.As<sql::Join>();
+  return (filter != nullptr && reads(filter->condition)) ||
+         (project != nullptr && std::ranges::any_of(project->expressions, reads)) ||
+         (join != nullptr && join->condition && reads(*join->condition)) ||
+         std::ranges::any_of(node.inputs, [&](const PlanNode& input) { return ReadsOuter(input, depth); });
+}
+
+// Empty if it is no comparison, or one with rules of its own for NaN or for NULLs within values.
+std::string_view ComparisonSign(const Expression& expression) {
+  if (expression.kind < Kind::kEqual || expression.kind > Kind::kGreaterOrEqual) return "";
+  const SqlType& type = expression.operands[0].type;
+  if (type.kind == TypeKind::kFloat || type.kind == TypeKind::kDouble || IsNested(type)) return "";
+  constexpr std::string_view kSigns[] = {" = ", " <> ", " < ", " <= ", " > ", " >= "};
+  return kSigns[static_cast<int>(expression.kind) - static_cast<int>(Kind::kEqual)];
+}
+
+std::optional<std::string> Literal(const Expression& constant) {
+  if (IsNested(constant.type)) return std::nullopt;
+  const std::string_view type = ScalarTypeOf(*constant.type.ToArrow()).name;
+  const auto& data = constant.value.data;
+  if (constant.value.is_null()) return fmt::format("NULL::{}", type);
+  if (const auto* integer = std::get_if<int64_t>(&data)) return fmt::format("({})::{}", *integer, type);
+  if (const auto* digits = std::get_if<arrow::Decimal128>(&data))
+    return fmt::format("'{}'::{}", digits->ToIntegerString(), type);
+  if (const auto* bytes = std::get_if<std::string>(&data))
+    return fmt::format("unhex('{}')", absl::BytesToHexString(*bytes));
+  return std::nullopt;
+}
+
+// Whether DuckDB can compute all of it, down to its leaves.
+bool IsNative(const Expression& expression) {
+  if (IsLeaf(expression)) return true;
+  switch (expression.kind) {
+    case Kind::kConstant: return Literal(expression).has_value();
+    case Kind::kAnd:
+    case Kind::kOr:
+    case Kind::kNot:
+    case Kind::kIsNull:
+    case Kind::kIsNotNull: break;
+    default:
+      if (ComparisonSign(expression).empty()) return false;
+  }
+  return std::ranges::all_of(expression.operands, IsNative);
+}
+
+// Whether it compares a value of one side of a join with a value of the other, or a subquery's with an outer row's.
+bool RelatesTwoSides(const Expression& test, size_t left_columns) {
+  if (ComparisonSign(test).empty()) return false;
+  const auto sides = [&](const Expression& operand) {
+    unsigned found = 0;
+    AnyPart(operand, [&](const Expression& part) {
+      if (part.kind == Kind::kColumn) found |= std::cmp_less(part.column, left_columns) ? 1 : 2;
+      if (part.kind == Kind::kOuterColumn) found |= 4;
+      return false;
+    });
+    return found;
+  };
+  const unsigned first = sides(test.operands[0]);
+  const unsigned second = sides(test.operands[1]);
+  return first != 0 && second != 0 && (first & second) == 0;
+}
+
+void CollectConjuncts(const Expression& condition, std::vector<const Expression*>& conjuncts) {
+  if (condition.kind != Kind::kAnd) return conjuncts.push_back(&condition);
+  for (const Expression& operand : condition.operands) CollectConjuncts(operand, conjuncts);
+}
+
+// Moves the leaves out, and puts in their place columns that index `leaves`.
+void ExtractLeaves(Expression& expression, std::vector<Expression>& leaves) {
+  if (!IsLeaf(expression)) {
+    for (Expression& operand : expression.operands) ExtractLeaves(operand, leaves);
+    return;
+  }
+  const auto found = std::ranges::find_if(leaves, [&](const Expression& leaf) {
+    return leaf.kind == Kind::kColumn && expression.kind == Kind::kColumn && leaf.column == expression.column;
+  });
+  Expression parameter{
+      .kind = Kind::kColumn, .type = expression.type, .column = static_cast<int>(found - leaves.begin())};
+  if (found == leaves.end()) leaves.push_back(std::move(expression));
+  expression = std::move(parameter);
+}
+
+// IN for rows, which DuckDB's own gets wrong where a field is NULL. Only pairs with a NULL are compared one by one.
+std::string RenderRowIn(const Names& values, const Relation& rows, bool null_is_false) {
+  Names equal;
+  for (size_t i = 0; i < values.size(); ++i) equal.push_back(fmt::format("{} = {}", values[i], rows.columns[i]));
+  const std::string match = fmt::to_string(fmt::join(equal, " AND "));
+  std::string found = fmt::format("EXISTS (FROM {} WHERE {})", rows.from, match);
+  if (null_is_false) return found;
+  const auto unknown = [&](const Names& side) {
+    return fmt::format("EXISTS (FROM {} WHERE ({} IS NULL) AND ({}) IS NULL)", rows.from,
+                       fmt::join(side, " IS NULL OR "), match);
+  };
+  return fmt::format("CASE WHEN {} THEN true WHEN {} OR {} THEN NULL ELSE false END", found, unknown(values),
+                     unknown(rows.columns));
+}
+
+}  // namespace
+
+bool IsCorrelated(const PlanNode& node) { return ReadsOuter(node, 0); }
+
+bool IsLocal(const Expression& expression) {
+  return !AnyPart(expression, [](const Expression& part) { return part.kind != Kind::kColumn && IsLeaf(part); });
+}
+
+Result<std::string> Renderer::RenderValue(const Expression& expression, const Names& row) {
+  if (expression.kind == Kind::kColumn) return row[expression.column];
+  if (expression.kind == Kind::kOuterColumn) return (*outer_rows_.rbegin()[expression.depth])[expression.column];
+  if (expression.query) return RenderSubquery(expression, row, /*null_is_false=*/false);
+  if (!IsNative(expression)) return RenderBridged(expression, row);
+  if (expression.kind == Kind::kConstant) return *Literal(expression);
+  return RenderOperator(expression, row);
+}
+
+Result<std::string> Renderer::RenderOperator(const Expression& expression, const Names& row) {
+  Names operands;
+  for (const Expression& operand : expression.operands) {
+    ARROW_ASSIGN_OR_RAISE(operands.emplace_back(), RenderValue(operand, row));
+  }
+  switch (expression.kind) {
+    case Kind::kAnd: return fmt::format("({})", fmt::join(operands, " AND "));
+    case Kind::kOr: return fmt::format("({})", fmt::join(operands, " OR "));
+    case Kind::kNot: return fmt::format("(NOT {})", operands[0]);
+    case Kind::kIsNull: return fmt::format("({} IS NULL)", operands[0]);
+    case Kind::kIsNotNull: return fmt::format("({} IS NOT NULL)", operands[0]);
+    default: return fmt::format("({})", fmt::join(operands, ComparisonSign(expression)));
+  }
+}
+
+Result<std::string> Renderer::RenderSubquery(const Expression& expression, const Names& row, bool null_is_false) {
+  Names values;
+  for (const Expression& operand : expression.operands) {
+    ARROW_ASSIGN_OR_RAISE(values.emplace_back(), RenderValue(operand, row));
+  }
+  outer_rows_.push_back(&row);
+  ARROW_ASSIGN_OR_RAISE(const Relation rows, Render(*expression.query, Arrival::kIgnored));
+  outer_rows_.pop_back();
+  if (expression.kind == Kind::kExists) return fmt::format("(EXISTS (FROM {}))", rows.from);
+  std::string select = fmt::format("(SELECT {} FROM {})", rows.columns[0], rows.from);
+  if (expression.kind == Kind::kSubquery) return select;
+  if (values.size() == 1 && !IsNested(expression.operands[0].type)) return fmt::format("({} IN {})", values[0], select);
+  return fmt::format("({})", RenderRowIn(values, rows, null_is_false || !expression.type.nullable));
+}
+
+Result<std::string> Renderer::RenderBridged(Expression expression, const Names& row) {
+  std::vector<Expression> leaves;
+  ExtractLeaves(expression, leaves);
+  Statement::Function function{.name = NewName("compute"), .expression = std::move(expression)};
+  Names arguments;
+  for (const Expression& leaf : leaves) {
+    ARROW_ASSIGN_OR_RAISE(arguments.emplace_back(), RenderValue(leaf, row));
+    function.parameters.push_back({"", leaf.type});
+  }
+  return fmt::format("{}({})", statement_.functions.emplace_back(std::move(function)).name, CommaList(arguments));
+}
+
+Result<Renderer::Condition> Renderer::RenderCondition(const Expression& condition, const Names& row,
+                                                      size_t left_columns) {
+  std::vector<const Expression*> conjuncts;
+  CollectConjuncts(condition, conjuncts);
+  Names visible;
+  // DuckDB tests conjuncts in any order. So the opaque part repeats those that may guard it, as `x <> 0` guards `1 /
+  // x`.
+  Expression opaque{.kind = Kind::kAnd, .type = condition.type};
+  size_t opaque_size = 0;
+  for (const Expression* conjunct : conjuncts) {
+    const bool native = IsNative(*conjunct);
+    if (conjunct->query) {
+      ARROW_ASSIGN_OR_RAISE(visible.emplace_back(), RenderSubquery(*conjunct, row, /*null_is_false=*/true));
+    } else if (native || RelatesTwoSides(*conjunct, left_columns)) {
+      ARROW_ASSIGN_OR_RAISE(visible.emplace_back(),
+                            native ? RenderValue(*conjunct, row) : RenderOperator(*conjunct, row));
+      if (native && IsLocal(*conjunct)) opaque.operands.push_back(*conjunct);
+    } else {
+      opaque.operands.push_back(*conjunct);
+      opaque_size = opaque.operands.size();
+    }
+  }
+  Condition rendered{fmt::to_string(fmt::join(visible, " AND "))};
+  opaque.operands.resize(opaque_size);
+  if (opaque_size > 0) {
+    ARROW_ASSIGN_OR_RAISE(rendered.opaque, RenderBridged(opaque_size == 1 ? opaque.operands[0] : opaque, row));
+  }
+  return rendered;
+}
+
+}  // namespace aglet::exec::bounded
