@@ -43,6 +43,9 @@ std::string SqlType::ToString() const {
     case TypeKind::kTime: return fmt::format("TIME({})", precision);
     case TypeKind::kTimestamp: return fmt::format("TIMESTAMP({})", precision);
     case TypeKind::kTimestampLtz: return fmt::format("TIMESTAMP_LTZ({})", precision);
+    case TypeKind::kMonths: return "INTERVAL MONTH";
+    case TypeKind::kMillis: return "INTERVAL SECOND(3)";
+    case TypeKind::kMultiset: return fmt::format("MULTISET<{}>", children[0].type.ToString());
     case TypeKind::kArray: return fmt::format("ARRAY<{}>", children[0].type.ToString());
     case TypeKind::kMap: return fmt::format("MAP<{}, {}>", children[0].type.ToString(), children[1].type.ToString());
     case TypeKind::kRow: break;
@@ -59,7 +62,9 @@ std::shared_ptr<arrow::DataType> SqlType::ToArrow() const {
     case TypeKind::kBoolean: return arrow::boolean();
     case TypeKind::kTinyInt: return arrow::int8();
     case TypeKind::kSmallInt: return arrow::int16();
+    case TypeKind::kMonths:
     case TypeKind::kInt: return arrow::int32();
+    case TypeKind::kMillis:
     case TypeKind::kBigInt: return arrow::int64();
     case TypeKind::kFloat: return arrow::float32();
     case TypeKind::kDouble: return arrow::float64();
@@ -73,6 +78,7 @@ std::shared_ptr<arrow::DataType> SqlType::ToArrow() const {
     case TypeKind::kTimestamp: return arrow::timestamp(UnitFor(precision));
     case TypeKind::kTimestampLtz: return arrow::timestamp(UnitFor(precision), "UTC");
     case TypeKind::kArray: return arrow::list(arrow::field("element", children[0].type.ToArrow()));
+    case TypeKind::kMultiset:
     case TypeKind::kMap: return arrow::map(children[0].type.ToArrow(), children[1].type.ToArrow());
     case TypeKind::kRow: break;
   }

@@ -31,8 +31,11 @@ enum class TypeKind {
   kTime,          // time32[ms], whatever the precision, as in Flink
   kTimestamp,     // timestamp[ms], [us] or [ns] for a precision up to 3, 6 or 9: the wall clock as if it were UTC
   kTimestampLtz,  // the same with the zone "UTC": an instant
+  kMonths,        // int32: INTERVAL YEAR TO MONTH, or a part of that range
+  kMillis,        // int64: INTERVAL DAY TO SECOND, or a part of that range
   kArray,         // list; one child, "element"
   kMap,           // map; two children, "key" and "value"
+  kMultiset,      // map, from each element to how often it occurs; two children, "key" and the INT "value"
   kRow,           // struct; a child for each field
 };
 

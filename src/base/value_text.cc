@@ -92,6 +92,17 @@ void AppendTimestamp(int64_t ticks, const SqlType& type, const TextFormat& forma
   if (instant && java) out += 'Z';
 }
 
+void AppendMonths(int64_t months, std::string& out) {
+  AppendInteger(std::abs(months) / 12, out += months < 0 ? '-' : '+');
+  AppendPadded(std::abs(months) % 12, 2, out += '-');
+}
+
+void AppendMillis(int64_t millis, std::string& out) {
+  const int64_t seconds = std::abs(millis / 1000);
+  out += fmt::format("{}{} {:02}:{:02}:{:02}.{:03}", millis < 0 ? '-' : '+', seconds / 86'400, seconds / 3600 % 24,
+                     seconds / 60 % 60, seconds % 60, std::abs(millis % 1000));
+}
+
 void AppendBytes(std::string_view bytes, TextStyle style, std::string& out) {
   constexpr std::string_view kHex = "0123456789abcdef";
   if (style == TextStyle::kCast) {
@@ -109,7 +120,7 @@ void AppendBytes(std::string_view bytes, TextStyle style, std::string& out) {
 
 void AppendCollection(const arrow::ListArray& list, int64_t row, const SqlType& type, const TextFormat& format,
                       std::string& out) {
-  const auto* map = type.kind == TypeKind::kMap ? static_cast<const arrow::MapArray*>(&list) : nullptr;
+  const auto* map = type.kind != TypeKind::kArray ? static_cast<const arrow::MapArray*>(&list) : nullptr;
   out += map ? '{' : '[';
   for (int64_t item = list.value_offset(row); item < list.value_offset(row + 1); ++item) {
     if (item > list.value_offset(row)) out += ", ";
@@ -161,7 +172,10 @@ void AppendValueText(const arrow::Array& array, int64_t row, const SqlType& type
     }
     case TypeKind::kTimestamp:
     case TypeKind::kTimestampLtz: return AppendTimestamp(data.GetValues<int64_t>(1)[row], type, format, out);
+    case TypeKind::kMonths: return AppendMonths(data.GetValues<int32_t>(1)[row], out);
+    case TypeKind::kMillis: return AppendMillis(data.GetValues<int64_t>(1)[row], out);
     case TypeKind::kArray:
+    case TypeKind::kMultiset:
     case TypeKind::kMap: return AppendCollection(static_cast<const arrow::ListArray&>(array), row, type, format, out);
     case TypeKind::kRow: return AppendRow(static_cast<const arrow::StructArray&>(array), row, type, format, out);
   }

@@ -30,13 +30,16 @@ struct Expression {
     kDate,
     kTime,
     kTimestamp,
+    kInterval,  // the one operand's `text` is the range, such as "DAY TO SECOND"
     kName,      // `text` is the last part; the operands are the parts before it
     kStar,      // the operands are the parts before it
     kOperator,  // `text` is "AND", "=", "IS NULL", "IN", "ARRAY" and so on. x NOT IN (...) is NOT over IN
-    kFunction,  // `text` is its name in capitals
-    kCast,
+    // `text` is its name in capitals. Keywords among its arguments, such as EXTRACT's unit, are kString operands that
+    // come first: JSON_OBJECTAGG has "NULL" or "ABSENT", the key and the value.
+    kFunction,
+    kCast,  // `text` is "CAST" or "TRY_CAST"
     // `text` is "EXISTS", "IN", a comparison with its quantifier such as "> ALL", or empty for the query's one value.
-    // The operands are what stands on the left.
+    // The operands are what stands on the left, or its fields if that is a ROW.
     kSubquery,
   };
 

@@ -92,7 +92,15 @@ Result<Term> CompileTerm(const Expression& expression, const absl::TimeZone& zon
 
 }  // namespace
 
-Result<Evaluator> Compile(const Expression& expression, const absl::TimeZone& zone) {
+Result<Value> EvaluateOnce(const Expression& expression, const absl::TimeZone& zone) {
+  if (expression.kind == Kind::kConstant) return expression.value;
+  ARROW_ASSIGN_OR_RAISE(const Evaluator evaluator, Compile(expression, zone));
+  ARROW_ASSIGN_OR_RAISE(const auto array,
+                        evaluator(*arrow::RecordBatch::Make(ToArrowSchema({}), 1, arrow::ArrayVector{})));
+  return ReadValue(*array, 0, expression.type);
+}
+
+Result<Evaluator> Compile(const Expression& expression, const absl::TimeZone& zone, const Clock& /*clock*/) {
   ARROW_ASSIGN_OR_RAISE(Term term, CompileTerm(expression, zone));
   return [term = std::move(term)](const arrow::RecordBatch& batch) -> Result<std::shared_ptr<arrow::Array>> {
     ARROW_ASSIGN_OR_RAISE(const Datum result, term(batch));

@@ -1,4 +1,4 @@
-// Expressions computed over whole batches by Arrow's kernels.
+// Expressions computed over whole batches, a column at a time.
 #pragma once
 
 #include <absl/time/time.h>
@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "base/clock.h"
 #include "sql/expression.h"
 
 namespace aglet::sql {
@@ -15,7 +16,11 @@ namespace aglet::sql {
 // Gives a value for each row of the batch. Safe from several threads.
 using Evaluator = std::function<Result<std::shared_ptr<arrow::Array>>(const arrow::RecordBatch&)>;
 
-Result<Evaluator> Compile(const Expression& expression, const absl::TimeZone& zone);
+// `clock`, which must outlive the evaluator, is read for each batch by NOW(), PROCTIME() and their like.
+Result<Evaluator> Compile(const Expression& expression, const absl::TimeZone& zone, const Clock& clock = SystemClock());
+
+// The value of an expression that reads no column.
+Result<Value> EvaluateOnce(const Expression& expression, const absl::TimeZone& zone);
 
 // Calls one of Arrow's functions. They are registered at the first call, which a job that only copies never makes.
 Result<arrow::Datum> CallKernel(const std::string& name, const std::vector<arrow::Datum>& arguments);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <string_view>
 #include <vector>
 
 #include "sql/value.h"
@@ -46,5 +47,17 @@ struct Expression {
   int depth = 0;                          // of kOuterColumn: 0 for the innermost subquery around it
   std::shared_ptr<const PlanNode> query;  // of the last three kinds
 };
+
+// Whether they are the same computation. Subqueries are the same only if they share their plan.
+bool SameExpression(const Expression& left, const Expression& right);
+
+// False if a part of it reads the clock or is random, so that computing it again may give another value.
+bool IsDeterministic(const Expression& expression);
+
+// Of a kCall: the function or operator, as MakeCall takes it.
+std::string_view CalledName(const Expression& call);
+
+// Whether it is the call PROCTIME().
+bool IsProcessingTime(const Expression& expression);
 
 }  // namespace aglet::sql

@@ -2,6 +2,7 @@
 
 #include <absl/strings/escaping.h>
 #include <absl/strings/numbers.h>
+#include <absl/strings/strip.h>
 
 #include <algorithm>
 #include <cmath>
@@ -40,9 +41,37 @@ Result<Expression> BindTemporal(TypeKind kind, const std::string& text, std::str
   return Constant(type, std::move(value));
 }
 
-}  // namespace
+struct IntervalField {
+  std::string_view unit;
+  char separator;  // before it, when it is not the first
+  int64_t size;    // in months or milliseconds
+};
 
-Result<Expression> BindLiteral(const ast::Expression& literal) {
+constexpr IntervalField kIntervalFields[] = {{"YEAR", 0, 12},          {"MONTH", '-', 1},      {"QUARTER", 0, 3},
+                                             {"WEEK", 0, 604'800'000}, {"DAY", 0, 86'400'000}, {"HOUR", ' ', 3'600'000},
+                                             {"MINUTE", ':', 60'000},  {"SECOND", ':', 1000}};
+
+Result<Expression> BindInterval(std::string_view text, std::string_view range) {
+  const auto invalid = [&] { return Status::Invalid("this is not a valid INTERVAL ", range); };
+  const auto* first = std::ranges::find(kIntervalFields, range.substr(0, range.find(' ')), &IntervalField::unit);
+  const auto* last = std::ranges::find(kIntervalFields, range.substr(range.rfind(' ') + 1), &IntervalField::unit);
+  if (last < first) return invalid();
+  const bool negative = !absl::ConsumePrefix(&text, "+") && absl::ConsumePrefix(&text, "-");
+  int64_t total = 0;
+  for (const IntervalField* field = first; field <= last; ++field) {
+    if (field != first && !absl::ConsumePrefix(&text, {&field->separator, 1})) return invalid();
+    uint32_t count = 0;
+    if (!absl::SimpleAtoi(TakeDigits(text), &count) || (field != first && count * field->size >= field[-1].size))
+      return invalid();
+    total += count * field->size;
+  }
+  if (last->unit == "SECOND" && absl::ConsumePrefix(&text, ".")) total += TakeFraction(text) / 1'000'000;
+  const bool months = first->size <= 12;
+  if (!text.empty() || (months && total > INT32_MAX)) return invalid();
+  return Constant({months ? TypeKind::kMonths : TypeKind::kMillis}, {negative ? -total : total});
+}
+
+Result<Expression> ReadLiteral(const ast::Expression& literal) {
   const std::string& text = literal.text;
   switch (literal.kind) {
     case Kind::kBoolean: return Constant({TypeKind::kBoolean}, {int64_t{text == "TRUE"}});
@@ -51,6 +80,7 @@ Result<Expression> BindLiteral(const ast::Expression& literal) {
     case Kind::kDate: return BindTemporal(TypeKind::kDate, text, "DATE 'yyyy-MM-dd'");
     case Kind::kTime: return BindTemporal(TypeKind::kTime, text, "TIME 'HH:mm:ss[.SSS]'");
     case Kind::kTimestamp: return BindTemporal(TypeKind::kTimestamp, text, "TIMESTAMP 'yyyy-MM-dd HH:mm:ss[.SSS]'");
+    case Kind::kInterval: return BindInterval(text, literal.operands[0].text);
     case Kind::kBytes: {
       std::string bytes;
       if (!absl::HexStringToBytes(text, &bytes)) return Status::Invalid("X'...' must hold pairs of hexadecimal digits");
@@ -58,6 +88,14 @@ Result<Expression> BindLiteral(const ast::Expression& literal) {
     }
     default: return Constant({TypeKind::kNull}, {});
   }
+}
+
+}  // namespace
+
+Result<Expression> BindLiteral(const ast::Expression& literal) {
+  Result<Expression> constant = ReadLiteral(literal);
+  if (constant.ok()) constant->type.nullable = constant->value.is_null();
+  return constant;
 }
 
 }  // namespace aglet::sql

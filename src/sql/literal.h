@@ -1,7 +1,7 @@
 #pragma once
 
 #include "sql/ast_expression.h"
-#include "sql/plan.h"
+#include "sql/expression.h"
 
 namespace aglet::sql {
 

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "sql/binder.h"
+#include "sql/evaluate.h"
 #include "sql/expression_binder.h"
 #include "sql/literal.h"
 #include "sql/plan_analysis.h"
@@ -22,6 +23,124 @@ PlanNode Above(PlanNode input, decltype(PlanNode::step) step, std::vector<Column
 }
 
 std::string UnnamedColumn(size_t index) { return fmt::format("EXPR${}", index); }
+
+constexpr std::string_view kAggregateNames[] = {"COUNT", "", "MIN", "MAX"};
+using Kind = Expression::Kind;
+using Syntax = ast::Expression::Kind;
+
+struct Scope {
+  std::vector<std::string> name;
+  std::vector<Column> columns;
+  std::vector<int> used;
+};
+
+class ExpressionBinder : public Names {
+ public:
+  ExpressionBinder(const Script& script, absl::TimeZone zone, Scope scope = {})
+      : script_(script), settings_{zone}, scope_(std::move(scope)) {}
+  Result<Expression> Bind(const ast::Expression& syntax) { return BindExpression(script_, settings_, *this, syntax); }
+  Result<Expression> BindCondition(const ast::Expression& syntax) {
+    return sql::BindCondition(script_, settings_, *this, syntax);
+  }
+  Result<Expression> Cast(Expression expression, const SqlType& type, Span span) const {
+    auto cast = MakeCast(std::move(expression), type, settings_);
+    if (!cast.ok()) return script_.Locate(span, cast.status());
+    return cast;
+  }
+  Result<std::optional<Expression>> Resolve(const ast::Expression& syntax) override {
+    if (syntax.kind == Syntax::kName) return BindName(syntax);
+    if (syntax.kind == Syntax::kStar)
+      return script_.Invalid(syntax.span, "* may only be an item of SELECT, or be in COUNT(*)");
+    if (syntax.kind == Syntax::kSubquery) return script_.Unsupported(syntax.span, "a subquery");
+    if (syntax.kind != Syntax::kFunction || std::ranges::count(kAggregateNames, syntax.text) == 0) return std::nullopt;
+    if (syntax.distinct || syntax.filter) return script_.Unsupported(syntax.span, "DISTINCT");
+    return BindFunction(syntax);
+  }
+  std::vector<std::string_view> FunctionNames() const override { return {"COUNT"}; }
+  const Scope& scope() const { return scope_; }
+  const std::vector<AggregateCall>& aggregates() const { return aggregates_; }
+  const std::vector<Expression>& arguments() const { return arguments_; }
+  std::optional<Span> ungrouped_column() const { return ungrouped_column_; }
+  Result<Expression> BindItem(const ast::Expression& expression) {
+    in_item_ = true;
+    Result<Expression> item = Bind(expression);
+    in_item_ = false;
+    return item;
+  }
+  Result<std::vector<Expression>> BindStar(const ast::Expression& star) {
+    if (scope_.columns.empty()) return script_.Invalid(star.span, "SELECT * needs a FROM clause");
+    ARROW_RETURN_NOT_OK(CheckQualifiers(star));
+    std::vector<Expression> columns;
+    columns.reserve(scope_.columns.size());
+    in_item_ = true;
+    for (size_t i = 0; i < scope_.columns.size(); ++i) columns.push_back(UseColumn(static_cast<int>(i), star.span));
+    in_item_ = false;
+    return columns;
+  }
+  Status CheckQualifiers(const ast::Expression& name) const {
+    const auto& qualifiers = name.operands;
+    const auto [unmatched, unused] =
+        std::mismatch(qualifiers.rbegin(), qualifiers.rend(), scope_.name.rbegin(), scope_.name.rend(),
+                      [](const auto& part, const auto& text) { return part.text == text; });
+    if (unmatched == qualifiers.rend()) return Status::OK();
+    if (FindColumn(scope_.columns, qualifiers.back().text))
+      return script_.Unsupported(name.span, "reading a field of a ROW");
+    const std::vector<std::string_view> names(scope_.name.begin(), scope_.name.end());
+    return script_.Invalid(unmatched->span, fmt::format("the query reads nothing named `{}`{}", unmatched->text,
+                                                        Suggestion(unmatched->text, names)));
+  }
+  Expression UseColumn(int index, Span span) {
+    if (in_item_ && !ungrouped_column_) ungrouped_column_ = span;
+    const auto position = static_cast<int>(std::ranges::find(scope_.used, index) - scope_.used.begin());
+    if (std::cmp_equal(position, scope_.used.size())) scope_.used.push_back(index);
+    return {.kind = Kind::kColumn, .type = scope_.columns[index].type, .column = position};
+  }
+  Result<Expression> BindName(const ast::Expression& name) {
+    ARROW_RETURN_NOT_OK(CheckQualifiers(name));
+    ARROW_ASSIGN_OR_RAISE(const int index, ResolveColumn(script_, {name.text, name.span}, scope_.columns));
+    return UseColumn(index, name.span);
+  }
+  Result<Expression> BindFunction(const ast::Expression& call) {
+    const auto* name = std::ranges::find(kAggregateNames, call.text);
+    if (name == std::end(kAggregateNames)) {
+      // Names as short as MIN are within two letters of many real functions.
+      const std::string hint = call.text.size() > 3 ? Suggestion(call.text, std::span(kAggregateNames, 1)) : "";
+      return script_.Locate(call.span,
+                            Status::NotImplemented("the function ", call.text, " is not supported yet", hint));
+    }
+    if (!in_item_)
+      return script_.Invalid(call.span, call.text + " may only be in the select list, outside other aggregates");
+    if (call.operands.size() != 1) return script_.Invalid(call.span, call.text + " takes one argument");
+
+    AggregateCall aggregate{static_cast<AggregateCall::Function>(name - kAggregateNames)};
+    const bool counts = aggregate.function == AggregateCall::Function::kCount;
+    if (!counts || call.operands[0].kind != Syntax::kStar) {
+      in_item_ = false;
+      ARROW_ASSIGN_OR_RAISE(Expression argument, Bind(call.operands[0]));
+      aggregate.argument = std::ssize(arguments_);
+      arguments_.push_back(std::move(argument));
+      in_item_ = true;
+    }
+    SqlType type = counts ? SqlType{TypeKind::kBigInt} : arguments_.back().type;
+    if (IsNested(type) || type.kind == TypeKind::kNull) {
+      return script_.Invalid(call.span, fmt::format("values of {} have no order for {}", type.ToString(), call.text));
+    }
+    type.nullable = !counts;
+    aggregate.type = type;
+    aggregates_.push_back(std::move(aggregate));
+    return Expression{
+        .kind = Kind::kColumn, .type = std::move(type), .column = static_cast<int>(aggregates_.size()) - 1};
+  }
+
+ private:
+  const Script& script_;
+  ExpressionSettings settings_;
+  Scope scope_;
+  bool in_item_ = false;
+  std::vector<AggregateCall> aggregates_;
+  std::vector<Expression> arguments_;
+  std::optional<Span> ungrouped_column_;
+};
 
 // Binds a query on its own, or for an INSERT, whose columns its values are then converted to.
 class QueryBinder {
@@ -41,9 +160,8 @@ class QueryBinder {
 
   Result<Expression> BindConstant(const ast::Expression& syntax) {
     ARROW_ASSIGN_OR_RAISE(Expression constant, constants_.Bind(syntax));
-    if (constant.kind != Expression::Kind::kConstant)
-      return script_.Unsupported(syntax.span, "a condition as a value here");
-    return constant;
+    ARROW_ASSIGN_OR_RAISE(Value value, EvaluateOnce(constant, context_.time_zone));
+    return Constant(constant.type, std::move(value));
   }
 
   Result<Expression> Assign(Expression value, const Column& column, Span span) const {

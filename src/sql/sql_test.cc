@@ -119,9 +119,7 @@ TEST(Parser, SaysWhatIsWrongAndWhere) {
       {"CREATE TABLE t (a INT) WITH ('a' = 'b' 'c' = 'd')", "expected \",\" or \")\", found \"'c'\""},
       {"DROP TABLE a.b.c.d", "at most three parts"},
       {"SELECT * FROM a LEFT JOIN b ON a.x = b.x", "LEFT JOIN is not supported yet"},
-      {"SELECT a FROM t WHERE a = 1 GROUP BY a", "GROUP BY is not supported yet"},
-      {"SELECT a FROM t WHERE a IN (SELECT 1)", "a subquery is not supported yet"},
-      {"SELECT CASE WHEN a THEN 1 END", "CASE is not supported yet"}};
+      {"SELECT a FROM t WHERE a = 1 GROUP BY a", "GROUP BY is not supported yet"}};
   for (const auto& [text, message] : cases) EXPECT_THAT(Parse(Script(text)), FailsWith(message)) << text;
 }
 

@@ -42,7 +42,28 @@ constexpr TypeName kTypeNames[] = {{"BOOLEAN", TypeKind::kBoolean},
                                    {"TIME", TypeKind::kTime, 0, 0, 9},
                                    {"TIMESTAMP", TypeKind::kTimestamp, 6, 0, 9},
                                    {"TIMESTAMP_LTZ", TypeKind::kTimestampLtz, 6, 0, 9}};
-constexpr std::string_view kRefusedTypes[] = {"MULTISET", "INTERVAL", "RAW"};
+constexpr std::string_view kRefusedTypes[] = {"RAW"};
+constexpr std::string_view kIntervalUnits[] = {"YEAR", "QUARTER", "MONTH", "WEEK", "DAY", "HOUR", "MINUTE", "SECOND"};
+
+std::string ParseIntervalUnit(TokenReader& reader) {
+  for (const std::string_view unit : kIntervalUnits) {
+    if (!reader.Accept(unit) && !reader.Accept(std::string(unit) + "S")) continue;
+    // Flink refuses a value with more digits than this, but does not otherwise heed it.
+    if (reader.Accept("(")) {
+      do {
+        reader.TakeInteger("a precision", 0, 10);
+      } while (reader.Accept(","));
+      reader.Expect(")");
+    }
+    return std::string(unit);
+  }
+  reader.FailExpecting("a unit such as DAY or SECOND", kIntervalUnits);
+  return {};
+}
+
+SqlType MultisetOf(SqlType element) {
+  return {.kind = TypeKind::kMultiset, .children = {{"key", std::move(element)}, {"value", {TypeKind::kInt}}}};
+}
 
 SqlType ParseScalarType(TokenReader& reader) {
   reader.RefuseAny(kRefusedTypes);
@@ -86,6 +107,12 @@ SqlType ParseBareType(TokenReader& reader) {
     reader.Expect("<");
     type.kind = TypeKind::kArray;
     type.children.push_back({"element", ParseType(reader)});
+  } else if (reader.Accept("MULTISET <")) {
+    type = MultisetOf(ParseType(reader));
+  } else if (reader.Accept("INTERVAL")) {
+    const std::string range = ParseIntervalRange(reader);
+    return {range.starts_with("YEAR") || range == "QUARTER" || range == "MONTH" ? TypeKind::kMonths
+                                                                                : TypeKind::kMillis};
   } else if (reader.Accept("MAP")) {
     reader.Expect("<");
     type.kind = TypeKind::kMap;
@@ -106,11 +133,21 @@ SqlType ParseType(TokenReader& reader) {
   SqlType type = ParseBareType(reader);
   while (true) {
     if (!reader.Accept("NULL") && reader.Accept("NOT NULL")) type.nullable = false;
-    reader.RefuseAny(kRefusedTypes);
-    if (!reader.Accept("ARRAY")) return type;
+    if (reader.Accept("MULTISET")) {
+      type = MultisetOf(std::move(type));
+    } else if (reader.Accept("ARRAY")) {
+      type = {.kind = TypeKind::kArray, .children = {{"element", std::move(type)}}};
+    } else {
+      return type;
+    }
     nesting.Deepen();
-    type = {.kind = TypeKind::kArray, .children = {{"element", std::move(type)}}};
   }
+}
+
+std::string ParseIntervalRange(TokenReader& reader) {
+  std::string range = ParseIntervalUnit(reader);
+  if (reader.Accept("TO")) range += " TO " + ParseIntervalUnit(reader);
+  return range;
 }
 
 }  // namespace aglet::sql

@@ -18,7 +18,14 @@ inline bool IsTemporal(const SqlType& type) {
 inline bool IsTimestamp(const SqlType& type) {
   return type.kind == TypeKind::kTimestamp || type.kind == TypeKind::kTimestampLtz;
 }
+inline bool IsInterval(const SqlType& type) { return type.kind == TypeKind::kMonths || type.kind == TypeKind::kMillis; }
+inline bool IsMap(const SqlType& type) { return type.kind == TypeKind::kMap || type.kind == TypeKind::kMultiset; }
 inline bool IsNested(const SqlType& type) { return type.kind >= TypeKind::kArray; }
+
+inline SqlType Nullable(SqlType type, bool nullable = true) {
+  type.nullable = nullable;
+  return type;
+}
 
 // Whether INSERT converts `from` to `to` without being asked.
 bool CanAssign(const SqlType& from, const SqlType& to);

@@ -3,6 +3,8 @@
 #include <arrow/array.h>
 #include <arrow/builder.h>
 
+#include "sql/type_rules.h"
+
 namespace aglet::sql {
 namespace {
 
@@ -20,7 +22,7 @@ Value ReadItems(const arrow::Array& array, int64_t row, const SqlType& type) {
     return {std::move(items)};
   }
   const auto& list = static_cast<const arrow::ListArray&>(array);
-  const auto* map = type.kind == TypeKind::kMap ? static_cast<const arrow::MapArray*>(&list) : nullptr;
+  const auto* map = type.kind != TypeKind::kArray ? static_cast<const arrow::MapArray*>(&list) : nullptr;
   for (int64_t item = list.value_offset(row); item < list.value_offset(row + 1); ++item) {
     items.push_back(ReadValue(map ? *map->keys() : *list.values(), item, ItemType(type, 0)));
     if (map) items.push_back(ReadValue(*map->items(), item, ItemType(type, 1)));
@@ -34,7 +36,7 @@ Status AppendItems(const std::vector<Value>& items, const SqlType& type, arrow::
     auto& list = static_cast<arrow::ListBuilder&>(builder);
     ARROW_RETURN_NOT_OK(list.Append());
     children = {list.value_builder()};
-  } else if (type.kind == TypeKind::kMap) {
+  } else if (IsMap(type)) {
     auto& map = static_cast<arrow::MapBuilder&>(builder);
     ARROW_RETURN_NOT_OK(map.Append());
     children = {map.key_builder(), map.item_builder()};
@@ -43,8 +45,7 @@ Status AppendItems(const std::vector<Value>& items, const SqlType& type, arrow::
     for (int field = 0; field < builder.num_children(); ++field) children.push_back(builder.child(field));
   }
   for (size_t i = 0; i < items.size(); ++i) {
-    if (type.kind == TypeKind::kMap && i % 2 == 0 && items[i].is_null())
-      return Status::Invalid("a map's key cannot be NULL");
+    if (IsMap(type) && i % 2 == 0 && items[i].is_null()) return Status::Invalid("a map's key cannot be NULL");
     ARROW_RETURN_NOT_OK(AppendValue(items[i], ItemType(type, i), *children[i % children.size()]));
   }
   return Status::OK();
@@ -64,9 +65,11 @@ Value ReadValue(const arrow::Array& array, int64_t row, const SqlType& type) {
     case TypeKind::kTinyInt: return {int64_t{data.GetValues<int8_t>(1)[row]}};
     case TypeKind::kSmallInt: return {int64_t{data.GetValues<int16_t>(1)[row]}};
     case TypeKind::kInt:
+    case TypeKind::kMonths:
     case TypeKind::kDate:
     case TypeKind::kTime: return {int64_t{data.GetValues<int32_t>(1)[row]}};
     case TypeKind::kBigInt:
+    case TypeKind::kMillis:
     case TypeKind::kTimestamp:
     case TypeKind::kTimestampLtz: return {data.GetValues<int64_t>(1)[row]};
     case TypeKind::kFloat: return {double{data.GetValues<float>(1)[row]}};
@@ -87,7 +90,9 @@ Status AppendValue(const Value& value, const SqlType& type, arrow::ArrayBuilder&
     case TypeKind::kBoolean: return AppendNumber<arrow::BooleanBuilder>(value.integer(), builder);
     case TypeKind::kTinyInt: return AppendNumber<arrow::Int8Builder>(value.integer(), builder);
     case TypeKind::kSmallInt: return AppendNumber<arrow::Int16Builder>(value.integer(), builder);
+    case TypeKind::kMonths:
     case TypeKind::kInt: return AppendNumber<arrow::Int32Builder>(value.integer(), builder);
+    case TypeKind::kMillis:
     case TypeKind::kBigInt: return AppendNumber<arrow::Int64Builder>(value.integer(), builder);
     case TypeKind::kFloat: return AppendNumber<arrow::FloatBuilder>(value.real(), builder);
     case TypeKind::kDouble: return AppendNumber<arrow::DoubleBuilder>(value.real(), builder);

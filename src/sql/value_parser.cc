@@ -9,18 +9,25 @@
 namespace aglet::sql {
 namespace {
 
-std::string_view TakeDigits(std::string_view& text) {
-  const std::string_view digits(text.begin(), std::ranges::find_if_not(text, absl::ascii_isdigit));
-  text.remove_prefix(digits.size());
-  return digits;
-}
-
 // After `separator`, a number no greater than `max`.
 bool TakeField(std::string_view& text, std::string_view separator, int max, int& field) {
   return absl::ConsumePrefix(&text, separator) && absl::SimpleAtoi(TakeDigits(text), &field) && field <= max;
 }
 
 }  // namespace
+
+std::string_view TakeDigits(std::string_view& text) {
+  const std::string_view digits(text.begin(), std::ranges::find_if_not(text, absl::ascii_isdigit));
+  text.remove_prefix(digits.size());
+  return digits;
+}
+
+int32_t TakeFraction(std::string_view& text) {
+  const std::string_view digits = TakeDigits(text);
+  int32_t nanos = 0;
+  for (size_t i = 0; i < 9; ++i) nanos = nanos * 10 + (i < digits.size() ? digits[i] - '0' : 0);
+  return nanos;
+}
 
 std::optional<arrow::Decimal128> DecimalText::ToDecimal(int precision, int to_scale) const {
   const auto size = static_cast<int64_t>(digits.size());

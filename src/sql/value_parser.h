@@ -11,6 +11,10 @@
 
 namespace aglet::sql {
 
+// These remove the digits that `text` starts with. The second reads them as a second's fraction, in nanoseconds.
+std::string_view TakeDigits(std::string_view& text);
+int32_t TakeFraction(std::string_view& text);
+
 // A decimal number of any size: `digits` divided by ten to the power `scale`.
 struct DecimalText {
   bool negative = false;

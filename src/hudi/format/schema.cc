@@ -118,9 +118,8 @@ Result<Json> ValueToAvro(const SqlType& type, const std::string& path) {
       return Json{{"type", "map"}, {"values", std::move(values)}};
     }
     case TypeKind::kRow: return RecordToAvro(type.children, path);
-    case TypeKind::kNull: break;
+    default: return Status::NotImplemented("Hudi cannot store the type ", type.ToString());
   }
-  return Status::NotImplemented("Hudi cannot store the type NULL");
 }
 
 Result<Json> ToAvro(const SqlType& type, const std::string& path) {

@@ -1,0 +1,168 @@
+#include "sql/predicates.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "sql/cast.h"
+#include "sql/literal.h"
+#include "sql/type_rules.h"
+#include "sql/value_parser.h"
+
+namespace aglet::sql {
+namespace {
+
+using Kind = Expression::Kind;
+
+struct Comparison {
+  std::string_view symbol;
+  Kind kind;
+  Kind mirrored;
+};
+
+constexpr Comparison kComparisons[] = {
+    {"=", Kind::kEqual, Kind::kEqual},  {"<>", Kind::kNotEqual, Kind::kNotEqual},
+    {"<", Kind::kLess, Kind::kGreater}, {"<=", Kind::kLessOrEqual, Kind::kGreaterOrEqual},
+    {">", Kind::kGreater, Kind::kLess}, {">=", Kind::kGreaterOrEqual, Kind::kLessOrEqual}};
+
+bool IsConstant(const Expression& expression) { return expression.kind == Kind::kConstant; }
+
+Expression Predicate(Kind kind, std::vector<Expression> operands) {
+  const bool nullable = kind != Kind::kIsNull && kind != Kind::kIsNotNull &&
+                        std::ranges::any_of(operands, [](const Expression& it) { return it.type.nullable; });
+  return {.kind = kind, .type = {.kind = TypeKind::kBoolean, .nullable = nullable}, .operands = std::move(operands)};
+}
+
+// Text that is compared with a date or time is read as one, with all the digits that it gives.
+std::optional<SqlType> ComparisonType(const Expression& left, const Expression& right) {
+  const bool spelt = IsTemporal(left.type) && IsText(right.type);
+  if (!spelt)
+    return IsText(left.type) && IsTemporal(right.type) ? ComparisonType(right, left)
+                                                       : CommonType(left.type, right.type);
+  SqlType type = left.type;
+  if (IsTimestamp(type) && IsConstant(right) && !right.value.is_null()) {
+    type.precision =
+        std::max(type.precision, ParseTimestamp(right.value.bytes()).value_or(TemporalText{}).fraction_digits);
+  }
+  return type;
+}
+
+// A constant of the common type as one of `type`, if that loses nothing. The column then needs no cast, and its source
+// can skip rows by the comparison.
+std::optional<Expression> ExactlyAs(const Expression& constant, const SqlType& type, const SqlType& common,
+                                    const absl::TimeZone& zone) {
+  if (!IsConstant(constant) || !CanCast(common, type)) return std::nullopt;
+  const Result<Value> narrowed = CastValue(constant.value, common, type, zone);
+  if (!narrowed.ok()) return std::nullopt;
+  const Result<Value> restored = CastValue(*narrowed, type, common, zone);
+  if (!restored.ok() || *restored != constant.value) return std::nullopt;
+  return Constant(Nullable(type, constant.type.nullable), *narrowed);
+}
+
+Result<Expression> Compare(Kind kind, Expression left, Expression right, const ExpressionSettings& settings) {
+  if (IsConstant(left) && !IsConstant(right)) {
+    return Compare(std::ranges::find(kComparisons, kind, &Comparison::kind)->mirrored, std::move(right),
+                   std::move(left), settings);
+  }
+  std::optional<SqlType> common = ComparisonType(left, right);
+  if (!common) {
+    return Status::Invalid(left.type.ToString(), " cannot be compared with ", right.type.ToString(),
+                           "; CAST one of them");
+  }
+  if (IsNested(*common))
+    return Status::NotImplemented("comparing values of ", common->ToString(), " is not supported yet");
+  if (common->kind == TypeKind::kNull) common->kind = TypeKind::kBoolean;
+  // Text and bytes are compared as they are, whatever their declared lengths.
+  const bool alike = (IsText(left.type) && IsText(right.type)) || (IsBytes(left.type) && IsBytes(right.type));
+  if (!alike) {
+    ARROW_ASSIGN_OR_RAISE(right, Convert(std::move(right), *common, settings));
+    if (auto exact = IsConstant(left) ? std::nullopt : ExactlyAs(right, left.type, *common, settings.zone)) {
+      right = *std::move(exact);
+    } else {
+      ARROW_ASSIGN_OR_RAISE(left, Convert(std::move(left), *common, settings));
+    }
+  }
+  return Predicate(kind, Operands(std::move(left), std::move(right)));
+}
+
+// x IN (a, b) is x = a OR x = b. The constants of x's own type are gathered into one lookup.
+Result<Expression> MakeIn(std::vector<Expression> operands, const ExpressionSettings& settings) {
+  const Expression& subject = operands[0];
+  // Stands for the subject until it is known that a comparison needs its own copy.
+  const Expression proxy = IsConstant(subject) ? subject : ColumnAt(0, subject.type);
+  std::vector<Expression> lookup = {subject};
+  std::vector<Expression> alternatives;
+  for (size_t i = 1; i < operands.size(); ++i) {
+    if (!IsConstant(subject) && IsConstant(operands[i]) && !operands[i].value.is_null() && !IsNested(subject.type)) {
+      ARROW_ASSIGN_OR_RAISE(Expression equal, Compare(Kind::kEqual, proxy, operands[i], settings));
+      if (equal.operands[0].kind == Kind::kColumn) {
+        lookup.push_back(std::move(equal.operands[1]));
+        continue;
+      }
+    }
+    ARROW_RETURN_NOT_OK(CheckRepeatable(subject, std::ssize(alternatives) + 2));
+    ARROW_ASSIGN_OR_RAISE(alternatives.emplace_back(),
+                          Compare(Kind::kEqual, subject, std::move(operands[i]), settings));
+  }
+  if (lookup.size() > 1) alternatives.push_back(Predicate(Kind::kIn, std::move(lookup)));
+  return alternatives.size() == 1 ? std::move(alternatives[0]) : Predicate(Kind::kOr, std::move(alternatives));
+}
+
+Result<Expression> MakeBetween(const Expression& subject, const Expression& low, const Expression& high,
+                               const ExpressionSettings& settings) {
+  ARROW_RETURN_NOT_OK(CheckRepeatable(subject, 2));
+  ARROW_ASSIGN_OR_RAISE(Expression above, Compare(Kind::kGreaterOrEqual, subject, low, settings));
+  ARROW_ASSIGN_OR_RAISE(Expression below, Compare(Kind::kLessOrEqual, subject, high, settings));
+  return Predicate(Kind::kAnd, Operands(std::move(above), std::move(below)));
+}
+
+int64_t CountTerms(const Expression& expression) {
+  int64_t terms = 1;
+  for (const Expression& operand : expression.operands) terms += CountTerms(operand);
+  return terms;
+}
+
+}  // namespace
+
+Status CheckRepeatable(const Expression& expression, int64_t times) {
+  constexpr int64_t kFewTerms = 20;
+  constexpr int64_t kMaxTerms = 50'000;
+  const int64_t terms = CountTerms(expression);
+  if (terms <= kFewTerms || terms * times <= kMaxTerms) return Status::OK();
+  return Status::Invalid("this is too complex; compute a part of it in a subquery or a view");
+}
+
+Result<Expression> AsCondition(Expression expression, const ExpressionSettings& settings) {
+  const SqlType boolean{TypeKind::kBoolean};
+  if (!CanAssign(expression.type, boolean)) {
+    return Status::Invalid("a condition must be BOOLEAN, but this is ", expression.type.ToString());
+  }
+  return Convert(std::move(expression), boolean, settings);
+}
+
+Result<std::optional<Expression>> MakePredicate(std::string_view name, std::vector<Expression>& operands,
+                                                const ExpressionSettings& settings) {
+  if (name == "AND" || name == "OR" || name == "NOT") {
+    for (Expression& operand : operands) {
+      ARROW_ASSIGN_OR_RAISE(operand, AsCondition(std::move(operand), settings));
+    }
+    if (name != "NOT" && operands.size() == 1) return std::move(operands[0]);
+    return Predicate(name == "AND" ? Kind::kAnd : name == "OR" ? Kind::kOr : Kind::kNot, std::move(operands));
+  }
+  if (name == "IS NULL") return Predicate(Kind::kIsNull, std::move(operands));
+  if (name == "IS NOT NULL") return Predicate(Kind::kIsNotNull, std::move(operands));
+  if (name == "IN") return MakeIn(std::move(operands), settings);
+  if (name == "BETWEEN") return MakeBetween(operands[0], operands[1], operands[2], settings);
+  if (name == "BETWEEN SYMMETRIC") {
+    for (const Expression& operand : operands) ARROW_RETURN_NOT_OK(CheckRepeatable(operand, 4));
+    ARROW_ASSIGN_OR_RAISE(Expression rising, MakeBetween(operands[0], operands[1], operands[2], settings));
+    ARROW_ASSIGN_OR_RAISE(Expression falling, MakeBetween(operands[0], operands[2], operands[1], settings));
+    return Predicate(Kind::kOr, Operands(std::move(rising), std::move(falling)));
+  }
+  const auto* comparison = std::ranges::find(kComparisons, name, &Comparison::symbol);
+  if (comparison == std::end(kComparisons)) return std::nullopt;
+  return Compare(comparison->kind, std::move(operands[0]), std::move(operands[1]), settings);
+}
+
+}  // namespace aglet::sql
