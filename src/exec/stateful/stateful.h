@@ -19,13 +19,15 @@ struct StatefulContext {
   std::vector<bool> input_retracts;  // for each input. A retraction carries its whole row
 };
 
-// For Aggregate, Join, TopRows, Over, Sort, Limit and the set operations but kUnionAll. What cannot be done
-// incrementally is refused by name.
+// For Aggregate, Join, TopRows, Over, Limit and the set operations but kUnionAll. What cannot be done incrementally is
+// refused by name. A Limit does the work of a Sort below it, and takes that one's input. A lookup join keeps its second
+// input, gives rows only for its first, and has no state to save.
 Result<std::unique_ptr<Operator>> MakeStatefulOperator(const sql::PlanNode& node, const StatefulContext& context);
 
 // Goes before a sink that keeps one row for each `key`, when rows may share it or overtake each other: the sink is left
-// with the latest row of each key that has not been retracted.
+// with the latest row of each key that has not been retracted. `unstable` columns, such as NOW(), may differ between a
+// row and its retraction.
 Result<std::unique_ptr<Operator>> MakeUpsertMaterializer(std::span<const Column> columns, std::vector<int> key,
-                                                         const StatefulContext& context);
+                                                         StatefulContext context, std::span<const int> unstable = {});
 
 }  // namespace aglet::exec

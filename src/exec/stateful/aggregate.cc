@@ -1,0 +1,217 @@
+// GROUP BY. A group's entry is its stamp, the round in which it last changed, its number of rows, and its accumulators.
+#include <algorithm>
+#include <deque>
+#include <mutex>
+
+#include "exec/stateful/accumulator.h"
+#include "exec/stateful/keyed_operator.h"
+#include "exec/stateful/timers.h"
+
+namespace aglet::exec {
+namespace {
+
+class AggregateOperator final : public KeyedOperator {
+ public:
+  AggregateOperator(const sql::PlanNode& node, const StatefulContext& context, int64_t most_held_bytes)
+      : KeyedOperator(node.columns, context), step_(*node.As<sql::Aggregate>()), most_held_bytes_(most_held_bytes) {
+    for (const sql::AggregateCall& call : step_.calls) calls_.emplace_back(call, context.input_retracts[0], store());
+    summarizes_ = keyless() && !context.input_retracts[0] && std::ranges::all_of(calls_, &Accumulator::summarizes);
+    retracts_ = !step_.window && (context.input_retracts[0] || !calls_.empty());
+    if (step_.window) timers_.emplace(store(), step_.window->kind, step_.window->instants, context.runtime.time_zone);
+  }
+
+  bool concurrent() const override { return true; }
+  bool retracts() const override { return retracts_; }
+
+  Status Push(int /*input*/, ChangeBatch batch, const Emit& emit) override {
+    if (summarizes_) return PushSummaries(*batch.rows);
+    const EncodedRows keys = EncodeColumns(*batch.rows, step_.keys);
+    const RowGroups groups(keys);
+    std::vector<EncodedRows> arguments;
+    for (const Accumulator& call : calls_) arguments.push_back(call.Arguments(*batch.rows));
+    const arrow::ArrayData* ends = timers_ ? batch.rows->column_data()[step_.window->column].get() : nullptr;
+
+    const std::lock_guard lock(mutex_);
+    Tick();
+    if (timers_) timers_->Load();
+    ForEachKey(groups.keys, [&](size_t group) {
+      const std::string_view key = groups.keys[group];
+      const std::span<const uint32_t> rows = groups.RowsOf(group);
+      if (!timers_) {
+        Open(key);
+      } else if (const int64_t time = ends->GetValues<int64_t>(1)[rows[0]] - 1;
+                 ends->IsNull(rows[0]) || timers_->IsLate(time)) {
+        return;
+      } else if (!Load(key)) {
+        timers_->Add(time, key);
+      }
+      for (const uint32_t row : rows) AddRow(arguments, row, IsRetraction(batch.kind(row)) ? -1 : 1);
+      Save(key);
+    });
+    if (timers_) timers_->Save();
+    return held_bytes_ > most_held_bytes_ ? Release(emit) : store().status();
+  }
+
+  Status Advance(const Times& times, const Emit& emit) override {
+    if (timers_) return CloseWindows(times, emit);
+    if (keyless() && !Load("")) {
+      Open("");
+      Save("");
+    }
+    ARROW_RETURN_NOT_OK(Release(emit));
+    return KeyedOperator::Advance(times, emit);
+  }
+
+ private:
+  // Groups that have changed, with the results last given for them, each after a byte that says whether there was one.
+  struct Held {
+    RowList keys;
+    RowList results;
+  };
+
+  bool keyless() const { return step_.keys.empty(); }
+
+  Status PushSummaries(const arrow::RecordBatch& rows) {
+    std::vector<Accumulator::Summary> summaries;
+    for (const Accumulator& call : calls_) summaries.push_back(call.Summarize(rows));
+    const std::lock_guard lock(mutex_);
+    Open("");
+    rows_ += rows.num_rows();
+    for (size_t i = 0; i < calls_.size(); ++i) calls_[i].Add(summaries[i]);
+    Save("");
+    return store().status();
+  }
+
+  void AddRow(std::span<const EncodedRows> arguments, size_t row, int sign) {
+    // A group that loses its last row begins afresh, whatever was retracted.
+    if (rows_ + sign <= 0) return Clear();
+    rows_ += sign;
+    for (size_t i = 0; i < calls_.size(); ++i) calls_[i].Add(arguments[i][row], sign);
+  }
+
+  // Loads a group in order to change it.
+  void Open(std::string_view key) {
+    if (held_.empty()) round_ = store().NextNumber();
+    bool given = Load(key);
+    if (given && changed_in_ == round_) return;
+    if (given && Expired(stamp_)) {
+      Clear();
+      given = false;
+    }
+    if (held_.empty() || held_.back().keys.fills_batch()) held_.emplace_back();
+    held_.back().keys.Add(key);
+    held_.back().results.Add(given ? "y" : "n", given ? Results() : "");
+    held_bytes_ += key.size() + (given ? results_.size() : 0) + 2 * sizeof(size_t) + 1;
+  }
+
+  Status Release(const Emit& emit) {
+    Output output = MakeOutput(emit);
+    std::vector<std::string_view> keys;
+    for (; !held_.empty() && output.ok(); held_.pop_front()) {
+      const Held& held = held_.front();
+      keys.resize(held.keys.size());
+      for (size_t i = 0; i < keys.size(); ++i) keys[i] = held.keys[i];
+      ForEachKey(keys, [&](size_t i) {
+        const bool given = held.results[i][0] == 'y';
+        const std::string_view before = held.results[i].substr(1);
+        Load(keys[i]);
+        if (rows_ == 0 && !keyless()) {
+          if (given) output.Add(RowKind::kDelete, keys[i], before);
+          store().Erase(keys[i]);
+        } else if (!given) {
+          output.Add(RowKind::kInsert, keys[i], Results());
+        } else if (IsNews(before, Results()) && retracts_) {
+          output.Add(RowKind::kUpdateBefore, keys[i], before);
+          output.Add(RowKind::kUpdateAfter, keys[i], results_);
+        }
+      });
+    }
+    held_bytes_ = 0;
+    return output.Finish();
+  }
+
+  Status CloseWindows(const Times& times, const Emit& emit) {
+    Output output = MakeOutput(emit);
+    timers_->Fire(times, [&](int64_t /*time*/, std::span<const std::string_view> keys) {
+      ForEachKey(keys, [&](size_t i) {
+        Load(keys[i]);
+        if (rows_ > 0) output.Add(RowKind::kInsert, keys[i], Results());
+        Clear();
+        store().Erase(keys[i]);
+      });
+    });
+    return output.Finish();
+  }
+
+  void Expire(std::string_view key) override {
+    if (!Load(key) || !Expired(stamp_)) return;
+    Clear();
+    store().Erase(key);
+  }
+
+  // Gives whether the group exists.
+  bool Load(std::string_view key) {
+    const auto entry = store().Get(key);
+    if (!entry) {
+      rows_ = 0;
+      for (Accumulator& call : calls_) call.Reset();
+      return false;
+    }
+    const char* in = entry->data();
+    stamp_ = ReadInteger(in);
+    changed_in_ = ReadInteger(in);
+    rows_ = ReadInteger(in);
+    for (Accumulator& call : calls_) call.Load(in);
+    return true;
+  }
+
+  void Save(std::string_view key) {
+    entry_ = Numbers(stamp(), round_, rows_);
+    for (const Accumulator& call : calls_) call.Save(entry_);
+    store().Put(key, entry_);
+  }
+
+  void Clear() {
+    rows_ = 0;
+    for (Accumulator& call : calls_) call.Clear();
+  }
+
+  std::string_view Results() {
+    results_.clear();
+    for (Accumulator& call : calls_) call.AppendResult(results_);
+    return results_;
+  }
+
+  sql::Aggregate step_;
+  int64_t most_held_bytes_;
+  bool summarizes_;
+  bool retracts_;
+
+  std::mutex mutex_;  // guards the store and all below
+  std::optional<Timers> timers_;
+  std::deque<Held> held_;
+  int64_t held_bytes_ = 0;
+  int64_t round_ = 0;  // names the time between two releases
+
+  // The group that is loaded.
+  int64_t stamp_ = 0;
+  int64_t changed_in_ = 0;
+  int64_t rows_ = 0;
+  std::vector<Accumulator> calls_;
+
+  std::string entry_;
+  std::string results_;
+};
+
+}  // namespace
+
+OperatorResult MakeAggregate(const sql::PlanNode& node, StatefulContext context) {
+  const sql::Aggregate& step = *node.As<sql::Aggregate>();
+  // Windows end by themselves, and the one row without keys must stay one.
+  if (step.window || step.keys.empty()) context.ttl = {};
+  const int64_t held_bytes = step.window ? 0 : context.memory_bytes / 4;
+  context.memory_bytes -= held_bytes;
+  return std::make_unique<AggregateOperator>(node, context, held_bytes);
+}
+
+}  // namespace aglet::exec

@@ -1,0 +1,327 @@
+// A join of two changing inputs. The entry of a join key holds a SortedMap for each input, from a row to its Tally.
+#include <arrow/array.h>
+
+#include <algorithm>
+#include <array>
+
+#include "exec/stateful/encoding.h"
+#include "exec/stateful/keyed_operator.h"
+#include "exec/stateful/sorted_map.h"
+#include "sql/evaluate.h"
+
+namespace aglet::exec {
+namespace {
+
+using Kind = sql::Join::Kind;
+using Row = std::optional<std::string_view>;
+
+// The verdicts of the condition are worked out for about this many pairs ahead.
+constexpr size_t kMostPairsAhead = 1 << 20;
+
+struct Tally {
+  int64_t copies = 0;
+  int64_t matches = 0;  // rows of the other input. Kept only for a side that is shown alone
+  int64_t stamp = 0;
+
+  static Tally Read(std::string_view bytes) {
+    const char* in = bytes.data();
+    return {ReadInteger(in), ReadInteger(in), ReadInteger(in)};
+  }
+  Numbers Write() const { return Numbers(copies, matches, stamp); }
+};
+
+struct Side {
+  // When a row is given without a partner.
+  enum class Alone { kNever, kUnmatched, kMatched };
+
+  std::vector<int> keys;
+  Alone alone = Alone::kNever;
+  std::string padding;  // the other input's columns in such a row
+  std::string root;     // of the key that is loaded
+
+  bool ShownAlone(int64_t matches) const { return alone == (matches > 0 ? Alone::kMatched : Alone::kUnmatched); }
+};
+
+class JoinOperator final : public KeyedOperator {
+ public:
+  JoinOperator(const sql::PlanNode& node, const StatefulContext& context, sql::Evaluator condition)
+      : KeyedOperator(node.columns, context), step_(*node.As<sql::Join>()), condition_(std::move(condition)) {
+    const Kind kind = step_.kind;
+    gives_pairs_ = kind != Kind::kSemi && kind != Kind::kAnti;
+    retracts_ = context.input_retracts[0] ||
+                (!step_.lookup && (context.input_retracts[1] || (kind != Kind::kInner && kind != Kind::kSemi)));
+    for (const sql::Join::Key& key : step_.keys) {
+      sides_[0].keys.push_back(key.left);
+      sides_[1].keys.push_back(key.right);
+    }
+    if (kind == Kind::kLeft || kind == Kind::kFull || kind == Kind::kAnti) sides_[0].alone = Side::Alone::kUnmatched;
+    if (kind == Kind::kRight || kind == Kind::kFull) sides_[1].alone = Side::Alone::kUnmatched;
+    if (kind == Kind::kSemi) sides_[0].alone = Side::Alone::kMatched;
+    std::vector<Column> both;
+    for (const int input : {0, 1}) {
+      const std::vector<Column>& columns = node.inputs[input].columns;
+      both.insert(both.end(), columns.begin(), columns.end());
+      if (gives_pairs_) sides_[1 - input].padding.assign(columns.size(), kNullByte);
+    }
+    pair_schema_ = ToArrowSchema(both);
+  }
+
+  bool retracts() const override { return retracts_; }
+  OperatorState* state() override { return step_.lookup ? nullptr : &store(); }
+
+  Status Push(int input, ChangeBatch batch, const Emit& emit) override {
+    Tick();
+    const EncodedRows keys = EncodeColumns(*batch.rows, sides_[input].keys);
+    const EncodedRows rows = EncodeRows(*batch.rows);
+    const std::vector<bool> unmatchable = Unmatchable(input, *batch.rows);
+    Output output = MakeOutput(emit);
+    Status status;
+    verdict_starts_.clear();
+    ForEachChange(batch, keys, [&](Change change) {
+      if (!status.ok() || !output.ok()) return;
+      Row before = change.before ? Row(rows[*change.before]) : Row();
+      const Row after = change.after ? Row(rows[*change.after]) : Row();
+      if (unmatchable[change.row()]) {
+        if (sides_[input].ShownAlone(0)) Give(input, before, after, sides_[input].padding, output);
+        return;
+      }
+      if (step_.lookup && input == 1) {
+        Load(keys[change.row()]);
+        if (before) Remove(input, *before);
+        if (after) Insert(input, *after, 0);
+        return Save(keys[change.row()]);
+      }
+      if (condition_ && change.after.value_or(change.row()) >= verdict_starts_.size()) {
+        status = Judge(input, keys, rows, change.row());
+        if (!status.ok()) return;
+      }
+      Load(keys[change.row()]);
+      if (step_.lookup) {
+        // With a condition the old row may be unmatched and the new one not, and must go first all the same.
+        if (condition_ && before) LookUp({.before = change.before}, std::exchange(before, {}), {}, output);
+        return LookUp({before ? change.before : std::nullopt, change.after}, before, after, output);
+      }
+      Apply(input, change, before, after, output);
+      Save(keys[change.row()]);
+    });
+    ARROW_RETURN_NOT_OK(status);
+    return output.Finish();
+  }
+
+ private:
+  // Rows with a NULL that equals nothing need not be kept.
+  std::vector<bool> Unmatchable(int input, const arrow::RecordBatch& batch) const {
+    std::vector<bool> result(batch.num_rows());
+    for (size_t i = 0; i < step_.keys.size(); ++i) {
+      const auto column = batch.column(sides_[input].keys[i]);
+      if (step_.keys[i].nulls_match || column->null_count() == 0) continue;
+      for (int64_t row = 0; row < batch.num_rows(); ++row) result[row] = result[row] || column->IsNull(row);
+    }
+    return result;
+  }
+
+  // Computes the condition for the rows from `first` on, each with all its partners. These stay the same throughout a
+  // batch, so that whole batches of pairs can be computed before the changes are applied one by one.
+  Status Judge(int input, const EncodedRows& keys, const EncodedRows& rows, size_t first) {
+    verdicts_.clear();
+    verdict_starts_.resize(first);
+    Output pairs(pair_schema_, store(), [&](const ChangeBatch& batch) -> Status {
+      ARROW_ASSIGN_OR_RAISE(const auto result, condition_(*batch.rows));
+      const arrow::BooleanArray flags(result->data());
+      for (int64_t i = 0; i < flags.length(); ++i) verdicts_.push_back(flags.IsValid(i) && flags.Value(i));
+      return Status::OK();
+    });
+    size_t count = 0;
+    // At least two, which may be an update.
+    for (size_t row = first; row < keys.rows.size() && (count < kMostPairsAhead || row < first + 2); ++row) {
+      verdict_starts_.push_back(count);
+      Load(keys[row]);
+      RowsOf(1 - input).Walk("", [&](SortedMap::Cursor& partner) {
+        if (Expired(Tally::Read(partner.value).stamp)) return true;
+        AddPair(input, RowKind::kInsert, rows[row], partner.key, pairs);
+        ++count;
+        return pairs.ok();
+      });
+    }
+    return pairs.Finish();
+  }
+
+  bool Meets(std::optional<size_t> row, size_t partner) const {
+    return row && (!condition_ || verdicts_[verdict_starts_[*row] + partner]);
+  }
+
+  void LookUp(Change change, Row before, Row after, Output& output) {
+    bool was_paired = false;
+    bool is_paired = false;
+    size_t partners = 0;
+    WalkLive(1, [&](SortedMap::Cursor& partner, const Tally& tally) {
+      const bool met = Meets(change.before, partners);
+      const bool meets = Meets(change.after, partners++);
+      was_paired |= met;
+      is_paired |= meets;
+      for (int64_t copy = 0; gives_pairs_ && copy < tally.copies; ++copy) {
+        Give(0, met ? before : Row(), meets ? after : Row(), partner.key, output);
+      }
+      return output.ok();
+    });
+    const Side& side = sides_[0];
+    Give(0, side.ShownAlone(was_paired) ? before : Row(), side.ShownAlone(is_paired) ? after : Row(), side.padding,
+         output);
+  }
+
+  void Apply(int input, Change change, Row before, Row after, Output& output) {
+    const Side& side = sides_[input];
+    // Without a condition, all that a semi or anti join asks of its second input is whether it has a row.
+    const bool asks_existence = !gives_pairs_ && !condition_;
+    const bool existed = asks_existence && HasRows(1);
+    std::optional<Tally> removed;
+    if (before && !(removed = Remove(input, *before))) before = std::nullopt, change.before = std::nullopt;
+    if (!before && !after) return;
+    if (before && after && !IsNews(*before, *after)) return Insert(input, *after, removed->matches);
+
+    int64_t matches = existed;
+    bool was_alone = before && side.ShownAlone(removed->matches);
+    if (!asks_existence) {
+      matches = 0;
+      bool was_paired = false;
+      size_t partners = 0;
+      WalkLive(1 - input, [&](SortedMap::Cursor& partner, const Tally& tally) {
+        const bool met = Meets(change.before, partners);
+        const bool meets = Meets(change.after, partners++);
+        was_paired |= met;
+        if (meets) matches += tally.copies;
+        // What goes is given before what comes, for sinks that keep one row of a key.
+        if (meets && gives_pairs_ && std::exchange(was_alone, false)) Give(input, before, {}, side.padding, output);
+        Rematch(1 - input, partner, tally, std::max<int64_t>(tally.matches + meets - met, 0), output, [&] {
+          for (int64_t copy = 0; gives_pairs_ && copy < tally.copies; ++copy) {
+            Give(input, met ? before : Row(), meets ? after : Row(), partner.key, output);
+          }
+        });
+        return output.ok();
+      });
+      // Its partners have expired, so this is all that can be said of the rows that it was in.
+      if (before && gives_pairs_ && removed->matches > 0 && !was_paired) was_alone = side.ShownAlone(0);
+    } else if (const bool exists = after || HasRows(1); input == 1 && exists != existed) {
+      WalkLive(0, [&](SortedMap::Cursor& row, const Tally& tally) {
+        Rematch(0, row, tally, exists, output, [] {});
+        return output.ok();
+      });
+    }
+    Give(input, was_alone ? before : Row(), side.ShownAlone(matches) ? after : Row(), side.padding, output);
+    if (after) Insert(input, *after, side.alone == Side::Alone::kNever ? 0 : matches);
+  }
+
+  // Notes a row's new number of matches. If it is now shown alone or no longer, that goes around `give_pairs`.
+  template <typename GivePairs>
+  void Rematch(int input, SortedMap::Cursor& row, Tally tally, int64_t matches, Output& output, GivePairs give_pairs) {
+    const Side& side = sides_[input];
+    if (side.alone == Side::Alone::kNever || matches == tally.matches) return give_pairs();
+    const auto give_alone = [&](RowKind kind) {
+      for (int64_t copy = 0; copy < tally.copies; ++copy) AddPair(input, kind, row.key, side.padding, output);
+    };
+    if (side.ShownAlone(tally.matches) && !side.ShownAlone(matches)) give_alone(RowKind::kDelete);
+    give_pairs();
+    if (!side.ShownAlone(tally.matches) && side.ShownAlone(matches)) give_alone(RowKind::kInsert);
+    tally.matches = matches;
+    row.Replace(tally.Write());
+  }
+
+  static void Give(int input, Row before, Row after, std::string_view partner, Output& output) {
+    if (before) AddPair(input, after ? RowKind::kUpdateBefore : RowKind::kDelete, *before, partner, output);
+    if (after) AddPair(input, before ? RowKind::kUpdateAfter : RowKind::kInsert, *after, partner, output);
+  }
+
+  static void AddPair(int input, RowKind kind, std::string_view row, std::string_view partner, Output& output) {
+    output.Add(kind, input == 0 ? row : partner, input == 0 ? partner : row);
+  }
+
+  SortedMap RowsOf(int input) { return {store(), sides_[input].root}; }
+
+  // Frees the expired rows on its way.
+  template <typename Visit>
+  void WalkLive(int input, Visit visit) {
+    if (sides_[input].root.empty()) return;
+    RowsOf(input).Walk("", [&](SortedMap::Cursor& row) {
+      const Tally tally = Tally::Read(row.value);
+      if (!Expired(tally.stamp)) return visit(row, tally);
+      row.Erase();
+      return true;
+    });
+  }
+
+  bool HasRows(int input) {
+    bool found = false;
+    WalkLive(input, [&](SortedMap::Cursor&, const Tally&) { return !(found = true); });
+    return found;
+  }
+
+  void Insert(int input, std::string_view row, int64_t matches) {
+    Numbers written;
+    RowsOf(input).Update(row, [&](SortedMap::Value value) {
+      const Tally old = value ? Tally::Read(*value) : Tally();
+      return SortedMap::Value(written = Tally{Expired(old.stamp) ? 1 : old.copies + 1, matches, stamp()}.Write());
+    });
+  }
+
+  // Gives nothing if the row is unknown.
+  std::optional<Tally> Remove(int input, std::string_view row) {
+    std::optional<Tally> removed;
+    Numbers written;
+    RowsOf(input).Update(row, [&](SortedMap::Value value) -> SortedMap::Value {
+      if (!value || Expired(Tally::Read(*value).stamp)) return std::nullopt;
+      removed = Tally::Read(*value);
+      if (--removed->copies == 0) return std::nullopt;
+      return written = removed->Write();
+    });
+    return removed;
+  }
+
+  void Expire(std::string_view key) override {
+    Load(key);
+    const size_t bytes = sides_[0].root.size() + sides_[1].root.size();
+    for (const int input : {0, 1}) WalkLive(input, [](SortedMap::Cursor&, const Tally&) { return true; });
+    if (sides_[0].root.size() + sides_[1].root.size() != bytes) Save(key);
+  }
+
+  void Load(std::string_view key) {
+    const auto entry = store().Get(key);
+    const char* in = entry ? entry->data() : nullptr;
+    for (Side& side : sides_) {
+      if (entry) {
+        side.root = ReadSized(in);
+      } else {
+        side.root.clear();
+      }
+    }
+  }
+
+  void Save(std::string_view key) {
+    if (sides_[0].root.empty() && sides_[1].root.empty()) return store().Erase(key);
+    entry_.clear();
+    for (const Side& side : sides_) AppendSized(entry_, side.root);
+    store().Put(key, entry_);
+  }
+
+  sql::Join step_;
+  sql::Evaluator condition_;  // may be empty
+  std::shared_ptr<arrow::Schema> pair_schema_;
+  bool gives_pairs_;
+  bool retracts_;
+  std::array<Side, 2> sides_;
+  std::string entry_;
+  std::vector<bool> verdicts_;
+  std::vector<size_t> verdict_starts_;  // for each row that has been judged
+};
+
+}  // namespace
+
+OperatorResult MakeJoin(const sql::PlanNode& node, StatefulContext context) {
+  if (node.As<sql::Join>()->lookup) context.ttl = {};
+  sql::Evaluator condition;
+  if (const auto& expression = node.As<sql::Join>()->condition) {
+    ARROW_ASSIGN_OR_RAISE(condition, sql::Compile(*expression, context.runtime.time_zone, *context.runtime.clock));
+  }
+  return std::make_unique<JoinOperator>(node, context, std::move(condition));
+}
+
+}  // namespace aglet::exec

@@ -1,0 +1,71 @@
+#include "exec/stateful/keyed_operator.h"
+
+#include <absl/container/flat_hash_map.h>
+
+#include <algorithm>
+#include <numeric>
+
+namespace aglet::exec {
+
+KeyedOperator::KeyedOperator(std::span<const Column> columns, const StatefulContext& context)
+    : schema_(ToArrowSchema(columns)),
+      store_(context.memory_bytes),
+      clock_(*context.runtime.clock),
+      ttl_(context.ttl.count()) {
+  Tick();
+  started_ = now_;
+}
+
+// The keys are gone through twice in a TTL. One that is not written survives two rounds at most, so this costs a
+// constant for each write.
+Status KeyedOperator::Advance(const Times& /*times*/, const Emit& /*emit*/) {
+  if (!expires()) return store_.status();
+  Tick();
+  const int64_t elapsed = std::max<int64_t>(now_ - std::exchange(swept_, now_), 0);
+  store_.Sweep(2.0 * elapsed / ttl_, [&](std::string_view key) {
+    if (!key.starts_with(StateStore::kOwnKey) && !key.starts_with(StateStore::kPageKey)) Expire(key);
+  });
+  return store_.status();
+}
+
+void KeyedOperator::ForEachKey(std::span<const std::string_view> keys, absl::FunctionRef<void(size_t)> visit) {
+  for (size_t begin = 0; begin < keys.size(); begin += StateStore::kPrefetchKeys) {
+    const size_t end = std::min(begin + StateStore::kPrefetchKeys, keys.size());
+    store_.Prefetch(keys.subspan(begin, end - begin));
+    for (size_t i = begin; i < end; ++i) visit(i);
+  }
+}
+
+void KeyedOperator::ForEachChange(const ChangeBatch& batch, const EncodedRows& keys,
+                                  absl::FunctionRef<void(Change)> visit) {
+  const auto begins_update = [&](size_t row) {
+    return row + 1 < batch.kinds.size() && batch.kinds[row] == RowKind::kUpdateBefore &&
+           batch.kinds[row + 1] == RowKind::kUpdateAfter && keys[row] == keys[row + 1];
+  };
+  ForEachKey(keys.rows, [&](size_t row) {
+    if (IsRetraction(batch.kind(row))) {
+      visit(begins_update(row) ? Change{row, row + 1} : Change{.before = row});
+    } else if (row == 0 || !begins_update(row - 1)) {
+      visit({.after = row});
+    }
+  });
+}
+
+RowGroups::RowGroups(const EncodedRows& encoded_keys) : bounds(2), rows(encoded_keys.rows.size()) {
+  absl::flat_hash_map<std::string_view, uint32_t> numbers(rows.size());
+  std::vector<uint32_t> groups(rows.size());
+  for (size_t row = 0; row < rows.size(); ++row) {
+    const auto [found, added] = numbers.try_emplace(encoded_keys[row], keys.size());
+    if (added) {
+      keys.push_back(encoded_keys[row]);
+      bounds.push_back(0);
+    }
+    groups[row] = found->second;
+    ++bounds[groups[row] + 2];
+  }
+  // Each group's start is one place late, and filling the group turns it into its end.
+  std::partial_sum(bounds.begin(), bounds.end(), bounds.begin());
+  for (size_t row = 0; row < rows.size(); ++row) rows[bounds[groups[row] + 1]++] = row;
+}
+
+}  // namespace aglet::exec

@@ -1,0 +1,282 @@
+// OVER windows that end at the current row, over inserts in the order of processing or event time. A partition's entry
+// is its stamp, its counts of rows and of peer groups, its accumulators, and a SortedMap from the number of each row
+// that is still needed to its time and its arguments.
+#include <algorithm>
+#include <numeric>
+
+#include "exec/stateful/accumulator.h"
+#include "exec/stateful/keyed_operator.h"
+#include "exec/stateful/timers.h"
+
+namespace aglet::exec {
+namespace {
+
+using Function = sql::Over::Call::Function;
+
+class OverOperator final : public KeyedOperator {
+ public:
+  OverOperator(const sql::PlanNode& node, sql::Over step, const StatefulContext& context)
+      : KeyedOperator(node.columns, context),
+        step_(std::move(step)),
+        input_schema_(ToArrowSchema(node.inputs[0].columns)) {
+    for (const sql::Over::Call& call : step_.calls) {
+      if (call.function == Function::kLag) longest_lag_ = std::max(longest_lag_, call.number);
+      if (call.function == Function::kAggregate)
+        accumulators_.emplace_back(call.aggregate, step_.frame.start.has_value(), store());
+    }
+    if (accumulators_.empty()) step_.frame.start.reset();
+    if (step_.order[0].column != sql::SortKey::kArrival) {
+      timers_.emplace(store(), sql::TimeKind::kEvent, /*wall_clock=*/false, context.runtime.time_zone);
+      std::erase_if(step_.order, [](const sql::SortKey& key) { return key.column == sql::SortKey::kArrival; });
+    }
+  }
+
+  bool retracts() const override { return false; }
+
+  Status Push(int /*input*/, ChangeBatch batch, const Emit& emit) override {
+    // Not refused beforehand, because a Hudi table that is only appended to cannot promise so.
+    if (std::ranges::any_of(batch.kinds, IsRetraction)) {
+      return Status::NotImplemented("OVER on an endless source takes only inserts, but a row was updated or deleted");
+    }
+    if (!timers_) return Compute(*batch.rows, emit);
+    const arrow::ArrayData& times = *batch.rows->column_data()[step_.order[0].column];
+    const EncodedRows rows = EncodeRows(*batch.rows);
+    timers_->Load();
+    for (int64_t row = 0; row < batch.size(); ++row) {
+      const int64_t time = times.GetValues<int64_t>(1)[row];
+      if (times.IsValid(row) && !timers_->IsLate(time)) timers_->Add(time, rows[row]);
+    }
+    timers_->Save();
+    return store().status();
+  }
+
+  Status Advance(const Times& times, const Emit& emit) override {
+    if (timers_) {
+      RowList due;
+      int64_t last_time = 0;
+      Status status;
+      const auto compute = [&] {
+        const auto batch = DecodeRows(input_schema_, due);
+        if (status.ok()) status = batch.ok() ? Compute(**batch, emit) : batch.status();
+        due.Clear();
+      };
+      timers_->Fire(times, [&](int64_t time, std::span<const std::string_view> rows) {
+        // Peers stay in one batch.
+        if (std::exchange(last_time, time) != time && due.fills_batch()) compute();
+        for (const std::string_view row : rows) due.Add(row);
+      });
+      if (due.size() > 0) compute();
+      ARROW_RETURN_NOT_OK(status);
+    }
+    return KeyedOperator::Advance(times, emit);
+  }
+
+ private:
+  struct Batch {
+    const int64_t* times = nullptr;      // null in processing time
+    std::vector<EncodedRows> arguments;  // for each call; empty if it has none
+    std::vector<EncodedRows> fallbacks;
+  };
+
+  Batch Encode(const arrow::RecordBatch& rows) const {
+    Batch batch{timers_ ? rows.column_data()[step_.order[0].column]->GetValues<int64_t>(1) : nullptr};
+    const auto encode = [&](std::optional<int> column) {
+      return column ? EncodeColumns(rows, {&*column, 1}) : EncodedRows();
+    };
+    auto accumulator = accumulators_.begin();
+    for (const sql::Over::Call& call : step_.calls) {
+      batch.arguments.push_back(call.function == Function::kAggregate ? accumulator++->Arguments(rows)
+                                                                      : encode(call.aggregate.argument));
+      batch.fallbacks.push_back(encode(call.fallback));
+    }
+    return batch;
+  }
+
+  Status Compute(const arrow::RecordBatch& input, const Emit& emit) {
+    Tick();
+    const Batch batch = Encode(input);
+    const EncodedRows order = timers_ ? EncodeOrder(input, step_.order) : EncodedRows();
+    std::vector<uint32_t> sorted(input.num_rows());
+    std::iota(sorted.begin(), sorted.end(), 0);
+    if (timers_) std::ranges::stable_sort(sorted, {}, [&](uint32_t row) { return order[row]; });
+    const EncodedRows keys = EncodeColumns(input, step_.partition);
+    const EncodedRows rows = EncodeRows(input);
+
+    // Within one time the partitions go one after another, so that peers are neighbours.
+    if (timers_ && !step_.partition.empty()) {
+      std::ranges::stable_sort(sorted, {}, [&](uint32_t row) { return std::pair(batch.times[row], keys[row]); });
+    }
+    std::vector<std::string_view> sorted_keys;
+    for (const uint32_t row : sorted) sorted_keys.push_back(keys[row]);
+    Output output = MakeOutput(emit);
+    size_t end = 0;
+    ForEachKey(sorted_keys, [&](size_t first) {
+      if (first < end) return;
+      const auto is_peer = [&](size_t i) {
+        return sorted_keys[i] == sorted_keys[first] && order[sorted[i]] == order[sorted[first]];
+      };
+      for (end = first + 1; timers_ && end < sorted.size() && is_peer(end);) ++end;
+      if (Load(sorted_keys[first]) && Expired(stamp_)) Clear();
+      AddPeers(batch, std::span(sorted).subspan(first, end - first), rows, output);
+      Save(sorted_keys[first]);
+    });
+    return output.Finish();
+  }
+
+  void AddPeers(const Batch& batch, std::span<const uint32_t> peers, const EncodedRows& rows, Output& output) {
+    const int64_t rank = rows_ + 1;
+    ++peer_groups_;
+    // A frame of RANGE holds all of a row's peers.
+    for (size_t i = 0; i < peers.size() && !step_.frame.by_rows; ++i) AddRow(batch, peers[i]);
+    int64_t number = rank;
+    for (const uint32_t row : peers) {
+      if (step_.frame.by_rows) AddRow(batch, row);
+      output.Add(RowKind::kInsert, rows[row], Results(batch, row, number++, rank));
+    }
+    const int64_t first_needed = std::min(step_.frame.start ? rows_out_of_frame_ : rows_, rows_ - longest_lag_) + 1;
+    History().Walk("", [&](SortedMap::Cursor& row) {
+      if (IntegerOf(row.key) >= first_needed) return false;
+      row.Erase();
+      return true;
+    });
+  }
+
+  void AddRow(const Batch& batch, size_t row) {
+    const int64_t time = batch.times != nullptr ? batch.times[row] : now();
+    ++rows_;
+    entry_ = Numbers(time);
+    auto accumulator = accumulators_.begin();
+    for (size_t i = 0; i < step_.calls.size(); ++i) {
+      const std::string_view argument = batch.arguments[i].rows.empty() ? "" : batch.arguments[i][row];
+      if (step_.calls[i].function == Function::kAggregate) accumulator++->Add(argument, 1);
+      AppendSized(entry_, argument);
+    }
+    if (step_.frame.start || longest_lag_ > 0) History().Put(Numbers(rows_), entry_);
+    if (!step_.frame.start) return;
+    const int64_t frame_start = (step_.frame.by_rows ? rows_ : time) + *step_.frame.start;
+    History().Walk(Numbers(rows_out_of_frame_ + 1), [&](SortedMap::Cursor& old) {
+      const char* in = old.value.data();
+      const int64_t old_time = ReadInteger(in);
+      if ((step_.frame.by_rows ? IntegerOf(old.key) : old_time) >= frame_start) return false;
+      accumulator = accumulators_.begin();
+      for (const sql::Over::Call& call : step_.calls) {
+        const std::string_view argument = ReadSized(in);
+        if (call.function == Function::kAggregate) accumulator++->Add(argument, -1);
+      }
+      ++rows_out_of_frame_;
+      return true;
+    });
+  }
+
+  std::string_view Results(const Batch& batch, size_t row, int64_t number, int64_t rank) {
+    results_.clear();
+    auto accumulator = accumulators_.begin();
+    for (size_t i = 0; i < step_.calls.size(); ++i) {
+      switch (step_.calls[i].function) {
+        case Function::kAggregate: accumulator++->AppendResult(results_); break;
+        case Function::kRowNumber: AppendInteger(results_, number); break;
+        case Function::kRank: AppendInteger(results_, rank); break;
+        case Function::kDenseRank: AppendInteger(results_, peer_groups_); break;
+        default: results_ += Lagged(batch, i, row, number);
+      }
+    }
+    return results_;
+  }
+
+  std::string_view Lagged(const Batch& batch, size_t call, size_t row, int64_t number) {
+    if (step_.calls[call].number == 0) return batch.arguments[call][row];
+    const auto earlier = History().Find(Numbers(number - step_.calls[call].number));
+    if (!earlier) return step_.calls[call].fallback ? batch.fallbacks[call][row] : std::string_view(&kNullByte, 1);
+    const char* in = earlier->data();
+    ReadInteger(in);
+    for (size_t i = 0; i < call; ++i) ReadSized(in);
+    return ReadSized(in);
+  }
+
+  SortedMap History() { return {store(), history_}; }
+
+  void Expire(std::string_view key) override {
+    if (!Load(key) || !Expired(stamp_)) return;
+    Clear();
+    store().Erase(key);
+  }
+
+  // Gives whether the partition exists.
+  bool Load(std::string_view key) {
+    const auto entry = store().Get(key);
+    const char* in = entry ? entry->data() : nullptr;
+    for (int64_t* number : {&stamp_, &rows_, &rows_out_of_frame_, &peer_groups_}) *number = entry ? ReadInteger(in) : 0;
+    for (Accumulator& accumulator : accumulators_) entry ? accumulator.Load(in) : accumulator.Reset();
+    history_ = entry ? ReadSized(in) : "";
+    return entry.has_value();
+  }
+
+  void Save(std::string_view key) {
+    entry_ = Numbers(stamp(), rows_, rows_out_of_frame_, peer_groups_);
+    for (const Accumulator& accumulator : accumulators_) accumulator.Save(entry_);
+    AppendSized(entry_, history_);
+    store().Put(key, entry_);
+  }
+
+  void Clear() {
+    rows_ = rows_out_of_frame_ = peer_groups_ = 0;
+    for (Accumulator& accumulator : accumulators_) accumulator.Clear();
+    History().Clear();
+  }
+
+  sql::Over step_;
+  std::shared_ptr<arrow::Schema> input_schema_;
+  int64_t longest_lag_ = 0;
+  std::optional<Timers> timers_;  // hold rows until the watermark, in event time
+
+  // The partition that is loaded.
+  int64_t stamp_ = 0;
+  int64_t rows_ = 0;
+  int64_t rows_out_of_frame_ = 0;
+  int64_t peer_groups_ = 0;
+  std::vector<Accumulator> accumulators_;
+  std::string history_;
+
+  std::string entry_;
+  std::string results_;
+};
+
+bool HasWatermark(const sql::PlanNode& node) {
+  return node.As<sql::Watermark>() != nullptr || std::ranges::any_of(node.inputs, HasWatermark);
+}
+
+Status CheckStreams(const sql::PlanNode& node, const sql::Over& over) {
+  const auto is_time = [&](const sql::SortKey& key) {
+    if (key.column == sql::SortKey::kArrival) return true;
+    const SqlType& type = node.inputs[0].columns[key.column].type;
+    return (type.kind == TypeKind::kTimestamp || type.kind == TypeKind::kTimestampLtz) && type.precision <= 3 &&
+           HasWatermark(node);
+  };
+  if (over.order.empty() || over.order[0].descending || !is_time(over.order[0])) {
+    return Status::NotImplemented(
+        "OVER on an endless source must be ordered by a time attribute, ascending: a PROCTIME() column or the one that "
+        "has the WATERMARK");
+  }
+  for (const sql::Over::Call& call : over.calls) {
+    if (call.function == Function::kAggregate && (over.frame.end != 0 || over.frame.start > 0)) {
+      return Status::NotImplemented("an OVER frame on an endless source must end at CURRENT ROW");
+    }
+    if (call.function == Function::kPercentRank || call.function == Function::kCumeDist ||
+        call.function == Function::kNtile || call.number < 0) {
+      return Status::NotImplemented(
+          "LEAD, NTILE, PERCENT_RANK and CUME_DIST are not supported on an endless source, since they depend on later "
+          "rows");
+    }
+  }
+  return Status::OK();
+}
+
+}  // namespace
+
+OperatorResult MakeOver(const sql::PlanNode& node, const StatefulContext& context) {
+  const sql::Over& over = *node.As<sql::Over>();
+  ARROW_RETURN_NOT_OK(CheckStreams(node, over));
+  return std::make_unique<OverOperator>(node, over, context);
+}
+
+}  // namespace aglet::exec

@@ -1,0 +1,60 @@
+// Columns to the bytes of encoding.h and back, a column at a time. A row is its values one after another, so rows are
+// joined by joining their bytes.
+#pragma once
+
+#include <arrow/type_fwd.h>
+
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/change_batch.h"
+#include "base/result.h"
+#include "sql/plan.h"
+
+namespace aglet::exec {
+
+struct EncodedRows {
+  std::unique_ptr<char[]> bytes;
+  std::vector<std::string_view> rows;
+
+  std::string_view operator[](size_t row) const { return rows[row]; }
+};
+
+EncodedRows EncodeRows(const arrow::RecordBatch& batch);
+// As keys, all NaNs are equal and -0.0 is not 0.0, as in Flink.
+EncodedRows EncodeColumns(const arrow::RecordBatch& batch, std::span<const int> columns);
+// Bytes that sort as the rows do. They cannot be decoded.
+EncodedRows EncodeOrder(const arrow::RecordBatch& batch, std::span<const sql::SortKey> order);
+
+// Encoded rows, copied end to end.
+class RowList {
+ public:
+  template <typename... Parts>
+  void Add(const Parts&... parts) {
+    (bytes_.append(std::string_view(parts)), ...);
+    bounds_.push_back(bytes_.size());
+  }
+
+  void Clear() {
+    bytes_.clear();
+    bounds_.resize(1);
+  }
+
+  size_t size() const { return bounds_.size() - 1; }
+  int64_t bytes() const { return bytes_.size() + size() * sizeof(size_t); }
+  bool fills_batch() const { return size() >= kBatchRows || bytes_.size() >= kBatchBytes; }
+  std::string_view operator[](size_t row) const {
+    return {bytes_.data() + bounds_[row], bounds_[row + 1] - bounds_[row]};
+  }
+
+ private:
+  std::string bytes_;
+  std::vector<size_t> bounds_ = {0};
+};
+
+Result<RecordBatchPtr> DecodeRows(const std::shared_ptr<arrow::Schema>& schema, const RowList& rows);
+
+}  // namespace aglet::exec

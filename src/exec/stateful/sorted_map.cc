@@ -1,0 +1,286 @@
+#include "exec/stateful/sorted_map.h"
+
+#include <algorithm>
+#include <vector>
+
+#include "exec/stateful/encoding.h"
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+namespace aglet::exec {
+namespace {
+
+constexpr size_t kPageBytes = 512;
+constexpr char kLeaf = 0;
+constexpr char kInner = 1;
+
+struct Item {
+  std::string_view key;
+  std::string_view value;
+  size_t begin = 1;
+  size_t end = 1;  // equal to begin where there is none
+};
+
+bool IsInner(std::string_view page) { return !page.empty() && page[0] == kInner; }
+
+Item ItemAt(std::string_view page, size_t begin) {
+  const char* in = page.data() + begin;
+  const std::string_view key = ReadSized(in);
+  const std::string_view value = ReadSized(in);
+  return {key, value, begin, static_cast<size_t>(in - page.data())};
+}
+
+// Most keys differ within a few bytes, and then a loop beats calling memcmp.
+int Compare(std::string_view left, std::string_view right) {
+  const size_t quick = std::min({left.size(), right.size(), size_t{8}});
+  for (size_t i = 0; i < quick; ++i) {
+    if (left[i] != right[i]) return static_cast<uint8_t>(left[i]) - static_cast<uint8_t>(right[i]);
+  }
+  return left.compare(right);
+}
+
+// The key's item in a leaf, or the empty place where it belongs.
+Item Seek(std::string_view leaf, std::string_view key) {
+  size_t at = 1;
+  while (at < leaf.size()) {
+    const Item item = ItemAt(leaf, at);
+    const int order = Compare(item.key, key);
+    if (order == 0) return item;
+    if (order > 0) break;
+    at = item.end;
+  }
+  return {.begin = at, .end = at};
+}
+
+Item ChildFor(std::string_view page, std::string_view key) {
+  Item child = ItemAt(page, 1);
+  while (child.end < page.size()) {
+    const Item next = ItemAt(page, child.end);
+    if (Compare(next.key, key) > 0) break;
+    child = next;
+  }
+  return child;
+}
+
+// Puts an item in place of the bytes from `begin` to `end`, and gives its end.
+size_t Splice(std::string& page, size_t begin, size_t end, std::string_view key, std::string_view value) {
+  const Numbers key_size(key.size());
+  const Numbers value_size(value.size());
+  const std::array<std::string_view, 4> parts = {key_size, key, value_size, value};
+  const size_t bytes = parts[0].size() + key.size() + parts[2].size() + value.size();
+  if (bytes != end - begin) page.replace(begin, end - begin, bytes, '\0');
+  char* out = page.data() + begin;
+  for (const std::string_view part : parts) out = std::ranges::copy(part, out).out;
+  return begin + bytes;
+}
+
+// Moves the later items of a page that is too large to `right`, of which `bound` is then a lower bound. After an
+// append only the last moves, so that rising keys leave full pages.
+bool Split(std::string& page, bool appended, std::string& right, std::string& bound) {
+  if (page.size() <= kPageBytes) return false;
+  std::vector<Item> items;
+  for (size_t at = 1; at < page.size(); at = items.back().end) items.push_back(ItemAt(page, at));
+  // Inner pages must branch however long their keys are.
+  if (items.size() < (IsInner(page) ? 4 : 2)) return false;
+  const size_t cut = appended ? items.size() - 1 : items.size() / 2;
+  std::string_view first = items[cut].key;
+  if (!IsInner(page)) first = first.substr(0, std::ranges::mismatch(first, items[cut - 1].key).in1 - first.begin() + 1);
+  bound = first;
+  right.assign(1, page[0]).append(page, items[cut].begin);
+  page.resize(items[cut].begin);
+  return true;
+}
+
+std::string Fingerprint(std::string_view row) {
+  XXH64_canonical_t hash;
+  XXH64_canonicalFromHash(&hash, XXH3_64bits(row.data(), row.size()));
+  return {reinterpret_cast<const char*>(hash.digest), sizeof hash.digest};
+}
+
+}  // namespace
+
+void SortedMap::Cursor::Replace(std::string_view replacement) {
+  const size_t begin = key.data() + key.size() - page_.data();
+  const Numbers size(replacement.size());
+  const std::string_view prefix = size;
+  page_.replace(begin, end_ - begin, replacement).insert(begin, prefix);
+  end_ = begin + prefix.size() + replacement.size();
+  changed_ = true;
+}
+
+void SortedMap::Cursor::Erase() {
+  page_.erase(begin_, end_ - begin_);
+  end_ = begin_;
+  changed_ = true;
+}
+
+// A page that a failed store has lost is an empty leaf.
+std::string_view SortedMap::Page(std::string_view key) { return store_.Get(std::string(key)).value_or(""); }
+
+std::string SortedMap::AddPage(std::string_view page) {
+  std::string key(1, StateStore::kPageKey);
+  AppendInteger(key, store_.NextNumber());
+  store_.Put(key, page);
+  return key;
+}
+
+SortedMap::Value SortedMap::Find(std::string_view key) {
+  std::string_view page = root_;
+  while (IsInner(page)) page = Page(ChildFor(page, key).value);
+  const Item item = Seek(page, key);
+  return item.begin == item.end ? Value() : item.value;
+}
+
+void SortedMap::Update(std::string_view key, absl::FunctionRef<Value(Value)> change) {
+  std::vector<std::string> path;  // the keys of the pages below the root
+  std::string_view leaf = root_;
+  if (IsInner(leaf)) path.reserve(8);
+  while (IsInner(leaf)) leaf = Page(path.emplace_back(ChildFor(leaf, key).value));
+  const Item item = Seek(leaf, key);
+  const Value old = item.begin == item.end ? Value() : item.value;
+  const Value value = change(old);
+  if (value == old) return;
+
+  std::string copy(path.empty() ? "" : leaf);
+  std::string* page = path.empty() ? &root_ : &copy;
+  if (page->empty()) page->push_back(kLeaf);
+  bool appended = item.begin == page->size();
+  if (value) {
+    Splice(*page, item.begin, item.end, key, *value);
+  } else {
+    page->erase(item.begin, item.end - item.begin);
+  }
+
+  // A page that splits or empties changes its parent.
+  std::string right;
+  std::string bound;
+  while (!path.empty()) {
+    const bool emptied = page->size() == 1;
+    if (emptied) {
+      store_.Erase(path.back());
+    } else {
+      const bool split = Split(*page, appended, right, bound);
+      store_.Put(path.back(), *page);
+      if (!split) return;
+    }
+    path.pop_back();
+    page = path.empty() ? &root_ : &(copy = Page(path.back()));
+    if (!store_.status().ok()) return;
+    const Item child = ChildFor(*page, key);
+    appended = child.end == page->size();
+    if (emptied) {
+      page->erase(child.begin, child.end - child.begin);
+    } else {
+      Splice(*page, child.end, child.end, bound, AddPage(right));
+    }
+  }
+  if (root_.size() == 1) root_.clear();
+  if (Split(root_, appended, right, bound)) {
+    const std::string left = AddPage(root_);
+    root_.assign(1, kInner);
+    const size_t end = Splice(root_, 1, 1, "", left);
+    Splice(root_, end, end, bound, AddPage(right));
+  }
+}
+
+void SortedMap::Put(std::string_view key, std::string_view value) {
+  Update(key, [&](Value) { return value; });
+}
+
+void SortedMap::Erase(std::string_view key) {
+  Update(key, [](Value) { return Value(); });
+}
+
+int64_t SortedMap::Count(std::string_view key, int64_t change) {
+  int64_t before = 0;
+  Numbers after;
+  Update(key, [&](Value value) {
+    if (value) before = IntegerOf(*value);
+    return before + change > 0 ? Value(after = Numbers(before + change)) : Value();
+  });
+  return before;
+}
+
+void SortedMap::Walk(std::string_view from, absl::FunctionRef<bool(Cursor&)> visit) {
+  Cursor cursor(root_);
+  WalkPage(cursor, from, visit);
+  if (root_.size() == 1) root_.clear();
+}
+
+bool SortedMap::WalkPage(Cursor& cursor, std::string_view from, absl::FunctionRef<bool(Cursor&)> visit) {
+  const std::string& page = cursor.page_;
+  const bool inner = IsInner(page);
+  if (!from.empty()) cursor.end_ = (inner ? ChildFor(page, from) : Seek(page, from)).begin;
+  std::string child;
+  bool more = true;
+  while (more && cursor.end_ < page.size()) {
+    const Item item = ItemAt(page, cursor.end_);
+    cursor.key = item.key;
+    cursor.value = item.value;
+    cursor.begin_ = item.begin;
+    cursor.end_ = item.end;
+    if (!inner) {
+      more = visit(cursor);
+      continue;
+    }
+    child = Page(item.value);
+    Cursor below(child);
+    more = WalkPage(below, std::exchange(from, {}), visit);
+    if (child.size() <= 1) {
+      store_.Erase(item.value);
+      cursor.Erase();
+    } else if (below.changed_) {
+      store_.Put(item.value, child);
+    }
+  }
+  return more;
+}
+
+bool SortedMap::End(bool last, Entry& entry) {
+  for (std::string_view page = root_; page.size() > 1;) {
+    Item item = ItemAt(page, 1);
+    while (last && item.end < page.size()) item = ItemAt(page, item.end);
+    if (!IsInner(page)) {
+      entry.key = item.key;
+      entry.value = item.value;
+      return true;
+    }
+    page = Page(item.value);
+  }
+  return false;
+}
+
+void SortedMap::Clear() {
+  if (IsInner(root_)) {
+    for (size_t at = 1; at < root_.size();) {
+      const Item item = ItemAt(root_, at);
+      std::string child(Page(item.value));
+      SortedMap(store_, child).Clear();
+      store_.Erase(item.value);
+      at = item.end;
+    }
+  }
+  root_.clear();
+}
+
+void NoteArrival(StateStore& store, std::string& root, std::string_view row, int64_t number) {
+  SortedMap(store, root).Put(Fingerprint(row).append(Numbers(number)), "");
+}
+
+std::optional<int64_t> TakeArrival(StateStore& store, std::string& root, std::string_view row,
+                                   absl::FunctionRef<bool(int64_t)> confirm) {
+  const std::string fingerprint = Fingerprint(row);
+  std::optional<int64_t> found;
+  SortedMap(store, root).Walk(fingerprint, [&](SortedMap::Cursor& item) {
+    if (!item.key.starts_with(fingerprint)) return false;
+    const int64_t number = IntegerOf(item.key.substr(fingerprint.size()));
+    if (!confirm(number)) return true;
+    found = number;
+    item.Erase();
+    return false;
+  });
+  return found;
+}
+
+}  // namespace aglet::exec

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <absl/functional/function_ref.h>
+#include <absl/time/time.h>
+
+#include <cstdint>
+#include <map>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "exec/operator.h"
+#include "exec/stateful/state_store.h"
+#include "sql/plan.h"
+
+namespace aglet::exec {
+
+// Bytes put aside in a store until a time has passed, in milliseconds. A window's time is its last millisecond.
+class Timers {
+ public:
+  // With `wall_clock`, the times are as a clock in `zone` shows them, while those that Fire is given are instants.
+  Timers(StateStore& store, sql::TimeKind kind, bool wall_clock, absl::TimeZone zone)
+      : store_(store), kind_(kind), wall_clock_(wall_clock), zone_(zone) {}
+
+  // IsLate and Add go between these two.
+  void Load();
+  void Save();
+
+  // Whether the time has fired. Processing time is never late, so a clock that is set back loses no rows.
+  bool IsLate(int64_t time) const { return time <= passed_; }
+  void Add(int64_t time, std::string_view bytes);
+
+  // Gives what is due, by time and then in the order of adding, some at a time, and forgets it.
+  void Fire(const Times& times, absl::FunctionRef<void(int64_t, std::span<const std::string_view>)> take);
+
+ private:
+  int64_t Passed(const Times& times) const;
+  void Enqueue(int64_t time, std::string& chunk);
+
+  StateStore& store_;
+  sql::TimeKind kind_;
+  bool wall_clock_;
+  absl::TimeZone zone_;
+  int64_t passed_ = INT64_MIN;
+  std::string queue_;                     // the root of a SortedMap from a time and a number to sized bytes
+  std::map<int64_t, std::string> added_;  // not yet in the queue
+};
+
+}  // namespace aglet::exec

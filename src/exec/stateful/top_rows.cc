@@ -1,0 +1,315 @@
+// Deduplication, top-N and LIMIT over changing rows. A row's place is its sort key followed by the number of its
+// arrival. A partition's entry is its stamp, then for each tier the number of rows and a SortedMap from place to row,
+// then the arrivals.
+#include <algorithm>
+#include <array>
+
+#include "exec/stateful/encoding.h"
+#include "exec/stateful/keyed_operator.h"
+#include "exec/stateful/sorted_map.h"
+#include "exec/stateful/timers.h"
+
+namespace aglet::exec {
+namespace {
+
+// The rows before the offset, those that are given, and those that may move up when others are retracted.
+constexpr int kSkipped = 0;
+constexpr int kShown = 1;
+constexpr int kReserve = 2;
+
+class TopRowsOperator final : public KeyedOperator {
+ public:
+  TopRowsOperator(std::span<const Column> columns, sql::TopRows step, int64_t offset, const StatefulContext& context)
+      : KeyedOperator(columns, context), step_(std::move(step)), input_retracts_(context.input_retracts[0]) {
+    const auto arrival = std::ranges::find(step_.order, sql::SortKey::kArrival, &sql::SortKey::column);
+    latest_first_ = arrival != step_.order.end() && arrival->descending;
+    step_.order.erase(arrival, step_.order.end());
+    tiers_[kSkipped].capacity = offset;
+    tiers_[kShown].capacity = step_.rows;
+    tiers_[kReserve].capacity = input_retracts_ ? INT64_MAX : 0;
+    displaces_ = input_retracts_ || latest_first_ || !step_.order.empty();
+    if (step_.window) timers_.emplace(store(), step_.window->kind, step_.window->instants, context.runtime.time_zone);
+  }
+
+  // A retraction is matched by these columns alone, and is passed on if its partition is unknown.
+  void Materialize(std::vector<int> identity) { identity_ = std::move(identity); }
+
+  bool retracts() const override { return displaces_ && !timers_; }
+
+  Status Push(int /*input*/, ChangeBatch batch, const Emit& emit) override {
+    Tick();
+    const EncodedRows keys = EncodeColumns(*batch.rows, step_.partition);
+    const Batch rows{EncodeRows(*batch.rows), EncodeOrder(*batch.rows, step_.order),
+                     identity_ ? EncodeColumns(*batch.rows, *identity_) : EncodedRows()};
+    const arrow::ArrayData* ends = timers_ ? batch.rows->column_data()[step_.window->column].get() : nullptr;
+    Output output = MakeOutput(emit);
+    if (timers_) timers_->Load();
+    ForEachChange(batch, keys, [&](Change change) {
+      const size_t row = change.row();
+      const int64_t time = timers_ ? ends->GetValues<int64_t>(1)[row] - 1 : 0;
+      if (timers_ && (ends->IsNull(row) || timers_->IsLate(time))) return;
+      const bool known = Load(keys[row]);
+      if (known && Expired(stamp_)) Clear();
+      if (identity_ && !change.after && tiers_[kShown].rows == 0) output.Add(RowKind::kDelete, rows.rows[row]);
+      Apply(rows, change, output);
+      if (!changed_) return;
+      if (timers_ && !known) timers_->Add(time, keys[row]);
+      Save(keys[row]);
+    });
+    if (timers_) timers_->Save();
+    return output.Finish();
+  }
+
+  Status Advance(const Times& times, const Emit& emit) override {
+    if (!timers_) return KeyedOperator::Advance(times, emit);
+    Output output = MakeOutput(emit);
+    timers_->Fire(times, [&](int64_t /*time*/, std::span<const std::string_view> keys) {
+      ForEachKey(keys, [&](size_t i) {
+        Load(keys[i]);
+        int64_t number = 0;
+        RowsOf(kShown).Walk("", [&](SortedMap::Cursor& row) {
+          output.Add(RowKind::kInsert, row.value, Numbered(++number));
+          return true;
+        });
+        Drop(keys[i]);
+      });
+    });
+    return output.Finish();
+  }
+
+ private:
+  struct Batch {
+    EncodedRows rows;
+    EncodedRows order;
+    EncodedRows identities;
+  };
+
+  struct Tier {
+    int64_t capacity = 0;
+    int64_t rows = 0;
+    std::string root;
+  };
+
+  SortedMap RowsOf(int tier) { return {store(), tiers_[tier].root}; }
+  Numbers Numbered(int64_t number) const { return step_.numbered ? Numbers(number) : Numbers(); }
+  std::string_view Identity(const Batch& batch, size_t row) const {
+    return (identity_ ? batch.identities : batch.rows)[row];
+  }
+
+  void SetPlace(std::string& place, std::string_view order, int64_t arrival) const {
+    place.assign(order).append(Numbers(latest_first_ ? -arrival : arrival));
+  }
+
+  void Apply(const Batch& batch, Change change, Output& output) {
+    const std::optional<int> tier = change.before ? Locate(batch, *change.before) : std::nullopt;
+    if (!tier && !change.after) return;
+    if (change.after) {
+      const int64_t arrival = store().NextNumber();
+      SetPlace(coming_.key, batch.order[*change.after], arrival);
+      coming_.value = batch.rows[*change.after];
+      if (input_retracts_) NoteArrival(store(), arrivals_, Identity(batch, *change.after), arrival);
+    }
+    // A change moves the numbers of all that follow it.
+    const bool renumbers = step_.numbered && step_.rows > 1 && displaces_ && !timers_;
+    if (renumbers) {
+      first_place_ = tier && (!change.after || going_.key < coming_.key) ? going_.key : coming_.key;
+      ListShown(before_);
+    }
+    const int64_t unmoved = tiers_[kShown].rows - before_.size();
+    left_.Clear();
+    entered_.Clear();
+    if (tier) Remove(*tier);
+    if (change.after) Insert();
+    if (renumbers) {
+      ListShown(after_);
+      GiveRenumbered(unmoved, output);
+    } else if (!timers_) {
+      GiveMoves(tier == kShown || step_.rows == 1, output);
+    }
+  }
+
+  // Puts the row that a retraction means in going_, and gives its tier.
+  std::optional<int> Locate(const Batch& batch, size_t row) {
+    std::optional<int> found;
+    TakeArrival(store(), arrivals_, Identity(batch, row), [&](int64_t arrival) {
+      SetPlace(going_.key, batch.order[row], arrival);
+      for (int tier = kSkipped; tier <= kReserve && !found; ++tier) {
+        if (const auto held = RowsOf(tier).Find(going_.key); held && (identity_ || *held == batch.rows[row])) {
+          going_.value = *held;
+          found = tier;
+        }
+      }
+      return found.has_value();
+    });
+    return found;
+  }
+
+  void Remove(int tier) {
+    Leave(tier, going_);
+    for (; tier < kReserve && RowsOf(tier + 1).First(going_); ++tier) {
+      Leave(tier + 1, going_);
+      Enter(tier, going_);
+    }
+  }
+
+  void Insert() {
+    for (int tier = kSkipped; tier <= kReserve; ++tier) {
+      if (tiers_[tier].rows < tiers_[tier].capacity) return Enter(tier, coming_);
+      if (!displaces_ || !RowsOf(tier).Last(going_) || going_.key < coming_.key) continue;
+      Leave(tier, going_);
+      Enter(tier, coming_);
+      std::swap(going_, coming_);
+    }
+  }
+
+  void Enter(int tier, const SortedMap::Entry& row) {
+    // A row that has been given for good need only be counted.
+    if (displaces_ || timers_) RowsOf(tier).Put(row.key, row.value);
+    ++tiers_[tier].rows;
+    if (tier == kShown) entered_.Add(row.value);
+    changed_ = true;
+  }
+
+  void Leave(int tier, const SortedMap::Entry& row) {
+    RowsOf(tier).Erase(row.key);
+    --tiers_[tier].rows;
+    if (tier == kShown) left_.Add(row.value);
+    changed_ = true;
+  }
+
+  // Up to two rows have left the shown ones and up to two have entered. One may have done both.
+  void GiveMoves(bool is_update, Output& output) {
+    std::array<std::optional<std::string_view>, 2> left;
+    std::array<std::optional<std::string_view>, 2> entered;
+    for (size_t i = 0; i < left_.size(); ++i) left[i] = left_[i];
+    for (size_t i = 0; i < entered_.size(); ++i) entered[i] = entered_[i];
+    if (left[1] && left[1] == entered[0]) {
+      left[1] = std::nullopt;
+      entered = {entered[1], std::nullopt};
+    }
+    const Numbers number = Numbered(std::max<int64_t>(tiers_[kShown].rows, 1));
+    const bool one_for_one = left[0] && entered[0] && !left[1] && !entered[1];
+    if (one_for_one && !IsNews(*left[0], *entered[0])) return;
+    is_update &= one_for_one;
+    for (const auto& row : left) {
+      if (row) output.Add(is_update ? RowKind::kUpdateBefore : RowKind::kDelete, *row, number);
+    }
+    for (const auto& row : entered) {
+      if (row) output.Add(is_update ? RowKind::kUpdateAfter : RowKind::kInsert, *row, number);
+    }
+  }
+
+  void ListShown(RowList& rows) {
+    rows.Clear();
+    RowsOf(kShown).Walk(first_place_, [&](SortedMap::Cursor& row) {
+      rows.Add(row.value);
+      return true;
+    });
+  }
+
+  void GiveRenumbered(int64_t unmoved, Output& output) {
+    for (size_t i = 0; i < std::max(before_.size(), after_.size()); ++i) {
+      const Numbers number(unmoved + i + 1);
+      if (i >= after_.size()) {
+        output.Add(RowKind::kDelete, before_[i], number);
+      } else if (i >= before_.size()) {
+        output.Add(RowKind::kInsert, after_[i], number);
+      } else if (before_[i] != after_[i]) {
+        output.Add(RowKind::kUpdateBefore, before_[i], number);
+        output.Add(RowKind::kUpdateAfter, after_[i], number);
+      }
+    }
+  }
+
+  void Expire(std::string_view key) override {
+    if (Load(key) && Expired(stamp_)) Drop(key);
+  }
+
+  // Gives whether the partition exists.
+  bool Load(std::string_view key) {
+    changed_ = false;
+    const auto entry = store().Get(key);
+    const char* in = entry ? entry->data() : nullptr;
+    stamp_ = entry ? ReadInteger(in) : 0;
+    for (Tier& tier : tiers_) {
+      if (tier.capacity == 0) continue;
+      tier.rows = entry ? ReadInteger(in) : 0;
+      tier.root = entry ? ReadSized(in) : "";
+    }
+    if (input_retracts_) arrivals_ = entry ? ReadSized(in) : "";
+    return entry.has_value();
+  }
+
+  void Save(std::string_view key) {
+    // A window's entry stays until its end, to show that it has a timer.
+    if (!timers_ && tiers_[kSkipped].rows + tiers_[kShown].rows == 0) return store().Erase(key);
+    entry_ = Numbers(stamp());
+    for (const Tier& tier : tiers_) {
+      if (tier.capacity == 0) continue;
+      AppendInteger(entry_, tier.rows);
+      AppendSized(entry_, tier.root);
+    }
+    if (input_retracts_) AppendSized(entry_, arrivals_);
+    store().Put(key, entry_);
+  }
+
+  void Clear() {
+    for (int tier = kSkipped; tier <= kReserve; ++tier) {
+      RowsOf(tier).Clear();
+      tiers_[tier].rows = 0;
+    }
+    SortedMap(store(), arrivals_).Clear();
+    changed_ = true;
+  }
+
+  void Drop(std::string_view key) {
+    Clear();
+    store().Erase(key);
+  }
+
+  sql::TopRows step_;  // with its order cut off at the arrival
+  bool input_retracts_;
+  bool latest_first_;
+  bool displaces_;  // whether a row that is shown may lose its place
+  std::optional<std::vector<int>> identity_;
+  std::optional<Timers> timers_;
+
+  // The partition that is loaded.
+  int64_t stamp_ = 0;
+  std::array<Tier, 3> tiers_;
+  std::string arrivals_;
+  bool changed_ = false;
+
+  // Of the change in hand. They are members so that their memory is reused.
+  SortedMap::Entry going_;
+  SortedMap::Entry coming_;
+  RowList left_;
+  RowList entered_;
+  std::string first_place_;
+  RowList before_;
+  RowList after_;
+  std::string entry_;
+};
+
+}  // namespace
+
+OperatorResult MakeTopRows(std::span<const Column> columns, const sql::TopRows& top, int64_t offset,
+                           StatefulContext context) {
+  if (top.window || top.partition.empty()) context.ttl = {};
+  return std::make_unique<TopRowsOperator>(columns, top, offset, context);
+}
+
+Result<std::unique_ptr<Operator>> MakeUpsertMaterializer(std::span<const Column> columns, std::vector<int> key,
+                                                         StatefulContext context, std::span<const int> unstable) {
+  context.input_retracts = {true};
+  const sql::TopRows latest{std::move(key), {{.column = sql::SortKey::kArrival, .descending = true}}};
+  auto result = std::make_unique<TopRowsOperator>(columns, latest, 0, context);
+  std::vector<int> identity;
+  for (int column = 0; column < std::ssize(columns); ++column) {
+    if (std::ranges::count(unstable, column) == 0) identity.push_back(column);
+  }
+  result->Materialize(std::move(identity));
+  return result;
+}
+
+}  // namespace aglet::exec
