@@ -167,6 +167,7 @@ struct Over {
   std::vector<SortKey> order;
   Frame frame;
   std::vector<Call> calls;
+  std::optional<WindowEnd> window;  // only for the TopRows that it may become
 };
 
 struct PlanNode {
