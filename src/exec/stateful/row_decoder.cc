@@ -33,13 +33,14 @@ void Skip(const arrow::DataType& type, const char*& in) {
 class ColumnDecoder {
  public:
   ColumnDecoder(const std::shared_ptr<arrow::DataType>& type, std::span<const char*> cursors)
-      : data_(arrow::ArrayData::Make(type, cursors.size(), {nullptr}, 0)), cursors_(cursors) {}
+      : data_(arrow::ArrayData::Make(type, cursors.size(), {nullptr})), cursors_(cursors) {}
 
   Result<DataPtr> Decode() {
     ARROW_ASSIGN_OR_RAISE(data_->buffers[0], arrow::AllocateBitmap(cursors_.size()));
     std::fill_n(data_->buffers[0]->mutable_data(), data_->buffers[0]->size(), 0xFF);
     ARROW_RETURN_NOT_OK(ReadValues());
-    if (data_->null_count == 0 || data_->type->id() == arrow::Type::NA) data_->buffers[0] = nullptr;
+    data_->null_count = nulls_;
+    if (nulls_ == 0 || data_->type->id() == arrow::Type::NA) data_->buffers[0] = nullptr;
     return data_;
   }
 
@@ -74,7 +75,7 @@ class ColumnDecoder {
     if (*cursors_[row] != kNullByte) return false;
     ++cursors_[row];
     arrow::bit_util::ClearBit(data_->buffers[0]->mutable_data(), row);
-    data_->null_count.store(data_->null_count.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
+    ++nulls_;
     return true;
   }
 
@@ -164,6 +165,7 @@ class ColumnDecoder {
 
   DataPtr data_;
   std::span<const char*> cursors_;
+  int64_t nulls_ = 0;
 };
 
 }  // namespace

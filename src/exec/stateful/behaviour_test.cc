@@ -1,0 +1,226 @@
+// What recomputation cannot judge: the form of changes, expiry, the cost of hot keys, and the bytes that are saved.
+#include <arrow/json/from_string.h>
+
+#include "exec/stateful/testing.h"
+
+namespace aglet::exec {
+namespace {
+
+using namespace std::chrono_literals;
+using enum RowKind;
+using enum sql::AggregateCall::Function;
+using testing::IsEmpty;
+
+const Row kA = {1, 10, 1, 0};
+const Row kB = {1, 20, 2, 0};
+const Row kC = {1, 30, 3, 0};
+const Row kNone(kColumns);
+
+sql::PlanNode JoinNode(sql::Join::Kind kind) { return Node(sql::Join{kind, {{kKey, kKey}}}); }
+
+Changes Inserts(int count, int keys) {
+  Changes changes;
+  for (int i = 0; i < count; ++i) changes.push_back({kInsert, {i % keys, i, i, 0}});
+  return changes;
+}
+
+TEST(Aggregate, GivesOneChangeAGroupAtEachCommit) {
+  Harness harness(Node(sql::Aggregate{{kKey}, {Call(kSum, kNumber)}}), true);
+  EXPECT_THAT(harness.Push(0, {{kUpdateBefore, kC}, {kUpdateAfter, kA}}), IsEmpty()) << "kC was never seen";
+  EXPECT_EQ(harness.Commit(), (Changes{{kInsert, {1, 10}}}));
+  harness.Push(0, {{kInsert, kB}});
+  harness.Push(0, {{kInsert, kC}});
+  EXPECT_EQ(harness.Commit(), (Changes{{kUpdateBefore, {1, 10}}, {kUpdateAfter, {1, 60}}}));
+  harness.Push(0, {{kDelete, kB}, {kInsert, kB}});
+  EXPECT_THAT(harness.Commit(), IsEmpty());
+}
+
+TEST(Aggregate, SumsSurviveOverflowAndInfinity) {
+  const SqlType decimal{TypeKind::kDecimal, 38, 0};
+  const std::string most(38, '9');
+  const std::vector<std::tuple<SqlType, std::string, std::string, std::string>> cases = {
+      {decimal, fmt::format(R"(["7", "{0}", "{0}", "{0}", "{0}"])", most), "[null]", R"(["7"])"},
+      {{TypeKind::kDouble}, "[7, Inf, -Inf, NaN, null]", "[NaN]", "[7]"},
+      {{TypeKind::kBigInt}, "[7, 9223372036854775807]", "[-9223372036854775802]", "[7]"}};
+  for (const auto& [type, values, total, first] : cases) {
+    for (const bool retracts : {false, true}) {
+      const auto parse = [&](const std::string& json) {
+        return Must(arrow::json::ArrayFromJSONString(type.ToArrow(), json));
+      };
+      const sql::PlanNode node{sql::Aggregate{{}, {{kSum, 0, false, type}}}, {{"s", type}}};
+      const auto sum = Must(MakeStatefulOperator(node, {.memory_bytes = 1 << 20, .input_retracts = {retracts}}));
+      const auto rows = arrow::RecordBatch::Make(ToArrowSchema(node.columns), parse(values)->length(), {parse(values)});
+      std::shared_ptr<arrow::Array> last;
+      const Emit emit = [&](const ChangeBatch& batch) {
+        last = batch.rows->column(0)->Slice(batch.size() - 1);
+        return Status::OK();
+      };
+      ASSERT_OK(sum->Push(0, {rows}, emit));
+      ASSERT_OK(sum->Advance({}, emit));
+      EXPECT_TRUE(last->Equals(parse(total), arrow::EqualOptions().nans_equal(true))) << last->ToString();
+      if (!retracts) continue;
+      ASSERT_OK(sum->Push(0, {rows->Slice(1), std::vector(rows->num_rows() - 1, kDelete)}, emit));
+      ASSERT_OK(sum->Advance({}, emit));
+      EXPECT_TRUE(last->Equals(parse(first))) << last->ToString();
+    }
+  }
+}
+
+TEST(Join, KeepsAnUpdateAnUpdate) {
+  Harness harness(JoinNode(sql::Join::Kind::kLeft), true);
+  harness.Push(0, {{kInsert, kA}});
+  EXPECT_EQ(harness.Push(1, {{kInsert, kB}}), (Changes{{kDelete, Joined(kA, kNone)}, {kInsert, Joined(kA, kB)}}));
+  EXPECT_EQ(harness.Push(1, {{kUpdateBefore, kB}, {kUpdateAfter, kC}}),
+            (Changes{{kUpdateBefore, Joined(kA, kB)}, {kUpdateAfter, Joined(kA, kC)}}));
+  EXPECT_THAT(harness.Push(1, {{kUpdateBefore, kC}, {kUpdateAfter, kC}}), IsEmpty());
+}
+
+TEST(Join, LooksUpWithoutKeepingOrRevising) {
+  Harness harness(Node(sql::Join{sql::Join::Kind::kLeft, {{kKey, kKey}}, Less(kNumber, kColumns + kNumber), true}),
+                  true);
+  EXPECT_THAT(harness.Push(1, {{kInsert, kB}}), IsEmpty());
+  EXPECT_EQ(harness.Push(0, {{kInsert, kC}}), (Changes{{kInsert, Joined(kC, kNone)}}));
+  EXPECT_EQ(harness.Push(0, {{kUpdateBefore, kC}, {kUpdateAfter, kA}}),
+            (Changes{{kDelete, Joined(kC, kNone)}, {kInsert, Joined(kA, kB)}}));
+  EXPECT_THAT(harness.Push(1, {{kInsert, kC}}), IsEmpty());
+}
+
+TEST(Materializer, LeavesTheLatestRowThatStands) {
+  Harness harness(
+      [](const StatefulContext& context) {
+        return MakeUpsertMaterializer(InputColumns(), {kKey}, context, std::array{kTime});
+      },
+      true, 1 << 20);
+  harness.Push(0, {{kInsert, kA}});
+  EXPECT_EQ(harness.Push(0, {{kInsert, kB}, {kDelete, kA}}), (Changes{{kUpdateBefore, kA}, {kUpdateAfter, kB}}));
+  harness.Push(0, {{kInsert, kC}});
+  EXPECT_EQ(harness.Push(0, {{kDelete, {1, 30, 3, 77}}}), (Changes{{kUpdateBefore, kC}, {kUpdateAfter, kB}}));
+  EXPECT_EQ(harness.Push(0, {{kDelete, kA}, {kDelete, kB}}), (Changes{{kDelete, kB}}));
+  harness.checks_retractions = false;
+  EXPECT_EQ(harness.Push(0, {{kDelete, kA}}), (Changes{{kDelete, kA}})) << "the sink may hold it from before";
+}
+
+std::vector<sql::PlanNode> KeyedNodes() {
+  return {Node(sql::Aggregate{{kKey}, {Call(kCount, kText, true), Call(kMin, kText), Call(kLast, kNumber)}}),
+          JoinNode(sql::Join::Kind::kFull), JoinNode(sql::Join::Kind::kSemi),
+          Node(sql::TopRows{{kKey}, {{kNumber, true}}, 2, true}),
+          Node(sql::SetOperation{sql::SetOperation::Kind::kExceptAll})};
+}
+
+TEST(Ttl, FreesIdleState) {
+  for (const sql::PlanNode& node : KeyedNodes()) {
+    for (const bool set_later : {false, true}) {
+      Harness harness(node, true, 1 << 20, set_later ? 0s : 100s);
+      Changes changes = Inserts(300, 3);
+      harness.Push(0, changes);
+      harness.Commit();
+      const size_t entries = harness.saved().size();
+      harness.context().ttl = 100s;
+      harness.Restart();
+      for (int second = 10; second <= 150; second += 10) {
+        harness.clock().Sleep(10s);
+        EXPECT_THAT(harness.Commit(), IsEmpty());
+        if (second < 100) {
+          EXPECT_EQ(harness.saved().size(), entries);
+        }
+      }
+      EXPECT_LE(harness.saved().size(), 1);
+      for (auto& change : changes) change.first = kDelete;
+      EXPECT_THAT(harness.Push(0, changes), IsEmpty());
+      EXPECT_THAT(harness.Commit(), IsEmpty());
+    }
+  }
+}
+
+TEST(Ttl, CountsFromTheLastWrite) {
+  Harness count(Node(sql::Aggregate{{kKey}, {Call(kCount)}}), false, 1 << 20, 100s);
+  for (const auto& [idle, expected] : {std::pair{0s, 1}, {99s, 2}, {99s, 3}, {100s, 1}}) {
+    count.clock().Sleep(idle);
+    count.Push(0, {{kInsert, kA}});
+    EXPECT_EQ(count.Commit().back().second, (Row{1, expected}));
+  }
+  // A join's rows expire one by one, however busy their key.
+  Harness join(JoinNode(sql::Join::Kind::kInner), false, 1 << 20, 100s);
+  for (const Row& row : {kA, kB}) {
+    join.Push(0, {{kInsert, row}});
+    join.clock().Sleep(50s);
+  }
+  EXPECT_EQ(join.Push(1, {{kInsert, kC}}), (Changes{{kInsert, Joined(kB, kC)}}));
+}
+
+TEST(HotKey, AChangeRewritesLittle) {
+  for (const sql::PlanNode& node : KeyedNodes()) {
+    Harness harness(node, true, 64 << 20);
+    harness.Push(0, Inserts(10'000, 1));
+    harness.Commit();
+    const Entries before = harness.saved();
+    harness.Push(0, {{kDelete, {0, 9999, 9999, 0}}, {kDelete, {0, 0, 0, 0}}, {kInsert, {0, 5000, 1, 1}}});
+    harness.Commit();
+    Entries changed;
+    std::ranges::set_difference(harness.saved(), before, std::inserter(changed, changed.end()));
+    size_t bytes = 0;
+    for (const auto& [key, value] : changed) bytes += value.size();
+    EXPECT_THAT(bytes, testing::AllOf(testing::Gt(0), testing::Lt(12'000)));
+  }
+}
+
+TEST(Window, WaitsForTheClockOrTheWatermarkInItsZone) {
+  constexpr int64_t kHour = 3'600'000;
+  const auto count = [](sql::TimeKind kind) {
+    return Node(sql::Aggregate{{kTime}, {Call(kCount)}, sql::WindowEnd{kTime, kind, true}});
+  };
+  Harness processing(count(sql::TimeKind::kProcessing), false);
+  processing.context().runtime.time_zone = absl::FixedTimeZone(8 * 3600);
+  processing.Restart();
+  const int64_t end = processing.clock().Now().time_since_epoch().count() + 8 * kHour + 1;
+  processing.Push(0, {{kInsert, {0, 0, 0, end}}});
+  EXPECT_THAT(processing.Commit(), IsEmpty());
+  processing.clock().Sleep(1ms);
+  EXPECT_EQ(processing.Commit(), (Changes{{kInsert, {end, 1}}}));
+
+  // Berlin's clocks went from 03:00 back to 02:00 at 01:00 UTC that day, so they showed 02:30 twice.
+  Harness event(count(sql::TimeKind::kEvent), false);
+  ASSERT_TRUE(absl::LoadTimeZone("Europe/Berlin", &event.context().runtime.time_zone));
+  event.Restart();
+  const int64_t half_past_two =
+      absl::ToUnixMillis(absl::FromCivil(absl::CivilMinute(2024, 10, 27, 2, 30), absl::UTCTimeZone()));
+  for (const int64_t watermark : {half_past_two - 2 * kHour + 60'000, half_past_two - kHour - 2}) {
+    event.Push(0, {{kInsert, {0, 0, 0, half_past_two}}});
+    EXPECT_THAT(event.Commit(false, {.watermark = watermark}), IsEmpty());
+  }
+  EXPECT_EQ(event.Commit(false, {.watermark = half_past_two - kHour - 1}), (Changes{{kInsert, {half_past_two, 2}}}));
+}
+
+TEST(Over, RefusesWhatDependsOnLaterRows) {
+  const auto make = [](const sql::Over& over) { return MakeStatefulOperator(Node(over), {.input_retracts = {true}}); };
+  const sql::Over::Call sum{.aggregate = Call(kSum, kNumber)};
+  EXPECT_THAT(make({{}, {{kNumber}}, {}, {sum}}), FailsWith("time attribute"));
+  EXPECT_THAT(make({{}, {{kTime}}, {true, -1, 1}, {sum}}), FailsWith("CURRENT ROW"));
+  EXPECT_THAT(make({{}, {{kTime}}, {}, {{sql::Over::Call::Function::kLag, sum.aggregate, -1}}}), FailsWith("LEAD"));
+  EXPECT_THAT(Must(make({{}, {{kTime}}, {}, {sum}}))->Push(0, ToBatch({{kDelete, kA}}), {}), FailsWith("only inserts"));
+}
+
+// Tables hold these bytes. If this fails, state that users have saved no longer opens.
+TEST(SavedState, KeepsItsBytes) {
+  std::vector<sql::PlanNode> nodes = KeyedNodes();
+  nodes.push_back(Node(sql::Aggregate{{kTime}, {Call(kSum, kNumber)}, sql::WindowEnd{kTime}}));
+  nodes.push_back(Node(sql::Over{{kKey}, {{kTime}}, {true, -9}, {{.aggregate = Call(kSum, kNumber)}}}));
+  std::vector<uint64_t> digests;
+  for (const sql::PlanNode& node : nodes) {
+    Harness harness(node, true);
+    Changes changes = Inserts(60, 2);
+    for (auto& [kind, row] : changes) row[kTime] = row[kNumber];
+    for (size_t input = 0; input < node.inputs.size(); ++input) harness.Push(input, changes);
+    harness.Commit(false, {.watermark = 30});
+    uint64_t& digest = digests.emplace_back();
+    for (const auto& [key, value] : harness.saved()) {
+      for (const char byte : key + value) digest = digest * 257 + static_cast<uint8_t>(byte);
+    }
+  }
+  EXPECT_THAT(digests, testing::ElementsAre(9455576188185877352U, 12253062026543435131U, 15745670161179923879U,
+                                            2641987750176779440U, 12621292050864642310U, 11306898131839166457U,
+                                            5205590538711264975U));
+}
+
+}  // namespace
+}  // namespace aglet::exec
