@@ -1,4 +1,4 @@
-// A statement at work: source, operators and sink, with the rules for when to commit, to try again and to stop.
+// A statement at work: sources, operators and sink, with the rules for when to commit, to try again and to stop.
 #pragma once
 
 #include <atomic>
@@ -17,6 +17,8 @@
 
 namespace aglet::exec {
 
+struct Dataflow;
+
 struct JobSpec {
   std::string name;  // for messages
   sql::Plan plan;
@@ -27,6 +29,8 @@ struct JobSpec {
   std::function<Result<std::unique_ptr<Sink>>(const WriteRequest&)> open_sink;
   // Called on the job's thread before an endless INSERT reads, with the name of its position. May refuse it.
   std::function<Status(const std::string&)> claim_position;
+  // Whether an INSERT before this one has claimed that position in the same table.
+  std::function<bool(const std::string&)> is_claimed;
   // Called on the job's thread when it has failed, before Wait returns.
   std::function<void(const Status&)> on_failure;
 };
@@ -74,7 +78,7 @@ class Job {
 
   mutable std::mutex mutex_;  // guards the members up to thread_
   mutable std::condition_variable changed_;
-  const Source* source_ = nullptr;
+  const Dataflow* flow_ = nullptr;
   std::optional<bool> bounded_;
   std::optional<StageKind> stage_;
   bool settled_ = false;

@@ -19,6 +19,8 @@ struct Times {
   // The least watermark of the inputs, in milliseconds of the time column, if all have one. It never falls.
   std::optional<int64_t> watermark;
   bool ended = false;  // no input will give another row
+  // Every source has given what it held at the start. Those rows come in no order, so no watermark rises until then.
+  bool caught_up = true;
 };
 
 // What an operator remembers, as entries that a commit saves. A batch of them has two binary columns, `key` and
@@ -43,6 +45,8 @@ class Operator {
   virtual bool concurrent() const { return false; }
   // Whether it may give other kinds than inserts.
   virtual bool retracts() const = 0;
+  // Whether it also may when an input does.
+  virtual bool passes_retractions() const { return false; }
 
   // Takes a batch that has rows. The changes of one source key come in their order.
   virtual Status Push(int input, ChangeBatch batch, const Emit& emit) = 0;
@@ -50,6 +54,9 @@ class Operator {
   // Before each commit, while no Push runs, and after the steps below have advanced. It gives all that it has held
   // back and all that the times make due, so that its state alone says what is still to come.
   virtual Status Advance(const Times& /*times*/, const Emit& /*emit*/) { return Status::OK(); }
+
+  // Of its output, after Advance.
+  virtual std::optional<int64_t> watermark(const Times& inputs) const { return inputs.watermark; }
 
   // Whether it will let no more rows through.
   virtual bool satisfied() const { return false; }

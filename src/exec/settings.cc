@@ -49,6 +49,12 @@ Result<Settings> Settings::From(const Options& options) {
   if (interval.count() > 0) settings.commit_interval = std::min(interval, kLongestInterval);
   ARROW_ASSIGN_OR_RAISE(const int enforcer, options.GetChoice("table.exec.sink.not-null-enforcer", {"error", "drop"}));
   settings.drop_null_rows = enforcer == 1;
+  ARROW_ASSIGN_OR_RAISE(settings.state_ttl, options.GetDuration("table.exec.state.ttl", settings.state_ttl));
+  ARROW_ASSIGN_OR_RAISE(const int materialize,
+                        options.GetChoice("table.exec.sink.upsert-materialize", {"auto", "none", "force"}));
+  settings.upsert_materialize = static_cast<UpsertMaterialize>(materialize);
+  ARROW_ASSIGN_OR_RAISE(settings.ignore_unclaimed_state,
+                        options.GetBool("execution.savepoint.ignore-unclaimed-state", false));
   ARROW_ASSIGN_OR_RAISE(settings.max_column_width,
                         options.GetInt("sql-client.display.max-column-width", settings.max_column_width, 4, 1'000'000));
   return settings;

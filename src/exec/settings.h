@@ -5,6 +5,8 @@
 
 namespace aglet::exec {
 
+enum class UpsertMaterialize { kAuto, kNone, kForce };
+
 // The SET keys that Aglet acts on. Flink's other keys tune a JVM or a cluster, and pass without effect.
 struct Settings {
   static Result<Settings> From(const Options& options);
@@ -13,6 +15,9 @@ struct Settings {
   bool batch_mode = false;
   Duration commit_interval{10'000};
   bool drop_null_rows = false;  // those that a NOT NULL column of the sink refuses
+  Duration state_ttl{0};        // zero keeps state for good
+  UpsertMaterialize upsert_materialize = UpsertMaterialize::kAuto;
+  bool ignore_unclaimed_state = false;  // an INSERT may start afresh beside the state of one that it resembles
   int max_column_width = 30;
 };
 

@@ -32,7 +32,7 @@ class ValuesSource final : public Source {
 
   Result<std::optional<Stage>> NextStage() override {
     if (!rows_) return std::nullopt;
-    Stage stage;
+    Stage stage{.estimated_rows = rows_->num_rows()};
     stage.readers.push_back(std::make_unique<ValuesReader>(std::move(rows_)));
     return std::optional(std::move(stage));
   }

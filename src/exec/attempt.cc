@@ -1,0 +1,230 @@
+#include "exec/attempt.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "base/log.h"
+#include "base/quantity_text.h"
+#include "connectors/registry.h"
+#include "exec/lanes.h"
+
+namespace aglet::exec {
+namespace {
+
+constexpr Duration kPollInterval{20};  // for a request to stop
+constexpr Duration kQueryUpdateInterval{1'000};
+// With no rows to commit, a position that has moved is stored this often, so that the source's log is not purged past
+// it.
+constexpr Duration kIdlePositionInterval{60'000};
+
+constexpr std::string_view kStartAgain =
+    "write to a new table, or empty this one and forget its positions with `aglet reset`";
+
+}  // namespace
+
+Status Interrupted(const JobSpec& spec) {
+  return Status::Cancelled("interrupted before the end", spec.plan.target ? "; nothing was committed" : "");
+}
+
+Job::Attempt::Attempt(Job& job)
+    : job_(job),
+      spec_(job.spec_),
+      target_(job.spec_.plan.target),
+      rows_read_at_start_(job.rows_read_),
+      rows_read_at_commit_(rows_read_at_start_) {
+  job_.rows_written_ = job_.rows_committed_.load();
+}
+
+Job::Attempt::~Attempt() {
+  const std::lock_guard lock(job_.mutex_);
+  job_.flow_ = nullptr;
+  job_.stage_.reset();
+}
+
+Duration Job::Attempt::interval() const {
+  return target_ || spec_.until_caught_up ? spec_.settings.commit_interval : kQueryUpdateInterval;
+}
+
+Status Job::Attempt::Run() {
+  ARROW_RETURN_NOT_OK(OpenSources());
+  if (job_.stopping_) return all_or_nothing() ? Interrupted(spec_) : Status::OK();
+  ARROW_RETURN_NOT_OK(OpenSink());
+  ARROW_RETURN_NOT_OK(Resume());
+  rounds_.emplace(*flow_);
+  while (!job_.stopping_) {
+    ARROW_ASSIGN_OR_RAISE(std::optional<Round> round, rounds_->Next());
+    staged_ = !round || !round->of_bounded_source;
+    caught_up_ = staged_ && (!round || round->kind == StageKind::kLive);
+    if (!round || (caught_up_ && spec_.until_caught_up && !bounded())) break;
+    ARROW_RETURN_NOT_OK(RunRound(*std::move(round)));
+  }
+  if (all_or_nothing() && job_.stopping_) return Interrupted(spec_);
+  if (bounded() || staged_) ARROW_RETURN_NOT_OK(Commit(/*last=*/true));
+  return sink_->Finish(job_.stopping_);
+}
+
+Status Job::Attempt::OpenSources() {
+  Settings settings = spec_.settings;
+  settings.commit_interval = interval();
+  ARROW_ASSIGN_OR_RAISE(auto flow, Dataflow::Make(spec_.plan, settings, spec_.open_source,
+                                                  /*saved=*/target_ && KeepsState(target_->table)));
+  const std::lock_guard lock(job_.mutex_);
+  flow_.swap(flow);
+  job_.flow_ = flow_.get();
+  job_.bounded_ = bounded();
+  return Status::OK();
+}
+
+Status Job::Attempt::OpenSink() {
+  WriteRequest request{.table = {.columns = spec_.plan.query.columns},
+                       .bounded = bounded(),
+                       .retracts = flow_->retracts,
+                       .runtime = flow_->sink_runtime};
+  if (target_) {
+    request.table = target_->table;
+    request.overwrite = target_->overwrite;
+    request.static_partition = target_->static_partition;
+    request.system_of_record = flow_->system_of_record;
+    request.source_key = flow_->unique_key;
+  }
+  return spec_.open_sink(request).Value(&sink_);
+}
+
+Status Job::Attempt::Resume() {
+  if (!keeps_position()) {
+    for (const Dataflow::Input& input : flow_->inputs) {
+      if (!input.source->traits().bounded) ARROW_RETURN_NOT_OK(input.source->Resume({}));
+    }
+    return Status::OK();
+  }
+  for (std::string name;; name = checkpoint_->name()) {
+    ARROW_ASSIGN_OR_RAISE(const bool resumed,
+                          checkpoint_.emplace(spec_.plan, *flow_).ResumeSources(sink_->positions(), name));
+    if (resumed) break;
+    ARROW_RETURN_NOT_OK(OpenSources());
+  }
+  if (spec_.claim_position) ARROW_RETURN_NOT_OK(spec_.claim_position(checkpoint_->name()));
+  if (!checkpoint_->found()) ARROW_RETURN_NOT_OK(CheckSiblings());
+  stored_at_ = spec_.settings.runtime.clock->Now();
+  if (!checkpoint_->stateful() || !KeepsState(target_->table)) return Status::OK();
+
+  ARROW_ASSIGN_OR_RAISE(auto folder, OpenStateFolder(target_->table, checkpoint_->name()));
+  const Status restored = checkpoint_->RestoreState(std::move(folder));
+  if (restored.ok()) return restored;
+  return Status::IOError("the query's saved state cannot be read: ", restored.message(), ". If it is lost, ",
+                         kStartAgain);
+}
+
+Status Job::Attempt::CheckSiblings() const {
+  std::vector<std::string> siblings = checkpoint_->Siblings(sink_->positions());
+  if (spec_.is_claimed) std::erase_if(siblings, spec_.is_claimed);
+  if (siblings.empty()) return Status::OK();
+  if (!spec_.settings.ignore_unclaimed_state && std::ranges::any_of(siblings, [&](const std::string& name) {
+        return Checkpoint::HasState(sink_->positions().at(name));
+      })) {
+    return Status::Invalid(
+        "the table holds the state of another query over the same sources, which does not fit this one. If the query "
+        "was edited, ",
+        kStartAgain, ". If both are to fill the table, SET 'execution.savepoint.ignore-unclaimed-state' = 'true'");
+  }
+  Log(LogLevel::kNotice, spec_.name +
+                             ": the table's position in this source belongs to an INSERT with another WHERE or key, so "
+                             "this one starts afresh");
+  return Status::OK();
+}
+
+Status Job::Attempt::RunRound(Round round) {
+  ARROW_RETURN_NOT_OK(BeginStage(round.kind, round.readers.size()));
+  if (caught_up_ && !bounded()) {
+    // The windows that the backlog has closed need not wait for an interval.
+    if (!flow_->direct) ARROW_RETURN_NOT_OK(Commit(/*last=*/false));
+    if (keeps_position()) job_.Settle();
+  }
+  Lanes lanes(std::move(round.readers), [&](int lane, ChangeBatch batch) -> Result<bool> {
+    job_.rows_read_ += batch.size();
+    ARROW_RETURN_NOT_OK(flow_->graph.Push(round.vertices[lane], std::move(batch), WriteTo(lane)));
+    return flow_->graph.Wants(round.vertices[lane]);
+  });
+
+  const bool periodic = !round.of_bounded_source && (target_ || !spec_.until_caught_up);
+  auto due = SteadyClock::now() + interval();
+  while (!lanes.WaitForEnd(std::min(kPollInterval, interval())) && !job_.stopping_) {
+    if (!periodic || SteadyClock::now() < due) continue;
+    ARROW_RETURN_NOT_OK(lanes.Pause());
+    ARROW_RETURN_NOT_OK(bounded() ? Advance() : Commit(/*last=*/false));
+    if (round.kind != StageKind::kLoad && rounds_->all_begun() && keeps_position()) job_.Settle();
+    lanes.Resume();
+    due = SteadyClock::now() + interval();
+  }
+  if (all_or_nothing() && job_.stopping_) return Interrupted(spec_);
+  if (bounded() || round.of_bounded_source) return lanes.failure();
+
+  ARROW_RETURN_NOT_OK(lanes.Pause());
+  Status failure = lanes.failure();
+  if (!failure.ok() && (!target_ || job_.rows_read_ == rows_read_at_start_)) return failure;
+  const bool last = job_.stopping_ || !failure.ok();
+  // A join is not shown before each of its sides has been read, if that is soon.
+  if (!last && !rounds_->all_begun()) return Status::OK();
+  const Status committed = Commit(last);
+  ARROW_RETURN_NOT_OK(failure);
+  ARROW_RETURN_NOT_OK(committed);
+  if (keeps_position() && !job_.stopping_) job_.Settle();
+  return Status::OK();
+}
+
+Status Job::Attempt::BeginStage(StageKind kind, size_t readers) {
+  {
+    const std::lock_guard lock(job_.mutex_);
+    job_.stage_ = kind;
+  }
+  begun_ = true;
+  return sink_->BeginStage(flow_->direct ? kind : std::max(kind, StageKind::kBacklog),
+                           std::max(1, static_cast<int>(readers)), checkpoint_ ? checkpoint_->name() : "");
+}
+
+Emit Job::Attempt::WriteTo(int lane) {
+  return [this, lane](const ChangeBatch& batch) {
+    job_.rows_written_ += batch.size();
+    return sink_->Write(lane, batch);
+  };
+}
+
+Status Job::Attempt::Advance() {
+  if (!begun_) ARROW_RETURN_NOT_OK(BeginStage(bounded() ? StageKind::kLoad : StageKind::kBacklog, 1));
+  return flow_->graph.Advance(spec_.settings.runtime.clock->Now(), caught_up_, WriteTo(0));
+}
+
+Status Job::Attempt::Commit(bool last) {
+  ARROW_RETURN_NOT_OK(Advance());
+  if (!target_) return Status::OK();
+
+  const int64_t rows = job_.rows_written_ - job_.rows_committed_;
+  const TimePoint now = spec_.settings.runtime.clock->Now();
+  const auto started = SteadyClock::now();
+  std::optional<NamedPosition> position;
+  if (checkpoint_) {
+    // The first position cannot wait: without it, a source that starts at its latest change would skip some next time.
+    // Nor can state that no position would bring back.
+    const bool moved = checkpoint_->Moved(*rounds_);
+    const bool only_state = !moved && checkpoint_->stateful() && job_.rows_read_ != rows_read_at_commit_;
+    const bool due = last || !checkpoint_->found() || std::chrono::abs(now - stored_at_) >= kIdlePositionInterval;
+    if (rows == 0 && !(due && moved) && !only_state) return Status::OK();
+    ARROW_ASSIGN_OR_RAISE(position, checkpoint_->Prepare(*rounds_));
+  }
+  ARROW_ASSIGN_OR_RAISE(const CommitSummary summary, sink_->Commit(position));
+  committed_ = true;
+  job_.rows_committed_ += rows;
+  rows_read_at_commit_ = job_.rows_read_;
+  if (checkpoint_) checkpoint_->Committed();
+  stored_at_ = now;
+  if (!summary.instant.empty()) {
+    Log(LogLevel::kInfo, fmt::format("{}: committed {} as {} ({}, {}) in {}", spec_.name, CountText(rows, "row"),
+                                     summary.instant, CountText(summary.files, "file"), BytesText(summary.bytes),
+                                     DurationText(SteadyClock::now() - started)));
+  }
+  return Status::OK();
+}
+
+}  // namespace aglet::exec

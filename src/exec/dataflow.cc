@@ -1,0 +1,292 @@
+#include "exec/dataflow.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "connectors/registry.h"
+#include "exec/event_time.h"
+#include "exec/finite.h"
+#include "exec/lookup_join.h"
+#include "sql/plan_analysis.h"
+
+namespace aglet::exec {
+namespace {
+
+using sql::PlanNode;
+using Vertex = Graph::Vertex;
+
+// Of the memory budget, when a plan joins, groups or sorts. What is left is for the sources' merging.
+constexpr int64_t kOperatorPercent = 45;
+constexpr int64_t kQueryOperatorPercent = 65;  // with no sink
+constexpr int64_t kSinkPercent = 50;
+
+Status NeedsBatchMode(std::string_view what) {
+  return Status::NotImplemented(what, " over an endless source is not supported; to read the source once, SET ",
+                                "'execution.runtime-mode' = 'batch'");
+}
+
+bool IsUnionAll(const PlanNode& node) {
+  const auto* operation = node.As<sql::SetOperation>();
+  return operation != nullptr && operation->kind == sql::SetOperation::Kind::kUnionAll;
+}
+
+bool IsPlainLimit(const PlanNode& node) { return node.As<sql::Limit>() && !node.inputs[0].As<sql::Sort>(); }
+
+// A few running values, which need no query engine.
+bool IsTotal(const PlanNode& node) {
+  const auto* aggregate = node.As<sql::Aggregate>();
+  return aggregate != nullptr && aggregate->keys.empty() && std::ranges::all_of(aggregate->calls, [](const auto& call) {
+           return !call.distinct && call.function <= sql::AggregateCall::Function::kMax;
+         });
+}
+
+bool HoldsRows(const PlanNode& node) {
+  return node.As<sql::Join>() || node.As<sql::Sort>() || node.As<sql::TopRows>() || node.As<sql::Over>() ||
+         (node.As<sql::Aggregate>() && !IsTotal(node)) || (node.As<sql::SetOperation>() && !IsUnionAll(node)) ||
+         !SubqueriesOf(node).empty();
+}
+
+bool AnyHoldsRows(const PlanNode& node) { return HoldsRows(node) || std::ranges::any_of(node.inputs, AnyHoldsRows); }
+
+// Whether each row that comes out stems from one row of one table.
+bool IsChain(const PlanNode& node) {
+  if (node.inputs.empty()) return true;
+  return (node.As<sql::Filter>() || node.As<sql::Project>() || IsPlainLimit(node)) && IsChain(node.inputs[0]);
+}
+
+class Assembler {
+ public:
+  Assembler(const sql::Plan& plan, const Settings& settings, const SourceOpener& open_source, Dataflow& flow)
+      : plan_(plan), settings_(settings), open_source_(open_source), flow_(flow), graph_(flow.graph) {}
+
+  Status Run(bool saved) {
+    const PlanNode& query = plan_.query;
+    ARROW_ASSIGN_OR_RAISE(scans_, Scans::Open(query, Request(), open_source_));
+    const bool finite = scans_.Finite(query);
+    saved_ = saved && !finite;
+    ChooseKey();
+    ShareMemory();
+
+    ARROW_ASSIGN_OR_RAISE(Built result, BuildResult());
+    if (plan_.target) {
+      if (plan_.target->overwrite && !result.ends) {
+        return Status::Invalid("INSERT OVERWRITE needs a source that ends; SET 'execution.runtime-mode' = 'batch'");
+      }
+      if (counts_rows_ && !result.ends) return NeedsBatchMode("an INSERT with a LIMIT on only some of its rows");
+      result = Then(result, MakeNotNullEnforcer(plan_.target->table, settings_.drop_null_rows));
+    }
+    flow_.bounded = result.ends;
+    // The operators of a finite plan advance only once.
+    flow_.retracts = !finite && graph_.retracts(result.vertex);
+    flow_.system_of_record = scans_.system_of_record();
+    flow_.direct = flow_.inputs.size() == 1 && flow_.state_layout.empty();
+    std::ranges::stable_partition(flow_.inputs, [](const auto& input) { return input.source->traits().bounded; });
+    return Status::OK();
+  }
+
+ private:
+  struct Built {
+    Vertex vertex;
+    bool ends;
+  };
+
+  ScanRequest Request() const {
+    return {.batch_mode = settings_.batch_mode,
+            .commit_interval = settings_.commit_interval,
+            .runtime = settings_.runtime};
+  }
+
+  // The result's unique key, and the sink's if that is not known to be unique.
+  void ChooseKey() {
+    if (!plan_.target) return;
+    const std::vector<Column>& columns = plan_.query.columns;
+    std::vector<int> sink_key;
+    for (const std::string& name : SinkKey(plan_.target->table)) sink_key.push_back(*FindColumn(columns, name));
+    const auto in_sink_key = [&](int column) { return std::ranges::count(sink_key, column) > 0; };
+
+    std::optional<std::vector<int>> best;
+    for (auto& key : sql::UniqueKeys(plan_.query, [&](const sql::Scan& scan) { return scans_.traits(scan).keyed; })) {
+      if (std::ranges::all_of(key, in_sink_key) && (!best || key.size() > best->size())) best = std::move(key);
+    }
+    // Without operators between them, a source's changes reach the sink in their order.
+    const bool ordered = best || IsChain(plan_.query) || settings_.upsert_materialize == UpsertMaterialize::kNone;
+    if (!ordered || settings_.upsert_materialize == UpsertMaterialize::kForce) key_to_materialize_ = sink_key;
+    if (best) NameKey(IsChain(plan_.query) ? *best : sink_key);
+  }
+
+  void NameKey(const std::vector<int>& key) {
+    flow_.unique_key.clear();
+    for (const int column : key) flow_.unique_key.push_back(plan_.query.columns[column].name);
+  }
+
+  // The bounded queries in a plan run one after another, and so take one share between them.
+  int64_t CountHolders(const PlanNode& node, bool& bounded_query) const {
+    if (scans_.Finite(node)) return AnyHoldsRows(node) && !std::exchange(bounded_query, true) ? 1 : 0;
+    int64_t holders = HoldsRows(node) ? 1 : 0;
+    for (const PlanNode& input : node.inputs) holders += CountHolders(input, bounded_query);
+    return holders;
+  }
+
+  void ShareMemory() {
+    bool bounded_query = false;
+    int64_t holders = CountHolders(plan_.query, bounded_query);
+    if (!key_to_materialize_.empty() && !scans_.Finite(plan_.query)) ++holders;
+    const int64_t percent = settings_.runtime.memory_bytes / 100;
+    operator_runtime_ = flow_.sink_runtime = settings_.runtime;
+    operator_runtime_.memory_bytes =
+        percent * (plan_.target ? kOperatorPercent : kQueryOperatorPercent) / std::max<int64_t>(holders, 1);
+    if (holders > 0) flow_.sink_runtime.memory_bytes = percent * kSinkPercent;
+  }
+
+  Result<Built> BuildResult() {
+    const PlanNode& query = plan_.query;
+    const auto* project = query.As<sql::Project>();
+    if (key_to_materialize_.empty() || !project || std::ranges::all_of(project->expressions, sql::IsDeterministic) ||
+        scans_.Finite(query) || !SubqueriesOf(query).empty()) {
+      ARROW_ASSIGN_OR_RAISE(const Built rows, Build(query));
+      return Materialize(rows, query.columns, key_to_materialize_);
+    }
+    // A retraction would not find a row that holds, say, NOW(). So the rows are remembered before that is computed.
+    sql::Project keyed;
+    std::vector<Column> columns = query.inputs[0].columns;
+    for (const Column& column : columns) {
+      keyed.expressions.push_back(
+          {.kind = sql::Expression::Kind::kColumn, .type = column.type, .column = static_cast<int>(keyed.expressions.size())});
+    }
+    std::vector<int> key;
+    for (const int column : key_to_materialize_) {
+      key.push_back(static_cast<int>(columns.size()));
+      columns.push_back(query.columns[column]);
+      keyed.expressions.push_back(project->expressions[column]);
+    }
+    ARROW_ASSIGN_OR_RAISE(Built rows, Build(query.inputs[0]));
+    ARROW_ASSIGN_OR_RAISE(auto add_key, MakeProjection(keyed, columns, settings_.runtime.time_zone));
+    ARROW_ASSIGN_OR_RAISE(rows, Materialize(Then(rows, std::move(add_key)), columns, key));
+    ARROW_ASSIGN_OR_RAISE(auto last, MakeRowStep(query, settings_.runtime));
+    return Then(rows, std::move(last));
+  }
+
+  Result<Built> Materialize(Built rows, std::span<const Column> columns, const std::vector<int>& key) {
+    if (key.empty() || !graph_.retracts(rows.vertex) || scans_.Finite(plan_.query)) return rows;
+    const StatefulContext context = ContextOver({&rows, 1});
+    ARROW_ASSIGN_OR_RAISE(auto materializer, MakeUpsertMaterializer(columns, key, context));
+    flow_.state_layout += fmt::format("materialize {};", key);
+    NameKey(key_to_materialize_);
+    return Then(rows, std::move(materializer));
+  }
+
+  Result<Built> Build(const PlanNode& node) {
+    if (const auto* scan = node.As<sql::Scan>()) return AddInput(scans_.Take(*scan));
+    const bool finite = scans_.Finite(node);
+    ARROW_ASSIGN_OR_RAISE(std::unique_ptr<Operator> step, MakeRowStep(node, settings_.runtime));
+    if (IsUnionAll(node)) step = MakeUnionAll(node.columns);
+    if (const auto* watermark = node.As<sql::Watermark>()) {
+      if (finite) return Build(node.inputs[0]);
+      ARROW_ASSIGN_OR_RAISE(step, MakeWatermarker(*watermark, settings_.runtime.time_zone));
+      flow_.state_layout += "watermark;";
+    }
+    if (step) {
+      ARROW_ASSIGN_OR_RAISE(const auto inputs, BuildInputs(node));
+      return Add(std::move(step), inputs);
+    }
+    if (IsPlainLimit(node)) return BuildLimit(node);
+    if (finite && !(IsTotal(node) && !AnyHoldsRows(node))) {
+      ARROW_ASSIGN_OR_RAISE(auto source, OpenFinite(node, scans_, operator_runtime_));
+      return AddInput(std::move(source));
+    }
+    if (!SubqueriesOf(node).empty()) return NeedsBatchMode("a subquery that is not a join");
+    if (node.As<sql::Sort>()) return NeedsBatchMode("ORDER BY without LIMIT");
+    if (const auto* join = node.As<sql::Join>(); join && join->lookup) return BuildLookup(node);
+    ARROW_ASSIGN_OR_RAISE(const auto inputs, BuildInputs(node.As<sql::Limit>() ? node.inputs[0] : node));
+    return AddStateful(node, inputs);
+  }
+
+  Result<std::vector<Built>> BuildInputs(const PlanNode& node) {
+    std::vector<Built> inputs(node.inputs.size());
+    for (size_t i = 0; i < inputs.size(); ++i) {
+      // With its right side read first, a left join gives no rows that it must then take back.
+      const size_t input = node.As<sql::Join>() ? 1 - i : i;
+      ARROW_ASSIGN_OR_RAISE(inputs[input], Build(node.inputs[input]));
+    }
+    return inputs;
+  }
+
+  Result<Built> BuildLimit(const PlanNode& node) {
+    ARROW_ASSIGN_OR_RAISE(const Built input, Build(node.inputs[0]));
+    const bool only_inserts = scans_.Finite(node) || !graph_.retracts(input.vertex);
+    // A look at a changing table ends, like a look at any other.
+    if (!only_inserts && (plan_.target || !IsChain(plan_.query))) return AddStateful(node, {&input, 1});
+    Built limited = Then(input, MakeFirstRows(*node.As<sql::Limit>()));
+    limited.ends |= plan_.target.has_value();
+    counts_rows_ |= !input.ends;
+    return limited;
+  }
+
+  Result<Built> BuildLookup(const PlanNode& node) {
+    ARROW_ASSIGN_OR_RAISE(const Built input, Build(node.inputs[0]));
+    ScanRequest request = Request();
+    request.batch_mode = true;
+    const auto open = [&table = node.inputs[1], request, open_source = open_source_,
+                       runtime = operator_runtime_]() -> Result<std::unique_ptr<Source>> {
+      ARROW_ASSIGN_OR_RAISE(Scans scans, Scans::Open(table, request, open_source));
+      return OpenFinite(table, scans, runtime);
+    };
+    ARROW_ASSIGN_OR_RAISE(auto join, MakeLookupJoin(node, open, settings_.commit_interval, ContextOver({&input, 1})));
+    return Then(input, std::move(join));
+  }
+
+  StatefulContext ContextOver(std::span<const Built> inputs) const {
+    StatefulContext context{settings_.runtime, operator_runtime_.memory_bytes, settings_.state_ttl, saved_};
+    for (const Built& input : inputs) context.input_retracts.push_back(graph_.retracts(input.vertex));
+    return context;
+  }
+
+  Result<Built> AddStateful(const PlanNode& node, std::span<const Built> inputs) {
+    const StatefulContext context = ContextOver(inputs);
+    ARROW_ASSIGN_OR_RAISE(auto step, MakeStatefulOperator(node, context));
+    for (const bool retracts : context.input_retracts) flow_.state_layout += retracts ? "changes," : "inserts,";
+    flow_.state_layout += ";";
+    return Add(std::move(step), inputs);
+  }
+
+  Built AddInput(std::unique_ptr<Source> source) {
+    const SourceTraits traits = source->traits();
+    const Vertex vertex = graph_.AddInput(traits.retracts);
+    flow_.inputs.push_back({std::move(source), vertex});
+    return {vertex, traits.bounded};
+  }
+
+  Built Add(std::unique_ptr<Operator> step, std::span<const Built> inputs) {
+    std::vector<Vertex> vertices;
+    for (const Built& input : inputs) vertices.push_back(input.vertex);
+    return {graph_.Add(std::move(step), vertices), std::ranges::all_of(inputs, &Built::ends)};
+  }
+
+  Built Then(Built input, std::unique_ptr<Operator> step) { return Add(std::move(step), {&input, 1}); }
+
+  const sql::Plan& plan_;
+  const Settings& settings_;
+  const SourceOpener& open_source_;
+  Dataflow& flow_;
+  Graph& graph_;
+  Scans scans_;
+  Runtime operator_runtime_;  // with the memory of one operator
+  std::vector<int> key_to_materialize_;
+  bool saved_ = false;
+  bool counts_rows_ = false;  // of an endless source, in a LIMIT whose count no commit stores
+};
+
+}  // namespace
+
+Result<std::unique_ptr<Dataflow>> Dataflow::Make(const sql::Plan& plan, const Settings& settings,
+                                                 const SourceOpener& open_source, bool saved) {
+  auto flow = std::make_unique<Dataflow>();
+  ARROW_RETURN_NOT_OK(Assembler(plan, settings, open_source, *flow).Run(saved));
+  return flow;
+}
+
+}  // namespace aglet::exec

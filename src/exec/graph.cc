@@ -1,0 +1,77 @@
+#include "exec/graph.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace aglet::exec {
+
+Graph::Vertex Graph::AddInput(bool retracts) {
+  nodes_.emplace_back().retracts = retracts;
+  return root();
+}
+
+Graph::Vertex Graph::Add(std::unique_ptr<Operator> step, std::span<const Vertex> inputs) {
+  Node& node = nodes_.emplace_back();
+  node.retracts = step->retracts();
+  for (const Vertex input : inputs) {
+    nodes_[input].next = root();
+    nodes_[input].place = static_cast<int>(node.inputs.size());
+    node.inputs.push_back(input);
+    node.retracts |= step->passes_retractions() && nodes_[input].retracts;
+  }
+  node.step = std::move(step);
+  return root();
+}
+
+std::vector<OperatorState*> Graph::states() const {
+  std::vector<OperatorState*> states;
+  for (const Node& node : nodes_) {
+    if (node.step && node.step->state() != nullptr) states.push_back(node.step->state());
+  }
+  return states;
+}
+
+Status Graph::Push(Vertex from, ChangeBatch batch, const Emit& result) {
+  if (batch.size() == 0) return Status::OK();
+  const std::optional<Vertex> to = nodes_[from].next;
+  if (!to) return result(std::move(batch));
+  Node& node = nodes_[*to];
+  std::unique_lock lock(node.mutex, std::defer_lock);
+  if (!node.step->concurrent()) lock.lock();
+  return node.step->Push(nodes_[from].place, std::move(batch),
+                         [&](ChangeBatch rows) { return Push(*to, std::move(rows), result); });
+}
+
+bool Graph::Wants(Vertex from) const {
+  for (auto vertex = nodes_[from].next; vertex; vertex = nodes_[*vertex].next) {
+    if (nodes_[*vertex].step->satisfied()) return false;
+  }
+  return true;
+}
+
+Times Graph::InputTimes(const Node& node) const {
+  Times times{.watermark = INT64_MAX, .ended = true};
+  for (const Vertex input : node.inputs) {
+    if (nodes_[input].output.ended) continue;
+    times.ended = false;
+    times.watermark = std::min(times.watermark, nodes_[input].output.watermark);  // none is least
+  }
+  if (times.ended) times.watermark.reset();
+  return times;
+}
+
+Status Graph::Advance(TimePoint now, bool caught_up, const Emit& result) {
+  for (Vertex vertex = 0; vertex <= root(); ++vertex) {
+    Node& node = nodes_[vertex];
+    if (!node.step) continue;
+    Times times = InputTimes(node);
+    times.now = now;
+    times.caught_up = caught_up;
+    ARROW_RETURN_NOT_OK(
+        node.step->Advance(times, [&](ChangeBatch rows) { return Push(vertex, std::move(rows), result); }));
+    node.output = {.watermark = node.step->watermark(times), .ended = times.ended || node.step->satisfied()};
+  }
+  return Status::OK();
+}
+
+}  // namespace aglet::exec

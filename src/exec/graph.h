@@ -1,0 +1,54 @@
+#pragma once
+
+#include <deque>
+#include <memory>
+#include <mutex>
+#include <span>
+#include <vector>
+
+#include "exec/operator.h"
+
+namespace aglet::exec {
+
+// A tree of operators. A batch runs through it on the thread that read it, with no queue on the way. The last vertex to
+// be added is the root.
+class Graph {
+ public:
+  using Vertex = int;
+
+  Vertex AddInput(bool retracts);
+  Vertex Add(std::unique_ptr<Operator> step, std::span<const Vertex> inputs);
+
+  Vertex root() const { return static_cast<int>(nodes_.size()) - 1; }
+  bool retracts(Vertex vertex) const { return nodes_[vertex].retracts; }
+  // Of the operators that have one, in an order that depends only on how the graph was built.
+  std::vector<OperatorState*> states() const;
+
+  // Passes on rows that come out of `from`. Safe from several threads.
+  Status Push(Vertex from, ChangeBatch batch, const Emit& result);
+  // Whether more rows out of `from` could change the result. Safe from several threads.
+  bool Wants(Vertex from) const;
+
+  // These are called while no Push runs.
+  bool ended(Vertex input) const { return nodes_[input].output.ended; }
+  void End(Vertex input) { nodes_[input].output.ended = true; }
+  Status Advance(TimePoint now, bool caught_up, const Emit& result);
+
+ private:
+  struct Node {
+    std::unique_ptr<Operator> step;  // null for an input
+    std::vector<Vertex> inputs;
+    bool retracts = false;
+    std::optional<Vertex> next;
+    int place = 0;  // among the inputs of `next`
+    Times output;
+    // Held until the rows that it gives have been passed on, so that they stay in order.
+    std::mutex mutex;
+  };
+
+  Times InputTimes(const Node& node) const;
+
+  std::deque<Node> nodes_;  // each after its inputs
+};
+
+}  // namespace aglet::exec

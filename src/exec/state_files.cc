@@ -1,0 +1,206 @@
+#include "exec/state_files.h"
+
+#include <arrow/array.h>
+#include <arrow/array/util.h>
+#include <arrow/io/interfaces.h>
+#include <arrow/scalar.h>
+#include <fmt/format.h>
+#include <parquet/arrow/reader.h>
+#include <parquet/arrow/writer.h>
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+#include <random>
+#include <utility>
+
+#include "hudi/format/parquet_adapter.h"
+
+namespace aglet::exec {
+namespace {
+
+using hudi::CatchParquet;
+using TakeEntries = std::function<Status(int32_t state, const RecordBatchPtr& entries)>;
+
+constexpr size_t kFilesToJoin = 16;
+constexpr int64_t kEntriesNotWorthReplacing = 100'000;
+constexpr int64_t kRowGroupBytes = int64_t{16} << 20;
+// If Java rolls the latest commits back, the job goes on from an earlier one, whose files must still be there.
+constexpr int64_t kSavesKept = 8;
+
+// Two copies of a job may be at the same save.
+std::string NewFileName(int64_t save) {
+  std::random_device random;
+  return fmt::format("{:010}-{:08x}{:08x}.parquet", save, random(), random());
+}
+
+const std::shared_ptr<arrow::Schema>& FileSchema() {
+  static const auto schema = arrow::schema({arrow::field("operator", arrow::int32(), false),
+                                            arrow::field("key", arrow::binary(), false),
+                                            arrow::field("value", arrow::binary())});
+  return schema;
+}
+
+// Gives each run of one operator's entries.
+Status ReadFile(Storage& folder, const std::string& name, int64_t entries, const TakeEntries& take) {
+  ARROW_ASSIGN_OR_RAISE(auto input, folder.Open(name));
+  const auto read = [&]() -> Status {
+    parquet::ReaderProperties properties;
+    properties.set_page_checksum_verification(true);
+    parquet::ArrowReaderProperties arrow_properties;
+    arrow_properties.set_batch_size(kBatchRows);
+    arrow_properties.set_pre_buffer(false);
+    parquet::arrow::FileReaderBuilder builder;
+    ARROW_RETURN_NOT_OK(builder.Open(std::move(input), properties));
+    ARROW_ASSIGN_OR_RAISE(const auto file, builder.properties(arrow_properties)->Build());
+    ARROW_ASSIGN_OR_RAISE(const auto batches, file->GetRecordBatchReader());
+    if (!batches->schema()->Equals(FileSchema()) || file->parquet_reader()->metadata()->num_rows() != entries) {
+      return Status::IOError("it is not the file that was saved");
+    }
+    for (const auto& next : *batches) {
+      ARROW_ASSIGN_OR_RAISE(const RecordBatchPtr batch, next);
+      ARROW_ASSIGN_OR_RAISE(const RecordBatchPtr pairs, batch->RemoveColumn(0));
+      const int32_t* states = batch->column_data(0)->GetValues<int32_t>(1);
+      for (int64_t begin = 0, end = 0; begin < batch->num_rows(); begin = end) {
+        while (end < batch->num_rows() && states[end] == states[begin]) ++end;
+        ARROW_RETURN_NOT_OK(take(states[begin], pairs->Slice(begin, end - begin)));
+      }
+    }
+    return Status::OK();
+  };
+  return Annotate(CatchParquet(read), folder.Describe(name));
+}
+
+}  // namespace
+
+// Makes its file with the first entries.
+class StateFiles::Writer {
+ public:
+  Writer(Storage& folder, File file) : folder_(folder), file_(std::move(file)) {}
+
+  Status Write(int32_t state, const RecordBatchPtr& entries) {
+    if (entries->num_rows() == 0) return Status::OK();
+    return CatchParquet([&]() -> Status {
+      if (!writer_) ARROW_RETURN_NOT_OK(Open());
+      if (group_bytes_ >= kRowGroupBytes) {
+        ARROW_RETURN_NOT_OK(writer_->NewBufferedRowGroup());
+        group_bytes_ = 0;
+      }
+      const int64_t rows = entries->num_rows();
+      for (const int column : {0, 1}) group_bytes_ += arrow::BinaryArray(entries->column_data(column)).total_values_length();
+      file_.entries += rows;
+      ARROW_ASSIGN_OR_RAISE(const auto states, arrow::MakeArrayFromScalar(arrow::Int32Scalar(state), rows));
+      return writer_->WriteRecordBatch(
+          *arrow::RecordBatch::Make(FileSchema(), rows, {states, entries->column(0), entries->column(1)}));
+    });
+  }
+
+  // Adds the file, if there is one.
+  Status Close(std::vector<File>& files) {
+    if (!writer_) return Status::OK();
+    ARROW_RETURN_NOT_OK(CatchParquet([&] { return writer_->Close(); }));
+    ARROW_RETURN_NOT_OK(output_->Close());
+    files.push_back(file_);
+    return Status::OK();
+  }
+
+ private:
+  Status Open() {
+    ARROW_ASSIGN_OR_RAISE(output_, folder_.Create(file_.name));
+    const auto properties = parquet::WriterProperties::Builder()
+                                .compression(arrow::Compression::SNAPPY)
+                                ->disable_dictionary()
+                                ->enable_dictionary("operator")
+                                ->disable_statistics()
+                                ->disable_write_page_index()
+                                ->enable_page_checksum()
+                                ->build();
+    return parquet::arrow::FileWriter::Open(*FileSchema(), arrow::default_memory_pool(), output_, properties)
+        .Value(&writer_);
+  }
+
+  Storage& folder_;
+  File file_;
+  std::shared_ptr<arrow::io::OutputStream> output_;
+  std::unique_ptr<parquet::arrow::FileWriter> writer_;
+  int64_t group_bytes_ = 0;
+};
+
+Status StateFiles::Restore(const nlohmann::json& manifest) {
+  if (!manifest.is_null()) {
+    saves_ = manifest.at("saves");
+    for (const auto& file : manifest.at("files")) files_.push_back({file.at("name"), file.at("entries"), file.at("level")});
+    for (const auto& file : manifest.at("retired")) retired_.push_back({file.at("name"), file.at("save")});
+  }
+  // Only files that are there now are ever taken for leftovers. Another copy of the job may yet commit one of them, but
+  // then this copy never commits, and never sweeps.
+  ARROW_ASSIGN_OR_RAISE(const auto present, folder_->List(""));
+  for (const FileEntry& entry : present) {
+    if (std::ranges::count(files_, entry.name, &File::name) + std::ranges::count(retired_, entry.name, &Retired::name) == 0) {
+      unwanted_.push_back(entry.name);
+    }
+  }
+  for (const File& file : files_) {
+    ARROW_RETURN_NOT_OK(ReadFile(*folder_, file.name, file.entries, [&](int32_t state, const RecordBatchPtr& entries) {
+      if (state < 0 || state >= std::ssize(states_)) return Status::IOError("it names no operator of this query");
+      return states_[state]->Restore(*entries);
+    }));
+  }
+  return Status::OK();
+}
+
+Result<nlohmann::json> StateFiles::Save() {
+  ++saves_;
+  int64_t stored = 0;
+  int64_t current = 0;
+  for (const File& file : files_) stored += file.entries;
+  for (const OperatorState* state : states_) current += state->entries();
+  ARROW_RETURN_NOT_OK(Append(/*all=*/stored > 2 * current + kEntriesNotWorthReplacing));
+  ARROW_RETURN_NOT_OK(JoinNewest());
+  std::erase_if(retired_, [&](const Retired& file) {
+    const bool expired = file.save + kSavesKept <= saves_;
+    if (expired) unwanted_.push_back(file.name);
+    return expired;
+  });
+
+  nlohmann::json manifest{{"saves", saves_}, {"files", nlohmann::json::array()}, {"retired", nlohmann::json::array()}};
+  for (const auto& [name, entries, level] : files_) {
+    manifest["files"].push_back({{"name", name}, {"entries", entries}, {"level", level}});
+  }
+  for (const auto& [name, save] : retired_) manifest["retired"].push_back({{"name", name}, {"save", save}});
+  return manifest;
+}
+
+Status StateFiles::Append(bool all) {
+  if (all) Retire(0);
+  Writer writer(*folder_, {NewFileName(saves_)});
+  for (int32_t state = 0; state < std::ssize(states_); ++state) {
+    ARROW_RETURN_NOT_OK(
+        states_[state]->Export(all, [&](const RecordBatchPtr& entries) { return writer.Write(state, entries); }));
+  }
+  return writer.Close(files_);
+}
+
+Status StateFiles::JoinNewest() {
+  while (files_.size() >= kFilesToJoin) {
+    const auto newest = std::span(files_).last(kFilesToJoin);
+    if (newest.front().level != newest.back().level) break;
+    Writer writer(*folder_, {.name = NewFileName(saves_), .level = newest.back().level + 1});
+    for (const File& file : newest) {
+      ARROW_RETURN_NOT_OK(ReadFile(*folder_, file.name, file.entries, std::bind_front(&Writer::Write, &writer)));
+    }
+    Retire(files_.size() - kFilesToJoin);
+    ARROW_RETURN_NOT_OK(writer.Close(files_));
+  }
+  return Status::OK();
+}
+
+void StateFiles::Retire(size_t first_file) {
+  for (size_t i = first_file; i < files_.size(); ++i) retired_.push_back({files_[i].name, saves_});
+  files_.resize(first_file);
+}
+
+void StateFiles::Sweep() {
+  std::erase_if(unwanted_, [&](const std::string& name) { return folder_->Delete(name, Durability::kUnsynced).ok(); });
+}
+
+}  // namespace aglet::exec

@@ -1,0 +1,172 @@
+#include "exec/stateless.h"
+
+#include <arrow/array.h>
+#include <arrow/builder.h>
+#include <arrow/compute/exec.h>
+
+#include <algorithm>
+#include <atomic>
+
+namespace aglet::exec {
+namespace {
+
+// An update of which only one half is kept becomes an insert or a delete. So does a -U whose +U is not the next row.
+std::vector<RowKind> KeepKinds(const std::vector<RowKind>& kinds, const arrow::BooleanArray& keep) {
+  const auto kept = [&](int64_t row) { return keep.IsValid(row) && keep.Value(row); };
+  std::vector<RowKind> result;
+  for (int64_t row = 0; row < std::ssize(kinds); ++row) {
+    if (!kept(row)) continue;
+    RowKind kind = kinds[row];
+    if (kind == RowKind::kUpdateBefore &&
+        (row + 1 == std::ssize(kinds) || kinds[row + 1] != RowKind::kUpdateAfter || !kept(row + 1))) {
+      kind = RowKind::kDelete;
+    } else if (kind == RowKind::kUpdateAfter && row > 0 && kinds[row - 1] == RowKind::kUpdateBefore && !kept(row - 1)) {
+      kind = RowKind::kInsert;
+    }
+    result.push_back(kind);
+  }
+  return result;
+}
+
+Result<ChangeBatch> KeepRows(ChangeBatch batch, const std::shared_ptr<arrow::Array>& mask) {
+  const auto& keep = static_cast<const arrow::BooleanArray&>(*mask);
+  const int64_t count = keep.true_count();
+  if (count == batch.size()) return batch;
+  if (count == 0) return ChangeBatch{};
+  if (batch.rows->num_columns() == 0) return ChangeBatch{batch.rows->Slice(0, count), KeepKinds(batch.kinds, keep)};
+  ARROW_ASSIGN_OR_RAISE(const arrow::Datum rows, arrow::compute::CallFunction("filter", {batch.rows, mask}));
+  return ChangeBatch{rows.record_batch(), KeepKinds(batch.kinds, keep)};
+}
+
+class Filter final : public Transform {
+ public:
+  explicit Filter(sql::Evaluator condition) : condition_(std::move(condition)) {}
+
+  Status Apply(ChangeBatch batch, const Emit& emit) override {
+    ARROW_ASSIGN_OR_RAISE(const auto mask, condition_(*batch.rows));
+    ARROW_ASSIGN_OR_RAISE(batch, KeepRows(std::move(batch), mask));
+    return emit(std::move(batch));
+  }
+
+ private:
+  sql::Evaluator condition_;
+};
+
+class Projection final : public Transform {
+ public:
+  Projection(std::vector<sql::Evaluator> columns, std::shared_ptr<arrow::Schema> schema)
+      : columns_(std::move(columns)), schema_(std::move(schema)) {}
+
+  Status Apply(ChangeBatch batch, const Emit& emit) override {
+    arrow::ArrayVector arrays(columns_.size());
+    for (size_t i = 0; i < arrays.size(); ++i) {
+      auto array = columns_[i](*batch.rows);
+      if (!array.ok()) return Annotate(array.status(), "column `" + schema_->field(static_cast<int>(i))->name() + "`");
+      arrays[i] = *std::move(array);
+    }
+    batch.rows = arrow::RecordBatch::Make(schema_, batch.size(), std::move(arrays));
+    return emit(std::move(batch));
+  }
+
+ private:
+  std::vector<sql::Evaluator> columns_;
+  std::shared_ptr<arrow::Schema> schema_;
+};
+
+class UnionAll final : public Transform {
+ public:
+  explicit UnionAll(std::shared_ptr<arrow::Schema> schema) : schema_(std::move(schema)) {}
+
+  Status Apply(ChangeBatch batch, const Emit& emit) override {
+    batch.rows = arrow::RecordBatch::Make(schema_, batch.size(), batch.rows->column_data());
+    return emit(std::move(batch));
+  }
+
+ private:
+  std::shared_ptr<arrow::Schema> schema_;
+};
+
+class FirstRows final : public Transform {
+ public:
+  explicit FirstRows(const sql::Limit& limit)
+      : begin_(limit.offset), end_(limit.offset + std::min(limit.rows, INT64_MAX - limit.offset)) {}
+
+  Status Apply(ChangeBatch batch, const Emit& emit) override {
+    const int64_t before = seen_.fetch_add(batch.size());
+    const int64_t begin = std::clamp<int64_t>(begin_ - before, 0, batch.size());
+    const int64_t end = std::clamp<int64_t>(end_ - before, 0, batch.size());
+    batch.rows = batch.rows->Slice(begin, end - begin);
+    if (!batch.kinds.empty()) batch.kinds = {batch.kinds.begin() + begin, batch.kinds.begin() + end};
+    return emit(std::move(batch));
+  }
+
+  bool satisfied() const override { return seen_ >= end_; }
+
+ private:
+  int64_t begin_;
+  int64_t end_;
+  std::atomic<int64_t> seen_ = 0;
+};
+
+class NotNullEnforcer final : public Transform {
+ public:
+  NotNullEnforcer(TableDefinition table, bool drop) : table_(std::move(table)), drop_(drop) {}
+
+  Status Apply(ChangeBatch batch, const Emit& emit) override {
+    std::vector<bool> keep;
+    for (int i = 0; i < batch.rows->num_columns(); ++i) {
+      const Column& column = table_.columns[i];
+      if (column.type.nullable || batch.rows->column_data(i)->GetNullCount() == 0) continue;
+      const auto values = batch.rows->column(i);
+      const bool key = std::ranges::count(table_.primary_key, column.name) > 0;
+      for (int64_t row = 0; row < batch.size(); ++row) {
+        // A retraction needs no more than its key.
+        if (values->IsValid(row) || (!key && IsRetraction(batch.kind(row)))) continue;
+        if (!drop_) {
+          return Status::Invalid("the column `", column.name, "` is NOT NULL, but is given NULL; to skip such rows, ",
+                                 "SET 'table.exec.sink.not-null-enforcer' = 'DROP'");
+        }
+        keep.resize(batch.size(), true);
+        keep[row] = false;
+      }
+    }
+    if (keep.empty()) return emit(std::move(batch));
+    arrow::BooleanBuilder builder;
+    ARROW_RETURN_NOT_OK(builder.AppendValues(keep));
+    ARROW_ASSIGN_OR_RAISE(const auto mask, builder.Finish());
+    ARROW_ASSIGN_OR_RAISE(batch, KeepRows(std::move(batch), mask));
+    return emit(std::move(batch));
+  }
+
+ private:
+  TableDefinition table_;
+  bool drop_;
+};
+
+}  // namespace
+
+Result<std::unique_ptr<Transform>> MakeFilter(const sql::Filter& filter, const absl::TimeZone& context) {
+  ARROW_ASSIGN_OR_RAISE(sql::Evaluator condition, sql::Compile(filter.condition, context));
+  return std::make_unique<Filter>(std::move(condition));
+}
+
+Result<std::unique_ptr<Transform>> MakeProjection(const sql::Project& project, std::span<const Column> columns,
+                                                  const absl::TimeZone& context) {
+  std::vector<sql::Evaluator> evaluators;
+  for (const sql::Expression& expression : project.expressions) {
+    ARROW_ASSIGN_OR_RAISE(evaluators.emplace_back(), sql::Compile(expression, context));
+  }
+  return std::make_unique<Projection>(std::move(evaluators), ToArrowSchema(columns));
+}
+
+std::unique_ptr<Transform> MakeUnionAll(std::span<const Column> columns) {
+  return std::make_unique<UnionAll>(ToArrowSchema(columns));
+}
+
+std::unique_ptr<Transform> MakeFirstRows(const sql::Limit& limit) { return std::make_unique<FirstRows>(limit); }
+
+std::unique_ptr<Transform> MakeNotNullEnforcer(const TableDefinition& table, bool drop) {
+  return std::make_unique<NotNullEnforcer>(table, drop);
+}
+
+}  // namespace aglet::exec
