@@ -125,7 +125,7 @@ Status Job::Attempt::CheckSiblings() const {
         return Checkpoint::HasState(sink_->positions().at(name));
       })) {
     return Status::Invalid(
-        "the table holds the state of another query over the same sources, which does not fit this one. If the query "
+        "the table holds the state of another query over the same source, which does not fit this one. If the query "
         "was edited, ",
         kStartAgain, ". If both are to fill the table, SET 'execution.savepoint.ignore-unclaimed-state' = 'true'");
   }

@@ -1,5 +1,6 @@
 #include "exec/checkpoint.h"
 
+#include <absl/strings/match.h>
 #include <absl/strings/str_join.h>
 #include <fmt/format.h>
 
@@ -81,7 +82,9 @@ Result<bool> Checkpoint::Resume(const Positions& stored, const std::string& know
 std::vector<std::string> Checkpoint::Siblings(const Positions& stored) const {
   std::vector<std::string> names;
   for (const auto& [name, value] : stored) {
-    if (name != name_ && name.ends_with(name_.substr(prefix_.size() - 1))) names.push_back(name);
+    const std::string sources = "+" + name.substr(name.find('/') + 1) + "+";
+    const auto reads = [&](const std::string& source) { return absl::StrContains(sources, "+" + source + "+"); };
+    if (name != name_ && std::ranges::any_of(source_names_, reads)) names.push_back(name);
   }
   return names;
 }

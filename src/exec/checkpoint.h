@@ -25,7 +25,7 @@ class Checkpoint {
   const std::string& name() const { return name_; }
   bool found() const { return stored_sources_.has_value(); }
   bool stateful() const { return !flow_.graph.states().empty(); }
-  // Those in `stored` that belong to other INSERTs from the same sources.
+  // Those in `stored` that belong to other INSERTs from any of the same sources.
   std::vector<std::string> Siblings(const Positions& stored) const;
 
   static bool HasState(const std::string& position);

@@ -39,7 +39,8 @@ Status Lanes::failure() const {
 }
 
 void Lanes::Run(int lane) {
-  for (bool at_barrier = true; Proceed(at_barrier);) {
+  // A source may have moved its position when it made the stage.
+  for (bool at_barrier = false; Proceed(at_barrier);) {
     Result<SplitReader::Step> step = readers_[lane]->Next();
     if (!step.ok()) return End(step.status(), at_barrier);
     const Result<bool> wants_more = consumer_(lane, std::move(step->batch));
