@@ -12,8 +12,9 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from tools.bench.measure import BenchmarkError
+from tools.bench.result import Result
 from tools.bench.runner import FULL_SIZE_ROWS, Runner
-from tools.bench.workloads import SLOW_WORKLOADS, WORKLOADS, Result
+from tools.bench.workloads import SLOW_WORKLOADS, WORKLOADS
 from tools.environment import CACHE
 from tools.peers.jvm import PeerError
 

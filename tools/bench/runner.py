@@ -77,7 +77,7 @@ class Runner:
         if "PORT" in template.get_identifiers():
             values["PORT"] = self.mysql.port
         path = folder / "script.sql"
-        path.write_text(template.substitute(values, WAREHOUSE=folder, ROWS=self.rows, KEYS=self.rows // 5))
+        path.write_text(template.substitute({"ROWS": self.rows, "KEYS": self.rows // 5} | values, WAREHOUSE=folder))
         return path
 
     def median(self, run: Callable[[Path], Measurement], copy_of: Path | None = None) -> Measurement:
@@ -106,7 +106,7 @@ class Runner:
         command = [*self.mysql.client_command(), "--quick", "--skip-column-names", "-e", f"SELECT * FROM test.{table}"]
         return self.median(lambda folder: measure_process(command, None, folder, discard_output=True))
 
-    def flink(self, workload: str, committed: Callable[[WriteStats], bool] | None = None) -> Measurement:
+    def flink(self, workload: str, committed: Callable[[WriteStats], bool] | None = None, **values: object) -> Measurement:
         """One run. An endless job is killed once the statistics of its commits satisfy `committed`."""
         folder = self.new_folder()
         commits: dict[Path, WriteStats] = {}  # Kept, because archival removes their files.
@@ -120,7 +120,8 @@ class Runner:
                     commits[path] = [stats for partition in partitions for stats in partition]
             return committed is not None and committed([stats for commit in commits.values() for stats in commit])
 
-        measurement = measure_process(*flink.sql_client(self.script(workload, folder), folder), folder, until=finished)
-        if not (finished() or committed is None and commits):
+        script = self.script(workload, folder, **values)
+        measurement = measure_process(*flink.sql_client(script, folder), folder, until=finished)
+        if not (finished() or committed is None and any(folder.glob("**/.hoodie/*commit"))):
             raise BenchmarkError("Flink ended before committing its rows")
         return measurement

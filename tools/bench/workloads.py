@@ -5,21 +5,18 @@ Spark checks every value of Aglet's table. Without peers, Aglet only counts its 
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import Any
 
-from tools.bench import inputs
+from tools.bench import inputs, queries
 from tools.bench.measure import BenchmarkError, Measurement, measure_process, measure_spark
-from tools.bench.runner import Runner, WriteStats, last_row
+from tools.bench.result import DEFAULT_BUDGET_MB, Result, check_rows, inserted, require
+from tools.bench.runner import Runner, last_row
 from tools.environment import AGLET
 from tools.peers import hudi_rs
 
 WARM_UP_ROWS = 1_000_000
 NARROW_LOAD_PEAK_MB = 500
-DEFAULT_BUDGET_MB = 1024
-QUERY_TYPE = "hoodie.datasource.query.type"
 
 # Spelled so that MySQL and Spark give the same text: they print doubles and timestamps differently.
 ORDER_COLUMNS = (
@@ -28,61 +25,12 @@ ORDER_COLUMNS = (
 )
 
 
-@dataclass
-class Result:
-    aglet: Measurement
-    peers: dict[str, Measurement] = field(default_factory=dict)
-    targets: list[tuple[str, str, bool]] = field(default_factory=list)  # What was found, the target, whether it holds.
-
-    def compare_with_drain(self, drain: Measurement, at_most: int | None) -> None:
-        self.peers["drain"] = drain
-        if at_most:
-            ratio = self.aglet.wall_s / drain.wall_s
-            self.targets.append((f"{ratio:.2f}x the drain's time", f"at most {at_most}x", ratio <= at_most))
-
-    def limit_memory(self, at_most_mb: int) -> None:
-        peak_mb = self.aglet.peak_mb
-        self.targets.append((f"{peak_mb:.0f} MB", f"at most {at_most_mb} MB", peak_mb <= at_most_mb))
-
-    def compare_speed(self, name: str, peer: Measurement, at_least: int) -> None:
-        self.peers[name] = peer
-        ratio = peer.wall_s / self.aglet.wall_s
-        self.targets.append((f"{ratio:.1f}x as fast as {name}", f"at least {at_least}x", ratio >= at_least))
-
-    def compare_with_flink(self, flink: Measurement, at_least: int) -> None:
-        self.compare_speed("Flink", flink, at_least)
-        share = self.aglet.peak_mb / flink.peak_mb
-        self.targets.append((f"{share:.1%} of Flink's memory", "at most 10%", share <= 0.1))
-
-
-def require(what: str, found: object, expected: object) -> None:
-    if found != expected:
-        raise BenchmarkError(f"wrong result: {what} gives {found}, expected {expected}")
-
-
-def check_rows(
-    runner: Runner, run: Measurement, columns: str, expected: list[Any], query_type: str = "snapshot"
-) -> None:
-    if runner.with_peers:
-        with runner.spark() as spark:
-            found = inputs.aggregate(spark, run.table, *inputs.checksum(columns), options={QUERY_TYPE: query_type})
-        require("Spark's count and checksum", found, expected)
-    else:
-        count = runner.count_with_aglet(run.folder / "script.sql", f", '{QUERY_TYPE}' = '{query_type}'")
-        require("count(*)", count, expected[0])
-
-
 def mirror(runner: Runner, workload: str, table: str, columns: str) -> Result:
     # Reading the table first also brings it into MySQL's buffer pool, for Aglet and its peers alike.
     (expected,) = runner.mysql.sql(f"SELECT {', '.join(inputs.checksum(columns))} FROM test.{table}")
     result = Result(runner.aglet(workload))
     check_rows(runner, result.aglet, columns, [int(value) for value in expected])
     return result
-
-
-def inserted(rows: int, commits: WriteStats) -> bool:
-    # Flink counts some new rows of a log file as updates.
-    return rows <= sum(int(stats["numWrites" if ".log." in stats["path"] else "numInserts"]) for stats in commits)
 
 
 def narrow_snapshot(workload: str, runner: Runner, times_flink: int | None = None) -> Result:
@@ -212,6 +160,11 @@ WORKLOADS: dict[str, Callable[[Runner], Result]] = {
     "cow-upsert": cow_upsert,
     "mor-read": mor_read,
     "compaction": compaction,
+    "small-join": queries.small_join,
+    "filter": queries.filtered_copy,
+    "stream-join": queries.stream_join,
+    "stream-groups": queries.stream_groups,
+    "state-commit": queries.state_commit,
 }
 # Run only when named, because Flink needs several minutes for it.
 SLOW_WORKLOADS: dict[str, Callable[[Runner], Result]] = {
