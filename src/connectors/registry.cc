@@ -61,6 +61,17 @@ Result<std::unique_ptr<Source>> OpenSource(ScanRequest request) {
 
 Result<std::unique_ptr<Sink>> OpenSink(WriteRequest request) { return Open(request); }
 
+bool KeepsState(const TableDefinition& table) {
+  TableDefinition prepared = table;
+  const Result<const Connector*> connector = Prepare(prepared);
+  return connector.ok() && (*connector)->open_sink == hudi::OpenSink;
+}
+
+Result<std::shared_ptr<Storage>> OpenStateFolder(TableDefinition table, std::string_view position_name) {
+  ARROW_RETURN_NOT_OK(Prepare(table));
+  return hudi::OpenStateFolder(table, position_name);
+}
+
 std::vector<std::string> SinkKey(const TableDefinition& table) {
   if (!table.primary_key.empty()) return table.primary_key;
   const std::string fields = table.options.GetString("hoodie.datasource.write.recordkey.field", "uuid");

@@ -7,11 +7,16 @@
 
 #include "base/sink.h"
 #include "base/source.h"
+#include "storage/storage.h"
 
 namespace aglet {
 
 Result<std::unique_ptr<Source>> OpenSource(ScanRequest request);
 Result<std::unique_ptr<Sink>> OpenSink(WriteRequest request);
+
+// Whether the table's sink stores positions, and so can keep the state that goes with one.
+bool KeepsState(const TableDefinition& table);
+Result<std::shared_ptr<Storage>> OpenStateFolder(TableDefinition table, std::string_view position_name);
 
 // The columns by which the table's sink tells one row from another. Empty if it has none.
 std::vector<std::string> SinkKey(const TableDefinition& table);

@@ -197,12 +197,12 @@ Status Job::Attempt::Advance() {
 }
 
 Status Job::Attempt::Commit(bool last) {
+  const auto started = SteadyClock::now();
   ARROW_RETURN_NOT_OK(Advance());
   if (!target_) return Status::OK();
 
   const int64_t rows = job_.rows_written_ - job_.rows_committed_;
   const TimePoint now = spec_.settings.runtime.clock->Now();
-  const auto started = SteadyClock::now();
   std::optional<NamedPosition> position;
   if (checkpoint_) {
     // The first position cannot wait: without it, a source that starts at its latest change would skip some next time.

@@ -36,15 +36,20 @@ class Measurement:
         return sum(path.stat().st_size for path in self.table.rglob("*") if path.is_file()) / 2**20
 
 
+def cpu_s_of(pid: int) -> float:
+    user_ticks, system_ticks = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:13]
+    return (int(user_ticks) + int(system_ticks)) / os.sysconf("SC_CLK_TCK")
+
+
 def measure_process(
     command: Sequence[str | Path],
     environment: Mapping[str, str] | None,
     folder: Path,
     *,
-    until: Callable[[], bool] | None = None,
+    until: Callable[[int], bool] | None = None,
     discard_output: bool = False,
 ) -> Measurement:
-    """From the start of the process to its end, or to when `until` holds, at which it is killed."""
+    """From the start of the process to its end, or to when `until` holds for its id, at which it is killed."""
     os.sync()  # So that this run does not pay for writing an earlier one's files.
     with open(os.devnull if discard_output else folder / "stdout", "w") as out, open(folder / "stderr", "w") as err:
         started = time.monotonic()
@@ -55,7 +60,7 @@ def measure_process(
     try:
         while True:
             waiter.join(POLL_INTERVAL_S)
-            if (ended := not waiter.is_alive()) or (until and until()):
+            if (ended := not waiter.is_alive()) or (until and until(process.pid)):
                 break
             if time.monotonic() - started > TIME_LIMIT_S:
                 raise BenchmarkError(f"{command[0]} still ran after {TIME_LIMIT_S} s")
@@ -77,13 +82,9 @@ def measure_spark(spark: Spark, folder: Path, work: Callable[[], object]) -> Mea
     (child,) = Path(f"/proc/{spark.pid}/task/{spark.pid}/children").read_text().split()
     jvm = Path("/proc") / child
 
-    def cpu_s() -> float:
-        user_ticks, system_ticks = (jvm / "stat").read_text().rpartition(")")[2].split()[11:13]
-        return (int(user_ticks) + int(system_ticks)) / os.sysconf("SC_CLK_TCK")
-
     os.sync()
-    started, cpu_before_s = time.monotonic(), cpu_s()
+    started, cpu_before_s = time.monotonic(), cpu_s_of(int(child))
     work()
     wall_s = time.monotonic() - started
     (peak_kb,) = re.findall(r"VmHWM:\s*(\d+)", (jvm / "status").read_text())
-    return Measurement(wall_s, cpu_s() - cpu_before_s, int(peak_kb) / 1024, folder)
+    return Measurement(wall_s, cpu_s_of(int(child)) - cpu_before_s, int(peak_kb) / 1024, folder)

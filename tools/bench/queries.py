@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from tools.bench import inputs
-from tools.bench.measure import Measurement, measure_process
+from tools.bench.measure import Measurement, cpu_s_of, measure_process
 from tools.bench.result import DEFAULT_BUDGET_MB, Result, check_rows, inserted, require
 from tools.bench.runner import FULL_SIZE_ROWS, Runner
 from tools.environment import AGLET
@@ -77,27 +77,35 @@ def stream_groups(runner: Runner) -> Result:
     return streamed(runner, "stream-groups", runner.rows, "basket, items, total, customer_id", query)
 
 
-def commit_cost(runner: Runner, keys: int) -> tuple[Measurement, float]:
-    """A live job, and the median time of its commits after the one that loads its keys."""
+def commit_cost(runner: Runner, keys: int) -> tuple[Measurement, dict[str, float]]:
+    """A live job, and what a commit takes once it has its keys: the median time, and the mean of all its CPU time."""
     folder = runner.new_folder()
-    wanted = max(3, 30 * runner.rows // FULL_SIZE_ROWS)
-    interval_ms = max(20, 1000 * runner.rows // FULL_SIZE_ROWS)
-    script = runner.script("state-commit", folder, KEYS=keys, INTERVAL=interval_ms)
+    wanted = max(3, 40 * runner.rows // FULL_SIZE_ROWS)
+    script = runner.script("state-commit", folder, KEYS=keys, INTERVAL=max(20, 1000 * runner.rows // FULL_SIZE_ROWS))
+    times_s: list[float] = []
+    cpu_s_by_commits: dict[int, float] = {}
 
-    def times_s() -> list[float]:
-        times = re.findall(r"committed .* in ([\d.]+) (m?s)\n", (folder / "stderr").read_text())
-        return [float(number) * SECONDS_BY_UNIT[unit] for number, unit in times[1:]]
+    def enough(pid: int) -> bool:
+        logged = re.findall(r"committed .* in ([\d.]+) (m?s)\n", (folder / "stderr").read_text())
+        times_s[:] = [float(number) * SECONDS_BY_UNIT[unit] for number, unit in logged]
+        if times_s:
+            cpu_s_by_commits.setdefault(len(times_s), cpu_s_of(pid))
+        return len(times_s) > wanted and len(cpu_s_by_commits) > 1
 
-    run = measure_process([AGLET, "-f", script], None, folder, until=lambda: len(times_s()) >= wanted)
+    run = measure_process([AGLET, "-f", script], None, folder, until=enough)
     require("count(*)", runner.count_with_aglet(script), keys)
-    return run, statistics.median(times_s())
+    first, *_, last = cpu_s_by_commits
+    cpu_s = (cpu_s_by_commits[last] - cpu_s_by_commits[first]) / (last - first)
+    return run, {"time": statistics.median(times_s[1:]), "CPU time": cpu_s}
 
 
 def state_commit(runner: Runner) -> Result:
-    small, small_s = commit_cost(runner, runner.rows // 100)
-    large, large_s = commit_cost(runner, runner.rows)
+    small, small_costs = commit_cost(runner, runner.rows // 100)
+    large, large_costs = commit_cost(runner, runner.rows)
     result = Result(large, {"small": small})
-    of_what = f"the commit's time with a hundredth of the keys ({large_s * 1000:.0f} and {small_s * 1000:.0f} ms)"
-    result.limit_ratio(large_s / small_s, of_what, 2)
+    for name, large_s in large_costs.items():
+        small_s = max(small_costs[name], 0.001)  # The clocks tick no finer.
+        of_what = f"a commit's {name} with a hundredth of the keys ({large_s * 1000:.0f} and {small_s * 1000:.0f} ms)"
+        result.limit_ratio(large_s / small_s, of_what, 2)
     result.limit_memory(DEFAULT_BUDGET_MB)
     return result

@@ -121,7 +121,7 @@ class Runner:
             return committed is not None and committed([stats for commit in commits.values() for stats in commit])
 
         script = self.script(workload, folder, **values)
-        measurement = measure_process(*flink.sql_client(script, folder), folder, until=finished)
+        measurement = measure_process(*flink.sql_client(script, folder), folder, until=lambda _: finished())
         if not (finished() or committed is None and any(folder.glob("**/.hoodie/*commit"))):
             raise BenchmarkError("Flink ended before committing its rows")
         return measurement

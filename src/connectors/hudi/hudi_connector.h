@@ -6,6 +6,7 @@
 #include "base/result.h"
 #include "base/sink.h"
 #include "base/source.h"
+#include "storage/storage.h"
 
 namespace aglet::hudi {
 
@@ -13,5 +14,8 @@ Result<std::unique_ptr<Source>> OpenSource(const ScanRequest& request);
 
 // Creates the table if there is none.
 Result<std::unique_ptr<Sink>> OpenSink(const WriteRequest& request);
+
+// Where the INSERT with that position keeps its operators' state.
+Result<std::shared_ptr<Storage>> OpenStateFolder(const TableDefinition& table, std::string_view position_name);
 
 }  // namespace aglet::hudi
