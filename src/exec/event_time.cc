@@ -2,7 +2,6 @@
 
 #include <absl/strings/numbers.h>
 #include <arrow/array.h>
-#include <arrow/builder.h>
 
 #include <algorithm>
 #include <mutex>
@@ -51,12 +50,11 @@ class Watermarker final : public Transform, OperatorState {
     if (std::exchange(exported_, {greatest_, watermark_}) == std::pair(greatest_, watermark_) && !all) {
       return Status::OK();
     }
-    arrow::BinaryBuilder keys;
-    arrow::BinaryBuilder values;
-    ARROW_RETURN_NOT_OK(keys.AppendValues({"greatest", "watermark"}));
-    ARROW_RETURN_NOT_OK(values.AppendValues({std::to_string(greatest_), std::to_string(watermark_)}));
-    ARROW_ASSIGN_OR_RAISE(const auto key_array, keys.Finish());
-    ARROW_ASSIGN_OR_RAISE(const auto value_array, values.Finish());
+    const SqlType bytes{TypeKind::kVarbinary, SqlType::kUnlimited};
+    const sql::Value keys[] = {{"greatest"}, {"watermark"}};
+    const sql::Value values[] = {{std::to_string(greatest_)}, {std::to_string(watermark_)}};
+    ARROW_ASSIGN_OR_RAISE(const auto key_array, sql::ToArray(keys, bytes));
+    ARROW_ASSIGN_OR_RAISE(const auto value_array, sql::ToArray(values, bytes));
     const auto schema = arrow::schema({{"key", arrow::binary()}, {"value", arrow::binary()}});
     return take(arrow::RecordBatch::Make(schema, 2, {key_array, value_array}));
   }

@@ -4,8 +4,6 @@
 #include <ranges>
 #include <utility>
 
-#include "sql/plan_analysis.h"
-
 namespace aglet::exec {
 namespace {
 
@@ -46,7 +44,6 @@ Result<Scans> Scans::Open(const sql::PlanNode& query, ScanRequest request, const
   std::vector<Found> found;
   FindScans(query, false, found);
   request.runtime.memory_bytes /= std::clamp<int64_t>(std::ssize(found), 1, kMostShares);
-  if (sql::DependsOnArrival(query)) request.runtime.threads = 1;
 
   Scans scans;
   const bool batch_mode = request.batch_mode;
