@@ -68,8 +68,7 @@ Status Job::Attempt::Run() {
 Status Job::Attempt::OpenSources() {
   Settings settings = spec_.settings;
   settings.commit_interval = interval();
-  ARROW_ASSIGN_OR_RAISE(auto flow, Dataflow::Make(spec_.plan, settings, spec_.open_source,
-                                                  /*saved=*/target_ && KeepsState(target_->table)));
+  ARROW_ASSIGN_OR_RAISE(auto flow, Dataflow::Make(spec_.plan, settings, spec_.open_source));
   const std::lock_guard lock(job_.mutex_);
   flow_.swap(flow);
   job_.flow_ = flow_.get();

@@ -58,25 +58,42 @@ bool IsChain(const PlanNode& node) {
   return (node.As<sql::Filter>() || node.As<sql::Project>() || IsPlainLimit(node)) && IsChain(node.inputs[0]);
 }
 
+bool IsUnstable(const sql::Expression& expression, const std::vector<int>& unstable) {
+  if (expression.kind == sql::Expression::Kind::kColumn) return std::ranges::count(unstable, expression.column) > 0;
+  return !sql::IsDeterministic(expression) ||
+         std::ranges::any_of(expression.operands, [&](const auto& operand) { return IsUnstable(operand, unstable); });
+}
+
+// For a step without state, given those of one input.
+void AddUnstable(const PlanNode& node, const std::vector<int>& of_input, std::vector<int>& columns) {
+  const auto* project = node.As<sql::Project>();
+  for (int column = 0; column < std::ssize(node.columns); ++column) {
+    const bool unstable =
+        project ? IsUnstable(project->expressions[column], of_input) : std::ranges::count(of_input, column) > 0;
+    if (unstable && std::ranges::count(columns, column) == 0) columns.push_back(column);
+  }
+}
+
 class Assembler {
  public:
   Assembler(const sql::Plan& plan, const Settings& settings, const SourceOpener& open_source, Dataflow& flow)
       : plan_(plan), settings_(settings), open_source_(open_source), flow_(flow), graph_(flow.graph) {}
 
-  Status Run(bool saved) {
+  Status Run() {
     const PlanNode& query = plan_.query;
     ARROW_ASSIGN_OR_RAISE(scans_, Scans::Open(query, Request(), open_source_));
     const bool finite = scans_.Finite(query);
-    saved_ = saved && !finite;
     ChooseKey();
     ShareMemory();
 
-    ARROW_ASSIGN_OR_RAISE(Built result, BuildResult());
+    ARROW_ASSIGN_OR_RAISE(Built result, Build(query));
+    if (!finite && graph_.retracts(result.vertex) && !key_to_materialize_.empty()) {
+      ARROW_ASSIGN_OR_RAISE(result, Materialize(result));
+    }
     if (plan_.target) {
       if (plan_.target->overwrite && !result.ends) {
         return Status::Invalid("INSERT OVERWRITE needs a source that ends; SET 'execution.runtime-mode' = 'batch'");
       }
-      if (counts_rows_ && !result.ends) return NeedsBatchMode("an INSERT with a LIMIT on only some of its rows");
       result = Then(result, MakeNotNullEnforcer(plan_.target->table, settings_.drop_null_rows));
     }
     flow_.bounded = result.ends;
@@ -92,12 +109,12 @@ class Assembler {
   struct Built {
     Vertex vertex;
     bool ends;
+    std::vector<int> unstable;  // the columns in which a retraction may differ from its row, such as NOW()
   };
 
   ScanRequest Request() const {
-    return {.batch_mode = settings_.batch_mode,
-            .commit_interval = settings_.commit_interval,
-            .runtime = settings_.runtime};
+    return {
+        .batch_mode = settings_.batch_mode, .commit_interval = settings_.commit_interval, .runtime = settings_.runtime};
   }
 
   // The result's unique key, and the sink's if that is not known to be unique.
@@ -109,8 +126,12 @@ class Assembler {
     const auto in_sink_key = [&](int column) { return std::ranges::count(sink_key, column) > 0; };
 
     std::optional<std::vector<int>> best;
-    for (auto& key : sql::UniqueKeys(plan_.query, [&](const sql::Scan& scan) { return scans_.traits(scan).keyed; })) {
-      if (std::ranges::all_of(key, in_sink_key) && (!best || key.size() > best->size())) best = std::move(key);
+    const auto* scan = plan_.query.Find<sql::Scan>();
+    if (IsChain(plan_.query) && scan && scans_.traits(*scan).keyed) {
+      std::vector<int> key;
+      for (const std::string& name : sql::ColumnsCarryingSourceKey(plan_.query))
+        key.push_back(*FindColumn(columns, name));
+      if (!key.empty() && std::ranges::all_of(key, in_sink_key)) best = key;
     }
     // Without operators between them, a source's changes reach the sink in their order.
     const bool ordered = best || IsChain(plan_.query) || settings_.upsert_materialize == UpsertMaterialize::kNone;
@@ -142,39 +163,10 @@ class Assembler {
     if (holders > 0) flow_.sink_runtime.memory_bytes = percent * kSinkPercent;
   }
 
-  Result<Built> BuildResult() {
-    const PlanNode& query = plan_.query;
-    const auto* project = query.As<sql::Project>();
-    if (key_to_materialize_.empty() || !project || std::ranges::all_of(project->expressions, sql::IsDeterministic) ||
-        scans_.Finite(query) || !SubqueriesOf(query).empty()) {
-      ARROW_ASSIGN_OR_RAISE(const Built rows, Build(query));
-      return Materialize(rows, query.columns, key_to_materialize_);
-    }
-    // A retraction would not find a row that holds, say, NOW(). So the rows are remembered before that is computed.
-    sql::Project keyed;
-    std::vector<Column> columns = query.inputs[0].columns;
-    for (const Column& column : columns) {
-      keyed.expressions.push_back(
-          {.kind = sql::Expression::Kind::kColumn, .type = column.type, .column = static_cast<int>(keyed.expressions.size())});
-    }
-    std::vector<int> key;
-    for (const int column : key_to_materialize_) {
-      key.push_back(static_cast<int>(columns.size()));
-      columns.push_back(query.columns[column]);
-      keyed.expressions.push_back(project->expressions[column]);
-    }
-    ARROW_ASSIGN_OR_RAISE(Built rows, Build(query.inputs[0]));
-    ARROW_ASSIGN_OR_RAISE(auto add_key, MakeProjection(keyed, columns, settings_.runtime.time_zone));
-    ARROW_ASSIGN_OR_RAISE(rows, Materialize(Then(rows, std::move(add_key)), columns, key));
-    ARROW_ASSIGN_OR_RAISE(auto last, MakeRowStep(query, settings_.runtime));
-    return Then(rows, std::move(last));
-  }
-
-  Result<Built> Materialize(Built rows, std::span<const Column> columns, const std::vector<int>& key) {
-    if (key.empty() || !graph_.retracts(rows.vertex) || scans_.Finite(plan_.query)) return rows;
-    const StatefulContext context = ContextOver({&rows, 1});
-    ARROW_ASSIGN_OR_RAISE(auto materializer, MakeUpsertMaterializer(columns, key, context));
-    flow_.state_layout += fmt::format("materialize {};", key);
+  Result<Built> Materialize(const Built& rows) {
+    ARROW_ASSIGN_OR_RAISE(auto materializer, MakeUpsertMaterializer(plan_.query.columns, key_to_materialize_,
+                                                                    ContextOver({&rows, 1}), rows.unstable));
+    flow_.state_layout += fmt::format("materialize {};", key_to_materialize_);
     NameKey(key_to_materialize_);
     return Then(rows, std::move(materializer));
   }
@@ -191,7 +183,9 @@ class Assembler {
     }
     if (step) {
       ARROW_ASSIGN_OR_RAISE(const auto inputs, BuildInputs(node));
-      return Add(std::move(step), inputs);
+      Built built = Add(std::move(step), inputs);
+      for (const Built& input : inputs) AddUnstable(node, input.unstable, built.unstable);
+      return built;
     }
     if (IsPlainLimit(node)) return BuildLimit(node);
     if (finite && !(IsTotal(node) && !AnyHoldsRows(node))) {
@@ -220,10 +214,10 @@ class Assembler {
     const bool only_inserts = scans_.Finite(node) || !graph_.retracts(input.vertex);
     // A look at a changing table ends, like a look at any other.
     if (!only_inserts && (plan_.target || !IsChain(plan_.query))) return AddStateful(node, {&input, 1});
-    Built limited = Then(input, MakeFirstRows(*node.As<sql::Limit>()));
-    limited.ends |= plan_.target.has_value();
-    counts_rows_ |= !input.ends;
-    return limited;
+    StatefulContext context = ContextOver({&input, 1});
+    context.input_retracts = {false};
+    ARROW_ASSIGN_OR_RAISE(auto counter, MakeStatefulOperator(node, context));
+    return Built{Then(input, std::move(counter)).vertex, input.ends || plan_.target, input.unstable};
   }
 
   Result<Built> BuildLookup(const PlanNode& node) {
@@ -236,11 +230,15 @@ class Assembler {
       return OpenFinite(table, scans, runtime);
     };
     ARROW_ASSIGN_OR_RAISE(auto join, MakeLookupJoin(node, open, settings_.commit_interval, ContextOver({&input, 1})));
-    return Then(input, std::move(join));
+    Built joined{Then(input, std::move(join)).vertex, input.ends, input.unstable};
+    for (size_t column = node.inputs[0].columns.size(); column < node.columns.size(); ++column) {
+      joined.unstable.push_back(static_cast<int>(column));
+    }
+    return joined;
   }
 
   StatefulContext ContextOver(std::span<const Built> inputs) const {
-    StatefulContext context{settings_.runtime, operator_runtime_.memory_bytes, settings_.state_ttl, saved_};
+    StatefulContext context{settings_.runtime, operator_runtime_.memory_bytes, settings_.state_ttl};
     for (const Built& input : inputs) context.input_retracts.push_back(graph_.retracts(input.vertex));
     return context;
   }
@@ -266,7 +264,7 @@ class Assembler {
     return {graph_.Add(std::move(step), vertices), std::ranges::all_of(inputs, &Built::ends)};
   }
 
-  Built Then(Built input, std::unique_ptr<Operator> step) { return Add(std::move(step), {&input, 1}); }
+  Built Then(const Built& input, std::unique_ptr<Operator> step) { return Add(std::move(step), {&input, 1}); }
 
   const sql::Plan& plan_;
   const Settings& settings_;
@@ -276,16 +274,14 @@ class Assembler {
   Scans scans_;
   Runtime operator_runtime_;  // with the memory of one operator
   std::vector<int> key_to_materialize_;
-  bool saved_ = false;
-  bool counts_rows_ = false;  // of an endless source, in a LIMIT whose count no commit stores
 };
 
 }  // namespace
 
 Result<std::unique_ptr<Dataflow>> Dataflow::Make(const sql::Plan& plan, const Settings& settings,
-                                                 const SourceOpener& open_source, bool saved) {
+                                                 const SourceOpener& open_source) {
   auto flow = std::make_unique<Dataflow>();
-  ARROW_RETURN_NOT_OK(Assembler(plan, settings, open_source, *flow).Run(saved));
+  ARROW_RETURN_NOT_OK(Assembler(plan, settings, open_source, *flow).Run());
   return flow;
 }
 

@@ -17,10 +17,9 @@ struct Dataflow {
     Graph::Vertex vertex = 0;
   };
 
-  // Refuses what cannot be computed over such sources. The plan must outlive the result. `saved` tells whether an
-  // endless job will save its operators' state.
+  // Refuses what cannot be computed over such sources. The plan must outlive the result.
   static Result<std::unique_ptr<Dataflow>> Make(const sql::Plan& plan, const Settings& settings,
-                                                const SourceOpener& open_source, bool saved);
+                                                const SourceOpener& open_source);
 
   Graph graph;
   std::vector<Input> inputs;  // in the order in which to read them, which has the bounded ones first

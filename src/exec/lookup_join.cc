@@ -66,7 +66,6 @@ Result<std::unique_ptr<Operator>> MakeLookupJoin(const sql::PlanNode& node, Open
   }
   context.input_retracts.push_back(false);
   context.ttl = {};
-  context.saved = false;
   ARROW_RETURN_NOT_OK(MakeStatefulOperator(node, context));
   return std::make_unique<LookupJoin>(node, std::move(open), ttl, interval, std::move(context));
 }

@@ -62,9 +62,8 @@ Result<Scans> Scans::Open(const sql::PlanNode& query, ScanRequest request, const
 bool Scans::Finite(const sql::PlanNode& node) const {
   std::vector<Found> found;
   FindScans(node, false, found);
-  return std::ranges::all_of(found, [&](const Found& it) {
-    return traits(*it.scan).bounded && !traits(*it.scan).retracts;
-  });
+  return std::ranges::all_of(found,
+                             [&](const Found& it) { return traits(*it.scan).bounded && !traits(*it.scan).retracts; });
 }
 
 bool Scans::system_of_record() const {

@@ -34,9 +34,9 @@ std::string NewFileName(int64_t save) {
 }
 
 const std::shared_ptr<arrow::Schema>& FileSchema() {
-  static const auto schema = arrow::schema({arrow::field("operator", arrow::int32(), false),
-                                            arrow::field("key", arrow::binary(), false),
-                                            arrow::field("value", arrow::binary())});
+  static const auto schema =
+      arrow::schema({arrow::field("operator", arrow::int32(), false), arrow::field("key", arrow::binary(), false),
+                     arrow::field("value", arrow::binary())});
   return schema;
 }
 
@@ -86,7 +86,8 @@ class StateFiles::Writer {
         group_bytes_ = 0;
       }
       const int64_t rows = entries->num_rows();
-      for (const int column : {0, 1}) group_bytes_ += arrow::BinaryArray(entries->column_data(column)).total_values_length();
+      for (const int column : {0, 1})
+        group_bytes_ += arrow::BinaryArray(entries->column_data(column)).total_values_length();
       file_.entries += rows;
       ARROW_ASSIGN_OR_RAISE(const auto states, arrow::MakeArrayFromScalar(arrow::Int32Scalar(state), rows));
       return writer_->WriteRecordBatch(
@@ -128,14 +129,17 @@ class StateFiles::Writer {
 Status StateFiles::Restore(const nlohmann::json& manifest) {
   if (!manifest.is_null()) {
     saves_ = manifest.at("saves");
-    for (const auto& file : manifest.at("files")) files_.push_back({file.at("name"), file.at("entries"), file.at("level")});
+    for (const auto& file : manifest.at("files"))
+      files_.push_back({file.at("name"), file.at("entries"), file.at("level")});
     for (const auto& file : manifest.at("retired")) retired_.push_back({file.at("name"), file.at("save")});
   }
   // Only files that are there now are ever taken for leftovers. Another copy of the job may yet commit one of them, but
   // then this copy never commits, and never sweeps.
   ARROW_ASSIGN_OR_RAISE(const auto present, folder_->List(""));
   for (const FileEntry& entry : present) {
-    if (std::ranges::count(files_, entry.name, &File::name) + std::ranges::count(retired_, entry.name, &Retired::name) == 0) {
+    if (std::ranges::count(files_, entry.name, &File::name) +
+            std::ranges::count(retired_, entry.name, &Retired::name) ==
+        0) {
       unwanted_.push_back(entry.name);
     }
   }

@@ -5,7 +5,6 @@
 #include <arrow/compute/exec.h>
 
 #include <algorithm>
-#include <atomic>
 
 namespace aglet::exec {
 namespace {
@@ -86,28 +85,6 @@ class UnionAll final : public Transform {
   std::shared_ptr<arrow::Schema> schema_;
 };
 
-class FirstRows final : public Transform {
- public:
-  explicit FirstRows(const sql::Limit& limit)
-      : begin_(limit.offset), end_(limit.offset + std::min(limit.rows, INT64_MAX - limit.offset)) {}
-
-  Status Apply(ChangeBatch batch, const Emit& emit) override {
-    const int64_t before = seen_.fetch_add(batch.size());
-    const int64_t begin = std::clamp<int64_t>(begin_ - before, 0, batch.size());
-    const int64_t end = std::clamp<int64_t>(end_ - before, 0, batch.size());
-    batch.rows = batch.rows->Slice(begin, end - begin);
-    if (!batch.kinds.empty()) batch.kinds = {batch.kinds.begin() + begin, batch.kinds.begin() + end};
-    return emit(std::move(batch));
-  }
-
-  bool satisfied() const override { return seen_ >= end_; }
-
- private:
-  int64_t begin_;
-  int64_t end_;
-  std::atomic<int64_t> seen_ = 0;
-};
-
 class NotNullEnforcer final : public Transform {
  public:
   NotNullEnforcer(TableDefinition table, bool drop) : table_(std::move(table)), drop_(drop) {}
@@ -162,8 +139,6 @@ Result<std::unique_ptr<Transform>> MakeProjection(const sql::Project& project, s
 std::unique_ptr<Transform> MakeUnionAll(std::span<const Column> columns) {
   return std::make_unique<UnionAll>(ToArrowSchema(columns));
 }
-
-std::unique_ptr<Transform> MakeFirstRows(const sql::Limit& limit) { return std::make_unique<FirstRows>(limit); }
 
 std::unique_ptr<Transform> MakeNotNullEnforcer(const TableDefinition& table, bool drop) {
   return std::make_unique<NotNullEnforcer>(table, drop);

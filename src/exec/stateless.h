@@ -24,8 +24,6 @@ Result<std::unique_ptr<Transform>> MakeFilter(const sql::Filter& filter, const a
 Result<std::unique_ptr<Transform>> MakeProjection(const sql::Project& project, std::span<const Column> columns,
                                                   const absl::TimeZone& context);
 std::unique_ptr<Transform> MakeUnionAll(std::span<const Column> columns);
-// Counts the rows of a changelog, whatever their kinds.
-std::unique_ptr<Transform> MakeFirstRows(const sql::Limit& limit);
 // Fails on a row that has NULL in a NOT NULL column of `table`, or with `drop` leaves it out.
 std::unique_ptr<Transform> MakeNotNullEnforcer(const TableDefinition& table, bool drop);
 

@@ -9,12 +9,13 @@
 namespace aglet::exec {
 namespace {
 
-// LIMIT over rows that are never retracted. Its one entry is the number of rows that it has seen.
+// LIMIT that counts rows, whatever their kinds. Its one entry is the number of rows that it has seen.
 class CountingLimit final : public Operator, public OperatorState {
  public:
   explicit CountingLimit(sql::Limit step) : step_(step) {}
 
   bool retracts() const override { return false; }
+  bool passes_retractions() const override { return true; }
   bool satisfied() const override { return step_.rows <= 0 || seen_ - step_.offset >= step_.rows; }
   OperatorState* state() override { return this; }
 
@@ -23,7 +24,10 @@ class CountingLimit final : public Operator, public OperatorState {
     const int64_t past_offset = seen_.fetch_add(batch.size()) - step_.offset;
     store_.Put("", Numbers(seen_.load()));
     const int64_t skipped = std::clamp<int64_t>(-past_offset, 0, batch.size());
-    return emit({batch.rows->Slice(skipped, step_.rows - std::max<int64_t>(past_offset, 0))});
+    batch.rows = batch.rows->Slice(skipped, step_.rows - std::max<int64_t>(past_offset, 0));
+    if (!batch.kinds.empty())
+      batch.kinds = {batch.kinds.begin() + skipped, batch.kinds.begin() + skipped + batch.size()};
+    return emit(std::move(batch));
   }
 
   int64_t entries() const override { return store_.entries(); }

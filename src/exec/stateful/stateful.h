@@ -15,7 +15,6 @@ struct StatefulContext {
   Runtime runtime;
   int64_t memory_bytes = 0;          // this operator's share
   Duration ttl{};                    // table.exec.state.ttl; zero keeps state for good
-  bool saved = false;                // whether Export will be called, so that changes must be noted
   std::vector<bool> input_retracts;  // for each input. A retraction carries its whole row
 };
 
