@@ -44,7 +44,7 @@ Job::Attempt::~Attempt() {
 }
 
 Duration Job::Attempt::interval() const {
-  return target_ || spec_.until_caught_up ? spec_.settings.commit_interval : kQueryUpdateInterval;
+  return target_ ? spec_.settings.commit_interval : kQueryUpdateInterval;
 }
 
 Status Job::Attempt::Run() {
@@ -67,7 +67,8 @@ Status Job::Attempt::Run() {
 
 Status Job::Attempt::OpenSources() {
   Settings settings = spec_.settings;
-  settings.commit_interval = interval();
+  // A query that goes on is shown soon, so a source without a natural backlog gets a short one.
+  if (!target_ && !spec_.until_caught_up) settings.commit_interval = kQueryUpdateInterval / 2;
   ARROW_ASSIGN_OR_RAISE(auto flow, Dataflow::Make(spec_.plan, settings, spec_.open_source));
   const std::lock_guard lock(job_.mutex_);
   flow_.swap(flow);

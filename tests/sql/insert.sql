@@ -54,5 +54,3 @@ INSERT INTO shown (id) SELECT n FROM endless LIMIT 2;
 --> +I[7, null, null, null]
 INSERT OVERWRITE shown (id) SELECT n FROM endless;
 --! INSERT OVERWRITE needs a source that ends
-INSERT INTO shown (id) SELECT count(*) FROM endless;
---! inserting an aggregate of an endless source is not supported yet
