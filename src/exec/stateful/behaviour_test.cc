@@ -100,6 +100,20 @@ TEST(Materializer, LeavesTheLatestRowThatStands) {
   EXPECT_EQ(harness.Push(0, {{kDelete, kA}}), (Changes{{kDelete, kA}})) << "the sink may hold it from before";
 }
 
+TEST(Stabilizer, GivesARetractionTheValuesOfItsRow) {
+  Harness harness(
+      [](const StatefulContext& context) { return MakeStabilizer(InputColumns(), std::array{kTime, kText}, context); },
+      true, 1 << 20);
+  harness.Push(0, {{kInsert, {1, 2, 3, 4}}, {kInsert, {1, 2, 5, 6}}});
+  harness.Commit();
+  harness.Restart();
+  EXPECT_EQ(harness.Push(0, {{kDelete, {1, 2, 5, 6}}}), (Changes{{kDelete, {1, 2, 5, 6}}}));
+  harness.Push(0, {{kUpdateBefore, {1, 2, 7, 7}}, {kUpdateAfter, kA}});
+  EXPECT_EQ(harness.result(), Rows{kA});
+  harness.checks_retractions = false;
+  EXPECT_EQ(harness.Push(0, {{kDelete, kB}}), (Changes{{kDelete, kB}}));
+}
+
 std::vector<sql::PlanNode> KeyedNodes() {
   return {Node(sql::Aggregate{{kKey}, {Call(kCount, kText, true), Call(kMin, kText), Call(kLast, kNumber)}}),
           JoinNode(sql::Join::Kind::kFull), JoinNode(sql::Join::Kind::kSemi),

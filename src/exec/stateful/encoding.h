@@ -70,7 +70,8 @@ inline char* WriteDouble(char* out, double value) {
 template <typename T = int64_t>
 [[gnu::always_inline]] inline T ReadInteger(const char*& in) {
   const int head = static_cast<uint8_t>(*in++);
-  if (head >= kZeroByte && head <= kLastSmallByte) return head - kZeroByte;
+  if (head >= kZeroByte && head <= kLastSmallByte) [[likely]]
+    return head - kZeroByte;
   T value = head < kZeroByte ? -1 : 0;
   for (int bytes = head < kZeroByte ? kZeroByte - head : head - kLastSmallByte; bytes > 0; --bytes) {
     value = value << 8 | static_cast<uint8_t>(*in++);
@@ -126,7 +127,7 @@ inline void AppendSized(std::string& out, std::string_view bytes) {
   out += bytes;
 }
 
-inline std::string_view ReadSized(const char*& in) {
+[[gnu::always_inline]] inline std::string_view ReadSized(const char*& in) {
   const size_t size = ReadInteger(in);
   in += size;
   return {in - size, size};

@@ -5,7 +5,9 @@
 namespace aglet::exec {
 
 HashIndex::HashIndex(int64_t memory_bytes, OverflowFile& file)
-    : most_resident_pages_(std::max<int64_t>(memory_bytes / sizeof(Slots), 1 << kFirstDepth)), file_(file) {
+    : most_resident_pages_(std::max<int64_t>(memory_bytes * 7 / 8 / sizeof(Slots), 1 << kFirstDepth)),
+      block_bytes_(BlockBytes(memory_bytes)),
+      file_(file) {
   for (int page = 0; page < 1 << kFirstDepth; ++page) {
     AddPage(kFirstDepth, {}, 0);
     directory_.push_back(page);
@@ -81,8 +83,9 @@ void HashIndex::Store(const Page& page, const Slots& slots) {
 void HashIndex::AddPage(int depth, const Slots& slots, int used) {
   Page& page = pages_.emplace_back(Page{.used = static_cast<uint16_t>(used), .depth = static_cast<uint16_t>(depth)});
   if (resident_pages_ < most_resident_pages_) {
-    page.slots = std::make_unique<Slots>(slots);
-    ++resident_pages_;
+    const size_t offset = resident_pages_++ * sizeof(Slots) % block_bytes_;
+    if (offset == 0) blocks_.push_back(std::make_unique_for_overwrite<char[]>(block_bytes_));
+    page.slots = new (blocks_.back().get() + offset) Slots(slots);
   } else {
     page.block = file_.Allocate(sizeof(Slots)) / sizeof(Slots);
     Store(page, slots);

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
+#include <bit>
 #include <cstdint>
 #include <memory>
 #include <vector>
@@ -9,6 +11,12 @@
 
 namespace aglet::exec {
 
+// The memory of a store comes in blocks of one size, so that what its log frees its index can use.
+constexpr size_t kLeastBlockBytes = 4096;
+inline size_t BlockBytes(int64_t memory_bytes) {
+  return std::bit_floor(std::clamp<size_t>(memory_bytes / 32, kLeastBlockBytes, 1 << 20));
+}
+
 // Addresses by the hashes of their keys, at 8 bytes a slot. The table is made of pages that split one at a time
 // (extendible hashing), so no insert pays for rehashing it all, and pages past its memory live on disk.
 class HashIndex {
@@ -16,6 +24,7 @@ class HashIndex {
   using Address = uint64_t;  // never 0
   static constexpr int kAddressBits = 36;
 
+  // Takes up to seven eighths of a store's memory, since a page on disk costs more than a record there.
   HashIndex(int64_t memory_bytes, OverflowFile& file);
 
   // The first address with this hash that `accept` takes, or 0.
@@ -42,7 +51,7 @@ class HashIndex {
   uint64_t ListPage(uint32_t hash, std::vector<Address>& addresses);
 
   int64_t size() const { return size_; }
-  int64_t memory_bytes() const { return resident_pages_ * sizeof(Slots) + pages_.size() * 2 * sizeof(Page); }
+  int64_t memory_bytes() const { return blocks_.size() * block_bytes_ + pages_.size() * 2 * sizeof(Page); }
 
  private:
   static constexpr size_t kSlots = 512;
@@ -52,8 +61,8 @@ class HashIndex {
   using Slots = std::array<uint64_t, kSlots>;  // probed linearly; 0 is empty
 
   struct Page {
-    std::unique_ptr<Slots> slots;  // null if it is on disk
-    uint32_t block = 0;            // where on disk
+    Slots* slots = nullptr;  // null if it is on disk
+    uint32_t block = 0;      // where on disk
     uint16_t used = 0;
     uint16_t depth = kFirstDepth;  // how many first bits its hashes share
   };
@@ -71,7 +80,9 @@ class HashIndex {
   void Split(uint32_t hash);
 
   int64_t most_resident_pages_;
+  size_t block_bytes_;
   OverflowFile& file_;
+  std::vector<std::unique_ptr<char[]>> blocks_;
   std::vector<Page> pages_;
   std::vector<uint32_t> directory_;  // pages by the first depth_ bits of a hash
   int depth_ = kFirstDepth;

@@ -68,4 +68,11 @@ RowGroups::RowGroups(const EncodedRows& encoded_keys) : bounds(2), rows(encoded_
   for (size_t row = 0; row < rows.size(); ++row) rows[bounds[groups[row] + 1]++] = row;
 }
 
+std::vector<int> OtherColumns(size_t count, std::span<const int> columns) {
+  std::vector<int> others(count);
+  std::iota(others.begin(), others.end(), 0);
+  for (const int column : columns) std::erase(others, column);
+  return others;
+}
+
 }  // namespace aglet::exec

@@ -79,6 +79,9 @@ struct RowGroups {
   std::vector<uint32_t> rows;
 };
 
+// The first `count` columns but `columns`.
+std::vector<int> OtherColumns(size_t count, std::span<const int> columns);
+
 // The operators, which MakeStatefulOperator picks from.
 using OperatorResult = Result<std::unique_ptr<Operator>>;
 OperatorResult MakeAggregate(const sql::PlanNode& node, StatefulContext context);

@@ -6,8 +6,7 @@
 namespace aglet::exec {
 namespace {
 
-constexpr int64_t kLeastSegmentBytes = 4096;
-constexpr int64_t kMostSegmentBytes = 1 << 20;
+constexpr std::string_view kEmptyRecord = "    ";  // four zeros
 // Copying this much more costs about as much as one more system call.
 constexpr size_t kMostGapBytes = 4096;
 constexpr size_t kMostFetchedBytes = 2 << 20;
@@ -28,10 +27,7 @@ void Write(char* out, std::string_view header, const RecordLog::Record& record) 
 }  // namespace
 
 RecordLog::RecordLog(int64_t memory_bytes, OverflowFile& file)
-    : file_(file),
-      offset_bits_(std::bit_width(std::clamp(memory_bytes / 32, kLeastSegmentBytes, kMostSegmentBytes) / kWordBytes) -
-                   1),
-      segments_(1) {}
+    : file_(file), offset_bits_(std::bit_width(BlockBytes(memory_bytes) / kWordBytes) - 1), segments_(1) {}
 
 RecordLog::Address RecordLog::Append(const Record& record, bool saved) {
   size_t words = (std::max(record.bytes, 4 + record.key.size() + record.value.size()) + kWordBytes - 1) / kWordBytes;
@@ -58,7 +54,7 @@ bool RecordLog::Overwrite(Address address, const Record& record) {
   const Segment& segment = segments_[SegmentOf(address)];
   if (!segment.bytes || IsSaved(address)) return false;
   char* start = segment.bytes.get() + OffsetOf(address);
-  const size_t words = IntegerOf({start, 1});
+  const size_t words = BytesOf(start) / kWordBytes;
   const Numbers header = Header(record, words);
   const size_t bytes = WrittenBytes(header, record);
   // One that has shrunk much moves, to give its room back.
@@ -79,13 +75,16 @@ void RecordLog::List(size_t id, size_t offset, std::vector<std::pair<Address, Re
   }
   records.clear();
   while (offset < segment.used && file_.status().ok()) {
-    offset += records.emplace_back(AddressOf(id, offset), Parse(bytes + offset)).second.bytes;
+    auto& [address, record] = records.emplace_back();
+    address = AddressOf(id, offset);
+    Parse(bytes + offset, record);
+    offset += record.bytes;
   }
 }
 
 void RecordLog::Spill(size_t id) {
   Segment& segment = segments_[id];
-  segment.file_offset = file_.Allocate(std::max<size_t>(segment.capacity, kLeastSegmentBytes));
+  segment.file_offset = file_.Allocate(std::max<size_t>(segment.capacity, kLeastBlockBytes));
   file_.Write(segment.file_offset, {segment.bytes.get(), segment.used});
   segment.bytes.reset();
   memory_bytes_ -= segment.capacity;
@@ -96,7 +95,7 @@ void RecordLog::Free(size_t id) {
   if (segment.bytes) {
     memory_bytes_ -= segment.capacity;
   } else {
-    file_.Free(segment.file_offset, std::max<size_t>(segment.capacity, kLeastSegmentBytes));
+    file_.Free(segment.file_offset, std::max<size_t>(segment.capacity, kLeastBlockBytes));
     ForgetFetched();
   }
   free_.push_back(id);
@@ -147,7 +146,7 @@ const char* RecordLog::ReadFromDisk(Address address) {
     Fetch({&address, 1});
     found = fetched_.find(address);
   }
-  return file_.status().ok() ? fetched_bytes_.data() + found->second : "";
+  return file_.status().ok() ? fetched_bytes_.data() + found->second : kEmptyRecord.data();
 }
 
 void RecordLog::Fetch(std::span<const Address> neighbours) {
@@ -162,11 +161,11 @@ void RecordLog::Fetch(std::span<const Address> neighbours) {
   const size_t last = OffsetOf(neighbours.back());
   const size_t end = std::min(segment.used, last + 64 + 2 * segment.used / segment.records);
   if (!read(begin, end)) return;
-  const size_t true_end = last + Parse(read_buffer_.data() + (last - begin)).bytes;
+  const size_t true_end = last + BytesOf(read_buffer_.data() + (last - begin));
   if (true_end > end && !read(end, true_end)) return;
   for (const Address address : neighbours) {
     const char* start = read_buffer_.data() + (OffsetOf(address) - begin);
-    if (fetched_.emplace(address, fetched_bytes_.size()).second) fetched_bytes_.append(start, Parse(start).bytes);
+    if (fetched_.emplace(address, fetched_bytes_.size()).second) fetched_bytes_.append(start, BytesOf(start));
   }
 }
 

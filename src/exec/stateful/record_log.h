@@ -45,9 +45,9 @@ class RecordLog {
   RecordLog(int64_t memory_bytes, OverflowFile& file);
 
   // Valid until the next call. After a failure of the file it is empty.
-  Record Read(Address address) {
+  void Read(Address address, Record& record) {
     const Segment& segment = segments_[SegmentOf(address)];
-    return Parse(segment.bytes ? segment.bytes.get() + OffsetOf(address) : ReadFromDisk(address));
+    Parse(segment.bytes ? segment.bytes.get() + OffsetOf(address) : ReadFromDisk(address), record);
   }
 
   // Readies records for Read. Those on disk are read together where they lie close.
@@ -76,9 +76,10 @@ class RecordLog {
  private:
   static constexpr size_t kWordBytes = 4;
 
-  static Record Parse(const char* start) {
-    if (*start == 0) return {};
-    Record record{.bytes = ReadInteger(start) * kWordBytes};
+  static size_t BytesOf(const char* start) { return ReadInteger(start) * kWordBytes; }
+
+  static void Parse(const char* start, Record& record) {
+    record.bytes = ReadInteger(start) * kWordBytes;
     const int64_t flags = ReadInteger(start);
     record.removed = (flags & 1) != 0;
     record.supersedes = (flags & 2) != 0;
@@ -86,7 +87,6 @@ class RecordLog {
     const size_t value_bytes = ReadInteger(start);
     record.key = {start, key_bytes};
     record.value = {start + key_bytes, value_bytes};
-    return record;
   }
 
   size_t SegmentOf(Address address) const { return address >> offset_bits_; }

@@ -24,28 +24,46 @@ struct Item {
 
 bool IsInner(std::string_view page) { return !page.empty() && page[0] == kInner; }
 
-Item ItemAt(std::string_view page, size_t begin) {
+[[gnu::always_inline]] inline Item ItemAt(std::string_view page, size_t begin) {
   const char* in = page.data() + begin;
   const std::string_view key = ReadSized(in);
   const std::string_view value = ReadSized(in);
   return {key, value, begin, static_cast<size_t>(in - page.data())};
 }
 
-// Most keys differ within a few bytes, and then a loop beats calling memcmp.
-int Compare(std::string_view left, std::string_view right) {
-  const size_t quick = std::min({left.size(), right.size(), size_t{8}});
-  for (size_t i = 0; i < quick; ++i) {
-    if (left[i] != right[i]) return static_cast<uint8_t>(left[i]) - static_cast<uint8_t>(right[i]);
+// Compares the keys of a page with one key. Most differ in their first 8 bytes, which are compared as a number.
+class Target {
+ public:
+  Target(std::string_view page, std::string_view key) : page_end_(page.data() + page.size()), key_(key) {
+    for (size_t i = 0; i < std::min(key.size(), sizeof prefix_); ++i) {
+      prefix_ |= uint64_t{static_cast<uint8_t>(key[i])} << (56 - 8 * i);
+    }
   }
-  return left.compare(right);
-}
+
+  [[gnu::always_inline]] int OrderOf(std::string_view other) const {
+    uint64_t prefix = 0;
+    if (page_end_ - other.data() < 8) return other.compare(key_);
+    std::memcpy(&prefix, other.data(), sizeof prefix);
+    prefix = arrow::bit_util::FromBigEndian(prefix);
+    if (other.size() < sizeof prefix) prefix &= ~(UINT64_MAX >> 8 * other.size());
+    if (prefix == prefix_) return other.compare(key_);
+    return prefix < prefix_ ? -1 : 1;
+  }
+
+ private:
+  const char* page_end_;
+  std::string_view key_;
+  uint64_t prefix_ = 0;
+};
 
 // The key's item in a leaf, or the empty place where it belongs.
 Item Seek(std::string_view leaf, std::string_view key) {
+  if (leaf.empty()) return {};
+  const Target target(leaf, key);
   size_t at = 1;
   while (at < leaf.size()) {
     const Item item = ItemAt(leaf, at);
-    const int order = Compare(item.key, key);
+    const int order = target.OrderOf(item.key);
     if (order == 0) return item;
     if (order > 0) break;
     at = item.end;
@@ -54,13 +72,14 @@ Item Seek(std::string_view leaf, std::string_view key) {
 }
 
 Item ChildFor(std::string_view page, std::string_view key) {
-  Item child = ItemAt(page, 1);
-  while (child.end < page.size()) {
-    const Item next = ItemAt(page, child.end);
-    if (Compare(next.key, key) > 0) break;
-    child = next;
+  const Target target(page, key);
+  size_t child = 1;
+  for (size_t at = ItemAt(page, child).end; at < page.size();) {
+    const Item next = ItemAt(page, at);
+    if (target.OrderOf(next.key) > 0) break;
+    child = std::exchange(at, next.end);
   }
-  return child;
+  return ItemAt(page, child);
 }
 
 // Puts an item in place of the bytes from `begin` to `end`, and gives its end.

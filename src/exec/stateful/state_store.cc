@@ -51,10 +51,13 @@ class EntryBatcher {
 }  // namespace
 
 StateStore::StateStore(int64_t memory_bytes)
-    : most_memory_bytes_(memory_bytes), index_(memory_bytes * 7 / 8, file_), log_(memory_bytes, file_) {}
+    : most_memory_bytes_(memory_bytes), index_(memory_bytes, file_), log_(memory_bytes, file_) {}
 
 StateStore::Address StateStore::Find(std::string_view key, uint32_t hash, Record& record) {
-  const Address found = index_.Find(hash, [&](Address address) { return (record = log_.Read(address)).key == key; });
+  const Address found = index_.Find(hash, [&](Address address) {
+    log_.Read(address, record);
+    return record.key == key;
+  });
   return status().ok() ? found : 0;
 }
 
@@ -116,7 +119,9 @@ void StateStore::Sweep(double share, absl::FunctionRef<void(std::string_view)> v
     sweep_due_ -= end - std::exchange(next_swept_hash_, end % kHashes);
     log_.Prefetch(addresses);
     for (const Address address : addresses) {
-      if (const Record record = log_.Read(address); !record.removed) keys.Add(record.key);
+      Record record;
+      log_.Read(address, record);
+      if (!record.removed) keys.Add(record.key);
     }
     for (size_t i = 0; i < keys.size(); ++i) visit(keys[i]);
   }

@@ -29,4 +29,9 @@ Result<std::unique_ptr<Operator>> MakeStatefulOperator(const sql::PlanNode& node
 Result<std::unique_ptr<Operator>> MakeUpsertMaterializer(std::span<const Column> columns, std::vector<int> key,
                                                          StatefulContext context, std::span<const int> unstable = {});
 
+// Passes its input on, but gives a retraction the `unstable` values with which its row went by, so that a step that
+// keeps rows finds it.
+std::unique_ptr<Operator> MakeStabilizer(std::span<const Column> columns, std::span<const int> unstable,
+                                         const StatefulContext& context);
+
 }  // namespace aglet::exec

@@ -304,11 +304,7 @@ Result<std::unique_ptr<Operator>> MakeUpsertMaterializer(std::span<const Column>
   context.input_retracts = {true};
   const sql::TopRows latest{std::move(key), {{.column = sql::SortKey::kArrival, .descending = true}}};
   auto result = std::make_unique<TopRowsOperator>(columns, latest, 0, context);
-  std::vector<int> identity;
-  for (int column = 0; column < std::ssize(columns); ++column) {
-    if (std::ranges::count(unstable, column) == 0) identity.push_back(column);
-  }
-  result->Materialize(std::move(identity));
+  result->Materialize(OtherColumns(columns.size(), unstable));
   return result;
 }
 
