@@ -28,6 +28,10 @@ class KeySource {
 
 std::shared_ptr<KeySource> FixedKey(AccessKey key);
 
+// From AWS's standard chain: the environment, profiles, web identity, and the container's or instance's role. When
+// there is none, the error tells the user to set `settings`.
+std::shared_ptr<KeySource> AwsKeys(std::string settings);
+
 // Alibaba Cloud's, from the first of: `given`, unless its id is empty; ALIBABA_CLOUD_ACCESS_KEY_ID with
 // ALIBABA_CLOUD_ACCESS_KEY_SECRET and ALIBABA_CLOUD_SECURITY_TOKEN; the ECS instance's RAM role. The role's keys come
 // from the metadata service that the option aglet.ecs.metadata-endpoint names, or else from Alibaba's own unless

@@ -7,8 +7,10 @@
 namespace aglet {
 
 bool IsAccessOption(std::string_view key) {
-  constexpr std::array kPrefixes = {"hadoop.",     "flink.hadoop.",      "fs.",       "dfs.", "s3.", "s3a.", "oss.",
-                                    "access.key.", "security.kerberos.", "aglet.ecs."};
+  constexpr std::array kPrefixes = {"hadoop.",        "flink.hadoop.", "fs.",
+                                    "dfs.",           "s3.",           "s3a.",
+                                    "oss.",           "access.key.",   "security.kerberos.",
+                                    "security.token", "aglet.ecs.",    "env.hadoop.conf.dir"};
   return std::ranges::any_of(kPrefixes, [&](const char* prefix) { return key.starts_with(prefix); });
 }
 

@@ -1,5 +1,6 @@
 // The options that say how to reach a store or a cluster: hadoop.*, flink.hadoop.*, fs.*, dfs.*, s3.*, s3a.*, oss.*,
-// access.key.*, security.kerberos.* and aglet.ecs.*. SET, a catalog and a table may each give them.
+// access.key.*, security.token, security.kerberos.*, aglet.ecs.* and env.hadoop.conf.dir. SET, a catalog and a table
+// may each give them.
 #pragma once
 
 #include <string>

@@ -96,9 +96,10 @@ std::string Substitute(std::string value, const Options& properties) {
 }
 
 Result<fs::path> ConfigFolder(const Options& options) {
-  if (const auto given = options.Find("hadoop.conf.dir")) {
-    if (!IsThere(*given)) return Status::Invalid("the folder ", *given, " of 'hadoop.conf.dir' does not exist");
-    return fs::path(*given);
+  for (const char* key : {"hadoop.conf.dir", "env.hadoop.conf.dir"}) {
+    const auto given = options.Find(key);
+    if (given && !IsThere(*given)) return Status::Invalid("the folder ", *given, " of '", key, "' does not exist");
+    if (given) return fs::path(*given);
   }
   if (const std::string folder = EnvironmentVariable("HADOOP_CONF_DIR"); !folder.empty()) return fs::path(folder);
   const std::string home = EnvironmentVariable("HADOOP_HOME");
@@ -127,12 +128,20 @@ Result<Options> LoadHadoopConfig(const Options& options, const std::vector<std::
     if (IsThere(folder / name)) ARROW_RETURN_NOT_OK(ReadFile(folder / name, 0, written));
   }
   for (const std::string& file : more_files) ARROW_RETURN_NOT_OK(ReadFile(file, 0, written));
-  for (const auto& [key, value] : options.entries()) {
-    written.Set(PropertyOf(key), std::string(absl::StripAsciiWhitespace(value)));
-  }
+  const Options given = HadoopOptions(options);
+  for (const auto& [name, value] : given.entries()) written.Set(name, value);
   Options properties;
   for (const auto& [name, value] : written.entries()) {
-    if (!name.empty() && !value.empty()) properties.Set(name, Substitute(value, written));
+    if (!value.empty()) properties.Set(name, Substitute(value, written));
+  }
+  return properties;
+}
+
+Options HadoopOptions(const Options& options) {
+  Options properties;
+  for (const auto& [key, value] : options.entries()) {
+    std::string name = PropertyOf(key);
+    if (!name.empty()) properties.Set(std::move(name), std::string(absl::StripAsciiWhitespace(value)));
   }
   return properties;
 }

@@ -19,6 +19,9 @@ namespace aglet {
 // The result may hold secrets.
 Result<Options> LoadHadoopConfig(const Options& options, const std::vector<std::string>& more_files = {});
 
+// Only the properties that the options set.
+Options HadoopOptions(const Options& options);
+
 // Who Hadoop takes this process for when it has no security: HADOOP_USER_NAME, or else the system's user.
 std::string HadoopUserName();
 

@@ -8,9 +8,9 @@
 #include <absl/strings/str_replace.h>
 #include <arpa/inet.h>
 #include <curl/curl.h>
+#include <unistd.h>
 
 #include <algorithm>
-#include <array>
 #include <cstdlib>
 #include <memory>
 #include <mutex>
@@ -71,6 +71,26 @@ size_t OnBody(char* data, size_t /*one*/, size_t size, HttpResponse* response) {
   return size;
 }
 
+struct FileCursor {
+  FileRange range;
+  int64_t position = 0;
+};
+
+size_t OnRead(char* buffer, size_t /*one*/, size_t size, FileCursor* cursor) {
+  const ssize_t count =
+      pread(cursor->range.descriptor, buffer, std::min<size_t>(size, cursor->range.size - cursor->position),
+            cursor->range.offset + cursor->position);
+  if (count < 0) return CURL_READFUNC_ABORT;
+  cursor->position += count;
+  return count;
+}
+
+// libcurl sends a request again when a kept connection turns out to be closed.
+int OnSeek(FileCursor* cursor, curl_off_t position, int /*from_start*/) {
+  cursor->position = position;
+  return CURL_SEEKFUNC_OK;
+}
+
 // libcurl's own limit on slowness averages over seconds, and so is late after a fast upload.
 struct Watch {
   const HttpRequest& request;
@@ -127,10 +147,19 @@ Result<HttpResponse> SendHttp(const HttpRequest& request) {
   }
 
   Handle curl;
+  FileCursor cursor{request.file_body.value_or(FileRange())};
   if (request.method == "HEAD") curl.Set(CURLOPT_NOBODY, 1L);
   if (request.method == "PUT" || request.method == "POST" || !request.body.empty()) {
-    curl.Set(CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(request.body.size()));
-    curl.Set(CURLOPT_POSTFIELDS, request.body.empty() ? "" : request.body.data());
+    if (request.file_body) {
+      curl.Set(CURLOPT_POST, 1L);
+      curl.Set(CURLOPT_READFUNCTION, OnRead);
+      curl.Set(CURLOPT_READDATA, &cursor);
+      curl.Set(CURLOPT_SEEKFUNCTION, OnSeek);
+      curl.Set(CURLOPT_SEEKDATA, &cursor);
+    } else {
+      curl.Set(CURLOPT_POSTFIELDS, request.body.empty() ? "" : request.body.data());
+    }
+    curl.Set(CURLOPT_POSTFIELDSIZE_LARGE, curl_off_t{request.file_body ? cursor.range.size : std::ssize(request.body)});
     // These take away what libcurl would add: a form's type, and a round trip before a large body.
     if (!has_type) add_header("Content-Type:");
     add_header("Expect:");
@@ -148,7 +177,6 @@ Result<HttpResponse> SendHttp(const HttpRequest& request) {
   curl.Set(CURLOPT_CUSTOMREQUEST, request.method.c_str());
   curl.Set(CURLOPT_HTTPHEADER, headers.get());
   curl.Set(CURLOPT_USERAGENT, "aglet/" AGLET_VERSION);
-  curl.Set(CURLOPT_PATH_AS_IS, 1L);
   curl.Set(CURLOPT_NOSIGNAL, 1L);
   curl.Set(CURLOPT_CONNECTTIMEOUT_MS, request.connect_timeout.count());
   curl.Set(CURLOPT_BUFFERSIZE, kTransferBufferBytes);
@@ -175,6 +203,14 @@ std::string UrlEncode(std::string_view text) {
 }
 
 std::string UrlEncodePath(std::string_view path) { return absl::StrReplaceAll(UrlEncode(path), {{"%2F", "/"}}); }
+
+std::string UrlDecode(std::string_view text) {
+  const std::string spaced = absl::StrReplaceAll(text, {{"+", " "}});
+  int size = 0;
+  const std::unique_ptr<char, decltype(&curl_free)> decoded(curl_easy_unescape(nullptr, spaced.c_str(), 0, &size),
+                                                            curl_free);
+  return {decoded.get(), static_cast<size_t>(size)};
+}
 
 std::string UrlQuery(const HttpFields& parameters) {
   return absl::StrJoin(parameters, "&", [](std::string* out, const auto& parameter) {

@@ -1,6 +1,7 @@
 // HTTP for stores and catalogs. Connections are kept and shared by the whole process. Thread-safe.
 #pragma once
 
+#include <cstdint>
 #include <map>
 #include <optional>
 #include <stop_token>
@@ -23,11 +24,19 @@ struct S3Signature {
   std::string secret;
 };
 
+// Bytes of an open file.
+struct FileRange {
+  int descriptor = -1;
+  int64_t offset = 0;
+  int64_t size = 0;
+};
+
 struct HttpRequest {
   std::string method = "GET";
   std::string url;  // http or https, already encoded
   HttpFields headers;
   std::string_view body;
+  std::optional<FileRange> file_body;  // in place of `body`
   std::optional<S3Signature> signature;
   bool may_use_proxy = true;  // the one that the environment names, and never for loopback
   Duration connect_timeout = std::chrono::seconds(5);
@@ -54,6 +63,8 @@ Result<HttpResponse> SendHttp(const HttpRequest& request);
 std::string UrlEncode(std::string_view text);
 // The same, keeping "/".
 std::string UrlEncodePath(std::string_view path);
+// Undoes percent-encoding, and takes "+" for a space.
+std::string UrlDecode(std::string_view text);
 // "a=1&b=2", encoded, in the order given.
 std::string UrlQuery(const HttpFields& parameters);
 

@@ -132,6 +132,16 @@ Result<std::string> KerberosSession::Step(std::string_view token) {
 
 bool KerberosSession::established() const { return state_->established; }
 
+std::string KerberosSession::client() const {
+  OM_uint32 minor = 0;
+  gss_name_t name = GSS_C_NO_NAME;
+  gss_buffer_desc text{};
+  gss_inquire_cred(&minor, state_->credentials, &name, nullptr, nullptr, nullptr);
+  gss_display_name(&minor, name, &text, nullptr);
+  gss_release_name(&minor, &name);
+  return Take(text);
+}
+
 Result<std::string> KerberosSession::Wrap(std::string_view message, bool encrypt) {
   gss_buffer_desc input = View(message);
   gss_buffer_desc output{};

@@ -32,6 +32,9 @@ class KerberosSession {
   // Whether the server has proved who it is. From then on, messages can be wrapped.
   bool established() const;
 
+  // Who is logged in, as "alice@REALM".
+  std::string client() const;
+
   Result<std::string> Wrap(std::string_view message, bool encrypt);
   Result<std::string> Unwrap(std::string_view wrapped);
 

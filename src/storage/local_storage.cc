@@ -2,7 +2,6 @@
 
 #include <absl/container/flat_hash_set.h>
 #include <absl/strings/str_cat.h>
-#include <absl/strings/str_split.h>
 #include <arrow/io/file.h>
 #include <arrow/io/interfaces.h>
 #include <dirent.h>
@@ -16,9 +15,10 @@
 #include <filesystem>
 #include <functional>
 #include <mutex>
-#include <random>
 #include <system_error>
 #include <utility>
+
+#include "storage/location.h"
 
 namespace aglet {
 namespace {
@@ -28,8 +28,6 @@ constexpr int64_t kWriteBackBytes = 4 << 20;
 // The kernel fills one buffer under the folder's lock, so a folder that fits is listed as of one moment.
 constexpr size_t kListBufferBytes = 1536 << 10;
 constexpr int kListAttempts = 4;
-// Matches no name that Hudi gives to instants, base files or logs.
-constexpr std::string_view kTemporaryPrefix = ".aglet-temporary-";
 
 Status SystemError(std::string_view verb, std::string_view path, int error = errno) {
   return Status::IOError("cannot ", verb, " ", path, ": ", std::generic_category().message(error));
@@ -76,11 +74,6 @@ FileEntry MakeEntry(std::string_view name, const struct stat& status) {
           .is_folder = S_ISDIR(status.st_mode),
           .size = S_ISDIR(status.st_mode) ? 0 : status.st_size,
           .modified = TimePoint(Duration(status.st_mtim.tv_sec * 1000 + status.st_mtim.tv_nsec / 1'000'000))};
-}
-
-bool IsHidden(std::string_view name) {
-  return name.starts_with('.') &&
-         (name == "." || name == ".." || name.ends_with(".crc") || name.starts_with(kTemporaryPrefix));
 }
 
 Status Unlink(const std::string& path) {
@@ -151,8 +144,7 @@ class StagedFile {
       file_ = OpenPath(ParentOf(target_), O_WRONLY | O_TMPFILE);
       if (file_.valid()) return true;
     }
-    std::random_device random;
-    std::string name = absl::StrCat(ParentOf(target_), "/", kTemporaryPrefix, random(), "-", random());
+    std::string name = TemporaryBeside(target_);
     file_ = OpenPath(name, O_WRONLY | O_CREAT | O_EXCL);
     if (file_.valid()) name_ = std::move(name);
     return file_.valid();
@@ -312,6 +304,12 @@ class LocalStorage final : public Storage, public std::enable_shared_from_this<L
     return SyncName(path, durability);
   }
 
+  Status MakeFolder(std::string_view folder) override {
+    ARROW_ASSIGN_OR_RAISE(const std::string path, Resolve(folder));
+    ARROW_RETURN_NOT_OK(MakeFolders(path));
+    return SyncName(path, Durability::kSynced);
+  }
+
   Status Delete(std::string_view relative, Durability durability) override {
     ARROW_ASSIGN_OR_RAISE(const std::string path, Resolve(relative));
     ARROW_RETURN_NOT_OK(UnlinkChecksum(path));
@@ -329,9 +327,7 @@ class LocalStorage final : public Storage, public std::enable_shared_from_this<L
 
  private:
   Result<std::string> Resolve(std::string_view relative) const {
-    bool escapes = relative.starts_with('/') || relative.find('\0') != std::string_view::npos;
-    for (const std::string_view part : absl::StrSplit(relative, '/')) escapes |= part == "..";
-    if (escapes) return Status::Invalid("the path '", relative, "' is not inside ", root_);
+    ARROW_RETURN_NOT_OK(CheckInside(root_, relative));
     return JoinPath(root_, relative);
   }
 
@@ -339,13 +335,13 @@ class LocalStorage final : public Storage, public std::enable_shared_from_this<L
   Status CreateInFolder(const std::string& path, const std::function<bool()>& create) {
     if (create()) return Status::OK();
     if (errno != ENOENT) return CreateError(path);
-    ARROW_RETURN_NOT_OK(MakeFolder(ParentOf(path)));
+    ARROW_RETURN_NOT_OK(MakeFolders(ParentOf(path)));
     return create() ? Status::OK() : CreateError(path);
   }
 
-  Status MakeFolder(const std::string& path) {
+  Status MakeFolders(const std::string& path) {
     if (access(path.c_str(), F_OK) == 0) return Status::OK();
-    if (path != "/") ARROW_RETURN_NOT_OK(MakeFolder(ParentOf(path)));
+    if (path != "/") ARROW_RETURN_NOT_OK(MakeFolders(ParentOf(path)));
     const std::lock_guard lock(mutex_);
     durable_folders_.erase(path);
     return mkdir(path.c_str(), 0777) == 0 || errno == EEXIST ? Status::OK() : SystemError("create", path);

@@ -1,25 +1,41 @@
 #include "storage/storage.h"
 
-#include <absl/strings/ascii.h>
-#include <absl/strings/match.h>
 #include <absl/strings/str_cat.h>
-#include <absl/strings/strip.h>
 #include <arrow/io/interfaces.h>
 
 #include <algorithm>
+#include <mutex>
 
+#include "base/log.h"
+#include "base/parallel.h"
+#include "storage/hadoop_config.h"
+#include "storage/hdfs_storage.h"
 #include "storage/local_storage.h"
+#include "storage/location.h"
+#include "storage/object_storage.h"
 
 namespace aglet {
 namespace {
 
-// The scheme of a URI, or empty for a plain path.
-std::string_view SchemeOf(std::string_view location) {
-  const size_t end = location.find(":/");
-  if (end == std::string_view::npos) return {};
-  const std::string_view scheme = location.substr(0, end);
-  const auto is_scheme_character = [](char c) { return absl::ascii_isalnum(c) || c == '+' || c == '-' || c == '.'; };
-  return std::ranges::all_of(scheme, is_scheme_character) ? scheme : std::string_view();
+constexpr int kRequestThreads = 16;
+
+// Flink would put the path on Hadoop's default file system. Here a file that happens to be on the machine must not
+// move a table, so only the script can ask for that.
+Result<Location> PlaceBarePath(Location location, const Options& options) {
+  if (!location.path.starts_with('/')) return location;
+  const auto given = HadoopOptions(options).Find("fs.defaultFS");
+  const std::string default_fs =
+      given ? *given : LoadHadoopConfig(options).ValueOr(Options()).GetString("fs.defaultFS", "");
+  ARROW_ASSIGN_OR_RAISE(Location root, given ? Annotate(Location::Parse(default_fs), "'fs.defaultFS'")
+                                             : Location::Parse(default_fs).ValueOr(Location()));
+  if (root.scheme.empty() || root.scheme == "file") return location;
+  if (given) return Location::Parse(absl::StrCat(root.scheme, "://", root.authority, location.path));
+  static std::once_flag noticed;
+  std::call_once(noticed, [&] {
+    Log(LogLevel::kNotice, absl::StrCat(location.path, " is a local path, though Hadoop's default file system is ",
+                                        root.Uri(), "; begin it with that, or with file:// to say so"));
+  });
+  return location;
 }
 
 }  // namespace
@@ -42,22 +58,28 @@ Result<bool> Storage::Exists(std::string_view path) {
 
 std::string Storage::Describe(std::string_view path) const { return JoinPath(location(), path); }
 
-Result<std::shared_ptr<Storage>> OpenStorage(std::string_view location, const Options& /*options*/) {
-  const std::string_view scheme = SchemeOf(location);
-  if (!scheme.empty() && !absl::EqualsIgnoreCase(scheme, "file")) {
-    // The rest of a URI may hold credentials.
-    return Status::NotImplemented("the storage scheme '", scheme, "' is not supported; use a local path or file: URI");
+int Storage::Threads(int local_threads) const {
+  return traits().remote ? std::max(local_threads, kRequestThreads) : local_threads;
+}
+
+Status Storage::Together(std::initializer_list<std::function<Status()>> steps) const {
+  std::vector<Status> outcomes(steps.size());
+  std::ignore = ParallelFor(Threads(), steps.size(), [&](size_t i) { return outcomes[i] = steps.begin()[i](); });
+  const auto failed = std::ranges::find_if_not(outcomes, &Status::ok);
+  return failed == outcomes.end() ? Status::OK() : *failed;
+}
+
+Result<std::shared_ptr<Storage>> OpenStorage(std::string_view text, const Options& options) {
+  ARROW_ASSIGN_OR_RAISE(Location location, Location::Parse(text));
+  if (location.scheme.empty()) {
+    ARROW_ASSIGN_OR_RAISE(location, PlaceBarePath(std::move(location), options));
   }
-  // As in Hadoop, what follows "file:" is a plain path, in which "%" is not special.
-  std::string_view path = location;
-  if (absl::StartsWithIgnoreCase(path, "file:")) {
-    path.remove_prefix(5);
-    if (absl::ConsumePrefix(&path, "//")) {
-      absl::ConsumePrefix(&path, "localhost");
-      if (!path.starts_with('/')) return Status::Invalid("a file: URI cannot name a host; write file:///path");
-    }
-  }
-  return OpenLocalStorage(path);
+  const std::string& scheme = location.scheme;
+  if (scheme.empty() || scheme == "file") return OpenLocalStorage(location.path);
+  if (scheme == "hdfs") return OpenHdfsStorage(location, options);
+  if (scheme == "s3" || scheme == "s3a" || scheme == "oss") return OpenObjectStorage(location, options);
+  return Status::NotImplemented("the storage scheme '", scheme,
+                                "' is not supported; use a local path, or hdfs://, s3://, s3a:// or oss://");
 }
 
 std::string JoinPath(std::string_view folder, std::string_view name) {

@@ -296,13 +296,6 @@ Status ReplaceProperties(Storage& storage, const Properties& properties) {
   return storage.Delete(kBackupPath, Durability::kUnsynced);
 }
 
-// Java lists some folders without asking whether they exist, and Storage makes a folder only for a file.
-Status MakeEmptyFolder(Storage& storage, std::string_view folder) {
-  const std::string placeholder = JoinPath(folder, ".placeholder");
-  ARROW_RETURN_NOT_OK(storage.Replace(placeholder, "", Durability::kUnsynced));
-  return storage.Delete(placeholder, Durability::kUnsynced);
-}
-
 }  // namespace
 
 Result<MergeMode> MergeModeOfPayload(std::string_view payload_class) {
@@ -335,7 +328,8 @@ Result<TableConfig> CreateTable(Storage& storage, const TableConfig& config) {
   const Status existing = ReadProperties(storage).status();
   if (existing.ok()) return Status::AlreadyExists("there is already a Hudi table at ", storage.location());
   if (!existing.IsKeyError()) return existing;
-  ARROW_RETURN_NOT_OK(MakeEmptyFolder(storage, ArchiveFolder(created)));
+  // Java lists it without asking whether it exists.
+  ARROW_RETURN_NOT_OK(storage.MakeFolder(ArchiveFolder(created)));
   ARROW_RETURN_NOT_OK(
       storage.CreateIfAbsent(kPropertiesPath, FormatProperties(created.properties), Durability::kSynced));
   return created;

@@ -105,6 +105,7 @@ class HookedStorage final : public Storage {
     ARROW_RETURN_NOT_OK(before_(path));
     return inner_->Replace(path, content, Durability::kUnsynced);
   }
+  Status MakeFolder(std::string_view folder) override { return inner_->MakeFolder(folder); }
   Status Delete(std::string_view path, Durability /*durability*/) override {
     ARROW_RETURN_NOT_OK(before_(path));
     return inner_->Delete(path, Durability::kUnsynced);
