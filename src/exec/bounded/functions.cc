@@ -73,7 +73,7 @@ void JoinHalves(duckdb_function_info /*info*/, duckdb_data_chunk arguments, duck
 
 Result<std::unique_ptr<Bridge>> Bridge::Make(const Statement::Function& function, const Runtime& runtime,
                                              Failure& failure) {
-  ARROW_ASSIGN_OR_RAISE(sql::Evaluator evaluator, sql::Compile(function.expression, runtime.time_zone));
+  ARROW_ASSIGN_OR_RAISE(sql::Evaluator evaluator, sql::Compile(function.expression, runtime.time_zone, *runtime.clock));
   return std::unique_ptr<Bridge>(new Bridge(function, std::move(evaluator), failure));
 }
 

@@ -24,6 +24,8 @@ using namespace std::chrono_literals;
 constexpr auto kLongestWait = 50ms;
 constexpr auto kInterruptInterval = 5ms;
 constexpr size_t kQueuedChunks = 8;
+// The rest is for batches in flight, and for what DuckDB holds without counting it.
+constexpr int64_t kCountedPercent = 80;
 // What a thread of DuckDB needs to join, group or sort by way of the disk.
 constexpr int64_t kThreadBytes = int64_t{64} << 20;
 
@@ -81,7 +83,7 @@ class QuerySource final : public Source {
       tiny &= input->estimated_rows().value_or(INT64_MAX) <= kBatchRows;
     }
     // Threads would gain nothing on single batches, and without them the rows always come in the same order.
-    const int64_t memory_bytes = std::max(runtime_.memory_bytes * 40 / 100, kThreadBytes);
+    const int64_t memory_bytes = std::max(runtime_.memory_bytes * kCountedPercent / 100, kThreadBytes);
     const int threads = tiny ? 1 : static_cast<int>(std::min<int64_t>(runtime_.threads, memory_bytes / kThreadBytes));
     ARROW_ASSIGN_OR_RAISE(database_, Database::Open(threads, memory_bytes));
     ARROW_RETURN_NOT_OK(RegisterArithmetic(database_->connection()));

@@ -14,7 +14,7 @@ namespace aglet::exec {
 using OpenInput = std::function<Result<std::unique_ptr<Source>>(const sql::PlanNode&)>;
 
 // A bounded source of the query's rows. It reads nothing before its first stage, and has one reader where their order
-// matters. The plan must outlive it.
+// matters. The plan must outlive it. `runtime.memory_bytes` is all its own.
 Result<std::unique_ptr<Source>> OpenBoundedQuery(const sql::PlanNode& query, const OpenInput& open_input,
                                                  const Runtime& runtime);
 

@@ -111,9 +111,8 @@ void ExtractLeaves(Expression& expression, std::vector<Expression>& leaves) {
     for (Expression& operand : expression.operands) ExtractLeaves(operand, leaves);
     return;
   }
-  const auto found = std::ranges::find_if(leaves, [&](const Expression& leaf) {
-    return leaf.kind == Kind::kColumn && expression.kind == Kind::kColumn && leaf.column == expression.column;
-  });
+  const auto found =
+      std::ranges::find_if(leaves, [&](const Expression& leaf) { return sql::SameExpression(leaf, expression); });
   Expression parameter{
       .kind = Kind::kColumn, .type = expression.type, .column = static_cast<int>(found - leaves.begin())};
   if (found == leaves.end()) leaves.push_back(std::move(expression));

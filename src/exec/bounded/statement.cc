@@ -139,7 +139,7 @@ Result<Relation> Renderer::RenderStep(const sql::Unnest& unnest, const PlanNode&
   const Names added = Extend(rows, {fmt::format("unnest({})", list), fmt::format("unnest(range(len({})))", list)});
   if (arrival != Arrival::kIgnored) rows.order.push_back({added[1]});
   std::string item = added[0];
-  if (type.ToString().starts_with("MULTISET")) {
+  if (type.kind == TypeKind::kMultiset) {
     const Names repeated =
         Extend(rows, {fmt::format("({}).f0", item), fmt::format("unnest(range(coalesce(({}).f1, 1)))", item)});
     item = repeated[0];
