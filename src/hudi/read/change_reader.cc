@@ -1,8 +1,8 @@
 #include "hudi/read/change_reader.h"
 
 #include <absl/container/flat_hash_map.h>
-#include <absl/container/flat_hash_set.h>
 #include <arrow/array.h>
+#include <arrow/compute/cast.h>
 #include <arrow/scalar.h>
 
 #include <algorithm>
@@ -11,11 +11,11 @@
 
 #include "hudi/format/archive.h"
 #include "hudi/format/plans.h"
+#include "hudi/format/value_range.h"
 
 namespace aglet::hudi {
 namespace {
 
-using KeySet = absl::flat_hash_set<KeyHash, KeyHash::Hasher>;
 // Opened only when its turn comes, so that one group at a time is in memory.
 using Part = std::function<Result<ChangeStream>()>;
 
@@ -96,8 +96,10 @@ class SpanReader : public std::enable_shared_from_this<SpanReader> {
   }
 
   Result<ChangeStream> Merged(const FileSlice& slice, const std::string& as_of, std::shared_ptr<arrow::Schema> columns,
-                              bool only_new) const {
-    SliceRead read{.wanted = std::move(columns), .as_of = as_of, .memory_bytes = read_.memory_bytes};
+                              bool only_new, SliceRead read = {}) const {
+    read.wanted = std::move(columns);
+    read.as_of = as_of;
+    read.memory_bytes = read_.memory_bytes;
     if (only_new) {
       read.filters.push_back(
           {std::string(kCommitTimeColumn), ColumnFilter::Test::kGreater, {arrow::MakeScalar(span_.after)}});
@@ -135,15 +137,70 @@ class SpanReader : public std::enable_shared_from_this<SpanReader> {
     return Status::OK();
   }
 
+  // The record keys that the span has logged, in batches of one column.
+  Result<std::vector<RecordBatchPtr>> LoggedKeys(const FileSlice& slice) const {
+    const auto schema = SelectColumns(*read_.schema, {&kRecordKeyColumn, 1});
+    std::vector<RecordBatchPtr> keys;
+    ARROW_ASSIGN_OR_RAISE(const auto blocks, NewBlocks(slice));
+    for (const LogBlock& block : blocks) {
+      if (block.is_delete()) {
+        ARROW_ASSIGN_OR_RAISE(const DeletedKeys deleted, block.ReadDeletes(nullptr));
+        keys.push_back(arrow::RecordBatch::Make(schema, deleted.keys->length(), {deleted.keys}));
+        continue;
+      }
+      ARROW_ASSIGN_OR_RAISE(const ChangeStream next, ReadLoggedChanges(block, schema));
+      while (true) {
+        ARROW_ASSIGN_OR_RAISE(const ChangeBatch batch, next());
+        if (!batch.rows) break;
+        ARROW_ASSIGN_OR_RAISE(const ChangeBatch changes, SelectRows(batch, [&](uint32_t row) {
+                                return batch.kind(row) == RowKind::kUpdateBefore ? std::nullopt
+                                                                                 : std::optional(batch.kind(row));
+                              }));
+        keys.push_back(changes.rows);
+      }
+    }
+    std::erase_if(keys, [](const RecordBatchPtr& batch) { return batch->num_rows() == 0; });
+    return keys;
+  }
+
+  // A read of only those keys. Their text says little of where numbers lie, so a number's own range is used too.
+  Result<SliceRead> ReadOf(std::vector<RecordBatchPtr> keys) const {
+    const auto hashes = std::make_shared<KeySet>();
+    for (const RecordBatchPtr& batch : keys) {
+      for (const KeyHash& hash : HashKeys(*TextColumn(*batch, kRecordKeyColumn))) hashes->insert(hash);
+    }
+    SliceRead read{.only = hashes};
+    ARROW_ASSIGN_OR_RAISE(read.filters, RangeOf(keys, std::string(kRecordKeyColumn)));
+    const std::vector<std::string>& names = table_.config().record_key_fields;
+    const auto field = names.size() == 1 ? read_.schema->arrow()->GetFieldByName(names[0]) : nullptr;
+    if (!field || !arrow::is_integer(*field->type())) return read;
+    for (RecordBatchPtr& batch : keys) {
+      const auto numbers = arrow::compute::Cast(*batch->column(0), field->type());
+      if (!numbers.ok()) return read;  // the key generator spells them otherwise
+      batch = arrow::RecordBatch::Make(arrow::schema({field}), batch->num_rows(), {*numbers});
+    }
+    ARROW_ASSIGN_OR_RAISE(const auto range, RangeOf(keys, field->name()));
+    read.filters.insert(read.filters.end(), range.begin(), range.end());
+    return read;
+  }
+
   Result<ChangeStream> Retracted(const FileSlice& before, const FileSlice& after) {
+    // If the span has only added logs, no other keys than theirs have changed, and those that remain are in the logs.
+    SliceRead read;
+    if (before.base_instant == after.base_instant && before.base_file.has_value() == after.base_file.has_value()) {
+      ARROW_ASSIGN_OR_RAISE(auto keys, LoggedKeys(after));
+      if (keys.empty()) return Concatenate({});
+      ARROW_ASSIGN_OR_RAISE(read, ReadOf(std::move(keys)));
+    }
     // For each key that remains, whether all its rows are new.
     const auto replaced = std::make_shared<absl::flat_hash_map<KeyHash, bool, KeyHash::Hasher>>();
-    ARROW_ASSIGN_OR_RAISE(ChangeStream remaining, Merged(after, span_.through, keys_only_, false));
+    ARROW_ASSIGN_OR_RAISE(ChangeStream remaining, Merged(after, span_.through, keys_only_, read.only != nullptr, read));
     ARROW_RETURN_NOT_OK(Survey(std::move(remaining), [&](const Row& row) {
       replaced->try_emplace(row.key, true).first->second &= row.is_new;
     }));
-    ARROW_ASSIGN_OR_RAISE(ChangeStream old_rows, Merged(before, span_.after, columns_, false));
-    return Select(std::move(old_rows), [this, replaced](const Row& row) -> std::optional<RowKind> {
+    ARROW_ASSIGN_OR_RAISE(ChangeStream old_rows, Merged(before, span_.after, columns_, false, read));
+    return Select(std::move(old_rows), [this, replaced, only = read.only](const Row& row) -> std::optional<RowKind> {
+      if (only && !only->contains(row.key)) return std::nullopt;
       const auto found = replaced->find(row.key);
       if (found == replaced->end()) return RowKind::kDelete;
       if (!found->second) return std::nullopt;

@@ -74,7 +74,8 @@ class MergingReader final : public SliceReader {
     if ((!rule_.ordering.empty() && rule_.orders_stored_rows) || rule_.fills_nulls ||
         std::ranges::any_of(blocks_, &LogBlock::is_partial)) {
       std::erase_if(read_.filters, [&](const ColumnFilter& filter) {
-        return std::ranges::count(table_.config().record_key_fields, filter.column) == 0;
+        return filter.column != kRecordKeyColumn &&
+               std::ranges::count(table_.config().record_key_fields, filter.column) == 0;
       });
     }
     const int groups = base_->row_group_count();
@@ -165,14 +166,14 @@ class MergingReader final : public SliceReader {
     return Status::OK();
   }
 
-  // Drops the rows of other passes, and before-images: the row that follows one says what became of the key.
+  // Drops the rows of other passes or keys, and before-images: the row that follows one says what became of the key.
   Status KeepWanted(ChangeBatch& batch, std::vector<KeyHash>& hashes) const {
-    if (range_.whole() && batch.kinds.empty()) return Status::OK();
+    if (range_.whole() && !read_.only && batch.kinds.empty()) return Status::OK();
     std::vector<RowRef> kept;
     for (uint32_t row = 0; row < hashes.size(); ++row) {
       const RowKind kind = batch.kind(row);
       if (kind == RowKind::kUpdateBefore || (kind == RowKind::kDelete && read_.skip_deletes)) continue;
-      if (!range_.Contains(hashes[row])) continue;
+      if (!range_.Contains(hashes[row]) || (read_.only && !read_.only->contains(hashes[row]))) continue;
       hashes[kept.size()] = hashes[row];
       if (!batch.kinds.empty()) batch.kinds[kept.size()] = kind;
       kept.push_back({0, row});

@@ -1,6 +1,7 @@
 // Reading a file slice: its base file with its changes merged in.
 #pragma once
 
+#include <absl/container/flat_hash_set.h>
 #include <arrow/type_fwd.h>
 
 #include <cstdint>
@@ -27,9 +28,12 @@ using LazyChanges = std::function<Result<ChangeBatch>()>;
 // Gives the next batch each time it is called, and at the end one with no rows.
 using ChangeStream = std::function<Result<ChangeBatch>()>;
 
+using KeySet = absl::flat_hash_set<KeyHash, KeyHash::Hasher>;
+
 struct SliceRead {
   std::shared_ptr<arrow::Schema> wanted;  // meta and data columns, in the table's types
   std::vector<ColumnFilter> filters;      // rows that fail one may be left out
+  std::shared_ptr<const KeySet> only;     // if given, rows with other record keys may be left out
   std::string as_of;
   int64_t memory_bytes = 0;  // changes that need more are merged in several passes
   // This reader's share of a slice that has no logs.

@@ -8,8 +8,8 @@
 #include <mutex>
 #include <utility>
 
-#include "base/compare.h"
 #include "base/parallel.h"
+#include "hudi/format/value_range.h"
 #include "hudi/read/change_reader.h"
 
 namespace aglet::hudi {
@@ -24,38 +24,6 @@ constexpr int64_t kLoadedFileBytesPerLookup = int64_t{512} << 20;
 constexpr size_t kFewKeys = 1024;
 // Opening a file this small to rule it out costs about as much as reading its keys.
 constexpr int64_t kTinyGroupBytes = int64_t{1} << 20;
-
-// The least and greatest value of a column; nothing if it has a null, which no comparison would let through.
-Result<std::vector<ColumnFilter>> RangeOf(std::span<const RecordBatchPtr> all, const std::string& name) {
-  std::vector<RecordBatchPtr> batches(all.begin(), all.end());
-  std::erase(batches, nullptr);
-  const int column = batches[0]->schema()->GetFieldIndex(name);
-  const ValueComparator compare = column < 0 ? nullptr : ComparatorFor(*batches[0]->column(column)->type());
-  if (compare == nullptr) return std::vector<ColumnFilter>{};
-  std::shared_ptr<arrow::Array> least;
-  std::shared_ptr<arrow::Array> greatest;
-  for (const RecordBatchPtr& batch : batches) {
-    const std::shared_ptr<arrow::Array> values = batch->column(column);
-    if (values->null_count() > 0) return std::vector<ColumnFilter>{};
-    if (values->length() == 0) continue;
-    const arrow::ArrayData& data = *values->data();
-    int64_t low = 0;
-    int64_t high = 0;
-    for (int64_t row = 1; row < data.length; ++row) {
-      if (compare(data, row, data, high) > 0) {
-        high = row;
-      } else if (compare(data, row, data, low) < 0) {
-        low = row;
-      }
-    }
-    if (!least || compare(data, low, *least->data(), 0) < 0) least = values->Slice(low, 1);
-    if (!greatest || compare(data, high, *greatest->data(), 0) > 0) greatest = values->Slice(high, 1);
-  }
-  ARROW_ASSIGN_OR_RAISE(auto min, least->GetScalar(0));
-  ARROW_ASSIGN_OR_RAISE(auto max, greatest->GetScalar(0));
-  return std::vector<ColumnFilter>{{name, ColumnFilter::Test::kGreaterOrEqual, {std::move(min)}},
-                                   {name, ColumnFilter::Test::kLessOrEqual, {std::move(max)}}};
-}
 
 // A key that a partition has deleted is stored as another key.
 std::vector<KeyHash> AsDeleted(std::vector<KeyHash> keys, const std::string& partition) {
