@@ -74,6 +74,13 @@ void AddUnstable(const PlanNode& node, const std::vector<int>& of_input, std::ve
   }
 }
 
+// Remembering every row would outlive a window, and OVER takes no retractions.
+bool WantsStableRows(const PlanNode& node) {
+  if (const auto* aggregate = node.As<sql::Aggregate>()) return !aggregate->window;
+  if (const auto* top = node.As<sql::TopRows>()) return !top->window;
+  return !node.As<sql::Over>();
+}
+
 class Assembler {
  public:
   Assembler(const sql::Plan& plan, const Settings& settings, const SourceOpener& open_source, Dataflow& flow)
@@ -244,11 +251,19 @@ class Assembler {
   }
 
   Result<Built> AddStateful(const PlanNode& node, std::span<const Built> inputs) {
-    const StatefulContext context = ContextOver(inputs);
+    StatefulContext context = ContextOver(inputs);
+    std::vector<Built> stable(inputs.begin(), inputs.end());
+    for (size_t i = 0; i < inputs.size(); ++i) {
+      if (!context.input_retracts[i] || inputs[i].unstable.empty() || !WantsStableRows(node)) continue;
+      StatefulContext share = ContextOver(inputs.subspan(i, 1));
+      context.memory_bytes -= share.memory_bytes /= 3;
+      stable[i] = Then(inputs[i], MakeStabilizer(node.inputs[i].columns, inputs[i].unstable, share));
+      flow_.state_layout += fmt::format("stabilize {};", inputs[i].unstable);
+    }
     ARROW_ASSIGN_OR_RAISE(auto step, MakeStatefulOperator(node, context));
     for (const bool retracts : context.input_retracts) flow_.state_layout += retracts ? "changes," : "inserts,";
     flow_.state_layout += ";";
-    return Add(std::move(step), inputs);
+    return Add(std::move(step), stable);
   }
 
   Built AddInput(std::unique_ptr<Source> source) {
