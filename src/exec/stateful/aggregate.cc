@@ -1,7 +1,6 @@
 // GROUP BY. A group's entry is its stamp, the round in which it last changed, its number of rows, and its accumulators.
 #include <algorithm>
 #include <deque>
-#include <mutex>
 
 #include "exec/stateful/accumulator.h"
 #include "exec/stateful/keyed_operator.h"
@@ -20,19 +19,17 @@ class AggregateOperator final : public KeyedOperator {
     if (step_.window) timers_.emplace(store(), step_.window->kind, step_.window->instants, context.runtime.time_zone);
   }
 
-  bool concurrent() const override { return true; }
   bool retracts() const override { return retracts_; }
 
   Status Push(int /*input*/, ChangeBatch batch, const Emit& emit) override {
-    if (summarizes_) return PushSummaries(*batch.rows);
+    if (summarizes_) return PushSummaries(*batch.rows, emit);
     const EncodedRows keys = EncodeColumns(*batch.rows, step_.keys);
     const RowGroups groups(keys);
     std::vector<EncodedRows> arguments;
     for (const Accumulator& call : calls_) arguments.push_back(call.Arguments(*batch.rows));
     const arrow::ArrayData* ends = timers_ ? batch.rows->column_data()[step_.window->column].get() : nullptr;
 
-    const std::lock_guard lock(mutex_);
-    Tick();
+    Output output = Begin(emit);
     if (timers_) timers_->Load();
     ForEachKey(groups.keys, [&](size_t group) {
       const std::string_view key = groups.keys[group];
@@ -49,16 +46,19 @@ class AggregateOperator final : public KeyedOperator {
       Save(key);
     });
     if (timers_) timers_->Save();
-    return held_bytes_ > most_held_bytes_ ? Release(emit) : store().status();
+    if (held_bytes_ > most_held_bytes_) Release(output);
+    return output.Finish();
   }
 
   Status Advance(const Times& times, const Emit& emit) override {
     if (timers_) return CloseWindows(times, emit);
+    Output output = Begin(emit);
     if (keyless() && !Load("")) {
       Open("");
       Save("");
     }
-    ARROW_RETURN_NOT_OK(Release(emit));
+    Release(output);
+    ARROW_RETURN_NOT_OK(output.Finish());
     return KeyedOperator::Advance(times, emit);
   }
 
@@ -71,15 +71,15 @@ class AggregateOperator final : public KeyedOperator {
 
   bool keyless() const { return step_.keys.empty(); }
 
-  Status PushSummaries(const arrow::RecordBatch& rows) {
+  Status PushSummaries(const arrow::RecordBatch& rows, const Emit& emit) {
     std::vector<Accumulator::Summary> summaries;
     for (const Accumulator& call : calls_) summaries.push_back(call.Summarize(rows));
-    const std::lock_guard lock(mutex_);
+    Output output = Begin(emit);
     Open("");
     rows_ += rows.num_rows();
     for (size_t i = 0; i < calls_.size(); ++i) calls_[i].Add(summaries[i]);
     Save("");
-    return store().status();
+    return output.Finish();
   }
 
   void AddRow(std::span<const EncodedRows> arguments, size_t row, int sign) {
@@ -104,8 +104,7 @@ class AggregateOperator final : public KeyedOperator {
     held_bytes_ += key.size() + (given ? results_.size() : 0) + 2 * sizeof(size_t) + 1;
   }
 
-  Status Release(const Emit& emit) {
-    Output output = MakeOutput(emit);
+  void Release(Output& output) {
     std::vector<std::string_view> keys;
     for (; !held_.empty() && output.ok(); held_.pop_front()) {
       const Held& held = held_.front();
@@ -127,11 +126,10 @@ class AggregateOperator final : public KeyedOperator {
       });
     }
     held_bytes_ = 0;
-    return output.Finish();
   }
 
   Status CloseWindows(const Times& times, const Emit& emit) {
-    Output output = MakeOutput(emit);
+    Output output = Begin(emit);
     timers_->Fire(times, [&](int64_t /*time*/, std::span<const std::string_view> keys) {
       ForEachKey(keys, [&](size_t i) {
         Load(keys[i]);
@@ -187,7 +185,6 @@ class AggregateOperator final : public KeyedOperator {
   bool summarizes_;
   bool retracts_;
 
-  std::mutex mutex_;  // guards the store and all below
   std::optional<Timers> timers_;
   std::deque<Held> held_;
   int64_t held_bytes_ = 0;

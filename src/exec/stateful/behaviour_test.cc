@@ -1,6 +1,7 @@
 // What recomputation cannot judge: the form of changes, expiry, the cost of hot keys, and the bytes that are saved.
 #include <arrow/json/from_string.h>
 
+#include "base/parallel.h"
 #include "exec/stateful/testing.h"
 
 namespace aglet::exec {
@@ -83,6 +84,17 @@ TEST(Join, LooksUpWithoutKeepingOrRevising) {
   EXPECT_EQ(harness.Push(0, {{kUpdateBefore, kC}, {kUpdateAfter, kA}}),
             (Changes{{kDelete, Joined(kC, kNone)}, {kInsert, Joined(kA, kB)}}));
   EXPECT_THAT(harness.Push(1, {{kInsert, kC}}), IsEmpty());
+}
+
+TEST(Join, KeepsItsChangesInOrderAmongThreads) {
+  Harness harness(JoinNode(sql::Join::Kind::kFull), true);
+  ASSERT_OK(ParallelFor(4, 4, [&](size_t thread) {
+    for (int i = 0; i < 300; ++i) {
+      ARROW_RETURN_NOT_OK(harness.TryPush(thread % 2, {{i % 2 == 0 ? kInsert : kDelete, {1, thread, 0, 0}}}));
+    }
+    return Status::OK();
+  }));
+  EXPECT_THAT(harness.result(), IsEmpty());
 }
 
 TEST(Materializer, LeavesTheLatestRowThatStands) {

@@ -70,11 +70,10 @@ class JoinOperator final : public KeyedOperator {
   OperatorState* state() override { return step_.lookup ? nullptr : &store(); }
 
   Status Push(int input, ChangeBatch batch, const Emit& emit) override {
-    Tick();
     const EncodedRows keys = EncodeColumns(*batch.rows, sides_[input].keys);
     const EncodedRows rows = EncodeRows(*batch.rows);
     const std::vector<bool> unmatchable = Unmatchable(input, *batch.rows);
-    Output output = MakeOutput(emit);
+    Output output = Begin(emit);
     Status status;
     verdict_starts_.clear();
     ForEachChange(batch, keys, [&](Change change) {

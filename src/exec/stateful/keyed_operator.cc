@@ -28,6 +28,12 @@ Status KeyedOperator::Advance(const Times& /*times*/, const Emit& /*emit*/) {
   return store_.status();
 }
 
+Output KeyedOperator::Begin(const Emit& emit) {
+  Output output(schema_, store_, emit, &turnstile_);
+  Tick();
+  return output;
+}
+
 void KeyedOperator::ForEachKey(std::span<const std::string_view> keys, absl::FunctionRef<void(size_t)> visit) {
   for (size_t begin = 0; begin < keys.size(); begin += StateStore::kPrefetchKeys) {
     const size_t end = std::min(begin + StateStore::kPrefetchKeys, keys.size());

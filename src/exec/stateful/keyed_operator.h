@@ -17,9 +17,11 @@
 
 namespace aglet::exec {
 
-// What the operators share: a store with an entry for each key, and the expiry of what has been idle.
+// What the operators share: a store with an entry for each key, and the expiry of what has been idle. Only the work on
+// that is done by one thread at a time: rows are encoded before Begin, and decoded after.
 class KeyedOperator : public Operator {
  public:
+  bool concurrent() const override { return true; }
   Status Advance(const Times& times, const Emit& emit) override;
   OperatorState* state() override { return &store_; }
 
@@ -29,8 +31,6 @@ class KeyedOperator : public Operator {
   // Frees what has expired under a key.
   virtual void Expire(std::string_view key) = 0;
 
-  // Reads the clock, which then stands still until the next call.
-  void Tick() { now_ = clock_.Now().time_since_epoch().count(); }
   int64_t now() const { return now_; }
 
   bool expires() const { return ttl_ != 0; }
@@ -53,10 +53,14 @@ class KeyedOperator : public Operator {
   };
   void ForEachChange(const ChangeBatch& batch, const EncodedRows& keys, absl::FunctionRef<void(Change)> visit);
 
-  Output MakeOutput(const Emit& emit) const { return {schema_, store_, emit}; }
+  // Begins work on the state, which is this thread's until the Output is finished, and reads the clock.
+  Output Begin(const Emit& emit);
   StateStore& store() { return store_; }
 
  private:
+  void Tick() { now_ = clock_.Now().time_since_epoch().count(); }
+
+  Turnstile turnstile_;
   std::shared_ptr<arrow::Schema> schema_;
   StateStore store_;
   const Clock& clock_;

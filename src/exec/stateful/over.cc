@@ -41,13 +41,14 @@ class OverOperator final : public KeyedOperator {
     if (!timers_) return Compute(*batch.rows, emit);
     const arrow::ArrayData& times = *batch.rows->column_data()[step_.order[0].column];
     const EncodedRows rows = EncodeRows(*batch.rows);
+    Output output = Begin(emit);
     timers_->Load();
     for (int64_t row = 0; row < batch.size(); ++row) {
       const int64_t time = times.GetValues<int64_t>(1)[row];
       if (times.IsValid(row) && !timers_->IsLate(time)) timers_->Add(time, rows[row]);
     }
     timers_->Save();
-    return store().status();
+    return output.Finish();
   }
 
   Status Advance(const Times& times, const Emit& emit) override {
@@ -93,7 +94,6 @@ class OverOperator final : public KeyedOperator {
   }
 
   Status Compute(const arrow::RecordBatch& input, const Emit& emit) {
-    Tick();
     const Batch batch = Encode(input);
     const EncodedRows order = timers_ ? EncodeOrder(input, step_.order) : EncodedRows();
     std::vector<uint32_t> sorted(input.num_rows());
@@ -108,7 +108,7 @@ class OverOperator final : public KeyedOperator {
     }
     std::vector<std::string_view> sorted_keys;
     for (const uint32_t row : sorted) sorted_keys.push_back(keys[row]);
-    Output output = MakeOutput(emit);
+    Output output = Begin(emit);
     size_t end = 0;
     ForEachKey(sorted_keys, [&](size_t first) {
       if (first < end) return;

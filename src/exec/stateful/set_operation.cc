@@ -19,9 +19,8 @@ class SetOperator final : public KeyedOperator {
   bool retracts() const override { return retracts_; }
 
   Status Push(int input, ChangeBatch batch, const Emit& emit) override {
-    Tick();
     const EncodedRows rows = EncodeRows(*batch.rows);
-    Output output = MakeOutput(emit);
+    Output output = Begin(emit);
     std::string entry;
     ForEachKey(rows.rows, [&](size_t row) {
       Load(rows[row]);

@@ -17,10 +17,10 @@ class Stabilizer final : public KeyedOperator {
   bool retracts() const override { return true; }
 
   Status Push(int /*input*/, ChangeBatch batch, const Emit& emit) override {
-    Tick();
     const EncodedRows keys = EncodeColumns(*batch.rows, stable_);
     ARROW_ASSIGN_OR_RAISE(const auto unstable, batch.rows->SelectColumns(unstable_));
     const EncodedRows values = EncodeRows(*unstable);
+    const Output turn = Begin(emit);
     RowList passed;
     SortedMap::Entry first;
     std::string entry;

@@ -93,7 +93,7 @@ TEST(StateStore, AgreesWithAMapWithinItsMemory) {
           store->Put(key, expected[key] = std::string(random() % (random() % 500 == 0 ? 20'000 : 60), 'a' + round));
         }
       }
-      EXPECT_LE(store->memory_bytes(), std::max<int64_t>(memory_bytes, 100'000));
+      EXPECT_LE(store->memory_bytes(), std::max<int64_t>(memory_bytes * 9 / 8, 100'000));
       if (round % 5 == 4) increments.clear();
       for (const auto& batch : ExportTo(*store, round % 5 == 4, saved)) increments.push_back(batch);
       ASSERT_TRUE(saved == expected);

@@ -156,9 +156,11 @@ class Harness {
       : Harness([node](const StatefulContext& context) { return MakeStatefulOperator(node, context); }, retracts,
                 memory_bytes, ttl) {}
 
+  Status TryPush(int input, const Changes& changes) { return operator_->Push(input, ToBatch(changes), emit_); }
+
   // These two give the changes that came out.
   Changes Push(int input, const Changes& changes) {
-    EXPECT_EQ(operator_->Push(input, ToBatch(changes), emit_).ToString(), "OK");
+    EXPECT_EQ(TryPush(input, changes).ToString(), "OK");
     return std::exchange(given_, {});
   }
 

@@ -37,12 +37,11 @@ class TopRowsOperator final : public KeyedOperator {
   bool retracts() const override { return displaces_ && !timers_; }
 
   Status Push(int /*input*/, ChangeBatch batch, const Emit& emit) override {
-    Tick();
     const EncodedRows keys = EncodeColumns(*batch.rows, step_.partition);
     const Batch rows{EncodeRows(*batch.rows), EncodeOrder(*batch.rows, step_.order),
                      identity_ ? EncodeColumns(*batch.rows, *identity_) : EncodedRows()};
     const arrow::ArrayData* ends = timers_ ? batch.rows->column_data()[step_.window->column].get() : nullptr;
-    Output output = MakeOutput(emit);
+    Output output = Begin(emit);
     if (timers_) timers_->Load();
     ForEachChange(batch, keys, [&](Change change) {
       const size_t row = change.row();
@@ -62,7 +61,7 @@ class TopRowsOperator final : public KeyedOperator {
 
   Status Advance(const Times& times, const Emit& emit) override {
     if (!timers_) return KeyedOperator::Advance(times, emit);
-    Output output = MakeOutput(emit);
+    Output output = Begin(emit);
     timers_->Fire(times, [&](int64_t /*time*/, std::span<const std::string_view> keys) {
       ForEachKey(keys, [&](size_t i) {
         Load(keys[i]);
