@@ -13,6 +13,7 @@ namespace {
 
 using Function = sql::AggregateCall::Function;
 
+constexpr size_t kRowsWorthSorting = 8;
 constexpr Int128 kTenTo19 = 10'000'000'000'000'000'000ULL;
 constexpr Int128 kDecimalLimit = kTenTo19 * kTenTo19;
 
@@ -98,6 +99,41 @@ void Accumulator::Add(std::string_view value, int sign) {
     if (!retracts_ && seen.Find(value)) return;
     if (seen.Count(value, sign) != (sign > 0 ? 0 : 1)) return;
   }
+  Accumulate(value, sign);
+}
+
+void Accumulator::Insert(const EncodedRows& values, std::span<const uint32_t> rows) {
+  const bool only_counts_values = form_ == Form::kValueCounts || (call_.distinct && form_ <= Form::kExactSum);
+  if (!only_counts_values || rows.size() < kRowsWorthSorting) {
+    for (const uint32_t row : rows) Add(values[row], 1);
+    return;
+  }
+  // In order, equal values are counted once and neighbours share a page.
+  std::vector<std::pair<uint64_t, std::string_view>> sorted;
+  for (const uint32_t row : rows) {
+    if (values[row][0] != kNullByte) sorted.emplace_back(PrefixOf(values[row]), values[row]);
+  }
+  const auto less = [](const auto& a, const auto& b) {
+    return a.first != b.first ? a.first < b.first : a.second.size() > sizeof a.first && a.second < b.second;
+  };
+  std::ranges::sort(sorted, less);
+  std::vector<std::string_view> distinct;
+  std::vector<int64_t> counts;
+  for (size_t i = 0; i < sorted.size(); ++i) {
+    if (i == 0 || less(sorted[i - 1], sorted[i])) {
+      distinct.push_back(sorted[i].second);
+      counts.push_back(0);
+    }
+    ++counts.back();
+  }
+  Numbers count;
+  SortedMap(store_, call_.distinct ? distinct_ : values_).UpdateAll(distinct, [&](size_t i, SortedMap::Value old) {
+    if (!old && call_.distinct) Accumulate(distinct[i], 1);
+    return old && !retracts_ ? old : SortedMap::Value(count = Numbers((old ? IntegerOf(*old) : 0) + counts[i]));
+  });
+}
+
+void Accumulator::Accumulate(std::string_view value, int sign) {
   const char* in = value.data();
   switch (form_) {
     case Form::kCount: break;

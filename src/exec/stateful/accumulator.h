@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -20,6 +21,8 @@ class Accumulator {
   EncodedRows Arguments(const arrow::RecordBatch& batch) const;
   // `sign` is 1, or -1 to retract the value. A retraction that can be told to be of no value here is ignored.
   void Add(std::string_view value, int sign);
+  // Adds the values of these rows.
+  void Insert(const EncodedRows& values, std::span<const uint32_t> rows);
 
   struct Sum {
     int64_t count = 0;
@@ -63,6 +66,7 @@ class Accumulator {
   };
 
   static Form FormOf(const sql::AggregateCall& call, bool retracts);
+  void Accumulate(std::string_view value, int sign);
   void KeepIfBetter(std::string_view value);
   void AddToSequence(std::string_view value, int sign);
   void AppendExactSum(std::string& out) const;

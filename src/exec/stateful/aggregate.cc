@@ -26,8 +26,10 @@ class AggregateOperator final : public KeyedOperator {
     const EncodedRows keys = EncodeColumns(*batch.rows, step_.keys);
     const RowGroups groups(keys);
     std::vector<EncodedRows> arguments;
+    arguments.reserve(calls_.size());
     for (const Accumulator& call : calls_) arguments.push_back(call.Arguments(*batch.rows));
     const arrow::ArrayData* ends = timers_ ? batch.rows->column_data()[step_.window->column].get() : nullptr;
+    const auto retracts = [&](size_t row) { return IsRetraction(batch.kind(row)); };
 
     Output output = Begin(emit);
     if (timers_) timers_->Load();
@@ -42,7 +44,12 @@ class AggregateOperator final : public KeyedOperator {
       } else if (!Load(key)) {
         timers_->Add(time, key);
       }
-      for (const uint32_t row : rows) AddRow(arguments, row, IsRetraction(batch.kind(row)) ? -1 : 1);
+      if (std::ranges::any_of(rows, retracts)) {
+        for (const uint32_t row : rows) AddRow(arguments, row, retracts(row) ? -1 : 1);
+      } else {
+        rows_ += std::ssize(rows);
+        for (size_t i = 0; i < calls_.size(); ++i) calls_[i].Insert(arguments[i], rows);
+      }
       Save(key);
     });
     if (timers_) timers_->Save();
@@ -73,6 +80,7 @@ class AggregateOperator final : public KeyedOperator {
 
   Status PushSummaries(const arrow::RecordBatch& rows, const Emit& emit) {
     std::vector<Accumulator::Summary> summaries;
+    summaries.reserve(calls_.size());
     for (const Accumulator& call : calls_) summaries.push_back(call.Summarize(rows));
     Output output = Begin(emit);
     Open("");

@@ -1,4 +1,5 @@
 // What recomputation cannot judge: the form of changes, expiry, the cost of hot keys, and the bytes that are saved.
+#include <absl/strings/str_replace.h>
 #include <arrow/json/from_string.h>
 
 #include "base/parallel.h"
@@ -12,10 +13,12 @@ using enum RowKind;
 using enum sql::AggregateCall::Function;
 using testing::IsEmpty;
 
+// NOLINTBEGIN(bugprone-throwing-static-initialization)
 const Row kA = {1, 10, 1, 0};
 const Row kB = {1, 20, 2, 0};
 const Row kC = {1, 30, 3, 0};
 const Row kNone(kColumns);
+// NOLINTEND(bugprone-throwing-static-initialization)
 
 sql::PlanNode JoinNode(sql::Join::Kind kind) { return Node(sql::Join{kind, {{kKey, kKey}}}); }
 
@@ -231,21 +234,25 @@ TEST(SavedState, KeepsItsBytes) {
   std::vector<sql::PlanNode> nodes = KeyedNodes();
   nodes.push_back(Node(sql::Aggregate{{kTime}, {Call(kSum, kNumber)}, sql::WindowEnd{kTime}}));
   nodes.push_back(Node(sql::Over{{kKey}, {{kTime}}, {true, -9}, {{.aggregate = Call(kSum, kNumber)}}}));
-  std::vector<uint64_t> digests;
+  std::string text = "\n";
   for (const sql::PlanNode& node : nodes) {
     Harness harness(node, true);
-    Changes changes = Inserts(60, 2);
-    for (auto& [kind, row] : changes) row[kTime] = row[kNumber];
-    for (size_t input = 0; input < node.inputs.size(); ++input) harness.Push(input, changes);
+    const Changes changes = {{kInsert, {1, 300, std::nullopt, 10}}, {kInsert, {1, -2, 5, 50}}};
+    for (size_t input = 0; input < node.inputs.size(); ++input) harness.Push(input, {changes[0], changes[1 - input]});
     harness.Commit(false, {.watermark = 30});
-    uint64_t& digest = digests.emplace_back();
-    for (const auto& [key, value] : harness.saved()) {
-      for (const char byte : key + value) digest = digest * 257 + static_cast<uint8_t>(byte);
-    }
+    std::string hex;
+    for (const auto& [key, value] : harness.saved()) hex += Hex(key) + "=" + Hex(value) + " ";
+    text += absl::StrReplaceAll(hex, {{Hex(std::string(28, '0')), ".."}}) + "|\n";
   }
-  EXPECT_THAT(digests, testing::ElementsAre(9455576188185877352U, 12253062026543435131U, 15745670161179923879U,
-                                            2641987750176779440U, 12621292050864642310U, 11306898131839166457U,
-                                            5205590538711264975U));
+  EXPECT_EQ(text, R"(
+21=20212244004001..31350021212144004001..31350021212c00212223e1012c2123221ffe3700299f87e5d7ce893d41232029d207f7b3f8cc8ccc2220 fe=23 |
+21=550044211ffe01..31350052232122202621e1012c002a232122202c002621e1012c002a23222220 |
+21=550044211ffe01..31350052232121202621e1012c002a232121202c002621e1012c002a23222020 |
+21=20225600241efed3212621e1012c002a23e0012244211ffe01..313500522020370029515aa5a2b9b915892120299c0d9692427b1b2c2220 fe=22 |
+211ffe01..31350052=202120 21e1012c002a=202122 |
+52=202021211ffe20 fe=22 fe74=3e2700225122222152 |
+21=2021202121e1012c2029002121252a23e1012c fe=22 fe74=3e4a002252224544211ffe01..31350052 |
+)");
 }
 
 }  // namespace

@@ -133,6 +133,15 @@ inline void AppendSized(std::string& out, std::string_view bytes) {
   return {in - size, size};
 }
 
+// The first 8 bytes as a number, which decides most comparisons.
+inline uint64_t PrefixOf(std::string_view bytes) {
+  uint64_t prefix = 0;
+  for (size_t i = 0; i < bytes.size() && i < sizeof prefix; ++i) {
+    prefix |= uint64_t{static_cast<uint8_t>(bytes[i])} << (56 - 8 * i);
+  }
+  return prefix;
+}
+
 // For bytes that must sort in reverse.
 inline void Invert(char* begin, const char* end) {
   for (; begin != end; ++begin) *begin = static_cast<char>(~*begin);

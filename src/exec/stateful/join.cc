@@ -173,8 +173,11 @@ class JoinOperator final : public KeyedOperator {
     // Without a condition, all that a semi or anti join asks of its second input is whether it has a row.
     const bool asks_existence = !gives_pairs_ && !condition_;
     const bool existed = asks_existence && HasRows(1);
-    std::optional<Tally> removed;
-    if (before && !(removed = Remove(input, *before))) before = std::nullopt, change.before = std::nullopt;
+    const std::optional<Tally> removed = before ? Remove(input, *before) : std::nullopt;
+    if (!removed) {
+      before.reset();
+      change.before.reset();
+    }
     if (!before && !after) return;
     if (before && after && !IsNews(*before, *after)) return Insert(input, *after, removed->matches);
 

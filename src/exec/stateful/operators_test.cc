@@ -35,15 +35,16 @@ void CheckHistory(const sql::PlanNode& node, bool retracts, uint32_t seed, const
     for (int batch = random() % 4; batch > 0; --batch) {
       const int input = random() % tables.size();
       Rows& table = tables[input];
+      const bool only_inserts = !retracts || (deletes <= 2 && random() % 3 == 0);
       Changes changes;
-      for (int count = 1 + random() % (deletes > 2 ? 150 : 40); count > 0; --count) {
-        const bool update = retracts && random() % 4 == 0;
+      for (int count = 1 + random() % (deletes > 2 || random() % 8 == 0 ? 150 : 40); count > 0; --count) {
+        const bool update = !only_inserts && random() % 4 == 0;
         Row row = make_row();
         if (retracts && node.As<sql::Aggregate>() == nullptr && node.As<sql::SetOperation>() == nullptr &&
             random() % 20 == 0) {
           changes.push_back(
               {RowKind::kDelete, {row[kKey].value_or(0), row[kNumber], 99, kWindowMillis}});  // never seen
-        } else if (!table.empty() && (update || random() % 10 < deletes)) {
+        } else if (!only_inserts && !table.empty() && (update || random() % 10 < deletes)) {
           const Row old = table[random() % table.size()];
           table.erase(std::ranges::find(table, old));
           changes.emplace_back(update ? RowKind::kUpdateBefore : RowKind::kDelete, old);
@@ -114,17 +115,18 @@ Model AggregateModel(const sql::Aggregate& step) {
   };
 }
 
-const std::vector<sql::AggregateCall> kPlainCalls = {Call(Function::kCount),        Call(Function::kCount, kText),
-                                                     Call(Function::kSum, kNumber), Call(Function::kMin, kNumber),
-                                                     Call(Function::kMax, kNumber), Call(Function::kMin, kText),
-                                                     Call(Function::kMax, kText)};
+std::vector<sql::AggregateCall> PlainCalls() {
+  return {Call(Function::kCount),        Call(Function::kCount, kText), Call(Function::kSum, kNumber),
+          Call(Function::kMin, kNumber), Call(Function::kMax, kNumber), Call(Function::kMin, kText),
+          Call(Function::kMax, kText)};
+}
 
 TEST(Operators, Aggregate) {
-  std::vector<sql::AggregateCall> calls = kPlainCalls;
+  std::vector<sql::AggregateCall> calls = PlainCalls();
   calls.push_back(Call(Function::kCount, kText, /*distinct=*/true));
   calls.push_back(Call(Function::kSum, kNumber, /*distinct=*/true));
   for (const sql::Aggregate& step :
-       {sql::Aggregate{{kKey}, calls}, {{}, calls}, {{}, kPlainCalls}, {{kText, kKey}, {}}}) {
+       {sql::Aggregate{{kKey}, calls}, {{}, calls}, {{}, PlainCalls()}, {{kText, kKey}, {}}}) {
     CheckHistories(Node(step), AggregateModel(step));
   }
 }
@@ -277,7 +279,7 @@ void CheckEventTime(const sql::PlanNode& node, int64_t lag, bool retracts, const
 }
 
 TEST(Operators, Windows) {
-  std::vector<sql::AggregateCall> calls = kPlainCalls;
+  std::vector<sql::AggregateCall> calls = PlainCalls();
   calls.push_back(Call(Function::kCount, kNumber, /*distinct=*/true));
   const sql::Aggregate aggregate{{kKey, kTime}, calls, sql::WindowEnd{kTime}};
   const sql::TopRows top{{kTime, kKey}, {{kNumber, true}}, 3, /*numbered=*/true, sql::WindowEnd{kTime}};

@@ -17,8 +17,8 @@ void Output::Flush(bool last) {
   if (state_lock_ && last) state_lock_.unlock();
   if (status_.ok() && !kinds_.empty()) {
     if (std::ranges::count(kinds_, RowKind::kInsert) == std::ssize(kinds_)) kinds_.clear();
-    auto rows = DecodeRows(schema_, rows_);
-    status_ = rows.ok() ? emit_({std::move(rows).ValueUnsafe(), std::move(kinds_)}) : rows.status();
+    const auto rows = DecodeRows(schema_, rows_);
+    status_ = rows.ok() ? emit_({*rows, std::move(kinds_)}) : rows.status();
   }
   rows_.Clear();
   kinds_.clear();

@@ -107,6 +107,7 @@ class OverOperator final : public KeyedOperator {
       std::ranges::stable_sort(sorted, {}, [&](uint32_t row) { return std::pair(batch.times[row], keys[row]); });
     }
     std::vector<std::string_view> sorted_keys;
+    sorted_keys.reserve(sorted.size());
     for (const uint32_t row : sorted) sorted_keys.push_back(keys[row]);
     Output output = Begin(emit);
     size_t end = 0;

@@ -34,11 +34,8 @@ bool IsInner(std::string_view page) { return !page.empty() && page[0] == kInner;
 // Compares the keys of a page with one key. Most differ in their first 8 bytes, which are compared as a number.
 class Target {
  public:
-  Target(std::string_view page, std::string_view key) : page_end_(page.data() + page.size()), key_(key) {
-    for (size_t i = 0; i < std::min(key.size(), sizeof prefix_); ++i) {
-      prefix_ |= uint64_t{static_cast<uint8_t>(key[i])} << (56 - 8 * i);
-    }
-  }
+  Target(std::string_view page, std::string_view key)
+      : page_end_(page.data() + page.size()), key_(key), prefix_(PrefixOf(key)) {}
 
   [[gnu::always_inline]] int OrderOf(std::string_view other) const {
     uint64_t prefix = 0;
@@ -53,14 +50,13 @@ class Target {
  private:
   const char* page_end_;
   std::string_view key_;
-  uint64_t prefix_ = 0;
+  uint64_t prefix_;
 };
 
 // The key's item in a leaf, or the empty place where it belongs.
-Item Seek(std::string_view leaf, std::string_view key) {
+Item Seek(std::string_view leaf, std::string_view key, size_t at = 1) {
   if (leaf.empty()) return {};
   const Target target(leaf, key);
-  size_t at = 1;
   while (at < leaf.size()) {
     const Item item = ItemAt(leaf, at);
     const int order = target.OrderOf(item.key);
@@ -152,26 +148,55 @@ SortedMap::Value SortedMap::Find(std::string_view key) {
 }
 
 void SortedMap::Update(std::string_view key, absl::FunctionRef<Value(Value)> change) {
+  UpdateLeaf({&key, 1}, 0, [&](size_t, Value old) { return change(old); });
+}
+
+void SortedMap::UpdateAll(std::span<const std::string_view> keys, absl::FunctionRef<Value(size_t, Value)> change) {
+  for (size_t next = 0; next < keys.size();) next = UpdateLeaf(keys, next, change);
+}
+
+// Takes keys from `next` on while they belong in one leaf and it has room. Gives the first that it left.
+size_t SortedMap::UpdateLeaf(std::span<const std::string_view> keys, size_t next,
+                             absl::FunctionRef<Value(size_t, Value)> change) {
+  const std::string_view first = keys[next];
   std::vector<std::string> path;  // the keys of the pages below the root
+  std::string limit;              // where the next leaf begins; empty in the last
   std::string_view leaf = root_;
   if (IsInner(leaf)) path.reserve(8);
-  while (IsInner(leaf)) leaf = Page(path.emplace_back(ChildFor(leaf, key).value));
-  const Item item = Seek(leaf, key);
-  const Value old = item.begin == item.end ? Value() : item.value;
-  const Value value = change(old);
-  if (value == old) return;
-
-  std::string copy(path.empty() ? "" : leaf);
-  std::string* page = path.empty() ? &root_ : &copy;
-  if (page->empty()) page->push_back(kLeaf);
-  bool appended = item.begin == page->size();
-  if (value) {
-    Splice(*page, item.begin, item.end, key, *value);
-  } else {
-    page->erase(item.begin, item.end - item.begin);
+  while (IsInner(leaf)) {
+    const Item child = ChildFor(leaf, first);
+    if (keys.size() > 1 && child.end < leaf.size()) limit = ItemAt(leaf, child.end).key;
+    leaf = Page(path.emplace_back(child.value));
   }
 
-  // A page that splits or empties changes its parent.
+  std::string copy;
+  std::string& page = path.empty() ? root_ : copy;
+  bool changed = false;
+  bool appended = false;
+  size_t from = 1;
+  do {
+    const Item item = Seek(leaf, keys[next], from);
+    from = item.begin;
+    const Value old = item.begin == item.end ? Value() : item.value;
+    const Value value = change(next, old);
+    if (value == old) continue;
+    if (!std::exchange(changed, true) && !path.empty()) copy = leaf;
+    if (page.empty()) page.push_back(kLeaf);
+    appended = item.begin == page.size();
+    if (value) {
+      Splice(page, item.begin, item.end, keys[next], *value);
+    } else {
+      page.erase(item.begin, item.end - item.begin);
+    }
+    leaf = page;
+  } while (++next < keys.size() && leaf.size() <= kPageBytes && (limit.empty() || keys[next] < limit));
+  if (changed) Settle(path, copy, first, appended);
+  return next;
+}
+
+// Stores a changed leaf, where `key` leads, unless it is the root. A page that splits or empties changes its parent.
+void SortedMap::Settle(std::vector<std::string>& path, std::string& leaf, std::string_view key, bool appended) {
+  std::string* page = &leaf;
   std::string right;
   std::string bound;
   while (!path.empty()) {
@@ -184,7 +209,7 @@ void SortedMap::Update(std::string_view key, absl::FunctionRef<Value(Value)> cha
       if (!split) return;
     }
     path.pop_back();
-    page = path.empty() ? &root_ : &(copy = Page(path.back()));
+    page = path.empty() ? &root_ : &(leaf = Page(path.back()));
     if (!store_.status().ok()) return;
     const Item child = ChildFor(*page, key);
     appended = child.end == page->size();

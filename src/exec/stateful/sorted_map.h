@@ -3,8 +3,10 @@
 #include <absl/functional/function_ref.h>
 
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "exec/stateful/state_store.h"
 
@@ -50,6 +52,8 @@ class SortedMap {
   Value Find(std::string_view key);
   // `change` is given the key's value, if any, and returns its new one, if any. It must not use the store.
   void Update(std::string_view key, absl::FunctionRef<Value(Value)> change);
+  // The same for rising keys, whose index `change` is given too.
+  void UpdateAll(std::span<const std::string_view> keys, absl::FunctionRef<Value(size_t, Value)> change);
   void Put(std::string_view key, std::string_view value);
   void Erase(std::string_view key);
   // For a map of counts, in which none is below 1. Gives the count before.
@@ -65,6 +69,9 @@ class SortedMap {
  private:
   std::string_view Page(std::string_view key);
   std::string AddPage(std::string_view page);
+  size_t UpdateLeaf(std::span<const std::string_view> keys, size_t next,
+                    absl::FunctionRef<Value(size_t, Value)> change);
+  void Settle(std::vector<std::string>& path, std::string& leaf, std::string_view key, bool appended);
   bool End(bool last, Entry& entry);
   bool WalkPage(Cursor& cursor, std::string_view from, absl::FunctionRef<bool(Cursor&)> visit);
 

@@ -4,7 +4,7 @@
 #include <arrow/builder.h>
 
 #include <algorithm>
-#include <chrono>
+#include <random>
 
 #include "exec/stateful/row_codec.h"
 
@@ -18,9 +18,10 @@ constexpr std::string_view kNumberKey(&StateStore::kOwnKey, 1);
 constexpr uint64_t kHashes = uint64_t{1} << 32;
 
 // Hashes are never saved, and with a seed no input can be made to collide.
-const uint64_t hash_seed = std::chrono::steady_clock::now().time_since_epoch().count();
-
-uint32_t Hash(std::string_view key) { return XXH3_64bits_withSeed(key.data(), key.size(), hash_seed); }
+uint32_t Hash(std::string_view key) {
+  static const uint64_t seed = std::random_device()();
+  return XXH3_64bits_withSeed(key.data(), key.size(), seed);
+}
 
 class EntryBatcher {
  public:

@@ -17,12 +17,6 @@ RecordBatchPtr BatchOf(const std::shared_ptr<arrow::DataType>& type, const std::
                                   {array, array});
 }
 
-std::string Hex(std::string_view bytes) {
-  std::string text;
-  for (const char byte : bytes) text += fmt::format("{:02x}", static_cast<uint8_t>(byte));
-  return text;
-}
-
 // The bytes are stored in tables, so they must never change.
 TEST(RowCodec, KeepsValuesAndTheirOrderInFixedBytes) {
   const auto row = arrow::struct_({arrow::field("x", arrow::int32()), arrow::field("y", arrow::list(arrow::utf8()))});
@@ -124,6 +118,16 @@ TEST(StateStore, AFailedScratchFileFailsTheOperator) {
   setenv("TMPDIR", scratch.c_str(), 1);
 }
 
+TEST(SortedMap, ReadsPagesAsTheyWereSaved) {
+  using namespace std::string_literals;
+  StateStore store(1 << 20);
+  store.Put("\xFF!", "\0!a!1!b!2"s);
+  store.Put("\xFF#", "\0!m!3"s);
+  std::string root = "\1 \"\xFF!!m\"\xFF#";
+  EXPECT_EQ(SortedMap(store, root).Find("b"), "2");
+  EXPECT_EQ(SortedMap(store, root).Find("m"), "3");
+}
+
 TEST(SortedMap, AgreesWithAMap) {
   for (const size_t padding : {0, 100, 700}) {
     std::mt19937 random(padding);
@@ -150,6 +154,15 @@ TEST(SortedMap, AgreesWithAMap) {
           return steps-- > 0;
         });
         ASSERT_TRUE(steps < 0 || found == expected.end());
+      } else if (step % 50 == 1) {
+        std::set<std::string> rising;
+        for (int i = 0; i < 80; ++i) rising.insert(std::string(padding, 'k') + std::to_string(number + random() % 200));
+        const std::vector<std::string_view> keys(rising.begin(), rising.end());
+        map.UpdateAll(keys, [&](size_t i, SortedMap::Value old) -> SortedMap::Value {
+          const auto was = expected.extract(std::string(keys[i]));
+          EXPECT_EQ(old, was ? SortedMap::Value(was.mapped()) : std::nullopt);
+          return random() % 3 == 0 ? SortedMap::Value() : expected[std::string(keys[i])] = value;
+        });
       } else if (random() % 3 == 0) {
         map.Erase(key);
         expected.erase(key);

@@ -120,6 +120,12 @@ inline ChangeBatch ToBatch(const Changes& changes) {
   return batch;
 }
 
+inline std::string Hex(std::string_view bytes) {
+  std::string text;
+  for (const char byte : bytes) text += fmt::format("{:02x}", static_cast<uint8_t>(byte));
+  return text;
+}
+
 using Entries = std::map<std::string, std::string>;
 
 // Applies what `state` exports to `saved`, and gives the batches.
