@@ -1,4 +1,5 @@
 // Holds each operator to a naive recomputation, for random changelogs, batch cuts, memory shares and restarts.
+// --gtest_random_seed=N gives other histories.
 #include <arrow/array.h>
 #include <arrow/builder.h>
 #include <fmt/format.h>
@@ -23,7 +24,7 @@ constexpr int kSeeds = 6;
 // `model` is first given the tables after a commit, and last with the inputs ended.
 void CheckHistory(const sql::PlanNode& node, bool retracts, uint32_t seed, const Model& model, int commits = 12) {
   SCOPED_TRACE(fmt::format("seed {}, retracts {}", seed, retracts));
-  std::mt19937 random(seed);
+  std::mt19937 random(seed + 1000 * GTEST_FLAG_GET(random_seed));
   const auto cell = [&](int range) { return random() % 12 == 0 ? Cell() : Cell(random() % range - int64_t{2}); };
   const int keys = std::array{2, 9, 300}[seed % 3];
   const auto make_row = [&] { return Row{cell(keys), cell(seed % 2 == 0 ? 6 : 400), cell(30), kWindowMillis}; };
@@ -244,7 +245,7 @@ TEST(Operators, SetOperations) {
 void CheckEventTime(const sql::PlanNode& node, int64_t lag, bool retracts, const Model& model) {
   for (uint32_t seed = 0; seed < kSeeds; ++seed) {
     SCOPED_TRACE(fmt::format("seed {}", seed));
-    std::mt19937 random(seed);
+    std::mt19937 random(seed + 1000 * GTEST_FLAG_GET(random_seed));
     Harness harness(node, retracts, seed % 2 == 0 ? 0 : 64 << 20);
     Rows sent;
     Rows kept;
