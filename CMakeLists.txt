@@ -82,8 +82,10 @@ add_layer(hudi_format FOLDERS hudi/format USES aglet_storage Parquet::parquet_sh
 add_layer(hudi FOLDERS hudi/read hudi/write hudi/services USES aglet_hudi_format)
 add_layer(metastore FOLDERS catalog/metastore USES aglet_storage ${THRIFT_LIBRARY} OpenSSL::SSL)
 add_layer(catalog FOLDERS catalog USES aglet_metastore)
+add_layer(hive FOLDERS catalog/hive USES aglet_hudi aglet_metastore)
 add_layer(mysql FOLDERS connectors/mysql USES aglet_base ${MARIADB_LIBRARY} OpenSSL::SSL ${ICONV_LIBRARY})
-add_layer(connectors FOLDERS connectors connectors/datagen connectors/hudi USES aglet_hudi aglet_catalog aglet_mysql)
+add_layer(connectors FOLDERS connectors connectors/datagen connectors/hudi connectors/hudi/catalog
+  USES aglet_hive aglet_catalog aglet_mysql)
 add_layer(sql FOLDERS sql sql/functions USES aglet_catalog)
 add_layer(stateful FOLDERS exec/stateful USES aglet_sql)
 add_layer(bounded FOLDERS exec/bounded USES aglet_sql ${CMAKE_DL_LIBS})

@@ -1,5 +1,7 @@
 #include "cli/table_commands.h"
 
+#include <absl/strings/str_join.h>
+
 #include <condition_variable>
 #include <csignal>
 #include <memory>
@@ -10,6 +12,7 @@
 #include "cli/outline.h"
 #include "cli/signals.h"
 #include "client/table_services.h"
+#include "client/table_sync.h"
 
 namespace aglet::cli {
 namespace {
@@ -67,10 +70,10 @@ int Run(Arguments& arguments, const Round& round) {
 class Command {
  public:
   Command(CLI::App& parent, const std::string& name, const std::string& about, std::function<int()>& command,
-          Round round)
+          Round round, const std::string& path_flags = "path,--path")
       : app_(*parent.add_subcommand(name, about)) {
     app_.footer("");
-    app_.add_option("path,--path", arguments_->request.path, "The table's folder")->required();
+    app_.add_option(path_flags, arguments_->request.path, "The table's folder")->required();
     app_.callback([&command, arguments = arguments_, round = std::move(round)] {
       command = [arguments, round] { return Run(*arguments, round); };
     });
@@ -90,6 +93,16 @@ class Command {
             flag, [&options, key](const std::string& value) { options.Set(key, value); }, about)
         ->type_name("")
         ->default_str(fallback);
+  }
+
+  // A flag without a value, which may also be written --flag=false.
+  void Switch(const std::string& flag, const std::string& key, const std::string& about) {
+    app_.add_flag_function(
+        flag,
+        [&options = arguments_->request.options, key](int64_t count) {
+          options.Set(key, count > 0 ? "true" : "false");
+        },
+        about);
   }
 
   void Ignore(std::initializer_list<const char*> flags) {
@@ -170,6 +183,59 @@ void AddCluster(CLI::App& app, std::function<int()>& chosen) {
   command.Ignore({"--clustering-tasks", "--target-partitions"});
 }
 
+// The flags of run_sync_tool.sh.
+void AddSync(CLI::App& app, std::function<int()>& chosen) {
+  Command command(
+      app, "sync", "Make a table known to Hive and Spark, in a Hive Metastore or DLF", chosen,
+      [](const Arguments& a, Console&) { return SyncTable(a.request); }, "path,--base-path,--path");
+  command.Option("--database", "hive_sync.db", "default", "It is made if it is missing");
+  command.Option("--table", "hive_sync.table", "", "The default is the table's own name");
+  command.Option("--metastore-uris", "hive_sync.metastore.uris", "", "thrift://host:9083, in place of hive-site.xml's");
+  command.Option("--hive-conf-dir", "hive_sync.conf.dir", "", "The folder of hive-site.xml, in place of HIVE_CONF_DIR");
+  command.Option("--jdbc-url", "hive_sync.jdbc_url", "", "Failing those, the metastore is on this URL's host");
+  command.Option("--sync-strategy", "hive_sync.table.strategy", "ALL",
+                 "Or RO or RT, for only that view, under the plain name");
+  command.Switch("--skip-ro-suffix", "hive_sync.skip_ro_suffix", "Give the plain name to the read-optimised view");
+  Options& options = command.arguments().request.options;
+  command.app()
+      .add_option_function<std::vector<std::string>>(
+          "--partitioned-by",
+          [&options](const auto& keys) { options.Set("hive_sync.partition_fields", absl::StrJoin(keys, ",")); },
+          "Hive's partition keys, if not the table's own")
+      ->allow_extra_args(false)
+      ->type_name("");
+  command.Option("--table-properties", "hive_sync.table_properties", "", "key=value on each line");
+  command.Option("--serde-properties", "hive_sync.serde_properties", "", "key=value on each line");
+  command.Switch("--support-timestamp", "hive_sync.support_timestamp",
+                 "The default; =false shows timestamps as numbers");
+  command.Switch("--auto-create-database", "hive_sync.auto_create_db", "The default");
+  command.Switch("--sync-comment", "hoodie.datasource.hive_sync.sync_comment",
+                 "Copy the comments in the table's schema");
+  command.Switch("--managed-table", "hoodie.datasource.hive_sync.create_managed_table",
+                 "Let DROP TABLE delete the files");
+  command.Switch("--omit-metafields", "hoodie.datasource.hive_sync.omit_metadata_fields", "Hide the _hoodie columns");
+  command.Switch("--spark-datasource", "hoodie.datasource.hive_sync.sync_as_datasource",
+                 "The default: add Spark's properties");
+  options.Set("hoodie.meta.sync.incremental", "false");
+  command.Switch("--sync-incremental", "hoodie.meta.sync.incremental", "Look only at the commits since the last sync");
+  command.Switch("--ignore-exceptions", "hive_sync.ignore_exceptions", "Only warn if the sync fails");
+  for (const auto& [flag, key] : std::map<std::string, std::string>{
+           {"--sync-mode", "hive_sync.mode"},
+           {"--partition-value-extractor", "hive_sync.partition_extractor_class"},
+           {"--base-file-format", "hive_sync.file_format"},
+           {"--spark-version", "hoodie.meta_sync.spark.version"},
+           {"--spark-schema-length-threshold", "hoodie.datasource.hive_sync.schema_string_length_thresh"}}) {
+    command.Option(flag, key, "", "");
+    command.app().get_option(flag)->group("");
+  }
+  // These are for HiveServer2, or say what the table says itself.
+  command.Ignore({"--user", "--pass", "--batch-sync-num", "--bucket-spec"});
+  for (const char* flag : {"--use-jdbc", "--assume-date-partitioning", "--decode-partition", "--conditional-sync",
+                           "--use-file-listing-from-metadata", "--bucket-sync"}) {
+    command.app().add_flag(flag)->group("");
+  }
+}
+
 Result<bool> Inspect(const Arguments& arguments, Console& console) {
   ARROW_ASSIGN_OR_RAISE(const auto report, InspectTable(arguments.request));
   ARROW_RETURN_NOT_OK(console.Output(arguments.format == "json"
@@ -191,6 +257,8 @@ void AddTableCommands(CLI::App& app, std::function<int()>& command) {
   Command(app, "clean", "Delete a table's superseded files and archive its old commits", command,
           [](const Arguments& a, Console&) { return CleanTable(a.request); })
       .AddHistoryOptions();
+
+  AddSync(app, command);
 
   Command inspect(app, "inspect", "Show a table's schema, timeline, files, pending work and positions", command,
                   Inspect);

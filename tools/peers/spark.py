@@ -7,8 +7,13 @@ from pathlib import Path
 
 from tools.peers.install import SOURCES, maven_jars, python_packages
 from tools.peers.jvm import JVM_FLAGS, QUICK_START_FLAGS, RequestServer, Row, jvm_environment, loopback_shims
+from tools.peers.s3 import s3a_jars
 
 Options = Mapping[str, object]
+
+
+def hudi_bundle(version: str) -> Path:
+    return maven_jars(f"spark-hudi-{version}", [f"org.apache.hudi:hudi-spark3.5-bundle_2.12:{version}"])
 
 
 class Spark(RequestServer):
@@ -20,16 +25,17 @@ class Spark(RequestServer):
 
     def __init__(self, hudi_version: str, folder: Path, *, full_speed: bool = False) -> None:
         packages = python_packages("pyspark", "pyspark==3.5.7")
-        jars = maven_jars(f"spark-hudi-{hudi_version}", [f"org.apache.hudi:hudi-spark3.5-bundle_2.12:{hudi_version}"])
         settings = {
             "spark.driver.host": "127.0.0.1",
-            "spark.driver.extraClassPath": f"{loopback_shims()}:{jars}/*",
+            "spark.driver.extraClassPath": f"{loopback_shims()}:{hudi_bundle(hudi_version)}/*:{s3a_jars()}/*",
             "spark.driver.extraJavaOptions": " ".join(JVM_FLAGS),
             "spark.local.dir": str(folder),
             "spark.ui.enabled": "false",
             "spark.ui.showConsoleProgress": "false",
             "spark.sql.session.timeZone": "UTC",
             "spark.sql.catalogImplementation": "in-memory",
+            "spark.hadoop.fs.oss.impl": "org.apache.hadoop.fs.s3a.S3AFileSystem",
+            "spark.hadoop.fs.s3.impl": "org.apache.hadoop.fs.s3a.S3AFileSystem",
             "spark.serializer": "org.apache.spark.serializer.KryoSerializer",
             "spark.kryo.registrator": "org.apache.spark.HoodieSparkKryoRegistrar",
             "spark.sql.extensions": "org.apache.spark.sql.hudi.HoodieSparkSessionExtension",
@@ -51,6 +57,15 @@ class Spark(RequestServer):
 
     def sql(self, statement: str) -> list[Row]:
         return self.request(sql=statement)
+
+    def by_name(self, hive_site: Options, statement: str, settings: Options | None = None) -> list[Row]:
+        """Runs it against the metastore that `hive_site` names, under more of Spark's `settings`.
+
+        Going from one metastore to another, or to none, starts a new session in the same JVM.
+        """
+        session = {f"spark.hadoop.{key}": value for key, value in hive_site.items()}
+        session |= {"spark.sql.catalogImplementation": "hive", **(settings or {})}
+        return self.request(sql=statement, session=session)
 
     def read(self, path: Path, *columns: str, options: Options | None = None) -> list[Row]:
         """Reads a table by path. `columns` are SQL expressions; the default is all but Hudi's meta columns."""

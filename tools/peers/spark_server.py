@@ -43,15 +43,32 @@ def summary(error: Exception) -> str:
     return "\n".join(kept)
 
 
+def start_session(settings: dict[str, str]) -> Any:
+    return SparkSession.Builder().config(map=settings).getOrCreate()
+
+
+def end_session(spark: Any) -> None:
+    jvm = spark._jvm
+    spark.stop()
+    # Hive keeps a client for each thread.
+    jvm.org.apache.hadoop.hive.ql.metadata.Hive.closeCurrent()
+
+
 def main() -> None:
     # The JVM inherits standard output and prints to it.
     replies = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)
-    spark = SparkSession.builder.config(map=json.loads(sys.argv[1])).getOrCreate()
+    common = json.loads(sys.argv[1])
+    spark = start_session(common)
+    current: dict[str, str] = {}
     for line in sys.stdin:
         reply: dict[str, object]
         try:
-            reply = {"rows": answer(spark, json.loads(line))}
+            request = json.loads(line)
+            if (wanted := request.get("session", {})) != current:
+                end_session(spark)
+                spark, current = start_session(common | wanted), wanted
+            reply = {"rows": answer(spark, request)}
         except Exception as error:
             reply = {"error": summary(error)}
         print(json.dumps(reply), file=replies, flush=True)

@@ -1,5 +1,6 @@
 #include <utility>
 
+#include "catalog/hive/background_sync.h"
 #include "connectors/hudi/hudi_connector.h"
 #include "connectors/hudi/option_names.h"
 #include "connectors/hudi/settings.h"
@@ -12,8 +13,8 @@ namespace {
 
 class HudiSink final : public Sink {
  public:
-  HudiSink(std::unique_ptr<TableWriter> writer, ServiceOptions services)
-      : writer_(std::move(writer)), maintainer_(writer_->committer(), std::move(services)) {}
+  HudiSink(std::unique_ptr<TableWriter> writer, ServiceOptions services, std::unique_ptr<hive::BackgroundSync> sync)
+      : writer_(std::move(writer)), maintainer_(writer_->committer(), std::move(services)), sync_(std::move(sync)) {}
 
   const Positions& positions() const override { return writer_->positions(); }
 
@@ -25,18 +26,22 @@ class HudiSink final : public Sink {
 
   Result<CommitSummary> Commit(const std::optional<NamedPosition>& position) override {
     ARROW_ASSIGN_OR_RAISE(CommitSummary summary, writer_->Commit(position));
-    if (!summary.instant.empty()) maintainer_.AfterCommit(writer_->committer());
+    if (summary.instant.empty()) return summary;
+    if (sync_) sync_->AfterCommit();
+    maintainer_.AfterCommit(writer_->committer());
     return summary;
   }
 
   Status Finish(bool hurry) override {
     maintainer_.Finish(writer_->committer(), hurry);
+    if (sync_) sync_->Finish(hurry);
     return Status::OK();
   }
 
  private:
   std::unique_ptr<TableWriter> writer_;
   Maintainer maintainer_;
+  std::unique_ptr<hive::BackgroundSync> sync_;  // null if the table is not synced
 };
 
 // Each commit of an endless append adds files. Unless the script says how to cluster them, tiny ones are merged once
@@ -75,7 +80,13 @@ Result<std::unique_ptr<Sink>> OpenSink(const WriteRequest& request) {
     return Status::Invalid("the sort column '", name, "' is not a declared column");
   }
 
-  ARROW_ASSIGN_OR_RAISE(const auto storage, OpenStorage(path));
+  ARROW_ASSIGN_OR_RAISE(const auto storage, OpenStorage(path, options));
+  ARROW_ASSIGN_OR_RAISE(hive::SyncSettings sync_settings, hive::ParseSyncSettings(options, request.table.name));
+  std::unique_ptr<hive::BackgroundSync> sync;
+  if (sync_settings.enabled) {
+    ARROW_ASSIGN_OR_RAISE(
+        sync, hive::BackgroundSync::Open(options, std::move(sync_settings), storage, request.runtime.threads));
+  }
   if (const Result<Table> table = Table::Open(storage); table.ok()) ARROW_RETURN_NOT_OK(CheckNoCommitIsLost(*table));
   ARROW_ASSIGN_OR_RAISE(auto writer, TableWriter::Open(storage, declared,
                                                        {.files = services.files,
@@ -83,7 +94,8 @@ Result<std::unique_ptr<Sink>> OpenSink(const WriteRequest& request) {
                                                         .overwrite = request.overwrite,
                                                         .static_partition = request.static_partition},
                                                        request.runtime));
-  return std::make_unique<HudiSink>(std::move(writer), std::move(services));
+  if (sync) ARROW_RETURN_NOT_OK(sync->Start());
+  return std::make_unique<HudiSink>(std::move(writer), std::move(services), std::move(sync));
 }
 
 }  // namespace aglet::hudi

@@ -11,6 +11,8 @@
 #include <vector>
 
 #include "base/log.h"
+#include "catalog/hive/sync_settings.h"
+#include "storage/access_options.h"
 
 namespace aglet::hudi {
 namespace {
@@ -74,6 +76,30 @@ constexpr std::string_view kImplemented[] = {
     "hoodie.archive.automatic",
     "archive.min_commits",
     "archive.max_commits",
+    "hive_sync.enable hive_sync.enabled",
+    "hive_sync.mode",
+    "hive_sync.db",
+    "hive_sync.table",
+    "hive_sync.metastore.uris",
+    "hive_sync.conf.dir",
+    "hive_sync.jdbc_url",
+    "hive_sync.auto_create_db",
+    "hive_sync.ignore_exceptions",
+    "hive_sync.table.strategy",
+    "hive_sync.skip_ro_suffix",
+    "hive_sync.support_timestamp",
+    "hive_sync.partition_fields",
+    "hive_sync.partition_extractor_class",
+    "hive_sync.table_properties",
+    "hive_sync.serde_properties",
+    "hoodie.meta.sync.sync_snapshot_with_table_name",
+    "hoodie.meta.sync.incremental",
+    "hoodie.meta_sync.spark.version spark.version",
+    "hoodie.datasource.hive_sync.create_managed_table",
+    "hoodie.datasource.hive_sync.omit_metadata_fields",
+    "hoodie.datasource.hive_sync.schema_string_length_thresh",
+    "hoodie.datasource.hive_sync.sync_as_datasource",
+    "hoodie.datasource.hive_sync.sync_comment",
 };
 
 // These tune the JVM, or turn on what Aglet always does.
@@ -87,12 +113,14 @@ constexpr std::string_view kIgnored =
     "index.bootstrap.enabled index.state.ttl metadata.enabled hoodie.metadata.enable metadata.compaction.delta_commits "
     "hoodie.database.name hoodie.write.auto.upgrade hoodie.write.concurrency.mode hoodie.cleaner.policy.failed.writes "
     "hoodie.clean.failed.writes.policy hoodie.embed.timeline.server hoodie.logfile.data.block.format "
-    "hoodie.datasource.write.table.name hoodie.schema.on.read.enable";
-constexpr std::string_view kIgnoredPrefixes[] = {"write.retry.",     "write.buffer.",     "hadoop.",
-                                                 "properties.",      "hoodie.memory.",    "hoodie.metrics.",
-                                                 "hoodie.metadata.", "hoodie.write.lock."};
-// Read by the key generator.
-constexpr std::string_view kTimeKeyPrefixes[] = {"hoodie.keygen.timebased.", "hoodie.deltastreamer.keygen.timebased."};
+    "hoodie.datasource.write.table.name hoodie.schema.on.read.enable hive_sync.username hive_sync.password "
+    "hive_sync.use_jdbc hive_sync.assume_date_partitioning";
+constexpr std::string_view kIgnoredPrefixes[] = {"write.retry.",      "write.buffer.",   "properties.",
+                                                 "hoodie.memory.",    "hoodie.metrics.", "hoodie.metadata.",
+                                                 "hoodie.write.lock."};
+// Read by the key generator and by the sync.
+constexpr std::string_view kImplementedPrefixes[] = {"hoodie.keygen.timebased.",
+                                                     "hoodie.deltastreamer.keygen.timebased.", hive::kDlfPrefix};
 
 // Implemented only with this value, or if it is empty, with none.
 struct FixedOption {
@@ -115,6 +143,7 @@ constexpr FixedOption kFixed[] = {
     {"hoodie.datasource.write.keygenerator.consistent.logical.timestamp.enabled", "false"},
     {"write.partition.overwrite.mode", "static"},
     {"clustering.plan.partition.filter.mode", "none"},
+    {"hive_sync.file_format", "parquet"},
     {"record.merger.impls", ""},
     {"hoodie.write.record.merge.custom.implementation.classes", ""},
     {"source.avro-schema", ""},
@@ -131,40 +160,73 @@ void WarnOnce(const std::string& message) {
   if (given.insert(message).second) Log(LogLevel::kWarning, message);
 }
 
-void WarnOfUnknown(const std::string& table, const std::string& key) {
+bool Lists(std::string_view names, std::string_view key) { return std::ranges::count(Words(names), key) > 0; }
+
+bool HasPrefix(std::string_view key, std::span<const std::string_view> prefixes) {
+  return std::ranges::any_of(prefixes, [&](std::string_view prefix) { return key.starts_with(prefix); });
+}
+
+const std::string_view* FindSpellings(std::string_view key) {
+  const auto* found = std::ranges::find_if(kImplemented, [&](std::string_view names) { return Lists(names, key); });
+  return found == std::end(kImplemented) ? nullptr : found;
+}
+
+bool IsIgnored(std::string_view key) { return Lists(kIgnored, key) || HasPrefix(key, kIgnoredPrefixes); }
+
+std::string DescribeUnknown(const std::string& key) {
   std::vector<std::string_view> names = Words(kIgnored);
   for (const std::string_view spellings : kImplemented) std::ranges::copy(Words(spellings), std::back_inserter(names));
   for (const FixedOption& option : kFixed) names.push_back(option.name);
   const auto nearest = NearestName(key, names);
-  WarnOnce(fmt::format("table `{}`: the option '{}' is unknown and has no effect{}", table, key,
-                       nearest ? fmt::format("; did you mean '{}'?", *nearest) : ""));
+  return fmt::format("the option '{}' is unknown and has no effect{}", key,
+                     nearest ? fmt::format("; did you mean '{}'?", *nearest) : "");
 }
 
 }  // namespace
 
-Result<Options> NormalizeOptions(const std::string& table, const Options& given) {
+bool IsImplementedOption(std::string_view key) {
+  return FindSpellings(key) != nullptr || HasPrefix(key, kImplementedPrefixes) || IsAccessOption(key);
+}
+
+bool IsKnownOption(std::string_view key) {
+  return IsImplementedOption(key) || IsIgnored(key) || std::ranges::count(kFixed, key, &FixedOption::name) > 0;
+}
+
+std::string_view UsualName(std::string_view key) {
+  const std::string_view* spellings = FindSpellings(key);
+  return spellings == nullptr ? key : spellings->substr(0, spellings->find(' '));
+}
+
+Options Overlay(Options general, const Options& specific) {
+  for (const auto& [key, value] : specific.entries()) general.Set(key, value);
+  return general;
+}
+
+Result<Options> NormalizeOptions(const Options& given, std::vector<OptionNote>& notes) {
   Options normalized;
   for (const auto& [key, value] : given.entries()) {
-    const auto begins_key = [&](std::string_view prefix) { return key.starts_with(prefix); };
-    const auto names_key = [&](std::string_view names) { return std::ranges::count(Words(names), key) > 0; };
-    if (const auto* known = std::ranges::find_if(kImplemented, names_key); known != std::end(kImplemented)) {
-      const std::string usual(Words(*known)[0]);
+    if (IsImplementedOption(key)) {
+      const std::string usual(UsualName(key));
       if (usual == key || !given.Find(usual)) normalized.Set(usual, value);
-    } else if (std::ranges::any_of(kTimeKeyPrefixes, begins_key)) {
-      normalized.Set(key, value);
     } else if (const auto* fixed = std::ranges::find(kFixed, key, &FixedOption::name); fixed != std::end(kFixed)) {
       if (!absl::EqualsIgnoreCase(absl::StripAsciiWhitespace(value), fixed->value)) {
         return Status::NotImplemented(
             "option '", key, "' is not supported",
             fixed->value.empty() ? "" : fmt::format(" with any value but '{}'", fixed->value));
       }
-    } else if (key.starts_with("hive_sync.")) {
-      if (key.starts_with("hive_sync.enable") && absl::EqualsIgnoreCase(value, "true")) {
-        WarnOnce(fmt::format("table `{}`: '{}' has no effect, as Aglet does not sync to Hive", table, key));
-      }
-    } else if (!names_key(kIgnored) && std::ranges::none_of(kIgnoredPrefixes, begins_key)) {
-      WarnOfUnknown(table, key);
+    } else {
+      notes.push_back(
+          {key, IsIgnored(key) ? fmt::format("Aglet has no use for the option '{}'", key) : DescribeUnknown(key)});
     }
+  }
+  return normalized;
+}
+
+Result<Options> NormalizeOptions(const std::string& table, const Options& given) {
+  std::vector<OptionNote> notes;
+  Result<Options> normalized = NormalizeOptions(given, notes);
+  for (const OptionNote& note : notes) {
+    if (!IsIgnored(note.key)) WarnOnce(fmt::format("table `{}`: {}", table, note.message));
   }
   return normalized;
 }

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 
+#include "catalog/hive/sync_settings.h"
 #include "hudi/read/change_reader.h"
 
 namespace aglet::hudi {
@@ -210,6 +211,13 @@ Result<ServiceOptions> ParseServiceOptions(const Options& options) {
   ARROW_RETURN_NOT_OK(ReadClustering(options, services.clustering));
   ARROW_RETURN_NOT_OK(ReadHistory(options, services.clean, services.archive));
   return services;
+}
+
+Status CheckValues(const TableDefinition& table, const Options& options) {
+  ARROW_RETURN_NOT_OK(ParseReadSettings(options));
+  ARROW_RETURN_NOT_OK(ParseDeclaration(table, options));
+  ARROW_RETURN_NOT_OK(ParseServiceOptions(options));
+  return hive::ParseSyncSettings(options, table.name).status();
 }
 
 }  // namespace aglet::hudi

@@ -24,4 +24,7 @@ Result<ReadSettings> ParseReadSettings(const Options& options);
 Result<TableDeclaration> ParseDeclaration(const TableDefinition& table, const Options& options);
 Result<ServiceOptions> ParseServiceOptions(const Options& options);
 
+// Refuses a value that reading, writing or syncing the table would refuse. It touches no file or server.
+Status CheckValues(const TableDefinition& table, const Options& options);
+
 }  // namespace aglet::hudi

@@ -141,26 +141,6 @@ Status CheckWritable(const TableConfig& config) {
   return Status::OK();
 }
 
-Status CheckAgreement(const TableDeclaration& declared, const TableConfig& config) {
-  if (declared.type && declared.type != config.type) {
-    return Status::Invalid("'table.type' differs from the existing table's, which is ",
-                           config.type == TableType::kCopyOnWrite ? "COPY_ON_WRITE" : "MERGE_ON_READ");
-  }
-  if (!declared.key_fields.empty() && !std::ranges::is_permutation(declared.key_fields, config.record_key_fields)) {
-    return Status::Invalid("the key is declared as ", List(declared.key_fields), ", but the existing table's is ",
-                           List(config.record_key_fields));
-  }
-  if (config.record_key_fields.empty() && declared.operation == Operation::kUpsert) {
-    return Status::Invalid("the existing table has no record key, so 'write.operation' must be 'insert'");
-  }
-  if (!declared.partition_fields.empty() && declared.partition_fields != config.partition_fields) {
-    return Status::Invalid("it is declared as partitioned by ", List(declared.partition_fields),
-                           ", but the existing table is partitioned by ", List(config.partition_fields));
-  }
-  ARROW_RETURN_NOT_OK(CheckColumnsExist(declared, config.record_key_fields, "existing table's key field"));
-  return CheckColumnsExist(declared, config.partition_fields, "existing table's partition field");
-}
-
 // Readers go by what the table records, so a writer that did otherwise would make them disagree.
 void WarnOfIgnoredSettings(const TableDeclaration& declared, const Table& table, bool mirrors) {
   const TableConfig& config = table.config();
@@ -256,6 +236,26 @@ Result<WritePlan> MakePlan(const TableDeclaration& declared, const Table& table)
 }
 
 }  // namespace
+
+Status CheckAgreement(const TableDeclaration& declared, const TableConfig& config) {
+  if (declared.type && declared.type != config.type) {
+    return Status::Invalid("'table.type' differs from the existing table's, which is ",
+                           config.type == TableType::kCopyOnWrite ? "COPY_ON_WRITE" : "MERGE_ON_READ");
+  }
+  if (!declared.key_fields.empty() && !std::ranges::is_permutation(declared.key_fields, config.record_key_fields)) {
+    return Status::Invalid("the key is declared as ", List(declared.key_fields), ", but the existing table's is ",
+                           List(config.record_key_fields));
+  }
+  if (config.record_key_fields.empty() && declared.operation == Operation::kUpsert) {
+    return Status::Invalid("the existing table has no record key, so 'write.operation' must be 'insert'");
+  }
+  if (!declared.partition_fields.empty() && declared.partition_fields != config.partition_fields) {
+    return Status::Invalid("it is declared as partitioned by ", List(declared.partition_fields),
+                           ", but the existing table is partitioned by ", List(config.partition_fields));
+  }
+  ARROW_RETURN_NOT_OK(CheckColumnsExist(declared, config.record_key_fields, "existing table's key field"));
+  return CheckColumnsExist(declared, config.partition_fields, "existing table's partition field");
+}
 
 Result<Committer> OpenForWriting(const std::shared_ptr<Storage>& storage, const Runtime& runtime) {
   ARROW_ASSIGN_OR_RAISE(Table table, Table::Open(storage));

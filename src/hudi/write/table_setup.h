@@ -20,6 +20,9 @@ struct WritableTable {
 Result<WritableTable> SetUpTable(const std::shared_ptr<Storage>& storage, const TableDeclaration& declared,
                                  const Runtime& runtime);
 
+// Refuses a declaration whose type, key or partitions are not the table's.
+Status CheckAgreement(const TableDeclaration& declared, const TableConfig& config);
+
 // Opens a table for a service that rewrites it, refusing one that Aglet cannot write.
 Result<Committer> OpenForWriting(const std::shared_ptr<Storage>& storage, const Runtime& runtime);
 

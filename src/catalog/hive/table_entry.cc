@@ -1,0 +1,299 @@
+#include "catalog/hive/table_entry.h"
+
+#include <absl/strings/ascii.h>
+#include <absl/strings/match.h>
+#include <absl/strings/str_cat.h>
+#include <absl/strings/str_join.h>
+#include <absl/strings/strip.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "hudi/format/avro_type.h"
+
+namespace aglet::hive {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+constexpr auto kInputFormat = "org.apache.hudi.hadoop.HoodieParquetInputFormat";
+constexpr auto kRealTimeInputFormat = "org.apache.hudi.hadoop.realtime.HoodieParquetRealtimeInputFormat";
+constexpr auto kOutputFormat = "org.apache.hadoop.hive.ql.io.parquet.MapredParquetOutputFormat";
+constexpr auto kSerde = "org.apache.hadoop.hive.ql.io.parquet.serde.ParquetHiveSerDe";
+constexpr auto kReadOptimizedKey = "hoodie.query.as.ro.table";
+constexpr auto kSparkProvider = "spark.sql.sources.provider";
+constexpr std::string_view kSparkSchemaPrefix = "spark.sql.sources.schema";
+constexpr size_t kLongestName = 128;
+constexpr size_t kLongestCommentBytes = 256;
+
+bool Is(const metastore::Parameters& parameters, const char* key, std::string_view value) {
+  const auto found = parameters.find(key);
+  return found != parameters.end() && absl::EqualsIgnoreCase(found->second, value);
+}
+
+// Of a type as a Hudi schema gives it.
+std::string HiveType(const SqlType& type, bool timestamps) {
+  const auto child = [&](size_t i) { return HiveType(type.children[i].type, timestamps); };
+  switch (type.kind) {
+    case TypeKind::kBoolean: return "boolean";
+    case TypeKind::kInt: return "int";
+    case TypeKind::kBigInt: return "bigint";
+    case TypeKind::kFloat: return "float";
+    case TypeKind::kDouble: return "double";
+    case TypeKind::kDecimal: return fmt::format("decimal({},{})", type.precision, type.scale);
+    case TypeKind::kBinary:
+    case TypeKind::kVarbinary: return "binary";
+    case TypeKind::kDate: return "date";
+    case TypeKind::kTime: return type.precision <= 3 ? "int" : "bigint";
+    case TypeKind::kTimestamp:
+    case TypeKind::kTimestampLtz: return timestamps ? "timestamp" : "bigint";
+    case TypeKind::kArray: return fmt::format("array<{}>", child(0));
+    case TypeKind::kMap: return fmt::format("map<{},{}>", child(0), child(1));
+    case TypeKind::kRow: {
+      std::vector<std::string> fields;
+      fields.reserve(type.children.size());
+      for (size_t i = 0; i < type.children.size(); ++i) {
+        fields.push_back(absl::AsciiStrToLower(type.children[i].name) + ":" + child(i));
+      }
+      return fmt::format("struct<{}>", absl::StrJoin(fields, ","));
+    }
+    default: return "string";
+  }
+}
+
+Json SparkField(const Column& column, const std::string& comment);
+
+Json SparkType(const SqlType& type) {
+  const auto child = [&](size_t i) -> const SqlType& { return type.children[i].type; };
+  if (type.kind == TypeKind::kArray) {
+    return {{"type", "array"}, {"elementType", SparkType(child(0))}, {"containsNull", child(0).nullable}};
+  }
+  if (type.kind == TypeKind::kMap) {
+    return {{"type", "map"},
+            {"keyType", SparkType(child(0))},
+            {"valueType", SparkType(child(1))},
+            {"valueContainsNull", child(1).nullable}};
+  }
+  if (type.kind == TypeKind::kRow) {
+    Json fields = Json::array();
+    for (const Column& field : type.children) fields.push_back(SparkField(field, ""));
+    return {{"type", "struct"}, {"fields", std::move(fields)}};
+  }
+  // Avro's local-timestamp, which Flink takes for an instant.
+  if (type.kind == TypeKind::kTimestampLtz) return "timestamp_ntz";
+  const std::string name = HiveType(type, true);
+  if (name == "int") return "integer";
+  return name == "bigint" ? "long" : name;
+}
+
+Json SparkField(const Column& column, const std::string& comment) {
+  return {{"name", column.name},
+          {"type", SparkType(column.type)},
+          {"nullable", column.type.nullable},
+          {"metadata", comment.empty() ? Json::object() : Json{{"comment", comment}}}};
+}
+
+std::string FitComment(std::string comment) {
+  if (comment.size() <= kLongestCommentBytes) return comment;
+  size_t end = kLongestCommentBytes;
+  while (end > 0 && (comment[end] & 0xC0) == 0x80) --end;
+  return comment.substr(0, end);
+}
+
+Result<std::map<std::string, std::string>> Comments(const EntryContent& content, const SyncSettings& settings) {
+  std::map<std::string, std::string> comments = content.column_comments;
+  if (!settings.avro_comments) return comments;
+  ARROW_ASSIGN_OR_RAISE(Json record, hudi::ParseSchemaJson(content.schema.avro()));
+  for (Json& field : record["fields"]) {
+    if (field["doc"].is_string()) comments.emplace(field["name"], field["doc"]);
+  }
+  return comments;
+}
+
+// The columns of an entry, with its partition keys last.
+struct Layout {
+  std::vector<Column> columns;
+  size_t keys = 0;
+};
+
+Layout LayOut(const EntryContent& content, const SyncSettings& settings, const std::vector<std::string>& keys) {
+  const SqlType text{TypeKind::kVarchar, SqlType::kUnlimited};
+  Layout layout{.keys = keys.size()};
+  std::vector<Column>& columns = layout.columns;
+  for (int i = 0; settings.meta_columns && i < content.schema.meta_column_count(); ++i) {
+    columns.push_back({std::string(hudi::kMetaColumns[i]), text});
+  }
+  std::ranges::copy(content.schema.columns(), std::back_inserter(columns));
+  for (const std::string& key : keys) {
+    const auto found =
+        std::ranges::find_if(columns, [&](const Column& c) { return absl::EqualsIgnoreCase(c.name, key); });
+    if (found == columns.end()) {
+      columns.push_back({key, text});
+    } else {
+      std::rotate(found, found + 1, columns.end());
+    }
+  }
+  return layout;
+}
+
+Result<std::vector<std::string>> PartitionKeys(const EntryContent& content, const SyncSettings& settings,
+                                               const metastore::Table& entry) {
+  const bool named = !settings.partition_fields.empty();
+  const std::vector<std::string>& own = content.table.config().partition_fields;
+  if (named && own.empty())
+    return Status::Invalid("'hive_sync.partition_fields' is set, but the table has no partitions");
+  std::vector<std::string> wanted = named ? settings.partition_fields : own;
+  if (entry.storage.columns.empty()) return wanted;
+  std::vector<std::string> keys;
+  keys.reserve(entry.partition_keys.size());
+  for (const metastore::Column& key : entry.partition_keys) keys.push_back(key.name);
+  const auto same = [](const std::string& a, const std::string& b) { return absl::EqualsIgnoreCase(a, b); };
+  // Keys that are no columns were named by whoever synced before.
+  const bool renamed = !named && !keys.empty() && !own.empty() && std::ranges::none_of(keys, [&](const auto& key) {
+    return std::ranges::any_of(content.schema.columns(), [&](const Column& column) { return same(column.name, key); });
+  });
+  if (renamed || std::ranges::is_permutation(keys, wanted, same)) return keys;
+  return Status::Invalid("it is partitioned by (", absl::StrJoin(keys, ", "), ") there, not by (",
+                         absl::StrJoin(wanted, ", "), "); drop that entry, or set another 'hive_sync.table'");
+}
+
+void SetSparkSchema(const Layout& layout, const std::vector<metastore::Column>& described, size_t part_bytes,
+                    metastore::Parameters& parameters) {
+  Json fields = Json::array();
+  for (size_t i = 0; i < described.size(); ++i) fields.push_back(SparkField(layout.columns[i], described[i].comment));
+  // In ASCII, so that it can be cut anywhere.
+  const std::string text =
+      Json{{"type", "struct"}, {"fields", std::move(fields)}}.dump(-1, ' ', true, Json::error_handler_t::replace);
+  std::erase_if(parameters, [](const auto& parameter) { return parameter.first.starts_with(kSparkSchemaPrefix); });
+  const auto set = [&](std::string_view name, std::string value) {
+    parameters[absl::StrCat(kSparkSchemaPrefix, ".", name)] = std::move(value);
+  };
+  size_t parts = 0;
+  for (; parts * part_bytes < text.size(); ++parts) {
+    set(absl::StrCat("part.", parts), text.substr(parts * part_bytes, part_bytes));
+  }
+  set("numParts", std::to_string(parts));
+  if (layout.keys > 0) set("numPartCols", std::to_string(layout.keys));
+  const size_t first_key = layout.columns.size() - layout.keys;
+  for (size_t i = 0; i < layout.keys; ++i) set(absl::StrCat("partCol.", i), layout.columns[first_key + i].name);
+}
+
+Status DescribeColumns(const EntryContent& content, const SyncSettings& settings, metastore::Table& entry) {
+  ARROW_ASSIGN_OR_RAISE(const auto keys, PartitionKeys(content, settings, entry));
+  ARROW_ASSIGN_OR_RAISE(const auto comments, Comments(content, settings));
+  const Layout layout = LayOut(content, settings, keys);
+  const size_t first_key = layout.columns.size() - layout.keys;
+  std::vector<metastore::Column> before = entry.storage.columns;
+  std::ranges::copy(entry.partition_keys, std::back_inserter(before));
+
+  std::vector<metastore::Column> after;
+  for (const Column& column : layout.columns) {
+    metastore::Column described{absl::AsciiStrToLower(column.name), HiveType(column.type, settings.timestamps)};
+    if (const auto comment = comments.find(column.name); comment != comments.end()) {
+      described.comment = FitComment(comment->second);
+    }
+    if (const auto old = std::ranges::find(before, described.name, &metastore::Column::name); old != before.end()) {
+      // A metastore changes no partition key, and no timestamp to a number or back.
+      const auto fits = [&](bool timestamps) {
+        return absl::EqualsIgnoreCase(old->type, HiveType(column.type, timestamps));
+      };
+      const bool is_key = after.size() >= first_key;
+      if (is_key || fits(true) || fits(false)) described.type = old->type;
+      if (is_key || described.comment.empty()) described.comment = old->comment;
+    }
+    after.push_back(std::move(described));
+  }
+  const auto split = after.begin() + static_cast<ptrdiff_t>(first_key);
+  entry.storage.columns.assign(after.begin(), split);
+  entry.partition_keys.assign(split, after.end());
+  if (settings.spark_properties && (after != before || !entry.parameters.contains(kSparkProvider))) {
+    entry.parameters[kSparkProvider] = "hudi";
+    if (!settings.spark_version.empty()) entry.parameters["spark.sql.create.version"] = settings.spark_version;
+    SetSparkSchema(layout, after, settings.spark_part_bytes, entry.parameters);
+  }
+  return Status::OK();
+}
+
+struct Place {
+  std::string scheme = "file";
+  std::string_view authority;
+  std::string_view path;
+};
+
+Place PlaceOf(std::string_view location) {
+  Place place;
+  if (const size_t colon = location.find(":/"); colon != std::string_view::npos && !location.starts_with('/')) {
+    place.scheme = absl::AsciiStrToLower(location.substr(0, colon));
+    location.remove_prefix(colon + 1);
+    if (absl::ConsumePrefix(&location, "//")) {
+      place.authority = location.substr(0, location.find('/'));
+      location.remove_prefix(place.authority.size());
+    }
+  }
+  if (place.scheme == "s3a") place.scheme = "s3";
+  place.path = location.substr(0, location.find_last_not_of('/') + 1);
+  return place;
+}
+
+}  // namespace
+
+Status CheckName(std::string_view name) {
+  const auto fits = [](char c) { return absl::ascii_isalnum(c) || c == '_'; };
+  if (!name.empty() && name.size() <= kLongestName && std::ranges::all_of(name, fits)) return Status::OK();
+  return Status::Invalid("`", name, "` is no name for Hive, which takes up to ", kLongestName,
+                         " ASCII letters, digits and _");
+}
+
+std::string LocationUri(std::string_view location) {
+  return absl::StrCat(location.starts_with('/') ? "file:" : "", location);
+}
+
+bool SameLocation(std::string_view a, std::string_view b) {
+  const Place first = PlaceOf(a);
+  const Place second = PlaceOf(b);
+  // A metastore fills in a missing authority.
+  return first.scheme == second.scheme && first.path == second.path &&
+         (first.authority.empty() || second.authority.empty() ||
+          absl::EqualsIgnoreCase(first.authority, second.authority));
+}
+
+metastore::Table NewEntry(std::string database, std::string name, bool managed) {
+  metastore::Table entry{.database = std::move(database),
+                         .name = std::move(name),
+                         .type = std::string(managed ? metastore::kManagedTable : metastore::kExternalTable)};
+  if (!managed) entry.parameters["EXTERNAL"] = "TRUE";
+  return entry;
+}
+
+bool IsHudiEntry(const metastore::Table& entry) {
+  return Is(entry.parameters, kSparkProvider, "hudi") || Is(entry.parameters, "connector", "hudi") ||
+         entry.storage.input_format.starts_with("org.apache.hudi.");
+}
+
+bool IsReadOptimized(const metastore::Table& entry) {
+  return entry.storage.input_format == kInputFormat && Is(entry.storage.serde_parameters, kReadOptimizedKey, "true");
+}
+
+bool OwnsFolder(const metastore::Table& entry) {
+  return entry.type == metastore::kManagedTable || Is(entry.parameters, "external.table.purge", "true");
+}
+
+Status Describe(const EntryContent& content, const SyncSettings& settings, metastore::Table& entry) {
+  ARROW_RETURN_NOT_OK(DescribeColumns(content, settings, entry));
+  metastore::StorageDescriptor& storage = entry.storage;
+  const std::string location = LocationUri(content.table.storage().location());
+  for (std::string* place : {&storage.location, &storage.serde_parameters["path"]}) {
+    if (!SameLocation(*place, location)) *place = location;
+  }
+  storage.input_format = content.table.merge_on_read() && !content.read_optimized ? kRealTimeInputFormat : kInputFormat;
+  storage.output_format = kOutputFormat;
+  storage.serde = kSerde;
+  storage.serde_parameters.emplace("serialization.format", "1");
+  storage.serde_parameters[kReadOptimizedKey] = content.read_optimized ? "true" : "false";
+  for (const auto& [key, value] : settings.serde_properties) storage.serde_parameters[key] = value;
+  for (const auto& [key, value] : settings.table_properties) entry.parameters[key] = value;
+  return Status::OK();
+}
+
+}  // namespace aglet::hive
