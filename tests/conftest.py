@@ -11,7 +11,7 @@ from tools.peers.flink import Flink
 from tools.peers.mysql import SMALL_SERVER_FLAGS, MySqlServer
 from tools.peers.spark import Spark
 
-pytest_plugins = ["tests.support.metastores", "tests.support.stores"]
+pytest_plugins = ["tests.support.catalogs", "tests.support.metastores", "tests.support.stores"]
 
 
 @pytest.fixture

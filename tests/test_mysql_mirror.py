@@ -30,7 +30,8 @@ def commits(process):
 def test_the_import_script_gives_spark_exactly_mysqls_rows(aglet, mysql, spark, table_type):
     create_names(mysql, 20_000)
     mysql.sql("ALTER TABLE t MODIFY id INT NOT NULL AUTO_INCREMENT, RENAME TO mysql_cdc")
-    script = (Path(__file__).parent / "mysql-import.sql").read_text()
+    script = (Path(__file__).parents[1] / "examples" / "mysql-import.sql").read_text()
+    script = script.replace("hdfs://127.0.0.1:8020/tmp/hudi", "${WAREHOUSE}")
     script = script.replace("'3306'", f"'{mysql.server.port}'").replace("'test'", f"'{mysql.name}'")
     script = script.replace("MERGE_ON_READ", table_type)
     path = aglet.warehouse / "flink_hudi_mysql_cdc"

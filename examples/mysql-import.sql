@@ -1,5 +1,5 @@
--- A Flink SQL script as users bring it: count a MySQL table, mirror it into Hudi, and count the mirror.
--- The tests change only the port, the database and the table type.
+-- Imports a MySQL table into HDFS, and then follows its changes.
+-- docs/guides/mysql-to-hive.md tells how to run it.
 set 'parallelism.default' = '4';
 set execution.checkpointing.interval=600sec;
 
@@ -20,7 +20,7 @@ CREATE TABLE flink_hudi_mysql_cdc(
     name varchar(100)
   ) WITH (
    'connector' = 'hudi',
-   'path' = '${WAREHOUSE}/flink_hudi_mysql_cdc',
+   'path' = 'hdfs://127.0.0.1:8020/tmp/hudi/flink_hudi_mysql_cdc',
    'table.type' = 'MERGE_ON_READ',
    'changelog.enabled' = 'true',
    'hoodie.datasource.write.recordkey.field' = 'id',

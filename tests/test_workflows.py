@@ -1,0 +1,149 @@
+"""The guides in docs/guides, with their own commands, queries and scripts. Only addresses and secrets are filled in."""
+
+import re
+import shlex
+
+import pytest
+
+from tests.support.catalogs import DlfService, HmsService
+from tests.support.cdc import create_names
+from tools.environment import ROOT
+from tools.peers.dlf import ACCESS_KEY_ID
+from tools.peers.metastore import HIVE_2, HIVE_3, HIVE_4, hive_jars, hive_types
+from tools.peers.s3 import BUCKET, KEY_ID, SECRET
+
+JOINED = [["1", "tony", "2"], ["2", "mike", "3"], ["3", "funny", "4"]]
+
+
+class Guide:
+    def __init__(self, name, aglet, blanks, env=None):
+        self._aglet, self._blanks, self._env = aglet, blanks, env
+        self._text = self._fill((ROOT / "docs" / "guides" / name).read_text())
+        self.commands = [shlex.split(line) for line in self.block("sh").replace("\\\n", "").splitlines()]
+
+    def _fill(self, text):
+        return re.sub("|".join(map(re.escape, self._blanks)), lambda blank: str(self._blanks[blank[0]]), text)
+
+    def block(self, language):
+        return "".join(re.findall(rf"^```{language}\n(.*?)^```", self._text, re.DOTALL | re.MULTILINE))
+
+    def queries(self, engine):
+        return self.block(engine).split(";\n")[:-1]
+
+    def start(self, number, preamble=""):
+        program, *arguments = self.commands[number]
+        assert program == "aglet"
+        if "-f" not in arguments:
+            return self._aglet.start(*arguments, env=self._env)
+        script = self._fill((ROOT / arguments[-1]).read_text())
+        return self._aglet.start(*arguments[:-2], sql=preamble + script, env=self._env)
+
+
+def on_hdfs(hdfs):
+    return {**hdfs.client_settings, "hive.metastore.warehouse.dir": f"{hdfs.uri}/warehouse"}
+
+
+def as_text(rows):
+    return sorted([str(value) for value in row.values()] for row in rows)
+
+
+def printed_rows(process):
+    rows = [[cell.strip() for cell in line.split("|")[1:-1]] for line in process.stdout.splitlines() if line[:1] == "|"]
+    return rows[1:]
+
+
+def check_join_in_hive(guide, hive, server):
+    for query in guide.queries("hive"):
+        assert sorted(hive.sql(server.hive_site, query)) == JOINED, query
+    for table, rows in (("orders_hudi", "num"), ("product_hudi", "name")):
+        for suffix in ("", "_ro", "_rt"):
+            found = hive.sql(server.hive_site, f"SELECT {rows} FROM hudidb.{table}{suffix}")
+            assert sorted(found) == sorted([row[2 if rows == "num" else 1]] for row in JOINED)
+
+
+def run_join(guide, preamble=""):
+    process = guide.start(0, preamble).wait()
+    assert sorted([row[-4], *row[-2:]] for row in printed_rows(process)) == JOINED
+    assert "WARNING" not in process.stderr
+    return process
+
+
+@pytest.mark.parametrize("version", [HIVE_2, HIVE_3, HIVE_4])
+def test_hive_metastore(aglet, metastores, hdfs, hive, spark, version):
+    warehouse = {"hive.metastore.warehouse.dir": f"{hdfs.uri}/warehouse-{version}"}
+    starting = metastores.start(version, settings=on_hdfs(hdfs) | warehouse)
+    # Metastore 4 has dropped calls that Hive 2's client makes, so Hive 3's stands in for that.
+    reader, engine = hive(HIVE_2 if version == HIVE_2 else HIVE_3), spark("0.15.0" if version == HIVE_2 else "1.2.0")
+    client = {"version": HIVE_3, "jars": "path", "jars.path": f"file://{hive_jars(HIVE_3)}/*"} if version == HIVE_4 else {}
+    settings = {f"spark.sql.hive.metastore.{key}": value for key, value in client.items()}
+    server = starting.result()
+    guide = Guide("hive-metastore.md", aglet, {"/etc/hive/conf": server.conf_dir}, hdfs.environment)
+    for run in range(2):
+        assert run_join(guide).stderr.count("already exists") == 4 * run
+        check_join_in_hive(guide, reader, server)
+    (query,) = guide.queries("spark")
+    assert as_text(engine.by_name(server.hive_site, query, settings)) == JOINED
+    join = "SELECT uuid, name, num FROM hudidb.orders_hudi JOIN hudidb.product_hudi USING (uuid)"
+    assert as_text(engine.by_name(server.hive_site, join, settings)) == JOINED
+
+
+def test_hive_metastore_with_kerberos(aglet, metastores, kdc, secure_hdfs, hive):
+    starting = metastores.start(HIVE_3, kdc, on_hdfs(secure_hdfs) | {"hadoop.proxyuser.hive.groups": "*"})
+    reader, server = hive(HIVE_3, kdc), starting.result()
+    blanks = {"/etc/hive/conf": server.conf_dir, "/etc/security/keytabs/etl.keytab": kdc.keytab("etl")}
+    without_ticket = Guide("hive-metastore.md", aglet, blanks, secure_hdfs.environment)
+    refused = without_ticket.start(0).wait(check=False)
+    assert refused.returncode == 1 and "kinit" in refused.stderr
+    run_join(Guide("hive-metastore.md", aglet, blanks, secure_hdfs.environment | kdc.log_in("etl")))
+    run_join(without_ticket, preamble=without_ticket.block("sql"))
+    check_join_in_hive(without_ticket, reader, server)
+    reader.stop()
+
+
+def test_mysql_to_hive(aglet, mysql, metastores, hdfs, hive, spark):
+    warehouse = {"hive.metastore.warehouse.dir": f"{hdfs.uri}/warehouse-{HIVE_3}"}
+    server = metastores(HIVE_3, settings=on_hdfs(hdfs) | warehouse)
+    create_names(mysql, 20_000)
+    mysql.sql("RENAME TABLE t TO mysql_cdc")
+    blanks = {"hdfs://127.0.0.1:8020": hdfs.uri, "'3306'": f"'{mysql.server.port}'", "= 'test', 'table": f"= '{mysql.name}', 'table"}
+    guide = Guide("mysql-to-hive.md", aglet, blanks, hdfs.environment | {"HIVE_CONF_DIR": str(server.conf_dir)})
+    (in_hive,), (declare, *in_spark) = guide.queries("hive"), guide.queries("spark")
+
+    def load_and_sync(count):
+        assert [row[-1] for row in printed_rows(guide.start(0).wait()) if row[-1].isdigit()] == [str(count)] * 2
+        assert f"{server.uri}, which hive-site.xml names" in guide.start(1).wait().stderr
+
+    load_and_sync(20_000)
+    assert hive(HIVE_3).sql(server.hive_site, in_hive) == [["20000"]]
+    mysql.sql("DELETE FROM mysql_cdc WHERE id % 100 = 4; UPDATE mysql_cdc SET name = 'a' WHERE id % 100 = 5")
+    mysql.sql("INSERT INTO mysql_cdc VALUES (50000, 'new')")
+    load_and_sync(19_801)
+    assert hive(HIVE_3).sql(server.hive_site, in_hive.replace("_ro", "_rt")) == [["19801"]]
+    spark("1.2.0").by_name(server.hive_site, declare)
+    for query in in_spark:
+        assert as_text(spark("1.2.0").by_name(server.hive_site, query)) == [["19801"]]
+    guide.start(2).wait()
+    assert hive(HIVE_3).sql(server.hive_site, in_hive) == [["19801"]]
+
+
+def test_dlf(aglet, dlf, s3, metastores, spark, tmp_path):
+    dlf.keys[KEY_ID] = (SECRET, None)
+    del dlf.keys[ACCESS_KEY_ID]
+    blanks = {"<key id>": KEY_ID, "<secret>": SECRET, "<bucket>": BUCKET, "<folder>": "dlf-guide", "<region>": "cn-hangzhou"}
+    guide = Guide("dlf.md", aglet, blanks | {"<oss endpoint>": s3.endpoint, "<dlf endpoint>": dlf.endpoint})
+    in_dlf = DlfService(dlf, tmp_path)
+    in_dlf.database = "testdb"
+    rows = 0
+    for _ in range(2):
+        job = guide.start(0)
+        job.wait_until(lambda job=job: job.stderr.count("committed") >= 3 and printed_rows(job))
+        job.stop()
+        assert len(printed_rows(job)) > rows and "WARNING" not in job.stderr and SECRET not in job.stdout + job.stderr
+        rows = len(printed_rows(job))
+    assert not [request for request in dlf.requests if SECRET.encode() in request.body]
+
+    # The same table, in a real metastore that reaches the same bucket.
+    store = {**s3.client_settings, "fs.oss.impl": "org.apache.hadoop.fs.s3a.S3AFileSystem"}
+    in_metastore = HmsService(metastores(HIVE_3, settings=store))
+    in_metastore.database = "testdb"
+    script = (ROOT / "examples" / "dlf-datagen.sql").read_text()
