@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from dataclasses import replace
 
 import pytest
 
@@ -9,7 +10,7 @@ from tests.support.catalogs import DlfService, HmsService
 from tests.support.cdc import create_names
 from tools.environment import ROOT
 from tools.peers.dlf import ACCESS_KEY_ID
-from tools.peers.metastore import HIVE_2, HIVE_3, HIVE_4, hive_jars, hive_types
+from tools.peers.metastore import HIVE_2, HIVE_3, HIVE_4, hive_jars
 from tools.peers.s3 import BUCKET, KEY_ID, SECRET
 
 JOINED = [["1", "tony", "2"], ["2", "mike", "3"], ["3", "funny", "4"]]
@@ -30,17 +31,26 @@ class Guide:
     def queries(self, engine):
         return self.block(engine).split(";\n")[:-1]
 
+    def script(self, number):
+        return self._fill((ROOT / self.commands[number][-1]).read_text())
+
     def start(self, number, preamble=""):
         program, *arguments = self.commands[number]
         assert program == "aglet"
         if "-f" not in arguments:
             return self._aglet.start(*arguments, env=self._env)
-        script = self._fill((ROOT / arguments[-1]).read_text())
-        return self._aglet.start(*arguments[:-2], sql=preamble + script, env=self._env)
+        return self._aglet.start(*arguments[:-2], sql=preamble + self.script(number), env=self._env)
 
 
-def on_hdfs(hdfs):
-    return {**hdfs.client_settings, "hive.metastore.warehouse.dir": f"{hdfs.uri}/warehouse"}
+def on_hdfs(hdfs, folder="warehouse"):
+    return {**hdfs.client_settings, "hive.metastore.warehouse.dir": f"{hdfs.uri}/{folder}"}
+
+
+@pytest.fixture
+def cluster(metastores, hdfs, s3):
+    """cluster(version) starts a metastore whose warehouse is on HDFS, and which reaches oss:// too."""
+    store = {**s3.client_settings, "fs.oss.impl": "org.apache.hadoop.fs.s3a.S3AFileSystem"}
+    return lambda version: metastores.start(version, settings=on_hdfs(hdfs, f"warehouse-{version}") | store)
 
 
 def as_text(rows):
@@ -68,10 +78,9 @@ def run_join(guide, preamble=""):
     return process
 
 
-@pytest.mark.parametrize("version", [HIVE_2, HIVE_3, HIVE_4])
-def test_hive_metastore(aglet, metastores, hdfs, hive, spark, version):
-    warehouse = {"hive.metastore.warehouse.dir": f"{hdfs.uri}/warehouse-{version}"}
-    starting = metastores.start(version, settings=on_hdfs(hdfs) | warehouse)
+@pytest.mark.parametrize("version", [HIVE_2, HIVE_4, HIVE_3])
+def test_hive_metastore(aglet, cluster, hdfs, hive, spark, version):
+    starting = cluster(version)
     # Metastore 4 has dropped calls that Hive 2's client makes, so Hive 3's stands in for that.
     reader, engine = hive(HIVE_2 if version == HIVE_2 else HIVE_3), spark("0.15.0" if version == HIVE_2 else "1.2.0")
     client = {"version": HIVE_3, "jars": "path", "jars.path": f"file://{hive_jars(HIVE_3)}/*"} if version == HIVE_4 else {}
@@ -100,9 +109,8 @@ def test_hive_metastore_with_kerberos(aglet, metastores, kdc, secure_hdfs, hive)
     reader.stop()
 
 
-def test_mysql_to_hive(aglet, mysql, metastores, hdfs, hive, spark):
-    warehouse = {"hive.metastore.warehouse.dir": f"{hdfs.uri}/warehouse-{HIVE_3}"}
-    server = metastores(HIVE_3, settings=on_hdfs(hdfs) | warehouse)
+def test_mysql_to_hive(aglet, mysql, cluster, hdfs, hive, spark):
+    server = cluster(HIVE_3).result()
     create_names(mysql, 20_000)
     mysql.sql("RENAME TABLE t TO mysql_cdc")
     blanks = {"hdfs://127.0.0.1:8020": hdfs.uri, "'3306'": f"'{mysql.server.port}'", "= 'test', 'table": f"= '{mysql.name}', 'table"}
@@ -126,7 +134,7 @@ def test_mysql_to_hive(aglet, mysql, metastores, hdfs, hive, spark):
     assert hive(HIVE_3).sql(server.hive_site, in_hive) == [["19801"]]
 
 
-def test_dlf(aglet, dlf, s3, metastores, spark, tmp_path):
+def test_dlf(aglet, dlf, s3, cluster, spark, tmp_path):
     dlf.keys[KEY_ID] = (SECRET, None)
     del dlf.keys[ACCESS_KEY_ID]
     blanks = {"<key id>": KEY_ID, "<secret>": SECRET, "<bucket>": BUCKET, "<folder>": "dlf-guide", "<region>": "cn-hangzhou"}
@@ -142,8 +150,27 @@ def test_dlf(aglet, dlf, s3, metastores, spark, tmp_path):
         rows = len(printed_rows(job))
     assert not [request for request in dlf.requests if SECRET.encode() in request.body]
 
-    # The same table, in a real metastore that reaches the same bucket.
-    store = {**s3.client_settings, "fs.oss.impl": "org.apache.hadoop.fs.s3a.S3AFileSystem"}
-    in_metastore = HmsService(metastores(HIVE_3, settings=store))
+    # The same script, with a real metastore in DLF's place.
+    in_metastore = HmsService(cluster(HIVE_3).result())
     in_metastore.database = "testdb"
-    script = (ROOT / "examples" / "dlf-datagen.sql").read_text()
+    catalog = f"'type' = 'hudi', 'mode' = 'hms', 'hive.conf.dir' = '{in_metastore.conf_dir}',"
+    twin = re.sub(r"'(dlf\.[a-z-]*|warehouse)' = '[^']*',?", "", guide.script(0).replace("'type' = 'dlf',", catalog))
+    aglet.sql(twin.replace(f"{s3.endpoint}',", f"{s3.endpoint}'").replace("dlf-guide", "twin"), "-j", "some.jar")
+
+    def comparable(entry):
+        volatile = r"last_commit_\w+|transient_lastDdlTime|numFiles|totalSize"
+        assert entry.parameters["last_commit_time_sync"]
+        parameters = sorted(item for item in entry.parameters.items() if not re.fullmatch(volatile, item[0]))
+        sent = replace(entry, parameters=parameters, serde_parameters=sorted(entry.serde_parameters.items()))
+        return repr(sent).replace("twin", "dlf-guide")
+
+    assert comparable(in_dlf.entry("hudi_tbl1")) == comparable(in_metastore.entry("hudi_tbl1"))
+
+    # Spark has no client for the stand-in, so it finds DLF's entry in that metastore.
+    sent, table = in_dlf.entry("hudi_tbl1"), in_metastore.server.table("testdb", "hudi_tbl1")
+    table.sd.location, table.sd.serdeInfo.parameters, table.parameters = sent.location, sent.serde_parameters, sent.parameters
+    with in_metastore.server.client() as client:
+        client.alter_table("testdb", "hudi_tbl1", table)
+    (query,) = guide.queries("spark")
+    ours = aglet.query(guide.script(0).split("INSERT INTO")[0] + f"USE CATALOG dlf_catalog; {query};")
+    assert len(ours) > rows and as_text(spark("1.2.0").by_name(in_metastore.hive_site, query)) == as_text(ours)
