@@ -13,12 +13,14 @@
 #include "cli/signals.h"
 #include "client/table_services.h"
 #include "client/table_sync.h"
+#include "storage/access_options.h"
 
 namespace aglet::cli {
 namespace {
 
 struct Arguments {
   TableRequest request;
+  std::vector<std::string> access;  // each as key=value
   PlanChoice choice;
   bool service = false;
   int64_t interval_seconds = 600;
@@ -30,8 +32,23 @@ struct Arguments {
 // One round of a command. False if there was nothing to do.
 using Round = std::function<Result<bool>(const Arguments&, Console&)>;
 
+Status ReadAccessOptions(Arguments& arguments) {
+  for (const std::string& setting : arguments.access) {
+    const size_t equals = setting.find('=');
+    if (equals == std::string::npos) return Status::Invalid("-D takes key=value");
+    const std::string key = setting.substr(0, equals);
+    if (!IsAccessOption(key)) return Status::Invalid("-D takes options such as hadoop.* and s3.*, not '", key, "'");
+    arguments.request.options.Set(key, setting.substr(equals + 1));
+  }
+  return arguments.request.options.ExpandReferences().Value(&arguments.request.options);
+}
+
 int Run(Arguments& arguments, const Round& round) {
   Console console;
+  if (const Status status = ReadAccessOptions(arguments); !status.ok()) {
+    console.Message("ERROR", status.message());
+    return 1;
+  }
   // There is no status line to take the place of routine messages.
   SetLogHandler([&](LogLevel level, std::string_view text) {
     console.Message(level == LogLevel::kWarning ? "WARNING" : "INFO", text);
@@ -74,6 +91,9 @@ class Command {
       : app_(*parent.add_subcommand(name, about)) {
     app_.footer("");
     app_.add_option(path_flags, arguments_->request.path, "The table's folder")->required();
+    app_.add_option("-D", arguments_->access, "How to reach the table's store, such as s3.endpoint=URL")
+        ->type_name("KEY=VALUE")
+        ->allow_extra_args(false);
     app_.callback([&command, arguments = arguments_, round = std::move(round)] {
       command = [arguments, round] { return Run(*arguments, round); };
     });

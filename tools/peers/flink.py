@@ -8,6 +8,7 @@ from pathlib import Path
 
 from tools.peers.install import SOURCES, installed, maven_jars, run
 from tools.peers.jvm import JVM_FLAGS, QUICK_START_FLAGS, RequestServer, Row, java_home, jvm_environment, loopback_shims
+from tools.peers.metastore import HIVE_2, hive_jars
 
 VERSION = "1.16.3"
 
@@ -61,7 +62,8 @@ class Flink(RequestServer):
         javac = [str(java_home() / "bin" / "javac"), "-proc:none", "-cp", class_path]
         classes = installed("flink-server", lambda folder: run(*javac, "-d", folder, source), source.read_text())
         java, environment = _java(folder)
-        server = ["-cp", f"{classes}:{class_path}", "FlinkServer"]
+        # Hive's client is for Hudi's catalog.
+        server = ["-cp", f"{classes}:{class_path}:{hive_jars(HIVE_2)}/*", "FlinkServer"]
         super().__init__([*java, "-Xmx3g", *QUICK_START_FLAGS, *server], environment, folder)
 
     def sql(self, *statements: str, settings: Mapping[str, str] | None = None) -> list[Row]:

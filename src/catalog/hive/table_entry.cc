@@ -4,13 +4,13 @@
 #include <absl/strings/match.h>
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_join.h>
-#include <absl/strings/strip.h>
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
 #include "hudi/format/avro_type.h"
+#include "storage/location.h"
 
 namespace aglet::hive {
 namespace {
@@ -215,25 +215,12 @@ Status DescribeColumns(const EntryContent& content, const SyncSettings& settings
   return Status::OK();
 }
 
-struct Place {
-  std::string scheme = "file";
-  std::string_view authority;
-  std::string_view path;
-};
-
-Place PlaceOf(std::string_view location) {
-  Place place;
-  if (const size_t colon = location.find(":/"); colon != std::string_view::npos && !location.starts_with('/')) {
-    place.scheme = absl::AsciiStrToLower(location.substr(0, colon));
-    location.remove_prefix(colon + 1);
-    if (absl::ConsumePrefix(&location, "//")) {
-      place.authority = location.substr(0, location.find('/'));
-      location.remove_prefix(place.authority.size());
-    }
-  }
-  if (place.scheme == "s3a") place.scheme = "s3";
-  place.path = location.substr(0, location.find_last_not_of('/') + 1);
-  return place;
+Result<Location> Canonical(std::string_view text) {
+  ARROW_ASSIGN_OR_RAISE(Location location, Location::Parse(text));
+  if (location.scheme.empty()) location.scheme = "file";
+  if (location.scheme == "s3a") location.scheme = "s3";
+  location.path.erase(location.path.find_last_not_of('/') + 1);
+  return location;
 }
 
 }  // namespace
@@ -250,12 +237,11 @@ std::string LocationUri(std::string_view location) {
 }
 
 bool SameLocation(std::string_view a, std::string_view b) {
-  const Place first = PlaceOf(a);
-  const Place second = PlaceOf(b);
+  const Result<Location> first = Canonical(a);
+  const Result<Location> second = Canonical(b);
+  if (!first.ok() || !second.ok() || first->scheme != second->scheme || first->path != second->path) return false;
   // A metastore fills in a missing authority.
-  return first.scheme == second.scheme && first.path == second.path &&
-         (first.authority.empty() || second.authority.empty() ||
-          absl::EqualsIgnoreCase(first.authority, second.authority));
+  return first->authority.empty() || second->authority.empty() || absl::EqualsIgnoreCase(first->authority, second->authority);
 }
 
 metastore::Table NewEntry(std::string database, std::string name, bool managed) {
