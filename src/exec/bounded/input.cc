@@ -35,8 +35,8 @@ Input::Input(const Statement::Input& input, std::unique_ptr<Source> source, Fail
       failure_(failure) {}
 
 Status Input::Start() {
-  ARROW_ASSIGN_OR_RAISE(estimated_rows_, TakeStage());
-  if (most_rows_ < estimated_rows_.value_or(kUnknownRows)) estimated_rows_ = most_rows_;
+  ARROW_ASSIGN_OR_RAISE(const std::optional<int64_t> estimate, TakeStage());
+  estimated_rows_ = std::min(estimate.value_or(kUnknownRows), most_rows_);
   return Status::OK();
 }
 
@@ -113,7 +113,7 @@ void Input::Bind(duckdb_bind_info info) {
     Duck().bind_add_result_column(info, name.c_str(), LogicalTypeOf(*input.schema_->field(i)->type()).get());
   }
   // DuckDB 1.5 takes the count for an upper bound when it is said not to be exact.
-  Duck().bind_set_cardinality(info, std::max<int64_t>(1, input.estimated_rows_.value_or(kUnknownRows)), true);
+  Duck().bind_set_cardinality(info, std::max<int64_t>(1, input.estimated_rows_), true);
 }
 
 void Input::BeginScan(duckdb_init_info info) {

@@ -24,7 +24,7 @@ class Input {
 
   // Takes the first stage, and with it the estimate.
   Status Start();
-  std::optional<int64_t> estimated_rows() const { return estimated_rows_; }
+  int64_t estimated_rows() const { return estimated_rows_; }
   SourceProgress Progress() const { return source_->Progress(); }
 
   // After Start. It must outlive the database.
@@ -51,7 +51,7 @@ class Input {
   const int64_t most_rows_;
   const std::unique_ptr<Source> source_;
   Failure& failure_;
-  std::optional<int64_t> estimated_rows_;
+  int64_t estimated_rows_ = 0;
   std::atomic<bool> scanned_ = false;
 
   std::mutex mutex_;

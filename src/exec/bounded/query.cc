@@ -25,16 +25,18 @@ constexpr auto kLongestWait = 50ms;
 constexpr auto kInterruptInterval = 5ms;
 constexpr size_t kQueuedChunks = 8;
 // The rest is for batches in flight, and for what DuckDB holds without counting it.
-constexpr int64_t kCountedPercent = 80;
+constexpr int64_t kCountedPercent = 70;
 // What a thread of DuckDB needs to join, group or sort by way of the disk.
 constexpr int64_t kThreadBytes = int64_t{64} << 20;
+// What a group that keeps some text is taken to need.
+constexpr int64_t kGroupBytes = 200;
 
 // The statement runs on a thread of its own, because DuckDB's calls do not return on time. Readers turn its chunks into
 // batches.
 class QuerySource final : public Source {
  public:
   QuerySource(const sql::PlanNode& query, Statement statement, const Runtime& runtime)
-      : schema_(ToArrowSchema(query.columns)), statement_(std::move(statement)), runtime_(runtime) {}
+      : query_(query), schema_(ToArrowSchema(query.columns)), statement_(std::move(statement)), runtime_(runtime) {}
 
   ~QuerySource() override {
     if (!driver_.joinable()) return;
@@ -77,14 +79,18 @@ class QuerySource final : public Source {
 
   Result<std::optional<Stage>> NextStage() override {
     if (database_) return std::nullopt;
-    bool tiny = true;
+    int64_t rows = 0;
     for (const auto& input : inputs_) {
       ARROW_RETURN_NOT_OK(input->Start());
-      tiny &= input->estimated_rows().value_or(INT64_MAX) <= kBatchRows;
+      rows = std::max(rows, input->estimated_rows());
+    }
+    const int64_t memory_bytes = std::max(runtime_.memory_bytes * kCountedPercent / 100, kThreadBytes);
+    if (rows > memory_bytes / kGroupBytes) {
+      ARROW_ASSIGN_OR_RAISE(statement_, RenderStatement(query_, Grouping::kBySort));
     }
     // Threads would gain nothing on single batches, and without them the rows always come in the same order.
-    const int64_t memory_bytes = std::max(runtime_.memory_bytes * kCountedPercent / 100, kThreadBytes);
-    const int threads = tiny ? 1 : static_cast<int>(std::min<int64_t>(runtime_.threads, memory_bytes / kThreadBytes));
+    const int threads =
+        rows <= kBatchRows ? 1 : static_cast<int>(std::min<int64_t>(runtime_.threads, memory_bytes / kThreadBytes));
     ARROW_ASSIGN_OR_RAISE(database_, Database::Open(threads, memory_bytes));
     ARROW_RETURN_NOT_OK(RegisterArithmetic(database_->connection()));
     for (const auto& bridge : bridges_) ARROW_RETURN_NOT_OK(bridge->Register(database_->connection()));
@@ -143,8 +149,9 @@ class QuerySource final : public Source {
     return step;
   }
 
+  const sql::PlanNode& query_;
   const std::shared_ptr<arrow::Schema> schema_;
-  const Statement statement_;
+  Statement statement_;
   const Runtime runtime_;
   Failure failure_;
   std::vector<std::unique_ptr<Bridge>> bridges_;
@@ -164,7 +171,7 @@ class QuerySource final : public Source {
 
 Result<std::unique_ptr<Source>> OpenBoundedQuery(const sql::PlanNode& query, const OpenInput& open_input,
                                                  const Runtime& runtime) {
-  ARROW_ASSIGN_OR_RAISE(bounded::Statement statement, bounded::RenderStatement(query));
+  ARROW_ASSIGN_OR_RAISE(bounded::Statement statement, bounded::RenderStatement(query, bounded::Grouping::kByHash));
   auto source = std::make_unique<bounded::QuerySource>(query, std::move(statement), runtime);
   ARROW_RETURN_NOT_OK(source->Open(open_input));
   return source;

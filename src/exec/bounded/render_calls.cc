@@ -28,6 +28,11 @@ bool NeedsOwnDistinct(const AggregateCall& call, const SqlType& argument) {
          (call.function == Function::kList || (call.function == Function::kSum && IsWideDecimal(argument)));
 }
 
+// Whether it keeps one value for each group, of a size that is not fixed.
+bool KeepsLooseValue(const AggregateCall& call) {
+  return call.function != Function::kList && call.type.ToArrow()->bit_width() < 0;
+}
+
 struct Argument {
   std::string value = "*";
   SqlType type;
@@ -59,7 +64,12 @@ std::string RenderAggregate(const AggregateCall& call, const Argument& argument,
     case Function::kMax: return apply("max", value);
     case Function::kFirst: return apply("arg_min", value + ", " + OrderValue(order));
     case Function::kLast: return apply("arg_max", value + ", " + OrderValue(order));
-    case Function::kList: return fmt::format("list({0} {1}) FILTER ({0} IS NOT NULL){2}", value, OrderBy(order), over);
+    case Function::kList:
+      // Far smaller than what DuckDB's list(... ORDER BY ...) holds.
+      return fmt::format(
+          "list_transform(list_sort(list({{'at': {1}, 'item': {0}}}) FILTER ({0} IS NOT NULL){2}), lambda pair: "
+          "pair['item'])",
+          value, OrderValue(order), over);
     case Function::kSum: break;
   }
   if (IsReal(argument.type)) return fmt::format("bits_of({})", sum(AsDouble(argument)));
@@ -151,6 +161,11 @@ Result<Relation> Renderer::RenderStep(const sql::Aggregate& aggregate, const Pla
   const bool by_order = std::ranges::any_of(aggregate.calls, GoesByOrder);
   ARROW_ASSIGN_OR_RAISE(Relation input, Render(node.inputs[0], by_order ? Arrival::kDecides : arrival));
   const Names keys = Pick(input.columns, aggregate.keys);
+  // Each row is then given its group's values, and one is kept. That would copy a list for each of its items.
+  const bool by_sort = grouping_ == Grouping::kBySort && !keys.empty() &&
+                       std::ranges::any_of(aggregate.calls, KeepsLooseValue) &&
+                       std::ranges::count(aggregate.calls, Function::kList, &AggregateCall::function) == 0;
+  const std::string over = by_sort ? fmt::format(" OVER ({})", WindowOf(keys, {})) : "";
   Names values = keys;
   for (AggregateCall call : aggregate.calls) {
     Argument argument = ArgumentOf(call, node.inputs[0], input);
@@ -160,18 +175,19 @@ Result<Relation> Renderer::RenderStep(const sql::Aggregate& aggregate, const Pla
           Extend(input, {fmt::format("CASE WHEN row_number() OVER ({}) = 1 THEN {} END", window, argument.value)})[0];
       call.distinct = false;
     }
-    values.push_back(RenderAggregate(call, argument, input.order, ""));
+    values.push_back(RenderAggregate(call, argument, input.order, over));
   }
   Relation groups;
   for (std::string& value : values) value += " AS " + groups.columns.emplace_back(NewName());
   if (arrival != Arrival::kIgnored) {
     // A group arrives with its first row.
     groups.order = {{.column = NewName(), .never_null = true}};
-    values.push_back(fmt::format("min({}) AS {}", OrderValue(input.order), groups.order[0].column));
+    values.push_back(fmt::format("min({}){} AS {}", OrderValue(input.order), over, groups.order[0].column));
   }
-  groups.from =
-      Nest(fmt::format("SELECT {} FROM {} {}{}", values.empty() ? "count(*) AS " + NewName() : CommaList(values),
-                       input.from, keys.empty() ? "" : "GROUP BY ", CommaList(keys)));
+  if (values.empty()) values.push_back("count(*) AS " + NewName());
+  std::string grouping = keys.empty() ? "" : "GROUP BY " + CommaList(keys);
+  if (by_sort) grouping = fmt::format("QUALIFY row_number(){} = 1", over);
+  groups.from = Nest(fmt::format("SELECT {} FROM {} {}", CommaList(values), input.from, grouping));
   return groups;
 }
 

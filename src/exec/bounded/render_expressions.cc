@@ -184,12 +184,13 @@ Result<std::string> Renderer::RenderSubquery(const Expression& expression, const
 Result<std::string> Renderer::RenderBridged(Expression expression, const Names& row) {
   std::vector<Expression> leaves;
   ExtractLeaves(expression, leaves);
-  Statement::Function function{.name = NewName("compute"), .expression = std::move(expression)};
+  Statement::Function function{.expression = std::move(expression)};
   Names arguments;
   for (const Expression& leaf : leaves) {
     ARROW_ASSIGN_OR_RAISE(arguments.emplace_back(), RenderValue(leaf, row));
     function.parameters.push_back({"", leaf.type});
   }
+  function.name = fmt::format("compute{}", statement_.functions.size());
   return fmt::format("{}({})", statement_.functions.emplace_back(std::move(function)).name, CommaList(arguments));
 }
 

@@ -24,6 +24,8 @@ bool IsLocal(const sql::Expression& expression);
 
 class Renderer {
  public:
+  explicit Renderer(Grouping grouping) : grouping_(grouping) {}
+
   Result<Statement> Render(const sql::PlanNode& query) &&;
 
  private:
@@ -64,6 +66,7 @@ class Renderer {
   Names Extend(Relation& relation, const Names& values);
   void Restrict(Relation& relation, std::string_view clauses);
 
+  const Grouping grouping_;
   Statement statement_;
   std::vector<const Names*> outer_rows_;  // of the subqueries being rendered, the innermost last
   int names_ = 0;

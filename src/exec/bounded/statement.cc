@@ -52,7 +52,7 @@ std::string ShareRepeatedInputs(std::string select, std::span<const Statement::I
 
 }  // namespace
 
-Result<Statement> RenderStatement(const PlanNode& query) { return Renderer().Render(query); }
+Result<Statement> RenderStatement(const PlanNode& query, Grouping grouping) { return Renderer(grouping).Render(query); }
 
 Result<Statement> Renderer::Render(const PlanNode& query) && {
   ARROW_ASSIGN_OR_RAISE(const Relation rows, Render(query, Arrival::kIgnored));
@@ -94,7 +94,8 @@ Result<Relation> Renderer::Render(const PlanNode& node, Arrival arrival) {
 
 Result<Relation> Renderer::RenderInput(const PlanNode& node, Arrival arrival) {
   auto input = std::ranges::find(statement_.inputs, &node, &Statement::Input::node);
-  if (input == statement_.inputs.end()) input = statement_.inputs.insert(input, {NewName("input"), &node});
+  if (input == statement_.inputs.end())
+    input = statement_.inputs.insert(input, {fmt::format("input{}", statement_.inputs.size()), &node});
   input->in_order |= arrival == Arrival::kDecides;
   Relation rows;
   const std::string number = NewName();

@@ -31,6 +31,10 @@ struct Statement {
   bool sorted = false;
 };
 
-Result<Statement> RenderStatement(const sql::PlanNode& query);
+// How to group where a call keeps text or a nested value, which DuckDB's hash tables cannot spill.
+enum class Grouping { kByHash, kBySort };
+
+// Only `sql` depends on the grouping.
+Result<Statement> RenderStatement(const sql::PlanNode& query, Grouping grouping);
 
 }  // namespace aglet::exec::bounded
