@@ -86,7 +86,7 @@ add_layer(hive FOLDERS catalog/hive USES aglet_hudi aglet_metastore)
 add_layer(mysql FOLDERS connectors/mysql USES aglet_base ${MARIADB_LIBRARY} OpenSSL::SSL ${ICONV_LIBRARY})
 add_layer(connectors FOLDERS connectors connectors/datagen connectors/hudi connectors/hudi/catalog
   USES aglet_hive aglet_catalog aglet_mysql)
-add_layer(sql FOLDERS sql sql/functions USES aglet_catalog)
+add_layer(sql FOLDERS sql sql/functions sql/optimizer sql/query USES aglet_catalog)
 add_layer(stateful FOLDERS exec/stateful USES aglet_sql)
 add_layer(bounded FOLDERS exec/bounded USES aglet_sql ${CMAKE_DL_LIBS})
 add_layer(exec FOLDERS exec USES aglet_stateful aglet_bounded aglet_connectors)

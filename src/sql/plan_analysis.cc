@@ -1,116 +1,198 @@
 #include "sql/plan_analysis.h"
 
-#include <absl/strings/str_join.h>
-#include <arrow/array.h>
-#include <fmt/format.h>
+#include <arrow/record_batch.h>
 
 #include <algorithm>
+#include <utility>
 
-#include "base/value_text.h"
+#include "sql/plan_builder.h"
 #include "sql/type_rules.h"
 
 namespace aglet::sql {
 namespace {
 
 using Kind = Expression::Kind;
+using Key = std::vector<int>;
+using Keys = std::vector<Key>;
+using IsKeyed = std::function<bool(const Scan&)>;
 
-struct Spelling {
-  Kind kind;
-  std::string_view name;
-  std::optional<ColumnFilter::Test> test;
-};
+// Joins multiply keys. Forgetting some is safe.
+constexpr size_t kMaxKeys = 16;
 
-constexpr Spelling kSpellings[] = {{Kind::kAnd, "and"},
-                                   {Kind::kOr, "or"},
-                                   {Kind::kNot, "not"},
-                                   {Kind::kIsNull, "null", ColumnFilter::Test::kIsNull},
-                                   {Kind::kIsNotNull, "notnull", ColumnFilter::Test::kIsNotNull},
-                                   {Kind::kEqual, "in", ColumnFilter::Test::kIn},
-                                   {Kind::kNotEqual, "ne"},
-                                   {Kind::kLess, "lt", ColumnFilter::Test::kLess},
-                                   {Kind::kLessOrEqual, "le", ColumnFilter::Test::kLessOrEqual},
-                                   {Kind::kGreater, "gt", ColumnFilter::Test::kGreater},
-                                   {Kind::kGreaterOrEqual, "ge", ColumnFilter::Test::kGreaterOrEqual},
-                                   {Kind::kIn, "in", ColumnFilter::Test::kIn}};
+constexpr std::pair<Kind, ColumnFilter::Test> kTests[] = {
+    {Kind::kIsNull, ColumnFilter::Test::kIsNull},   {Kind::kIsNotNull, ColumnFilter::Test::kIsNotNull},
+    {Kind::kEqual, ColumnFilter::Test::kIn},        {Kind::kIn, ColumnFilter::Test::kIn},
+    {Kind::kLess, ColumnFilter::Test::kLess},       {Kind::kLessOrEqual, ColumnFilter::Test::kLessOrEqual},
+    {Kind::kGreater, ColumnFilter::Test::kGreater}, {Kind::kGreaterOrEqual, ColumnFilter::Test::kGreaterOrEqual}};
 
-// The operands of a chain of `kind`, however it was parenthesised.
-void Flatten(const Expression& expression, Kind kind, std::vector<const Expression*>& terms) {
-  if (expression.kind != kind) return terms.push_back(&expression);
-  for (const Expression& operand : expression.operands) Flatten(operand, kind, terms);
-}
-
-std::optional<std::string> SourceColumn(const PlanNode& node, int column);
-
-std::optional<std::string> SourceColumn(const PlanNode& input, const Expression& expression) {
-  if (expression.kind == Kind::kColumn) return SourceColumn(input, expression.column);
+// The column that `expression` is, unchanged or only widened.
+std::optional<int> CarriedColumn(const Expression& expression) {
+  if (expression.kind == Kind::kColumn) return expression.column;
   const bool widened = expression.kind == Kind::kCast && Widens(expression.operands[0].type, expression.type);
-  return widened ? SourceColumn(input, expression.operands[0]) : std::nullopt;
+  return widened ? CarriedColumn(expression.operands[0]) : std::nullopt;
 }
 
 std::optional<std::string> SourceColumn(const PlanNode& node, int column) {
   if (node.As<Scan>()) return node.columns[column].name;
-  if (const auto* project = node.As<Project>()) return SourceColumn(node.inputs[0], project->expressions[column]);
+  if (const auto* project = node.As<Project>()) {
+    const std::optional<int> carried = CarriedColumn(project->expressions[column]);
+    return carried ? SourceColumn(node.inputs[0], *carried) : std::nullopt;
+  }
   return node.As<Filter>() || node.As<Limit>() ? SourceColumn(node.inputs[0], column) : std::nullopt;
 }
 
-std::string DescribeConstant(const Expression& constant) {
-  std::string text;
-  if (const auto array = ToArray({&constant.value, 1}, constant.type); array.ok()) {
-    AppendValueText(**array, 0, constant.type, {}, text);
-  }
-  // Zeros after the point come from the type.
-  if ((IsNumber(constant.type) || IsTemporal(constant.type)) && text.find('.') != std::string::npos &&
-      text.find('E') == std::string::npos) {
-    text.erase(text.find_last_not_of('0') + 1);
-    if (text.ends_with('.')) text.pop_back();
-  }
-  return constant.value.is_null() ? "null" : fmt::format("'{}:{}", text.size(), text);
+Key With(Key key, const Key& more) {
+  key.insert(key.end(), more.begin(), more.end());
+  return key;
 }
 
-std::string DescribeColumn(const PlanNode& node, int column);
-
-std::string Describe(const PlanNode& input, const Expression& expression) {
-  if (expression.kind == Kind::kColumn) return DescribeColumn(input, expression.column);
-  if (expression.kind == Kind::kConstant) return DescribeConstant(expression);
-  if (expression.kind == Kind::kCast) return Describe(input, expression.operands[0]);
-  const bool chain = expression.kind == Kind::kAnd || expression.kind == Kind::kOr;
-  std::vector<const Expression*> operands;
-  for (const Expression& operand : expression.operands) {
-    chain ? Flatten(operand, expression.kind, operands) : operands.push_back(&operand);
+// Sorted, and without those that contain another.
+Keys Minimal(Keys keys) {
+  for (Key& key : keys) {
+    std::ranges::sort(key);
+    key.erase(std::ranges::unique(key).begin(), key.end());
   }
-  std::vector<std::string> texts;
-  texts.reserve(operands.size());
-  for (const Expression* operand : operands) texts.push_back(Describe(input, *operand));
-  std::sort(texts.begin() + (chain ? 0 : 1), texts.end());
-  return fmt::format("{}({})", std::ranges::find(kSpellings, expression.kind, &Spelling::kind)->name,
-                     absl::StrJoin(texts, ","));
+  std::ranges::stable_sort(keys, {}, &Key::size);
+  Keys minimal;
+  for (Key& key : keys) {
+    const auto within = [&](const Key& smaller) { return std::ranges::includes(key, smaller); };
+    if (minimal.size() < kMaxKeys && std::ranges::none_of(minimal, within)) minimal.push_back(std::move(key));
+  }
+  return minimal;
 }
 
-std::string DescribeColumn(const PlanNode& node, int column) {
-  if (const auto* project = node.As<Project>()) return Describe(node.inputs[0], project->expressions[column]);
-  if (node.As<Filter>() || node.As<Limit>()) return DescribeColumn(node.inputs[0], column);
-  return fmt::format("`{}:{}", node.columns[column].name.size(), node.columns[column].name);
+// The keys as sets of output columns, where output i carries the input column `carried[i]`.
+Keys Carry(const Keys& keys, const std::vector<std::optional<int>>& carried) {
+  Keys result;
+  for (const Key& key : keys) {
+    Keys choices = {{}};
+    for (const int column : key) {
+      Keys longer;
+      for (int output = 0; output < std::ssize(carried); ++output) {
+        for (size_t i = 0; carried[output] == column && i < choices.size() && longer.size() < kMaxKeys; ++i) {
+          longer.push_back(With(choices[i], {output}));
+        }
+      }
+      choices = std::move(longer);
+    }
+    result.insert(result.end(), choices.begin(), choices.end());
+  }
+  return result;
+}
+
+Keys KeysOfScan(const PlanNode& node, const IsKeyed& is_keyed) {
+  const Scan& scan = *node.As<Scan>();
+  if (scan.table.primary_key.empty() || !is_keyed(scan)) return {};
+  Key key;
+  for (const std::string& name : scan.table.primary_key) {
+    const std::optional<int> column = FindColumn(node.columns, name);
+    if (!column) return {};
+    key.push_back(*column);
+  }
+  return {key};
+}
+
+Keys KeysOfJoin(const PlanNode& node, const IsKeyed& is_keyed) {
+  using enum Join::Kind;
+  const Join& join = *node.As<Join>();
+  Keys left = UniqueKeys(node.inputs[0], is_keyed);
+  if (join.kind == kSemi || join.kind == kAnti) return left;
+  if (join.kind == kFull) return {};  // rows that are padded on opposite sides can agree in their NULLs
+  const int width = static_cast<int>(node.inputs[0].columns.size());
+  Keys right = UniqueKeys(node.inputs[1], is_keyed);
+  for (Key& key : right) std::ranges::transform(key, key.begin(), [&](int column) { return column + width; });
+  const auto is_joined = [&](int column) {
+    return std::ranges::any_of(join.keys,
+                               [&](const auto& it) { return it.left == column || width + it.right == column; });
+  };
+  const auto matches_once = [&](const Keys& side) {
+    return std::ranges::any_of(side, [&](const Key& key) { return std::ranges::all_of(key, is_joined); });
+  };
+  Keys keys;
+  if (join.kind != kRight && matches_once(right)) keys = left;
+  if (join.kind != kLeft && matches_once(left)) keys.insert(keys.end(), right.begin(), right.end());
+  for (const Key& first : left) {
+    for (const Key& second : right) keys.push_back(With(first, second));
+  }
+  // In an inner join, a column of the join's key stands for its partner.
+  for (size_t i = 0, known = join.kind == kInner ? keys.size() : 0; i < known; ++i) {
+    Key leftward = keys[i], rightward = keys[i];
+    for (const Join::Key& pair : join.keys) {
+      std::ranges::replace(leftward, width + pair.right, pair.left);
+      std::ranges::replace(rightward, pair.left, width + pair.right);
+    }
+    keys.insert(keys.end(), {leftward, rightward});
+  }
+  return keys;
+}
+
+Keys KeysOf(const PlanNode& node, const IsKeyed& is_keyed) {
+  if (node.As<Scan>()) return KeysOfScan(node, is_keyed);
+  if (const auto* values = node.As<Values>()) return Keys(values->rows->num_rows() <= 1 ? 1 : 0);
+  if (node.As<Join>()) return KeysOfJoin(node, is_keyed);
+  const auto* operation = node.As<SetOperation>();
+  if (node.As<Unnest>() || (operation != nullptr && operation->kind == SetOperation::Kind::kUnionAll)) return {};
+
+  Keys keys = UniqueKeys(node.inputs[0], is_keyed);
+  const int width = static_cast<int>(node.inputs[0].columns.size());
+  if (const auto* project = node.As<Project>()) {
+    std::vector<std::optional<int>> carried;
+    std::ranges::transform(project->expressions, std::back_inserter(carried), CarriedColumn);
+    return Carry(keys, carried);
+  }
+  if (const auto* aggregate = node.As<Aggregate>()) {
+    keys = Carry(keys, {aggregate->keys.begin(), aggregate->keys.end()});
+    keys.push_back(FirstIndices(aggregate->keys.size()));
+  } else if (const auto* top = node.As<TopRows>()) {
+    if (top->rows == 1) keys.push_back(top->partition);
+    if (top->numbered) keys.push_back(With(top->partition, {width}));
+  } else if (const auto* limit = node.As<Limit>(); limit != nullptr && limit->rows <= 1) {
+    keys.emplace_back();
+  } else if (const auto* windows = node.As<AssignWindows>(); windows && windows->kind != AssignWindows::Kind::kTumble) {
+    for (Key& key : keys) key.push_back(width + 1);
+  }
+  return keys;
+}
+
+bool GoesByArrival(const AggregateCall& call) { return call.function >= AggregateCall::Function::kFirst; }
+
+bool GoesByArrival(const Over& over) {
+  using enum Over::Call::Function;
+  if (std::ranges::count(over.order, SortKey::kArrival, &SortKey::column) > 0) return true;
+  return std::ranges::any_of(over.calls, [&](const Over::Call& call) {
+    if (call.function != kAggregate)
+      return call.function == kRowNumber || call.function == kNtile || call.function == kLag;
+    return GoesByArrival(call.aggregate) || (over.frame.by_rows && (over.frame.start || over.frame.end));
+  });
 }
 
 }  // namespace
 
-Result<std::vector<ColumnFilter>> ColumnFiltersOf(const Expression& condition, std::span<const Column> columns) {
-  std::vector<const Expression*> conjuncts;
-  Flatten(condition, Kind::kAnd, conjuncts);
-  std::vector<ColumnFilter> filters;
-  for (const Expression* conjunct : conjuncts) {
-    const auto* spelling = std::ranges::find(kSpellings, conjunct->kind, &Spelling::kind);
-    if (spelling == std::end(kSpellings) || !spelling->test || conjunct->operands[0].kind != Kind::kColumn) continue;
-    const auto bounds = std::span(conjunct->operands).subspan(1);
-    if (std::ranges::any_of(bounds,
-                            [](const Expression& it) { return it.kind != Kind::kConstant || it.value.is_null(); }))
-      continue;
-    ColumnFilter& filter = filters.emplace_back(columns[conjunct->operands[0].column].name, *spelling->test);
-    for (const Expression& bound : bounds) {
-      ARROW_ASSIGN_OR_RAISE(filter.values.emplace_back(), ToScalar(bound.value, bound.type));
-    }
+Result<std::optional<ColumnFilter>> ColumnFilterOf(const Expression& condition, std::span<const Column> columns) {
+  const auto* test = std::ranges::find(kTests, condition.kind, &std::pair<Kind, ColumnFilter::Test>::first);
+  if (test == std::end(kTests) || condition.operands[0].kind != Kind::kColumn) return std::nullopt;
+  ColumnFilter filter{columns[condition.operands[0].column].name, test->second};
+  for (const Expression& bound : std::span(condition.operands).subspan(1)) {
+    if (bound.kind != Kind::kConstant || bound.value.is_null()) return std::nullopt;
+    ARROW_ASSIGN_OR_RAISE(filter.values.emplace_back(), ToScalar(bound.value, bound.type));
   }
-  return filters;
+  return filter;
+}
+
+Keys UniqueKeys(const PlanNode& node, const IsKeyed& is_keyed) { return Minimal(KeysOf(node, is_keyed)); }
+
+bool HasAtMostOneRow(const PlanNode& node) {
+  const Keys keys = UniqueKeys(node, [](const Scan&) { return false; });
+  return !keys.empty() && keys[0].empty();
+}
+
+bool DependsOnArrival(const PlanNode& node) {
+  if (node.As<TopRows>() || node.As<Limit>() || node.As<Watermark>()) return true;
+  if (const auto* over = node.As<Over>(); over != nullptr && GoesByArrival(*over)) return true;
+  const auto* aggregate = node.As<Aggregate>();
+  if (aggregate != nullptr && std::ranges::any_of(aggregate->calls, [](const auto& it) { return GoesByArrival(it); }))
+    return true;
+  return std::ranges::any_of(node.inputs, DependsOnArrival);
 }
 
 std::vector<std::string> ColumnsCarryingSourceKey(const PlanNode& query) {
@@ -124,17 +206,6 @@ std::vector<std::string> ColumnsCarryingSourceKey(const PlanNode& query) {
     carriers.push_back(query.columns[column].name);
   }
   return carriers;
-}
-
-std::string DescribeRows(const PlanNode& query, std::span<const std::string> columns) {
-  std::string text;
-  for (const PlanNode* node = &query; !node->inputs.empty(); node = &node->inputs[0]) {
-    if (const auto* filter = node->As<Filter>()) text += "where " + Describe(node->inputs[0], filter->condition) + ";";
-  }
-  for (const std::string& name : columns) {
-    if (const auto column = FindColumn(query.columns, name)) text += "key " + DescribeColumn(query, *column) + ";";
-  }
-  return text;
 }
 
 }  // namespace aglet::sql

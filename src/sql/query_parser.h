@@ -18,6 +18,9 @@ ast::Insert ParseInsert(TokenReader& reader);
 std::shared_ptr<const ast::Window> ParseWindow(TokenReader& reader);
 
 ast::TableName ParseTableName(TokenReader& reader);
+// The options of a hint comment, if there is one. Hints for the planner are read and dropped.
+Options ParseHints(TokenReader& reader);
+std::optional<ast::Name> ParseAlias(TokenReader& reader);
 // (a, b)
 std::vector<ast::Name> ParseColumnNames(TokenReader& reader);
 // ('k' = 'v', ...)

@@ -108,7 +108,7 @@ Result<BoundTable> BindTable(const BindContext& context, const ast::TableReferen
 }
 
 BindContext InsideView(const BindContext& context, const BoundView& view) {
-  return {.script = view.script, .catalogs = context.catalogs, .time_zone = context.time_zone, .view = &view};
+  return {.script = view.script, .catalogs = context.catalogs, .settings = context.settings, .view = &view};
 }
 
 Result<std::vector<int>> PickViewColumns(const BoundView& view, std::span<const Column> query_columns) {

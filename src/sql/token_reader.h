@@ -34,6 +34,7 @@ class TokenReader {
 
   const Status& status() const { return status_; }
   const Script& script() const { return script_; }
+  int depth() const { return depth_; }
   TokenKind kind() const { return token_.kind; }
   Span span() const { return token_.span; }
   std::string_view text() const { return script_.TextOf(token_.span); }

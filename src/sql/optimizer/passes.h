@@ -1,0 +1,17 @@
+// The optimiser's passes. Each leaves the columns of the node that it is given as they are.
+#pragma once
+
+#include "sql/plan_builder.h"
+
+namespace aglet::sql {
+
+// Moves conditions towards the scans. On the way they become the keys of joins, and turn ROW_NUMBER into TopRows.
+Status PushFilters(PlanNode& plan);
+
+// Removes the columns and calls that nothing above them reads.
+void PruneColumns(PlanNode& plan);
+
+// Merges neighbouring steps, and removes those that change nothing. The root is never removed.
+void MergeSteps(PlanNode& plan);
+
+}  // namespace aglet::sql
