@@ -70,6 +70,10 @@ class Flink(RequestServer):
         """Runs each statement to its end, and returns the last one's rows."""
         return [change["row"] for change in self._start(statements, settings)]
 
+    def changes(self, *statements: str, settings: Mapping[str, str] | None = None) -> list[tuple[str, Row]]:
+        """Like sql, with each row's kind."""
+        return [(change["kind"], change["row"]) for change in self._start(statements, settings)]
+
     def start_query(self, *statements: str) -> None:
         """Leaves the last statement, an endless SELECT, running until the next call of sql or start_query."""
         self._start(statements, None, limit=0)
