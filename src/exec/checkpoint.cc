@@ -22,7 +22,7 @@ constexpr int kFormatVersion = 1;
 // What tells an INSERT from others into its table from the same sources. Without state, it stays the same through edits
 // that leave the rows the same. With state, it changes whenever that would no longer fit.
 std::string Identity(const sql::Plan& insert, const Dataflow& flow) {
-  if (!flow.graph.states().empty()) return "state " + flow.state_layout + sql::DescribeRows(insert.query, {});
+  if (!flow.graph.states().empty()) return "state " + flow.state_layout + sql::DescribePlan(insert.query);
   const TableDefinition& table = insert.target->table;
   std::vector<std::string> columns = SinkKey(table);
   columns.insert(columns.end(), table.partition_keys.begin(), table.partition_keys.end());

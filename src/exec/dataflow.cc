@@ -133,12 +133,8 @@ class Assembler {
     const auto in_sink_key = [&](int column) { return std::ranges::count(sink_key, column) > 0; };
 
     std::optional<std::vector<int>> best;
-    const auto* scan = plan_.query.Find<sql::Scan>();
-    if (IsChain(plan_.query) && scan && scans_.traits(*scan).keyed) {
-      std::vector<int> key;
-      for (const std::string& name : sql::ColumnsCarryingSourceKey(plan_.query))
-        key.push_back(*FindColumn(columns, name));
-      if (!key.empty() && std::ranges::all_of(key, in_sink_key)) best = key;
+    for (auto& key : sql::UniqueKeys(plan_.query, [&](const sql::Scan& scan) { return scans_.traits(scan).keyed; })) {
+      if (std::ranges::all_of(key, in_sink_key) && (!best || key.size() > best->size())) best = std::move(key);
     }
     // Without operators between them, a source's changes reach the sink in their order.
     const bool ordered = best || IsChain(plan_.query) || settings_.upsert_materialize == UpsertMaterialize::kNone;
