@@ -24,12 +24,10 @@ Status Explain(std::string_view message) {
   }
   if (says("IO Error")) return Status::IOError("the query's scratch files under TMPDIR failed: ", message);
   if (says("non-inner join on subquery")) {
-    return Status::NotImplemented(
-        "a subquery in the condition of an outer join is supported only if it reads the side that may be missing, and "
-        "not the other");
+    return Status::NotImplemented("a subquery in the condition of a RIGHT or FULL JOIN is not supported");
   }
   if (says("Non-inner join on correlated") || says("join type for flattening correlated")) {
-    return Status::NotImplemented("an outer join in a subquery that reads columns of the outer query is not supported");
+    return Status::NotImplemented("a RIGHT or FULL JOIN that reads columns of an outer query is not supported");
   }
   if (says("expression depth") || says("memory exhausted")) return Status::Invalid("the query is nested too deeply");
   if (says("Not implemented")) return Status::NotImplemented("this query is not supported; DuckDB says: ", message);

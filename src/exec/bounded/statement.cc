@@ -173,8 +173,17 @@ Result<Relation> Renderer::RenderStep(const sql::Join& join, const PlanNode& nod
   const bool inner = join.kind == sql::Join::Kind::kInner;
   if (!condition.visible.empty()) tests.push_back(condition.visible);
   if (!condition.opaque.empty() && !inner) tests.push_back(condition.opaque);
-  rows.from = Nest(fmt::format("SELECT * FROM {} {} JOIN {} ON {}", rows.from, JoinWord(join.kind), right.from,
-                               fmt::join(tests, " AND ")));
+  const std::string test = fmt::to_string(fmt::join(tests, " AND "));
+  // DuckDB mixes subqueries with inner joins only, unless the join is itself written as a subquery.
+  const bool has_subquery = join.condition && !IsLocal(*join.condition);
+  const std::string matches = fmt::format("FROM {} WHERE {}", right.from, test);
+  if (only_left && (has_subquery || IsCorrelated(node))) {
+    Restrict(rows, fmt::format("WHERE {} EXISTS ({})", join.kind == sql::Join::Kind::kAnti ? "NOT" : "", matches));
+  } else if (join.kind == sql::Join::Kind::kLeft && has_subquery) {
+    Restrict(rows, fmt::format("LEFT JOIN LATERAL {} ON true", Nest(matches)));
+  } else {
+    Restrict(rows, fmt::format("{} JOIN {} ON {}", JoinWord(join.kind), right.from, test));
+  }
   if (!condition.opaque.empty() && inner) Restrict(rows, "WHERE " + Extend(rows, {condition.opaque})[0]);
   if (only_left) return rows;
   rows.columns = both;
