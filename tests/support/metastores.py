@@ -5,8 +5,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from tests.support.metastore_driver import Driver
 from tools.peers.dlf import Dlf
 from tools.peers.metastore import HIVE_3, MetastoreServer
+from tools.peers.server import write_site_file
 
 
 class Metastores:
@@ -53,3 +55,20 @@ def dlf():
     server.start()
     yield server
     server.stop()
+
+
+@pytest.fixture
+def driver(tmp_path):
+    """driver(hive_site, options=None, env=None) opens what that hive-site.xml names; driver() opens nothing yet."""
+    started = []
+
+    def start(hive_site=None, options=None, env=None):
+        started.append(Driver(env or {}))
+        if hive_site is not None:
+            folder = tmp_path / f"conf-{len(started)}"
+            write_site_file(folder / "hive-site.xml", hive_site)
+            started[-1].Open(folder, options or {})
+        return started[-1]
+
+    yield start
+    assert not any([each.close() for each in started]), "a library printed to standard error"  # noqa: C419

@@ -25,7 +25,7 @@ HANG_UP = "HangUp"  # A fault that closes the connection without an answer.
 
 _DATABASES = "/api/metastore/catalogs/databases"
 _TABLES = f"{_DATABASES}/tables"
-_ROUTES = {
+OPERATIONS = {
     "CreateDatabase": ("POST", _DATABASES),
     "GetDatabase": ("GET", _DATABASES),
     "DeleteDatabase": ("DELETE", _DATABASES),
@@ -88,7 +88,7 @@ class Dlf:
         self.keys: dict[str, tuple[str, str | None]] = {ACCESS_KEY_ID: (ACCESS_KEY_SECRET, None)}
         self.port = 0
         self._faults: list[_Fault] = []
-        self._nonces: set[str] = set()
+        self.nonces: set[str] = set()
         self._lock = threading.Lock()
         self._connections: list[socket.socket] = []
         self._server: ThreadingHTTPServer | None = None
@@ -172,7 +172,7 @@ class Dlf:
     def _answer(self, request: Request) -> Json:
         self._authenticate(request)
         route = (request.method, request.path)
-        if _ROUTES.get(request.action) != route or request.headers.get("x-acs-version") != "2020-07-10":
+        if OPERATIONS.get(request.action) != route or request.headers.get("x-acs-version") != "2020-07-10":
             raise DlfError("InvalidApi.NotFound", "Specified api is not found, please check your url and method.")
         operation = getattr(self.catalog, re.sub("(?<=.)([A-Z])", r"_\1", request.action).lower())
         fault = next((each for each in self._faults if each.times and each.action in (None, request.action)), None)
@@ -206,9 +206,9 @@ class Dlf:
             )
         if abs(datetime.strptime(headers["x-acs-date"], "%Y-%m-%dT%H:%M:%S%z") - datetime.now(UTC)) > timedelta(0, 900):
             raise DlfError("InvalidTimeStamp.Expired", "Specified time stamp or date value is expired.")
-        if headers["x-acs-signature-nonce"] in self._nonces:
+        if headers["x-acs-signature-nonce"] in self.nonces:
             raise DlfError("SignatureNonceUsed", "Specified signature nonce was used already.")
-        self._nonces.add(headers["x-acs-signature-nonce"])
+        self.nonces.add(headers["x-acs-signature-nonce"])
 
 
 def _canonical_request(request: Request, signed: Mapping[str, str]) -> str:

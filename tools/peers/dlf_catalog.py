@@ -109,7 +109,8 @@ class DlfCatalog:
         return {}
 
     def get_table(self, request: Json) -> Json:
-        return {"Table": {**self.tables[self._table(request)], "TableId": "1", "TableVersion": 1, "UpdateTime": 1}}
+        read_only = {"TableId": "1", "TableVersion": {"VersionId": 1}, "UpdateTime": 1}
+        return {"Table": self.tables[self._table(request)] | read_only}
 
     def list_table_names(self, request: Json) -> Json:
         database, pattern = self._database(request["DatabaseName"]), request["TableNamePattern"]

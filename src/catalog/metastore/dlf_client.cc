@@ -91,9 +91,12 @@ json Parse(const std::string& text) {
 }
 
 bool IsThrottling(std::string_view code) { return code.starts_with("Throttling"); }
-bool IsServerFailure(std::string_view code) { return code == "InternalError" || code == "ServiceUnavailable"; }
-// Alibaba's client for Hive has found that these pass.
-bool IsGatewayHiccup(std::string_view code) { return code == "SignatureNonceUsed" || code == "InvalidApi.NotFound"; }
+// These pass, and the request may have taken effect. A nonce is used twice when libcurl, on losing a kept connection,
+// sends the request again by itself. Alibaba's client for Hive has found that the gateway sometimes misses an API.
+bool IsPassingFailure(std::string_view code) {
+  return code == "InternalError" || code == "ServiceUnavailable" || code == "SignatureNonceUsed" ||
+         code == "InvalidApi.NotFound";
+}
 bool IsAboutToken(std::string_view code) {
   return code.starts_with("InvalidSecurityToken") || code == "MissingSecurityToken";
 }
@@ -118,8 +121,7 @@ StatusCode KindOf(std::string_view code) {
     return StatusCode::KeyError;
   }
   if (code == "AlreadyExists") return StatusCode::AlreadyExists;
-  return IsThrottling(code) || IsServerFailure(code) || IsGatewayHiccup(code) ? StatusCode::IOError
-                                                                              : StatusCode::Invalid;
+  return IsThrottling(code) || IsPassingFailure(code) ? StatusCode::IOError : StatusCode::Invalid;
 }
 
 }  // namespace
@@ -165,7 +167,7 @@ Result<json> DlfClient::Call(const DlfOperation& operation, json fields) {
       // However long the attempt took, a service known to be there gets a second.
       goes_on = failing.Wait() || (is_first_failure && has_answered_);
       is_first_failure = false;
-      resent_ |= !IsGatewayHiccup(code);
+      resent_ = true;
     }
     if (stop_.stop_requested()) return Status::Cancelled("the call to ", Describe(), " was stopped");
     if (!goes_on) return status;
@@ -176,6 +178,7 @@ Result<json> DlfClient::Send(const DlfOperation& operation, const std::string& q
   ARROW_ASSIGN_OR_RAISE(key_, Annotate(settings_.keys->Get(), Describe()));
   Headers headers{{"accept", "application/json"},
                   {"host", settings_.endpoint.Authority()},
+                  {"user-agent", "aglet/" AGLET_VERSION},
                   {"x-acs-action", std::string(operation.action)},
                   {"x-acs-content-sha256", Sha256(body)},
                   {"x-acs-date", absl::FormatTime("%Y-%m-%dT%H:%M:%SZ", absl::Now(), absl::UTCTimeZone())},

@@ -3,6 +3,7 @@
 #include <absl/strings/match.h>
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_join.h>
+#include <absl/strings/str_replace.h>
 #include <thrift/protocol/TBinaryProtocol.h>
 #include <thrift/protocol/TCompactProtocol.h>
 #include <thrift/transport/TSSLSocket.h>
@@ -30,7 +31,8 @@ Status Guarded(const std::function<void()>& work, std::string_view advice = "") 
     work();
     return Status::OK();
   } catch (const WireError& error) {
-    return error.status;
+    return error.status.WithMessage(absl::StrReplaceAll(
+        error.status.message(), {{"the service's principal", "hive.metastore.kerberos.principal"}}));
   } catch (const transport::TTransportException& error) {
     reason = error.what();
     if (absl::StrContains(reason, "certificate verify failed") || reason.starts_with("authorize:")) {

@@ -26,7 +26,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Partition, values, storage, para
 namespace {
 
 json Answer(const Status& status) {
-  return status.ok() ? json{{"value", nullptr}} : json{{"kind", status.CodeAsString()}, {"message", status.message()}};
+  if (status.ok()) return {{"value", nullptr}};
+  return {{"kind", status.IsAlreadyExists() ? "Already exists" : status.CodeAsString()}, {"message", status.message()}};
 }
 
 template <typename T>

@@ -105,7 +105,7 @@ class Metastore {
   virtual Result<std::vector<std::string>> ListDatabases() = 0;
   virtual Result<std::optional<Database>> FindDatabase(const std::string& name) = 0;
   virtual Status CreateDatabase(const Database& database) = 0;
-  // Without `cascade`, it must hold no tables.
+  // Without `cascade`, it must hold no tables. With `delete_data`, its whole folder goes, external tables and all.
   virtual Status DropDatabase(const std::string& name, bool cascade, bool delete_data) = 0;
 
   virtual Result<std::vector<std::string>> ListTables(const std::string& database) = 0;
@@ -115,7 +115,7 @@ class Metastore {
   // Metastore 4 makes a managed table external, with the parameters TRANSLATED_TO_EXTERNAL and external.table.purge.
   virtual Result<Table> CreateTable(const Table& table) = 0;
   // `altered` is what FindTable gave for `name`, changed; another name in it renames the table. With `cascade`, every
-  // partition gets its columns.
+  // partition gets its columns. Hive Metastore moves a renamed managed table's folder.
   virtual Status AlterTable(const std::string& name, const Table& altered, bool cascade) = 0;
   // With `delete_data`, the service deletes the folder of a table that is managed or has external.table.purge.
   virtual Status DropTable(const std::string& database, const std::string& name, bool delete_data) = 0;

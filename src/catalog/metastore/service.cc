@@ -1,7 +1,6 @@
 #include "catalog/metastore/service.h"
 
 #include <absl/strings/ascii.h>
-#include <absl/strings/str_cat.h>
 
 #include <algorithm>
 #include <set>
@@ -82,7 +81,12 @@ class ServiceMetastore final : public Metastore {
   }
 
   Status DropDatabase(const std::string& name, bool cascade, bool delete_data) override {
-    return Dropped(service_->DropDatabase(AsciiStrToLower(name), cascade, delete_data));
+    Status status = service_->DropDatabase(AsciiStrToLower(name), cascade, delete_data);
+    const bool resent = service_->resent();
+    if (status.IsInvalid()) {  // Hive 2 and 3 answer with a NullPointerException if it is missing.
+      if (Status found = service_->GetDatabase(AsciiStrToLower(name)).status(); found.IsKeyError()) status = found;
+    }
+    return status.IsKeyError() && resent ? Status::OK() : status;
   }
 
   Result<std::vector<std::string>> ListTables(const std::string& database) override {
@@ -123,7 +127,8 @@ class ServiceMetastore final : public Metastore {
   }
 
   Status DropTable(const std::string& database, const std::string& name, bool delete_data) override {
-    return Dropped(service_->DropTable(AsciiStrToLower(database), AsciiStrToLower(name), delete_data));
+    const Status status = service_->DropTable(AsciiStrToLower(database), AsciiStrToLower(name), delete_data);
+    return status.IsKeyError() && service_->resent() ? Status::OK() : status;
   }
 
   Result<std::vector<PartitionValues>> ListPartitions(const Table& table) override {
@@ -167,10 +172,6 @@ class ServiceMetastore final : public Metastore {
   }
 
  private:
-  Status Dropped(const Status& status) const {
-    return status.IsKeyError() && service_->resent() ? Status::OK() : status;
-  }
-
   // Hive has no one way to say that a table is missing, so a refusal is followed by a look.
   Status OrMissing(const Status& status, const std::string& database, const std::string& table) {
     if (!status.IsInvalid()) return status;

@@ -16,7 +16,7 @@ namespace aglet::metastore {
 constexpr Duration kRetryPatience = std::chrono::seconds(5);
 
 // Each call is the service's own, with names in lower case, at most batch_size() partitions, and lists in any order.
-// Refusals for a missing object may be Invalid instead of KeyError, except in GetDatabase and GetTable.
+// Refusals for a missing object may be Invalid instead of KeyError, except in GetDatabase, GetTable and DropTable.
 class Service {
  public:
   virtual ~Service() = default;

@@ -91,7 +91,8 @@ Result<Certificates> ReadTruststore(const std::string& path, const std::string& 
   Certificates certificates = bytes.starts_with(kJksMagic) ? ReadJks(bytes) : ReadPkcs12OrPem(bytes, password);
   if (certificates.empty()) {
     return Status::Invalid("found no certificate in ", path,
-                           "; it must be JKS, PEM, or PKCS #12 opened by hive.metastore.truststore.password");
+                           "; it must be JKS, PEM, or PKCS #12 opened by hive.metastore.truststore.password ",
+                           "(older Javas encrypt that with RC2: turn it into PEM with keytool -list -rfc)");
   }
   return certificates;
 }
