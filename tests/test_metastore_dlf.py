@@ -65,12 +65,8 @@ def test_alibabas_client_makes_the_same_requests(catalog, dlf):
     dlf.catalog.page_size = 1
     replies = dlf_client.call(dlf.port, [call(request) for request in ours])
     for mine, theirs in zip(ours, dlf.requests, strict=True):
-        assert (mine.method, mine.path, mine.query, mine.body) == (
-            theirs.method,
-            theirs.path,
-            theirs.query,
-            theirs.body,
-        )
+        assert (mine.method, mine.path, mine.query) == (theirs.method, theirs.path, theirs.query)
+        assert mine.body.split(b",") == theirs.body.split(b",")
         assert mine.headers["authorization"] == theirs.headers["authorization"]
     assert {reply.get("Error") for reply in replies} == {None, "NoSuchObject"}  # A rename first looks for its new name.
     assert [reply["Table"] for reply in replies if "Table" in reply][1]["Sd"]["Cols"][0]["Comment"] == "the key"

@@ -24,6 +24,10 @@ def _batch(items: list[Any]) -> list[Any]:
     return items
 
 
+def _named_partitions(request: Json) -> list[list[str]]:
+    return [each["Values"] for each in _batch(request["PartitionValueList"])]
+
+
 def _lower_columns(columns: list[Json]) -> None:
     for column in columns:
         column["Name"] = column["Name"].lower()
@@ -165,7 +169,7 @@ class DlfCatalog:
         return {"PartitionErrors": errors}
 
     def batch_get_partitions(self, request: Json) -> Json:
-        partitions, wanted = self.partitions[self._table(request)], _batch(request["PartitionValueList"])
+        partitions, wanted = self.partitions[self._table(request)], _named_partitions(request)
         return {
             "Partitions": [partitions[tuple(values)] for values in wanted if tuple(values) in partitions],
             "PartitionErrors": [_partition_error(v, "NoSuchObject") for v in wanted if tuple(v) not in partitions],
@@ -173,7 +177,7 @@ class DlfCatalog:
 
     def batch_delete_partitions(self, request: Json) -> Json:
         partitions = self.partitions[self._table(request)]
-        missing = [v for v in _batch(request["PartitionValueList"]) if not partitions.pop(tuple(v), None)]
+        missing = [v for v in _named_partitions(request) if not partitions.pop(tuple(v), None)]
         errors = [] if request.get("IfExists") else [_partition_error(values, "NoSuchObject") for values in missing]
         return {"PartitionErrors": errors}
 

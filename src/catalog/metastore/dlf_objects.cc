@@ -39,8 +39,8 @@ void Overlay(const std::vector<Column>& columns, json& list) {
 }
 
 void Overlay(const StorageDescriptor& storage, json& object) {
-  // Alibaba's client for Hive always sends these, and unboxes some without a look.
-  json merged{{"Compressed", false}, {"NumBuckets", 0}, {"StoredAsSubDirectories", false}};
+  // Alibaba's own clients always send these.
+  json merged{{"Compressed", false}, {"NumBuckets", 0}, {"SortCols", json::array()}, {"StoredAsSubDirectories", false}};
   merged.update(ObjectOrEmpty(std::move(object)));
   object = std::move(merged);
   Overlay(storage.columns, object["Cols"]);

@@ -31,7 +31,11 @@ json PartitionInputs(const Table& table, std::span<const Partition> partitions) 
   return list;
 }
 
-json ValueList(std::span<const PartitionValues> values) { return json::array_t(values.begin(), values.end()); }
+json ValueList(std::span<const PartitionValues> values) {
+  json list = json::array();
+  for (const PartitionValues& one : values) list.push_back(json::object({{"Values", one}}));
+  return list;
+}
 
 // Where Hive Metastore would choose a location or an owner, DLF leaves that to its client.
 class DlfService final : public Service {
