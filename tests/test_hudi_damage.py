@@ -163,7 +163,7 @@ def test_a_lost_commit_file_is_not_taken_for_a_write_that_failed(aglet, layout):
 @layouts([MOR], [6])
 def test_damaged_files_of_aglets_own(aglet, layout):
     table, _ = make_table(aglet, layout | SHORT_TIMELINE, later_commits=4)
-    *_, record, inventory = sorted((table.path / ".hoodie/.aux/aglet").iterdir())
+    *_, record, inventory = sorted(path for path in (table.path / ".hoodie/.aux/aglet").iterdir() if path.is_file())
     for damage in each_damage(record, [*GARBAGE, empty]):
         for run in [upsert(table), compact(table), table.command("inspect", check=False)]:
             assert_refused(run, record, damage)

@@ -13,7 +13,9 @@
 #include "hudi/services/inspection.h"
 #include "hudi/services/lost_commits.h"
 #include "hudi/services/maintainer.h"
+#include "hudi/write/state_folder.h"
 #include "hudi/write/table_setup.h"
+#include "storage/access_options.h"
 
 namespace aglet {
 namespace {
@@ -21,9 +23,14 @@ namespace {
 using hudi::Action;
 using hudi::Committer;
 
+Result<std::shared_ptr<Storage>> OpenTable(const TableRequest& request) {
+  ARROW_ASSIGN_OR_RAISE(const Options access, AccessOptions(request.settings, request.options).ExpandReferences());
+  return OpenStorage(request.path, access);
+}
+
 Result<Committer> Open(const TableRequest& request) {
   ARROW_ASSIGN_OR_RAISE(const auto settings, exec::Settings::From(request.settings));
-  ARROW_ASSIGN_OR_RAISE(const auto storage, OpenStorage(request.path));
+  ARROW_ASSIGN_OR_RAISE(const auto storage, OpenTable(request));
   ARROW_ASSIGN_OR_RAISE(Committer committer, hudi::OpenForWriting(storage, settings.runtime));
   ARROW_RETURN_NOT_OK(CheckNoCommitIsLost(committer.table()));
   ARROW_RETURN_NOT_OK(committer.Locked([&] { return committer.RollBackAbandoned(); }));
@@ -86,7 +93,7 @@ Result<bool> CleanTable(const TableRequest& request) {
 
 Result<nlohmann::ordered_json> InspectTable(const TableRequest& request) {
   ARROW_ASSIGN_OR_RAISE(const auto settings, exec::Settings::From(request.settings));
-  ARROW_ASSIGN_OR_RAISE(auto storage, OpenStorage(request.path));
+  ARROW_ASSIGN_OR_RAISE(auto storage, OpenTable(request));
   ARROW_ASSIGN_OR_RAISE(const hudi::Table table, hudi::Table::Open(std::move(storage)));
   return Inspect(table, settings.runtime.threads);
 }
@@ -106,7 +113,10 @@ Result<bool> ForgetPositions(const TableRequest& request, const std::vector<std:
     ledger.sole_loader.clear();
     return forgotten.empty() ? Status::OK() : committer.Record(std::move(ledger));
   }));
-  for (const std::string& name : forgotten) Log(LogLevel::kNotice, "forgot the position " + name);
+  for (const std::string& name : forgotten) {
+    Log(LogLevel::kNotice, "forgot the position " + name);
+    ARROW_RETURN_NOT_OK(committer.table().storage().DeleteFolder(hudi::StateFolderOf(name)));
+  }
   return !forgotten.empty();
 }
 

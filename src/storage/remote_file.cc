@@ -16,7 +16,7 @@ namespace {
 using BufferPtr = std::shared_ptr<arrow::Buffer>;
 
 constexpr int64_t kLeastWindowBytes = 64 << 10;
-constexpr int64_t kMostWindowBytes = 4 << 20;
+constexpr int64_t kMostWindowBytes = kMostCachedBytes - kOpeningBytes;
 constexpr int64_t kRequestBytes = 4 << 20;
 constexpr int kRequestsAtOnce = 4;
 

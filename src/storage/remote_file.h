@@ -13,6 +13,8 @@ namespace aglet {
 
 // What opening a remote file fetches: all of a small one.
 constexpr int64_t kOpeningBytes = 1 << 20;
+// The most that an open one keeps of what it has fetched.
+constexpr int64_t kMostCachedBytes = kOpeningBytes + (4 << 20);
 
 struct RemoteFileSource {
   std::string name;  // for messages

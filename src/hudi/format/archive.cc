@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/parallel.h"
 #include "hudi/format/archive_layouts.h"
 #include "hudi/format/file_names.h"
 
@@ -29,7 +30,8 @@ Result<std::vector<Instant>> NotYetArchived(const Timeline& timeline, std::span<
 // that went before an older one would look as if it had never committed.
 Status DeleteActiveFiles(const Timeline& timeline, std::span<const Instant> instants) {
   Storage& storage = timeline.storage();
-  for (const Instant& instant : instants) {
+  ARROW_RETURN_NOT_OK(ParallelFor(storage.Threads(), instants.size(), [&](size_t index) {
+    const Instant& instant = instants[index];
     const std::string requested = timeline.PathOf(instant, State::kRequested);
     if (instant.action == Action::kCompaction) {
       // Hudi 0.x keeps a copy of the plan.
@@ -38,8 +40,8 @@ Status DeleteActiveFiles(const Timeline& timeline, std::span<const Instant> inst
     ARROW_RETURN_NOT_OK(storage.Delete(requested, Durability::kUnsynced));
     // These share a folder, so syncing the last syncs them all.
     const Durability durability = &instant == &instants.back() ? Durability::kSynced : Durability::kUnsynced;
-    ARROW_RETURN_NOT_OK(storage.Delete(timeline.PathOf(instant, State::kInflight), durability));
-  }
+    return storage.Delete(timeline.PathOf(instant, State::kInflight), durability);
+  }));
   for (const Instant& instant : instants) {
     ARROW_RETURN_NOT_OK(storage.Delete(timeline.PathOf(instant, State::kCompleted), Durability::kSynced));
   }
@@ -58,6 +60,8 @@ Status ArchiveInstants(const Timeline& timeline, std::span<const Instant> instan
     const std::span<const Instant> part = instants.first(std::min(instants.size(), kMaxInstantsAtOnce));
     instants = instants.subspan(part.size());
     ARROW_ASSIGN_OR_RAISE(const std::vector<Instant> missing, NotYetArchived(timeline, part));
+    timeline.Prefetch(missing);
+    if (timeline.config().has_timeline_v2()) timeline.Prefetch(missing, State::kRequested);
     const auto append = timeline.config().has_timeline_v2() ? AppendToHistory : AppendToArchiveLog;
     if (!missing.empty()) ARROW_RETURN_NOT_OK(append(timeline, missing));
     ARROW_RETURN_NOT_OK(DeleteActiveFiles(timeline, part));

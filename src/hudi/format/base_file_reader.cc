@@ -17,6 +17,7 @@
 #include "hudi/format/bloom_filter.h"
 #include "hudi/format/conform.h"
 #include "hudi/format/parquet_adapter.h"
+#include "hudi/format/row_group_fetcher.h"
 #include "hudi/format/value_range.h"
 
 namespace aglet::hudi {
@@ -123,6 +124,7 @@ struct OpenFile {
   std::string name;
   // The columns as the footer's Avro schema has them, if some may be timestamps whose unit Parquet was not told.
   std::shared_ptr<arrow::Schema> avro_columns;
+  bool is_remote = false;
 };
 
 class ParquetStream final : public BatchStream {
@@ -133,6 +135,7 @@ class ParquetStream final : public BatchStream {
     for (int leaf = 0; leaf < schema.num_columns(); ++leaf) {
       if (!wanted_->GetAllFieldIndices(schema.GetColumnRoot(leaf)->name()).empty()) leaves_.push_back(leaf);
     }
+    if (file_.is_remote) fetcher_.emplace(file_.input, file_.metadata, FileProperties(), leaves_);
   }
 
   Result<RecordBatchPtr> Next() override {
@@ -178,12 +181,13 @@ class ParquetStream final : public BatchStream {
     const auto group = file_.metadata->RowGroup(index);
     rows_left_ = group->num_rows();
     if (leaves_.empty() || rows_left_ == 0) return Status::OK();
-    if (!reader_) {
-      ARROW_ASSIGN_OR_RAISE(
-          reader_,
-          parquet::arrow::FileReader::Make(
-              arrow::default_memory_pool(),
-              parquet::ParquetFileReader::Open(file_.input, FileProperties(), file_.metadata), ArrowProperties()));
+    if (!reader_ || fetcher_) {
+      reader_.reset();
+      const auto next = next_group_ < row_groups_.size() ? std::optional(row_groups_[next_group_]) : std::nullopt;
+      auto source = fetcher_ ? fetcher_->Take(index, next)
+                             : parquet::ParquetFileReader::Open(file_.input, FileProperties(), file_.metadata);
+      ARROW_ASSIGN_OR_RAISE(reader_, parquet::arrow::FileReader::Make(arrow::default_memory_pool(), std::move(source),
+                                                                      ArrowProperties()));
     }
     int64_t bytes = 0;
     for (const int leaf : leaves_)
@@ -202,6 +206,7 @@ class ParquetStream final : public BatchStream {
   std::vector<int> leaves_;
   size_t next_group_ = 0;
   int64_t rows_left_ = 0;  // in the open group
+  std::optional<RowGroupFetcher> fetcher_;
   std::unique_ptr<parquet::arrow::FileReader> reader_;
   std::unique_ptr<arrow::RecordBatchReader> batches_;
 };
@@ -314,6 +319,13 @@ class ParquetReader final : public BaseFileReader {
   mutable std::optional<BloomFilter> bloom_filter_;
 };
 
+Result<std::shared_ptr<BaseFileReader>> MakeReader(const OpenFile& file) {
+  auto reader =
+      CatchParquet([&]() -> Result<std::shared_ptr<BaseFileReader>> { return std::make_shared<ParquetReader>(file); });
+  ARROW_RETURN_NOT_OK(Damaged(file.name, reader.status()));
+  return reader;
+}
+
 }  // namespace
 
 Result<std::shared_ptr<BaseFileReader>> BaseFileReader::Open(Storage& storage, std::string_view path,
@@ -323,16 +335,12 @@ Result<std::shared_ptr<BaseFileReader>> BaseFileReader::Open(Storage& storage, s
   if (expected_size && size != *expected_size) {
     return Damaged(storage.Describe(path), Status::IOError("it has ", size, " bytes, not ", *expected_size));
   }
-  return Open(std::move(file), storage.Describe(path));
+  return MakeReader({.input = std::move(file), .name = storage.Describe(path), .is_remote = storage.traits().remote});
 }
 
 Result<std::shared_ptr<BaseFileReader>> BaseFileReader::Open(std::shared_ptr<arrow::io::RandomAccessFile> file,
                                                              std::string name) {
-  auto reader = CatchParquet([&]() -> Result<std::shared_ptr<BaseFileReader>> {
-    return std::make_shared<ParquetReader>(OpenFile{.input = std::move(file), .name = name});
-  });
-  ARROW_RETURN_NOT_OK(Damaged(name, reader.status()));
-  return reader;
+  return MakeReader({.input = std::move(file), .name = std::move(name)});
 }
 
 Result<std::unique_ptr<BatchStream>> BaseFileReader::ReadAll(std::shared_ptr<arrow::Schema> wanted) const {

@@ -113,6 +113,7 @@ bool LogOrder(const LogFile& left, const LogFile& right) {
 
 std::optional<std::string> WriterOf(const TableConfig& config, const LogFile& log) {
   if (config.has_timeline_v2()) return log.instant;
+  if (config.logs_are_shared) return std::nullopt;
   // Java's tokens begin with a task's number, which never has eight digits.
   std::string_view token = log.write_token;
   const auto date = TakeUntil(token, "-");

@@ -122,6 +122,9 @@ Status AddPendingPlan(const Timeline& timeline, const Instant& instant, GroupSta
 }  // namespace
 
 Result<GroupStates> LoadGroupStates(const Timeline& timeline) {
+  std::vector<Instant> replaces;
+  std::ranges::copy_if(timeline.instants(), std::back_inserter(replaces), &Instant::is_replace);
+  timeline.Prefetch(replaces);
   GroupStates states;
   for (const Instant& instant : timeline.instants()) {
     if (!instant.completed()) {

@@ -38,8 +38,12 @@ Result<Inventory> Inventory::Load(const Timeline& timeline) {
 }
 
 Status Inventory::Add(const Timeline& timeline, std::span<const Instant> instants) {
-  for (const Instant& instant : instants) {
-    if (!instant.is_write() || !instant.completed() || added_.contains(instant.time)) continue;
+  std::vector<Instant> writes;
+  std::ranges::copy_if(instants, std::back_inserter(writes), [&](const Instant& instant) {
+    return instant.is_write() && instant.completed() && !added_.contains(instant.time);
+  });
+  timeline.Prefetch(writes);
+  for (const Instant& instant : writes) {
     ARROW_ASSIGN_OR_RAISE(const CommitMetadata metadata, ReadCommitMetadata(timeline, instant));
     for (const auto& [partition, file_ids] : metadata.replaced_file_ids) {
       for (const std::string& file_id : file_ids) groups_.erase({partition, file_id});

@@ -43,11 +43,12 @@ struct DeletedKeys {
   std::shared_ptr<arrow::Array> ordering;  // null entries for deletes that always win
 };
 
-// A block of rows or of deletes. It holds no open file, and any number of threads may read it.
+// A block of rows or of deletes. It holds no descriptor, and any number of threads may read it.
 class LogBlock {
  public:
-  // `storage` must outlive the block and its streams.
-  LogBlock(Storage& storage, std::string path, LogFrame frame);
+  // `storage` must outlive the block and its streams. `opened`, if given, spares opening a remote file again.
+  LogBlock(Storage& storage, std::string path, LogFrame frame,
+           std::shared_ptr<arrow::io::RandomAccessFile> opened = nullptr);
 
   const std::string& path() const { return path_; }
   // The instant that wrote it.
@@ -68,9 +69,12 @@ class LogBlock {
   Result<DeletedKeys> ReadDeletes(const std::shared_ptr<arrow::DataType>& ordering_type) const;
 
  private:
+  Result<std::shared_ptr<arrow::io::RandomAccessFile>> OpenFile() const;
+
   Storage* storage_;
   std::string path_;
   LogFrame frame_;
+  std::shared_ptr<arrow::io::RandomAccessFile> opened_;
 };
 
 // The blocks to apply, in order, from one slice's log files, which are given in order. Only headers are read. Left out

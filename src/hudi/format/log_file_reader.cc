@@ -80,8 +80,13 @@ class AvroStream final : public BatchStream {
 
 }  // namespace
 
-LogBlock::LogBlock(Storage& storage, std::string path, LogFrame frame)
-    : storage_(&storage), path_(std::move(path)), frame_(std::move(frame)) {}
+LogBlock::LogBlock(Storage& storage, std::string path, LogFrame frame,
+                   std::shared_ptr<arrow::io::RandomAccessFile> opened)
+    : storage_(&storage), path_(std::move(path)), frame_(std::move(frame)), opened_(std::move(opened)) {}
+
+Result<std::shared_ptr<arrow::io::RandomAccessFile>> LogBlock::OpenFile() const {
+  return opened_ ? opened_ : storage_->Open(path_);
+}
 
 Result<std::vector<std::string>> LogBlock::ColumnNames() const {
   const Result<AvroType> record = ParseAvroSchema(avro_schema());
@@ -93,7 +98,7 @@ Result<std::vector<std::string>> LogBlock::ColumnNames() const {
 
 Result<std::unique_ptr<BatchStream>> LogBlock::ReadRows(std::shared_ptr<arrow::Schema> wanted) const {
   std::string name = storage_->Describe(path_);
-  ARROW_ASSIGN_OR_RAISE(auto file, storage_->Open(path_));
+  ARROW_ASSIGN_OR_RAISE(auto file, OpenFile());
   if (frame_.type == LogBlockType::kParquet) {
     auto section = std::make_shared<FileSection>(std::move(file), frame_.content_offset, frame_.content_size);
     ARROW_ASSIGN_OR_RAISE(const auto reader, BaseFileReader::Open(std::move(section), std::move(name)));
@@ -107,7 +112,7 @@ Result<std::unique_ptr<BatchStream>> LogBlock::ReadRows(std::shared_ptr<arrow::S
 }
 
 Result<DeletedKeys> LogBlock::ReadDeletes(const std::shared_ptr<arrow::DataType>& ordering_type) const {
-  ARROW_ASSIGN_OR_RAISE(const auto file, storage_->Open(path_));
+  ARROW_ASSIGN_OR_RAISE(const auto file, OpenFile());
   const auto content = ReadLogContent(*file, frame_);
   ARROW_RETURN_NOT_OK(Damaged(storage_->Describe(path_), content.status()));
   Result<DeletedKeys> deletes = ParseDeleteBlock(std::string_view(**content), ordering_type);

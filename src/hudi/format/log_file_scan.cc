@@ -3,31 +3,47 @@
 #include <arrow/io/interfaces.h>
 
 #include <algorithm>
+#include <atomic>
+#include <iterator>
 #include <map>
 #include <set>
 #include <utility>
 
+#include "base/parallel.h"
 #include "hudi/format/log_file.h"
+#include "storage/remote_file.h"
 
 namespace aglet::hudi {
 namespace {
 
+// For the remote files of one slice that stay open, with what they have fetched.
+constexpr int64_t kMostHeldBytes = 32 << 20;
+
 struct Entry {
   const std::string* path;
   LogFrame frame;
+  std::shared_ptr<arrow::io::RandomAccessFile> opened;
 
   std::string_view instant() const { return frame.Get(LogHeaderKey::kInstantTime); }
   bool is(LogBlockType type) const { return frame.type == type; }
 };
 
-Status ReadFrames(Storage& storage, const std::string& path, std::vector<Entry>& entries) {
-  ARROW_ASSIGN_OR_RAISE(const auto input, storage.Open(path));
-  ARROW_ASSIGN_OR_RAISE(const int64_t size, input->GetSize());
-  for (int64_t offset = 0; offset < size; offset = entries.back().frame.end) {
-    ARROW_ASSIGN_OR_RAISE(LogFrame frame, Annotate(ReadLogFrame(*input, size, offset), storage.Describe(path)));
-    entries.push_back({&path, std::move(frame)});
-  }
-  return Status::OK();
+Result<std::vector<Entry>> ReadFrames(Storage& storage, std::span<const std::string> paths) {
+  std::vector<std::vector<Entry>> by_file(paths.size());
+  std::atomic<int64_t> held_bytes = 0;
+  ARROW_RETURN_NOT_OK(ParallelFor(storage.Threads(), paths.size(), [&](size_t i) {
+    ARROW_ASSIGN_OR_RAISE(const auto input, storage.Open(paths[i]));
+    ARROW_ASSIGN_OR_RAISE(const int64_t size, input->GetSize());
+    const bool holds = storage.traits().remote && (held_bytes += std::min(size, kMostCachedBytes)) <= kMostHeldBytes;
+    for (int64_t offset = 0; offset < size; offset = by_file[i].back().frame.end) {
+      ARROW_ASSIGN_OR_RAISE(LogFrame frame, Annotate(ReadLogFrame(*input, size, offset), storage.Describe(paths[i])));
+      by_file[i].push_back({&paths[i], std::move(frame), holds ? input : nullptr});
+    }
+    return Status::OK();
+  }));
+  std::vector<Entry> entries;
+  for (std::vector<Entry>& some : by_file) std::ranges::move(some, std::back_inserter(entries));
+  return entries;
 }
 
 // Whether two logs' write tokens, "<task>-<stage>-<attempt>", are those of two attempts at one task.
@@ -87,8 +103,7 @@ void ApplyLogCompactions(std::vector<const Entry*>& blocks) {
 
 Result<std::vector<LogBlock>> ScanLogFiles(Storage& storage, std::span<const std::string> paths,
                                            const std::function<bool(std::string_view instant)>& visible) {
-  std::vector<Entry> entries;
-  for (const std::string& path : paths) ARROW_RETURN_NOT_OK(ReadFrames(storage, path, entries));
+  ARROW_ASSIGN_OR_RAISE(const std::vector<Entry> entries, ReadFrames(storage, paths));
 
   // Backwards, because a rollback cancels only what came before it: Flink reuses an instant after a failure.
   std::vector<const Entry*> kept;
@@ -120,7 +135,7 @@ Result<std::vector<LogBlock>> ScanLogFiles(Storage& storage, std::span<const std
 
   std::vector<LogBlock> blocks;
   blocks.reserve(kept.size());
-  for (const Entry* entry : kept) blocks.emplace_back(storage, *entry->path, entry->frame);
+  for (const Entry* entry : kept) blocks.emplace_back(storage, *entry->path, entry->frame, entry->opened);
   return blocks;
 }
 

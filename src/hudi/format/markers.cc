@@ -39,8 +39,10 @@ Status WriteMarker(Storage& storage, const TableConfig& config, std::string_view
                    std::string_view file_name) {
   const bool appends = !config.has_timeline_v2() && ParseLogFileName(file_name);
   const std::string marker = absl::StrCat(JoinPath(partition, file_name), kMarkerInfix, appends ? kAppend : "CREATE");
-  const Status status =
-      storage.CreateIfAbsent(JoinPath(JoinPath(kMarkersFolder, instant), marker), "", Durability::kUnsynced);
+  const std::string path = JoinPath(JoinPath(kMarkersFolder, instant), marker);
+  // Each is the cheaper way there.
+  if (storage.traits().remote) return storage.Replace(path, "", Durability::kUnsynced);
+  const Status status = storage.CreateIfAbsent(path, "", Durability::kUnsynced);
   return status.IsAlreadyExists() ? Status::OK() : status;
 }
 

@@ -8,6 +8,14 @@
 #include "hudi/format/properties.h"
 
 namespace aglet::hudi {
+namespace {
+
+Status ListEach(Storage& storage, int threads, std::vector<PartitionListing>& folders) {
+  return ParallelFor(storage.Threads(threads), folders.size(),
+                     [&](size_t i) { return storage.List(folders[i].path).Value(&folders[i].files); });
+}
+
+}  // namespace
 
 Status EnsurePartition(Storage& storage, std::string_view partition, std::string_view instant) {
   const std::string path = JoinPath(partition, kPartitionMetadataName);
@@ -22,8 +30,7 @@ Status EnsurePartition(Storage& storage, std::string_view partition, std::string
 Result<std::vector<PartitionListing>> ListPartitions(Storage& storage, int threads, const FolderFilter& filter) {
   std::vector<PartitionListing> partitions;
   for (std::vector<PartitionListing> level(1); !level.empty();) {
-    ARROW_RETURN_NOT_OK(ParallelFor(threads, level.size(),
-                                    [&](size_t i) { return storage.List(level[i].path).Value(&level[i].files); }));
+    ARROW_RETURN_NOT_OK(ListEach(storage, threads, level));
     std::vector<PartitionListing> next_level;
     for (PartitionListing& folder : level) {
       const auto has = [&](std::string_view prefix) {
@@ -45,6 +52,14 @@ Result<std::vector<PartitionListing>> ListPartitions(Storage& storage, int threa
     level = std::move(next_level);
   }
   std::ranges::sort(partitions, {}, &PartitionListing::path);
+  return partitions;
+}
+
+Result<std::vector<PartitionListing>> ListThese(Storage& storage, int threads, const std::set<std::string>& paths) {
+  std::vector<PartitionListing> partitions;
+  partitions.reserve(paths.size());
+  for (const std::string& path : paths) partitions.push_back({.path = path});
+  ARROW_RETURN_NOT_OK(ListEach(storage, threads, partitions));
   return partitions;
 }
 

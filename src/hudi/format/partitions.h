@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -24,5 +25,8 @@ using FolderFilter = std::function<bool(std::string_view path)>;
 
 // Every partition with its files, sorted by path. Each folder that the filter admits is listed once.
 Result<std::vector<PartitionListing>> ListPartitions(Storage& storage, int threads, const FolderFilter& filter = {});
+
+// These partitions, which need not exist, with their files.
+Result<std::vector<PartitionListing>> ListThese(Storage& storage, int threads, const std::set<std::string>& paths);
 
 }  // namespace aglet::hudi

@@ -307,7 +307,10 @@ Result<MergeMode> MergeModeOfPayload(std::string_view payload_class) {
 
 Result<TableConfig> LoadTableConfig(Storage& storage) {
   ARROW_ASSIGN_OR_RAISE(Properties properties, ReadProperties(storage));
-  return Annotate(Interpret(std::move(properties)), storage.Describe(kPropertiesPath));
+  ARROW_ASSIGN_OR_RAISE(TableConfig config,
+                        Annotate(Interpret(std::move(properties)), storage.Describe(kPropertiesPath)));
+  config.logs_are_shared = storage.traits().appendable && !config.has_timeline_v2();
+  return config;
 }
 
 Result<TableConfig> CreateTable(Storage& storage, const TableConfig& config) {
@@ -352,14 +355,17 @@ Status UpdateTableConfig(Storage& storage, const TableConfig& config) {
 }
 
 Result<bool> DisableMetadataTable(Storage& storage) {
-  ARROW_ASSIGN_OR_RAISE(Properties properties, ReadProperties(storage));
+  Properties properties;
+  std::vector<FileEntry> in_folder;
+  ARROW_RETURN_NOT_OK(storage.Together({[&] { return ReadProperties(storage).Value(&properties); },
+                                        [&] { return storage.List(kMetadataTableFolder).Value(&in_folder); }}));
   const bool listed =
       std::ranges::any_of(kMetadataTableKeys, [&](const char* key) { return !GetProperty(properties, key).empty(); });
   if (listed) {
     for (const char* key : kMetadataTableKeys) properties[key] = "";
     ARROW_RETURN_NOT_OK(ReplaceProperties(storage, properties));
   }
-  ARROW_ASSIGN_OR_RAISE(const bool has_folder, storage.Exists(kMetadataTableFolder));
+  const bool has_folder = !in_folder.empty();
   if (has_folder) {
     // Once this file is gone, what a crash leaves of the folder is no table to Java.
     ARROW_RETURN_NOT_OK(storage.Delete(JoinPath(kMetadataTableFolder, kPropertiesPath), Durability::kSynced));

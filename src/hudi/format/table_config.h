@@ -52,6 +52,9 @@ struct TableConfig {
   bool utc_timeline = false;  // else instant times are in the local zone
   bool cdc_enabled = false;
   bool has_metadata_table = false;  // read only: see DisableMetadataTable
+  // Read only. On HDFS, before version 8, Java appends its blocks to a slice's latest log, whoever made it and whether
+  // or not that has been committed. So a log's name does not tell whose blocks it holds, and it is never deleted alone.
+  bool logs_are_shared = false;
   // Every key of the file. When storing, the fields above override theirs and the others are kept.
   Properties properties;
 

@@ -3,11 +3,13 @@
 #include <absl/container/flat_hash_map.h>
 
 #include <algorithm>
+#include <atomic>
 #include <iterator>
 #include <map>
 #include <mutex>
 #include <utility>
 
+#include "base/parallel.h"
 #include "hudi/format/archive.h"
 #include "hudi/format/file_names.h"
 #include "hudi/format/schema_history.h"
@@ -17,6 +19,7 @@ namespace {
 
 // More than a day of commits a second. Past it they are forgotten, and read again from the archive if needed.
 constexpr size_t kMaxRememberedCompletions = 100'000;
+constexpr size_t kMaxRememberedFileBytes = 16 << 20;
 
 template <typename Predicate>
 std::vector<Instant> Filter(const std::vector<Instant>& instants, Predicate predicate) {
@@ -69,6 +72,30 @@ std::string FirstActiveWrite(const std::vector<Instant>& instants) {
   return first;
 }
 
+// The files of completed instants, which never change. The oldest are forgotten first. Thread-safe.
+class RememberedFiles {
+ public:
+  std::optional<std::string> Find(const std::string& path) {
+    const std::lock_guard lock(mutex_);
+    const auto found = files_.find(path);
+    return found == files_.end() ? std::nullopt : std::optional(found->second);
+  }
+
+  void Add(const std::string& path, std::string_view content) {
+    const std::lock_guard lock(mutex_);
+    if (files_.emplace(path, content).second) bytes_ += path.size() + content.size();
+    while (bytes_ > kMaxRememberedFileBytes) {
+      const auto oldest = files_.extract(files_.begin());
+      bytes_ -= oldest.key().size() + oldest.mapped().size();
+    }
+  }
+
+ private:
+  std::mutex mutex_;
+  std::map<std::string, std::string> files_;
+  size_t bytes_ = 0;
+};
+
 }  // namespace
 
 // What all snapshots of one table share.
@@ -77,6 +104,7 @@ struct Timeline::Source {
   TableConfig config;
   std::mutex mutex;
   absl::flat_hash_map<std::string, std::string> completions;  // by instant time; guarded by mutex
+  RememberedFiles files;                                      // if the storage is remote
 };
 
 struct Timeline::Snapshot {
@@ -97,12 +125,17 @@ Result<Timeline> Timeline::Load(std::shared_ptr<Storage> storage, TableConfig co
 
 Result<Timeline> Timeline::Reload() const {
   // Java writers upgrade a table unasked, which moves its timeline.
-  ARROW_ASSIGN_OR_RAISE(const TableConfig current, LoadTableConfig(storage()));
-  if (current.version != config().version) {
-    return Status::IOError("another writer changed ", storage().location(), " from table version ", config().version,
-                           " to ", current.version, "; run the statement again");
-  }
-  return List(source_);
+  const auto check_config = [&] {
+    ARROW_ASSIGN_OR_RAISE(const TableConfig current, LoadTableConfig(storage()));
+    const auto essentials = [](const TableConfig& c) {
+      return std::tie(c.version, c.type, c.merge_mode, c.ordering_fields);
+    };
+    if (essentials(current) == essentials(config())) return Status::OK();
+    return Conflict("another writer changed the version, type or ordering of " + storage().location());
+  };
+  Timeline newer = *this;
+  ARROW_RETURN_NOT_OK(storage().Together({check_config, [&] { return List(source_).Value(&newer); }}));
+  return newer;
 }
 
 Result<Timeline> Timeline::List(std::shared_ptr<Source> source) {
@@ -188,7 +221,23 @@ std::string Timeline::PathOf(const Instant& instant, State state) const {
 }
 
 Result<std::string> Timeline::Read(const Instant& instant, State state) const {
-  return storage().Read(PathOf(instant, state));
+  const std::string path = PathOf(instant, state);
+  if (!instant.completed() || !storage().traits().remote) return storage().Read(path);
+  if (auto known = source_->files.Find(path)) return *std::move(known);
+  ARROW_ASSIGN_OR_RAISE(std::string content, storage().Read(path));
+  // Java may have made the file and not yet filled it.
+  if (!content.empty() || state != State::kCompleted) source_->files.Add(path, content);
+  return content;
+}
+
+void Timeline::Prefetch(std::span<const Instant> instants, State state) const {
+  if (!storage().traits().remote) return;
+  std::atomic<size_t> bytes = 0;
+  // The Read that needs a file reports what is wrong with it.
+  std::ignore = ParallelFor(storage().Threads(), instants.size(), [&](size_t i) {
+    if (instants[i].completed()) bytes += Read(instants[i], state).ValueOr("").size();
+    return bytes < kMaxRememberedFileBytes / 2 ? Status::OK() : Status::Cancelled("full");
+  });
 }
 
 Result<Instant> Timeline::Request(std::string time, Action action, std::string_view plan) const {
@@ -207,7 +256,9 @@ Result<Instant> Timeline::Start(Instant instant, std::string_view content) const
 Result<Instant> Timeline::Publish(Instant instant, std::string completion_time, std::string_view content) const {
   instant.state = State::kCompleted;
   instant.completion_time = std::move(completion_time);
-  ARROW_RETURN_NOT_OK(storage().CreateIfAbsent(PathOf(instant, instant.state), content, Durability::kSynced));
+  const std::string path = PathOf(instant, instant.state);
+  ARROW_RETURN_NOT_OK(storage().CreateIfAbsent(path, content, Durability::kSynced));
+  if (storage().traits().remote) source_->files.Add(path, content);
   return instant;
 }
 

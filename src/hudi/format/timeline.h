@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -19,8 +20,8 @@ namespace aglet::hudi {
 class Timeline {
  public:
   static Result<Timeline> Load(std::shared_ptr<Storage> storage, TableConfig config);
-  // A newer snapshot, which keeps the config and what this one has learnt from the archive. Fails if another writer has
-  // changed the table's version.
+  // A newer snapshot, which keeps the config and what this one has learnt from the archive. Conflict if another writer
+  // has upgraded or converted the table, which must then be opened anew.
   Result<Timeline> Reload() const;
 
   Storage& storage() const;
@@ -51,6 +52,8 @@ class Timeline {
   std::string PathOf(const Instant& instant, State state) const;
   // That file's content. KeyError if it is gone.
   Result<std::string> Read(const Instant& instant, State state) const;
+  // Spares the Reads of that file of these completed instants their round trips, as far as memory allows.
+  void Prefetch(std::span<const Instant> instants, State state = State::kCompleted) const;
 
   // The three steps of an instant. Each makes its file whole and durable. Request fails with AlreadyExists if the
   // instant does. Start may be repeated.

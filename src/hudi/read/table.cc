@@ -52,6 +52,16 @@ Result<std::optional<Table::Sample>> SampleFile(const Table& table, const WriteS
   return sample;
 }
 
+Result<std::vector<FileGroup>> GroupsIn(const Table& table, const std::vector<PartitionListing>& partitions) {
+  std::vector<FileGroup> all;
+  for (const PartitionListing& partition : partitions) {
+    ARROW_ASSIGN_OR_RAISE(auto groups,
+                          BuildFileGroups(table.timeline(), table.states(), partition.path, partition.files));
+    std::ranges::move(groups, std::back_inserter(all));
+  }
+  return all;
+}
+
 }  // namespace
 
 struct Table::MetadataCache {
@@ -74,13 +84,6 @@ Result<Table> Table::Open(std::shared_ptr<Storage> storage) {
 }
 
 Result<Table> Table::Reload() const {
-  ARROW_ASSIGN_OR_RAISE(const TableConfig current, LoadTableConfig(storage()));
-  const auto essentials = [](const TableConfig& c) {
-    return std::tie(c.version, c.type, c.merge_mode, c.ordering_fields);
-  };
-  if (essentials(current) != essentials(config())) {
-    return Conflict("another writer changed the version, type or ordering of " + storage().location());
-  }
   ARROW_ASSIGN_OR_RAISE(Timeline timeline, timeline_.Reload());
   if (StateInstants(timeline) == StateInstants(timeline_)) return Table(std::move(timeline), states_, cache_);
   ARROW_ASSIGN_OR_RAISE(GroupStates states, LoadGroupStates(timeline));
@@ -157,12 +160,7 @@ Result<std::vector<FileGroup>> Table::Groups(std::string_view partition) const {
 
 Result<std::vector<FileGroup>> Table::AllGroups(int threads, const FolderFilter& filter) const {
   ARROW_ASSIGN_OR_RAISE(const auto partitions, ListPartitions(storage(), threads, filter));
-  std::vector<FileGroup> all;
-  for (const PartitionListing& partition : partitions) {
-    ARROW_ASSIGN_OR_RAISE(auto groups, BuildFileGroups(timeline_, *states_, partition.path, partition.files));
-    std::ranges::move(groups, std::back_inserter(all));
-  }
-  return all;
+  return GroupsIn(*this, partitions);
 }
 
 Result<std::vector<FileSlice>> Table::Snapshot(int threads, std::string_view as_of, const FolderFilter& filter) const {
@@ -170,23 +168,18 @@ Result<std::vector<FileSlice>> Table::Snapshot(int threads, std::string_view as_
   return CheckedSlices(groups, as_of, [&](std::string_view path) { return path.empty() || !filter || filter(path); });
 }
 
-Result<std::vector<FileSlice>> Table::PartitionSnapshot(std::string_view partition, std::string_view as_of) const {
-  ARROW_ASSIGN_OR_RAISE(const auto groups, Groups(partition));
-  return CheckedSlices(groups, as_of, [&](std::string_view path) { return path == partition; });
+Result<std::vector<FileSlice>> Table::SnapshotOf(const std::set<std::string>& partitions,
+                                                 std::string_view as_of) const {
+  ARROW_ASSIGN_OR_RAISE(const auto listed, ListThese(storage(), 1, partitions));
+  ARROW_ASSIGN_OR_RAISE(const auto groups, GroupsIn(*this, listed));
+  return CheckedSlices(groups, as_of, [&](std::string_view path) { return partitions.contains(std::string(path)); });
 }
 
 Result<std::map<FileGroupId, FileSlice>> Table::SlicesOf(const std::set<FileGroupId>& groups,
                                                          std::string_view as_of) const {
   std::set<std::string> partitions;
   for (const FileGroupId& group : groups) partitions.insert(group.partition);
-  std::vector<FileGroup> listed;
-  for (const std::string& partition : partitions) {
-    ARROW_ASSIGN_OR_RAISE(auto more, Groups(partition));
-    std::ranges::move(more, std::back_inserter(listed));
-  }
-  ARROW_ASSIGN_OR_RAISE(auto all, CheckedSlices(listed, as_of, [&](std::string_view path) {
-                          return partitions.contains(std::string(path));
-                        }));
+  ARROW_ASSIGN_OR_RAISE(auto all, SnapshotOf(partitions, as_of));
   std::map<FileGroupId, FileSlice> slices;
   for (FileSlice& slice : all) {
     if (FileGroupId id{slice.partition, slice.file_id}; groups.contains(id))
@@ -236,6 +229,13 @@ Status Table::CheckFiles(const std::vector<FileSlice>& slices, std::string_view 
 
   const std::vector<Instant> writes = timeline_.CompletedWrites();
   if (writes.empty()) return Status::OK();
+  std::vector<Instant> unread(writes.end() - std::min(writes.size(), kRecentCommits), writes.end());
+  {
+    const std::lock_guard lock(cache_->mutex);
+    std::erase_if(unread,
+                  [&](const Instant& write) { return !visible(write.time) || cache_->by_time.contains(write.time); });
+  }
+  timeline_.Prefetch(unread);
   for (const Instant& instant : writes | std::views::reverse | std::views::take(kRecentCommits)) {
     if (!visible(instant.time)) continue;
     ARROW_ASSIGN_OR_RAISE(const auto metadata, Metadata(instant));

@@ -58,7 +58,7 @@ class Table {
   Result<std::vector<FileSlice>> Snapshot(int threads, std::string_view as_of = {},
                                           const FolderFilter& filter = {}) const;
 
-  Result<std::vector<FileSlice>> PartitionSnapshot(std::string_view partition, std::string_view as_of = {}) const;
+  Result<std::vector<FileSlice>> SnapshotOf(const std::set<std::string>& partitions, std::string_view as_of = {}) const;
 
   // Of those among the groups that have one.
   Result<std::map<FileGroupId, FileSlice>> SlicesOf(const std::set<FileGroupId>& groups,

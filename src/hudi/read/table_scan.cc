@@ -13,6 +13,7 @@ namespace {
 
 // A smaller table is read by one thread, and so always in the same order.
 constexpr int64_t kLeastParallelBytes = int64_t{1} << 20;
+constexpr size_t kMostOpenedAhead = 16;
 constexpr int64_t kTypicalRowBytes = 64;
 
 Result<std::vector<FileSlice>> PrunedSlices(const Table& table, const TableSchema& schema, const ScanOptions& options,
@@ -69,10 +70,24 @@ double TableScan::fraction_begun() const {
   return std::min(1.0, static_cast<double>(next_task_) / static_cast<double>(tasks_.size() + 1));
 }
 
-Result<std::unique_ptr<SliceReader>> TableScan::OpenNextTask() {
-  const size_t index = next_task_++;
-  if (index >= tasks_.size()) return nullptr;
-  const Task& task = tasks_[index];
+Result<std::unique_ptr<SliceReader>> TableScan::OpenNextTask(std::deque<Opening>& opening) {
+  // Reading a tiny remote slice is all waiting, so those are opened side by side.
+  while (opening.size() < kMostOpenedAhead) {
+    if (!opening.empty() && opening.back().wait_for(Duration::zero()) == std::future_status::deferred) break;
+    const size_t index = next_task_++;
+    if (index >= tasks_.size()) break;
+    const FileSlice& slice = slices_[tasks_[index].slice];
+    const bool is_tiny = table_.storage().traits().remote && BaseBytes(slice) + LogBytes(slice) < kLeastParallelBytes;
+    opening.push_back(std::async(is_tiny ? std::launch::async : std::launch::deferred,
+                                 [this, index] { return OpenTask(tasks_[index]); }));
+  }
+  if (opening.empty()) return nullptr;
+  Opening next = std::move(opening.front());
+  opening.pop_front();
+  return next.get();
+}
+
+Result<std::unique_ptr<SliceReader>> TableScan::OpenTask(const Task& task) const {
   const auto& wanted = options_.wanted;
   return SliceReader::Open(
       table_, schema_, slices_[task.slice],
@@ -96,10 +111,16 @@ Result<ChangeBatch> TableScan::KeepChanged(RecordBatchPtr rows) const {
 }
 
 ChangeStream TableScan::NewStream() {
-  return [scan = shared_from_this(), reader = std::shared_ptr<SliceReader>()]() mutable -> Result<ChangeBatch> {
+  struct Stream {
+    std::shared_ptr<TableScan> scan;  // outlives the rest
+    std::deque<Opening> opening;
+    std::shared_ptr<SliceReader> reader;
+  };
+  return [stream = std::make_shared<Stream>(shared_from_this())]() -> Result<ChangeBatch> {
+    auto& [scan, opening, reader] = *stream;
     while (true) {
       if (!reader) {
-        ARROW_ASSIGN_OR_RAISE(reader, scan->OpenNextTask());
+        ARROW_ASSIGN_OR_RAISE(reader, scan->OpenNextTask(opening));
         if (!reader) return ChangeBatch{};
       }
       ARROW_ASSIGN_OR_RAISE(RecordBatchPtr rows, reader->Next());

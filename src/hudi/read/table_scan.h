@@ -1,6 +1,8 @@
 #pragma once
 
 #include <atomic>
+#include <deque>
+#include <future>
 #include <memory>
 #include <string>
 #include <vector>
@@ -41,7 +43,11 @@ class TableScan : public std::enable_shared_from_this<TableScan> {
   TableScan(Table table, TableSchemaPtr schema, ScanOptions options)
       : table_(std::move(table)), schema_(std::move(schema)), options_(std::move(options)) {}
 
-  Result<std::unique_ptr<SliceReader>> OpenNextTask();
+  using Opening = std::future<Result<std::unique_ptr<SliceReader>>>;
+
+  Result<std::unique_ptr<SliceReader>> OpenTask(const Task& task) const;
+  // Null after the last. `opening` has the tasks that the stream has taken ahead.
+  Result<std::unique_ptr<SliceReader>> OpenNextTask(std::deque<Opening>& opening);
   Result<ChangeBatch> KeepChanged(RecordBatchPtr rows) const;
 
   Table table_;

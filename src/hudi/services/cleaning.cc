@@ -7,6 +7,7 @@
 #include "hudi/format/archive.h"
 #include "hudi/format/inventory.h"
 #include "hudi/format/plans.h"
+#include "hudi/services/backlog.h"
 #include "hudi/write/rollback.h"
 
 namespace aglet::hudi {
@@ -28,12 +29,14 @@ class CleanPlanner {
     plan_.policy = std::array{"KEEP_LATEST_COMMITS", "KEEP_LATEST_FILE_VERSIONS",
                               "KEEP_LATEST_BY_HOURS"}[static_cast<int>(options_.policy)];
     plan_.last_completed_commit = writes.back().time;
-    ARROW_ASSIGN_OR_RAISE(const auto partitions, ListPartitions(table_.storage(), threads));
+    Backlog backlog(table_, "cleaning", options_.only_changed_partitions);
+    ARROW_ASSIGN_OR_RAISE(const auto partitions, backlog.List(threads));
     for (const PartitionListing& partition : partitions) {
       ARROW_ASSIGN_OR_RAISE(const auto groups,
                             BuildFileGroups(timeline_, table_.states(), partition.path, partition.files));
-      for (const FileGroup& group : groups) ARROW_RETURN_NOT_OK(PlanGroup(group, partition.files));
+      for (const FileGroup& group : groups) ARROW_RETURN_NOT_OK(PlanGroup(group, partition.files, backlog));
     }
+    ARROW_RETURN_NOT_OK(backlog.Save());
     return plan_;
   }
 
@@ -80,13 +83,13 @@ class CleanPlanner {
     const TimePoint cutoff = now_ - options_.min_retention;
     if (successor != nullptr) {
       const auto file = std::ranges::lower_bound(files, successor->base_file->name, {}, &FileEntry::name);
-      if (file->modified > cutoff) return false;
+      if (file->modified - table_.storage().clock_offset() > cutoff) return false;
     }
     ARROW_ASSIGN_OR_RAISE(const std::string completed, timeline_.CompletionTime(instant));
     return completed <= FormatInstantTime(table_.config(), cutoff);
   }
 
-  Status PlanGroup(const FileGroup& group, const std::vector<FileEntry>& files) {
+  Status PlanGroup(const FileGroup& group, const std::vector<FileEntry>& files, Backlog& backlog) {
     std::set<std::string> saved;
     for (const Instant& savepoint : timeline_.instants()) {
       if (savepoint.action != Action::kSavepoint) continue;
@@ -100,8 +103,9 @@ class CleanPlanner {
       const bool kept_by_count = options_.policy == Policy::kLatestFileVersions && group.state.replaced_by.empty() &&
                                  versions < options_.retain_file_versions;
       const bool is_planned_for = !group.state.pending_compaction.empty() && successor == nullptr;
-      if (!superseded_by.empty() && !kept_by_count && !is_planned_for && !saved.contains(slice.base_instant)) {
-        candidates.push_back({&slice, superseded_by, successor});
+      if (!superseded_by.empty() && !kept_by_count && !is_planned_for) {
+        backlog.Keep(group.partition);
+        if (!saved.contains(slice.base_instant)) candidates.push_back({&slice, superseded_by, successor});
       }
       // A slice without a base file, as under a pending compaction, supersedes nothing.
       if (!slice.base_file) continue;
@@ -145,7 +149,7 @@ Result<int64_t> RunClean(Committer& committer, const std::string& time) {
   };
   CleanPlan plan;
   ARROW_RETURN_NOT_OK(if_pending([&](const Timeline& timeline, const Instant& instant) {
-    ARROW_RETURN_NOT_OK(committer.SwitchOffMetadataTable());
+    ARROW_RETURN_NOT_OK(SwitchOffMetadataTable(committer.table().storage()));
     ARROW_ASSIGN_OR_RAISE(plan, ReadCleanPlan(timeline, instant));
     ARROW_ASSIGN_OR_RAISE(const std::string content, timeline.Read(instant, State::kRequested));
     return timeline.Start(instant, content).status();
@@ -261,9 +265,11 @@ Result<int64_t> Archive(Committer& committer, const ServiceOptions& options) {
   }
   ARROW_RETURN_NOT_OK(committer.Locked([&] {
     ARROW_RETURN_NOT_OK(committer.RollBackAbandoned());
+    // The files of an instant that archival has passed count as committed.
+    ARROW_RETURN_NOT_OK(committer.Sweep());
     ARROW_ASSIGN_OR_RAISE(chosen, ChooseToArchive(committer.table(), options));
     if (chosen.empty()) return Status::OK();
-    ARROW_RETURN_NOT_OK(committer.SwitchOffMetadataTable());
+    ARROW_RETURN_NOT_OK(SwitchOffMetadataTable(committer.table().storage()));
     ARROW_RETURN_NOT_OK(Inventory::PrepareArchival(committer.table().timeline(), chosen));
     ARROW_RETURN_NOT_OK(ArchiveInstants(committer.table().timeline(), chosen));
     return committer.Reload();

@@ -8,6 +8,7 @@
 
 #include "base/parallel.h"
 #include "hudi/format/plans.h"
+#include "hudi/services/backlog.h"
 #include "hudi/services/row_sorter.h"
 #include "hudi/write/group_files.h"
 
@@ -33,9 +34,11 @@ Result<std::vector<int>> SortColumns(const arrow::Schema& schema, const std::vec
   return columns;
 }
 
-ClusteringPlan MakePlan(const Table& table, const std::vector<FileSlice>& slices, const ClusteringOptions& options) {
+ClusteringPlan MakePlan(const Table& table, const std::vector<FileSlice>& slices, const ClusteringOptions& options,
+                        Backlog& backlog) {
   std::map<std::string, std::vector<FileSlice>> small;
   for (const FileSlice& slice : slices) {
+    if (IsInPlan(table, slice)) backlog.Keep(slice.partition);
     if (SliceBytes(slice) < options.small_file_bytes && !IsInPlan(table, slice))
       small[slice.partition].push_back(slice);
   }
@@ -57,6 +60,7 @@ ClusteringPlan MakePlan(const Table& table, const std::vector<FileSlice>& slices
   }
   if (options.sort_columns.empty())
     std::erase_if(plan.groups, [](const auto& group) { return group.slices.size() < 2; });
+  for (const ClusteringGroup& group : plan.groups) backlog.Keep(group.slices[0].partition);
   // Those with the most files come first, or the same partitions would fill every plan.
   std::ranges::stable_sort(plan.groups, std::greater{}, [](const auto& group) { return group.slices.size(); });
   plan.groups.resize(std::min<size_t>(plan.groups.size(), options.most_groups));
@@ -97,8 +101,10 @@ Result<std::optional<std::string>> ScheduleClustering(Committer& committer, cons
   ARROW_RETURN_NOT_OK(committer.Locked([&] {
     ARROW_RETURN_NOT_OK(committer.RollBackAbandoned());
     const Table& table = committer.table();
-    ARROW_ASSIGN_OR_RAISE(const auto slices, table.Snapshot(committer.runtime().threads));
-    const ClusteringPlan plan = MakePlan(table, slices, options);
+    Backlog backlog(table, "clustering", options.only_changed_partitions);
+    ARROW_ASSIGN_OR_RAISE(const auto slices, backlog.Snapshot(committer.runtime().threads));
+    const ClusteringPlan plan = MakePlan(table, slices, options, backlog);
+    ARROW_RETURN_NOT_OK(backlog.Save());
     if (plan.groups.empty()) return Status::OK();
     if (std::ranges::all_of(slices, LooksLikeBucket, &FileSlice::file_id)) {
       return Status::NotImplemented("a table with a bucket index cannot be clustered: each bucket is one file group");

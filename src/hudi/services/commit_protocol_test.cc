@@ -33,13 +33,15 @@ HookedStorage::Hook DieAt(int n, std::atomic<int>& calls) {
   return [n, &calls](std::string_view) { return ++calls >= n ? Status::IOError("died") : Status::OK(); };
 }
 
-class EachLayout : public testing::TestWithParam<std::tuple<TableType, int>> {
+// The last is whether the storage passes for HDFS: steps are then taken side by side, and Java appends to logs.
+class EachLayout : public testing::TestWithParam<std::tuple<TableType, int, bool>> {
  protected:
   static TableDeclaration Declaration() { return TestDeclaration(std::get<0>(GetParam()), std::get<1>(GetParam())); }
+  static StorageTraits Traits() { return {.remote = std::get<2>(GetParam()), .appendable = std::get<2>(GetParam())}; }
 };
 INSTANTIATE_TEST_SUITE_P(, EachLayout,
                          testing::Combine(testing::Values(TableType::kCopyOnWrite, TableType::kMergeOnRead),
-                                          testing::Values(6, 9)));
+                                          testing::Values(6, 9), testing::Bool()));
 
 TEST_P(EachLayout, AfterDeathAtAnyWriteTheRowsAreThoseOfTheStoredPosition) {
   const std::map<std::string, std::vector<TestRow>> rows_at{
@@ -61,6 +63,7 @@ TEST_P(EachLayout, AfterDeathAtAnyWriteTheRowsAreThoseOfTheStoredPosition) {
   for (int n = 1, calls_made = 1; n <= calls_made; ++n) {
     SCOPED_TRACE(testing::Message() << "death at write " << n);
     TestTable table(Declaration());
+    table.traits = Traits();
     std::atomic<int> calls = 0;
     std::ignore = [&] {
       ARROW_ASSIGN_OR_RAISE(const auto writer, table.OpenWriter(table.Through(DieAt(n, calls))));
@@ -90,9 +93,10 @@ TEST_P(EachLayout, AWriterPausedPastItsLeasesCannotHarmItsSuccessor) {
   for (int n = 1, calls_made = 1; n <= calls_made; ++n) {
     SCOPED_TRACE(testing::Message() << "pause at write " << n);
     TestTable table(Declaration());
+    table.traits = Traits();
     table.runtime.threads = 1;
     ASSERT_OK(WriteAndCommit(*Must(table.OpenWriter(table.Through())), Put({1, 2}, 1), "1"));
-    int calls = -1000;
+    std::atomic<int> calls = -1000;
     std::string taken_over_at;
     auto paused = Must(table.OpenWriter(table.Through([&](std::string_view) {
       if (++calls != n) return Status::OK();
@@ -130,6 +134,7 @@ Status CommitAround(TestTable& table, const TestChanges& changes, const std::fun
 
 TEST_P(EachLayout, WritersConflictOverTheSameGroupOrTheSameNewKey) {
   TestTable table(Declaration());
+  table.traits = Traits();
   table.options.files.small_file_bytes = 0;
   const auto other = [&](const TestChanges& changes) {
     return [&table, changes] { ASSERT_OK(WriteAndCommit(*Must(table.OpenWriter(table.Through())), changes)); };
@@ -173,6 +178,19 @@ TEST(CommitProtocol, PositionsGoBackWithACommitThatJavaUndoes) {
     ASSERT_OK(before.storage().Delete(before.timeline().PathOf(last, state), Durability::kUnsynced));
   }
   EXPECT_EQ(Must(table.OpenWriter(table.Through()))->positions().at("source"), "1");
+}
+
+TEST(CommitProtocol, AColumnThatIsAddedBetweenTwoCommitsStays) {
+  TestTable table(TestDeclaration(TableType::kCopyOnWrite));
+  const auto running = Must(table.OpenWriter(table.Through()));
+  ASSERT_OK(WriteAndCommit(*running, Put({1}, 1)));
+  TableDeclaration narrow = table.declared;
+  table.declared.columns.push_back({"added", {TypeKind::kBigInt}});
+  ASSERT_OK(WriteAndCommit(*Must(table.OpenWriter(table.Through())), Put({2}, 2)));
+  EXPECT_TRUE(IsConflict(WriteAndCommit(*running, Put({2}, 3))));
+  table.declared = std::move(narrow);
+  ASSERT_OK(WriteAndCommit(*Must(table.OpenWriter(table.Through())), Put({2}, 3)));
+  EXPECT_EQ(Must(table.Open().Schema())->columns().back().name, "added");
 }
 
 TEST(FirstLoad, SkipsTheIndexOnlyWhileTheTableHoldsNothingElse) {

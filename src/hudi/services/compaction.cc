@@ -6,9 +6,16 @@
 
 #include "base/parallel.h"
 #include "hudi/format/plans.h"
+#include "hudi/services/backlog.h"
 #include "hudi/write/group_files.h"
 
 namespace aglet::hudi {
+namespace {
+
+// Compacting one this small is mostly waiting for the storage.
+constexpr int64_t kTinySliceBytes = 1 << 20;
+
+}  // namespace
 
 Result<bool> IsCompactionDue(const Table& table, const CompactionOptions& options, TimePoint now,
                              TimePoint counted_since) {
@@ -35,7 +42,12 @@ Result<std::optional<std::string>> ScheduleCompaction(Committer& committer, cons
   ARROW_RETURN_NOT_OK(committer.Locked([&] {
     ARROW_RETURN_NOT_OK(committer.RollBackAbandoned());
     const Table& table = committer.table();
-    ARROW_ASSIGN_OR_RAISE(auto slices, table.Snapshot(committer.runtime().threads));
+    Backlog backlog(table, "compaction", options.only_changed_partitions);
+    ARROW_ASSIGN_OR_RAISE(auto slices, backlog.Snapshot(committer.runtime().threads));
+    for (const FileSlice& slice : slices) {
+      if (LogBytes(slice) > 0) backlog.Keep(slice.partition);
+    }
+    ARROW_RETURN_NOT_OK(backlog.Save());
     std::erase_if(slices, [&](const FileSlice& slice) { return LogBytes(slice) == 0 || IsInPlan(table, slice); });
     std::ranges::stable_sort(slices, std::greater{}, LogBytes);
     CompactionPlan plan;
@@ -82,7 +94,11 @@ Result<std::optional<CommitSummary>> RunCompaction(Committer& committer, const s
   }
 
   const MergeBudget budget(committer.runtime(), largest);
-  ARROW_RETURN_NOT_OK(ParallelFor(budget.threads, slices.size(), [&](size_t index) {
+  const bool all_tiny = std::ranges::all_of(listed | std::views::values, [](const FileSlice& slice) {
+    return BaseBytes(slice) + LogBytes(slice) < kTinySliceBytes;
+  });
+  const int threads = all_tiny ? table.storage().Threads(budget.threads) : budget.threads;
+  ARROW_RETURN_NOT_OK(ParallelFor(threads, slices.size(), [&](size_t index) {
     ARROW_ASSIGN_OR_RAISE(WriteStat stat, RewriteSlice(*transaction, slices[index], slices[index].file_id,
                                                        {.memory_bytes = budget.bytes_each, .stop = stop}, options));
     transaction->AddStat(std::move(stat));

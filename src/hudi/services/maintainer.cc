@@ -15,7 +15,7 @@
 namespace aglet::hudi {
 namespace {
 
-// Cleaning lists the whole table, so it waits for this share of the retention to pass.
+// Cleaning lists partitions, so it waits for this share of the retention to pass.
 constexpr int kCleansPerRetention = 12;
 constexpr size_t kLongTimeline = 1000;
 
@@ -95,7 +95,11 @@ Maintainer::Maintainer(const Committer& committer, ServiceOptions options)
       compaction_checked_(committer.runtime().clock->Now()),
       commits_since_compaction_check_(options_.compaction.delta_commits),
       commits_since_clustering_check_(options_.clustering.delta_commits),
-      commits_since_tidying_(options_.archive.max_commits) {}
+      commits_since_tidying_(options_.archive.max_commits) {
+  options_.compaction.only_changed_partitions = true;
+  options_.clustering.only_changed_partitions = true;
+  options_.clean.only_changed_partitions = true;
+}
 
 void Maintainer::AfterCommit(Committer& committer) {
   ++commits_since_compaction_check_;
@@ -119,7 +123,7 @@ void Maintainer::AfterCommit(Committer& committer) {
   }
 }
 
-// Planning lists the whole table, so after finding nothing to do it waits as long again.
+// Planning lists partitions, so after finding nothing to do it waits as long again.
 Status Maintainer::Schedule(Committer& committer) {
   const CompactionOptions& compaction = options_.compaction;
   if (compaction.schedule && committer.table().merge_on_read()) {

@@ -20,6 +20,7 @@ struct CompactionOptions {
   int64_t delta_commits = 5;
   int64_t delta_seconds = 3600;
   int64_t target_io_bytes = int64_t{500} << 30;
+  bool only_changed_partitions = false;  // see backlog.h
 };
 
 struct ClusteringOptions {
@@ -31,6 +32,7 @@ struct ClusteringOptions {
   int64_t least_files = 2;  // that make a partition worth clustering
   int64_t most_groups = 30;
   std::vector<std::string> sort_columns;
+  bool only_changed_partitions = false;  // see backlog.h
 };
 
 struct CleanOptions {
@@ -43,6 +45,7 @@ struct CleanOptions {
   int64_t retain_hours = 24;
   // No file goes that was current so recently, whatever the policy: a query may still be reading it.
   Duration min_retention = std::chrono::hours(1);
+  bool only_changed_partitions = false;  // see backlog.h
 };
 
 struct ArchiveOptions {

@@ -77,7 +77,14 @@ Status AppendCommitRecord(Storage& storage, const CommitRecord& record) {
   if (created.IsAlreadyExists()) return Conflict("another writer took over " + storage.location());
   ARROW_RETURN_NOT_OK(created);
 
-  ARROW_ASSIGN_OR_RAISE(const auto sequences, ListCommitRecords(storage));
+  const int64_t expired = record.sequence - kRecordsKept;
+  const auto remove = [&](int64_t old) {
+    if (old > 0) std::ignore = storage.Delete(RecordPath(old), Durability::kUnsynced);
+    return Status::OK();
+  };
+  std::vector<int64_t> sequences;
+  ARROW_RETURN_NOT_OK(storage.Together(
+      {[&] { return ListCommitRecords(storage).Value(&sequences); }, [&] { return remove(expired); }}));
   // The number may have been free only because its first record was removed long ago. Or ours was the first, and
   // others have gone on from it since.
   if (sequences.empty() || sequences.back() >= record.sequence + kRecordsKept) {
@@ -85,7 +92,7 @@ Status AppendCommitRecord(Storage& storage, const CommitRecord& record) {
                            " counts; run it again");
   }
   for (const int64_t old : sequences) {
-    if (old <= record.sequence - kRecordsKept) std::ignore = storage.Delete(RecordPath(old), Durability::kUnsynced);
+    if (old < expired) ARROW_RETURN_NOT_OK(remove(old));
   }
   return Status::OK();
 }

@@ -14,6 +14,8 @@
 namespace aglet::hudi {
 namespace {
 
+constexpr Duration kSweepPeriod = std::chrono::minutes(1);
+
 Result<bool> Stands(const Timeline& timeline, const std::string& time) {
   if (time.empty()) return true;
   if (const Instant* instant = timeline.Find(time)) return instant->completed();
@@ -36,19 +38,23 @@ Result<Ledger> ReadLedger(const Table& table) {
                          " have been rolled back; to load from the start, delete the folder ", kAgletFolder, " in it");
 }
 
-Status Committer::Locked(const std::function<Status()>& work) {
+Status Committer::Locked(const std::function<Status()>& work, const std::function<Status()>& look) {
   ARROW_ASSIGN_OR_RAISE(const auto lock, TableLock::Acquire(table_.storage(), *runtime_.clock));
-  ARROW_RETURN_NOT_OK(Settle());
+  ARROW_RETURN_NOT_OK(Settle(look));
   return work();
 }
 
 Status Committer::Reload() { return table_.Reload().Value(&table_); }
 
-Status Committer::Settle() {
-  // The records come first, so that whatever the timeline gains after its listing also takes the next number.
-  ARROW_ASSIGN_OR_RAISE(const auto sequences, ListCommitRecords(table_.storage()));
-  ARROW_RETURN_NOT_OK(Reload());
+Status Committer::Settle(const std::function<Status()>& look) {
+  Storage& storage = table_.storage();
+  std::vector<int64_t> sequences;
+  const auto reload = [&] { return Reload(); };
+  ARROW_RETURN_NOT_OK(storage.Together({[&] { return ListCommitRecords(storage).Value(&sequences); }, reload, look}));
   const int64_t latest = sequences.empty() ? 0 : sequences.back();
+  // The latest record must be known first, so that whatever the timeline gains after its listing also takes the next
+  // number. Side by side, that holds only if it is the one that was known before.
+  if (latest != sequence_ && storage.traits().remote) ARROW_RETURN_NOT_OK(storage.Together({reload, look}));
   const Instant* known = table_.timeline().Find(ledger_.instant);
   if (latest == sequence_ &&
       (known != nullptr || ledger_.instant.empty() || table_.timeline().IsArchived(ledger_.instant))) {
@@ -56,6 +62,7 @@ Status Committer::Settle() {
   }
 
   std::optional<Instant> unfinishable;
+  std::optional<Ledger> standing;
   if (latest > 0) {
     ARROW_ASSIGN_OR_RAISE(const CommitRecord record, ReadCommitRecord(table_.storage(), latest));
     const Instant* instant = record.commit ? table_.timeline().Find(record.commit->instant) : nullptr;
@@ -67,8 +74,10 @@ Status Committer::Settle() {
         unfinishable = *instant;
       }
     }
+    ARROW_ASSIGN_OR_RAISE(const bool stands, Stands(table_.timeline(), record.ledger.instant));
+    if (stands) standing = record.ledger;
   }
-  ARROW_ASSIGN_OR_RAISE(ledger_, ReadLedger(table_));
+  ARROW_ASSIGN_OR_RAISE(ledger_, standing ? *standing : ReadLedger(table_));
   sequence_ = latest;
   if (!unfinishable) return Status::OK();
   ARROW_RETURN_NOT_OK(Record(ledger_));
@@ -120,15 +129,22 @@ Status Committer::RollBackAbandoned() {
   for (const Instant& instant : table_.timeline().Pending()) {
     if (!instant.is_write()) continue;
     ARROW_ASSIGN_OR_RAISE(const bool is_service, IsPlannedService(table_.timeline(), instant));
+    if (is_service) continue;
     ARROW_ASSIGN_OR_RAISE(const bool abandoned, IsAbandoned(table_.timeline(), instant, *runtime_.clock));
-    if (is_service || !abandoned) continue;
+    if (!abandoned) continue;
     ARROW_RETURN_NOT_OK(Record(ledger_));
     ARROW_RETURN_NOT_OK(RollBack(table_, instant, *runtime_.clock));
     ARROW_RETURN_NOT_OK(Reload());
     Log(LogLevel::kNotice,
         fmt::format("{}: rolled back the unfinished commit {}", table_.storage().location(), instant.time));
   }
-  return SweepLeftovers(table_);
+  return std::chrono::abs(runtime_.clock->Now() - swept_) < kSweepPeriod ? Status::OK() : Sweep();
+}
+
+Status Committer::Sweep() {
+  ARROW_RETURN_NOT_OK(SweepLeftovers(table_));
+  swept_ = runtime_.clock->Now();
+  return Status::OK();
 }
 
 Status Committer::Record(Ledger ledger) {
@@ -138,17 +154,16 @@ Status Committer::Record(Ledger ledger) {
   return Status::OK();
 }
 
-Status Committer::SwitchOffMetadataTable() const {
-  ARROW_ASSIGN_OR_RAISE(const bool had_metadata_table, DisableMetadataTable(table_.storage()));
+Status SwitchOffMetadataTable(Storage& storage) {
+  ARROW_ASSIGN_OR_RAISE(const bool had_metadata_table, DisableMetadataTable(storage));
   if (had_metadata_table) {
     Log(LogLevel::kNotice,
-        table_.storage().location() + ": switched off Hudi's metadata table, whose readers would miss Aglet's commits");
+        storage.location() + ": switched off Hudi's metadata table, whose readers would miss Aglet's commits");
   }
   return Status::OK();
 }
 
 Status Committer::Commit(const Instant& instant, CommitMetadata metadata, Ledger ledger) {
-  ARROW_RETURN_NOT_OK(SwitchOffMetadataTable());
   ARROW_ASSIGN_OR_RAISE(std::string completion_time, NextTime());
   CommitRecord record{
       sequence_ + 1, std::move(ledger), {{instant.time, std::move(completion_time), std::move(metadata)}}};

@@ -23,7 +23,8 @@ class Committer {
   const Ledger& ledger() const { return ledger_; }
 
   // Runs `work` under the table lock, on a fresh table(), after finishing any commit that a dead writer had decided.
-  Status Locked(const std::function<Status()>& work);
+  // `look` shares the round trip that refreshes table(), so it must not use this object, and may be run twice.
+  Status Locked(const std::function<Status()>& work, const std::function<Status()>& look = [] { return Status::OK(); });
 
   // The rest is for `work`.
 
@@ -31,18 +32,18 @@ class Committer {
   Result<std::string> NextTime() const { return table_.timeline().NextTime(runtime_.clock->Now()); }
   // Puts a service's plan on the timeline, and returns its time.
   Result<std::string> Request(Action action, std::string_view plan);
-  // Rolls back the writes whose writers are gone, and removes what they left.
+  // Rolls back the writes whose writers are gone, and now and then does Sweep.
   Status RollBackAbandoned();
-  // Hudi's metadata table would hide from its readers whatever Aglet writes or deletes.
-  Status SwitchOffMetadataTable() const;
+  // Removes what writers have left of instants that are no longer pending.
+  Status Sweep();
   // Stores the ledger without a commit. It also fences off writers that believe they still hold the lock.
   Status Record(Ledger ledger);
   // Completes an inflight write together with the ledger. After a Conflict it has not happened; after any other error
-  // it may have, and the next Locked by anyone settles that.
+  // it may have, and the next Locked by anyone settles that. The metadata table must be off.
   Status Commit(const Instant& instant, CommitMetadata metadata, Ledger ledger);
 
  private:
-  Status Settle();
+  Status Settle(const std::function<Status()>& look);
   Result<bool> CanFinish(const CommitRecord::Commit& commit) const;
   Status Publish(const Instant& instant, const CommitRecord::Commit& commit);
 
@@ -50,7 +51,11 @@ class Committer {
   Runtime runtime_;
   int64_t sequence_ = 0;  // of the latest record
   Ledger ledger_;
+  TimePoint swept_;
 };
+
+// Hudi's metadata table would hide from its readers whatever Aglet writes or deletes. Call under the table lock.
+Status SwitchOffMetadataTable(Storage& storage);
 
 // The ledger of the latest record whose commit stands. It takes no lock.
 Result<Ledger> ReadLedger(const Table& table);

@@ -23,9 +23,8 @@ Result<bool> GroupDirectory::Advance(const Table& table, std::string_view own_in
     *this = GroupDirectory(table, threads_, blank_);
     return true;
   }
-  for (const std::string& partition : compacted) {
-    if (!blank_ && (all_listed_ || listed_.contains(partition))) ARROW_RETURN_NOT_OK(Refresh(partition));
-  }
+  std::erase_if(compacted, [&](const std::string& partition) { return blank_ || !IsListed(partition); });
+  ARROW_RETURN_NOT_OK(Refresh(compacted));
   return false;
 }
 
@@ -35,15 +34,21 @@ void GroupDirectory::Put(FileSlice slice) {
   groups_[entry->second].slice = std::move(slice);
 }
 
-Status GroupDirectory::Refresh(const std::string& partition) {
-  ARROW_ASSIGN_OR_RAISE(auto slices, table_.PartitionSnapshot(partition));
+Status GroupDirectory::Refresh(const std::set<std::string>& partitions) {
+  if (partitions.empty()) return Status::OK();
+  ARROW_ASSIGN_OR_RAISE(auto slices, table_.SnapshotOf(partitions));
   for (FileSlice& slice : slices) Put(std::move(slice));
-  listed_.insert(partition);
+  listed_.insert(partitions.begin(), partitions.end());
   return Status::OK();
 }
 
+Status GroupDirectory::List(std::set<std::string> partitions) {
+  std::erase_if(partitions, [&](const std::string& partition) { return blank_ || IsListed(partition); });
+  return Refresh(partitions);
+}
+
 Result<std::vector<GroupNumber>> GroupDirectory::InPartition(const std::string& partition) {
-  if (!blank_ && !all_listed_ && !listed_.contains(partition)) ARROW_RETURN_NOT_OK(Refresh(partition));
+  ARROW_RETURN_NOT_OK(List({partition}));
   const auto numbers = numbers_[partition] | std::views::values;
   return std::vector(numbers.begin(), numbers.end());
 }

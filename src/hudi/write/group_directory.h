@@ -47,6 +47,8 @@ class GroupDirectory {
   // moved meanwhile; if so, all numbers are void.
   Result<bool> Advance(const Table& table, std::string_view own_instant);
 
+  // Lists at once those that would be listed one by one.
+  Status List(std::set<std::string> partitions);
   Result<std::vector<GroupNumber>> InPartition(const std::string& partition);
   Result<std::vector<GroupNumber>> All();
 
@@ -61,7 +63,8 @@ class GroupDirectory {
 
  private:
   void Put(FileSlice slice);
-  Status Refresh(const std::string& partition);
+  bool IsListed(const std::string& partition) const { return all_listed_ || listed_.contains(partition); }
+  Status Refresh(const std::set<std::string>& partitions);
 
   Table table_;
   int threads_;

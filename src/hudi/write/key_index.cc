@@ -80,14 +80,18 @@ Status KeyIndex::Scan(const Transaction& transaction, std::span<const GroupNumbe
   };
   std::vector<Task> tasks;
   int64_t largest_logs = 0;
+  int64_t largest = 0;
   for (const GroupNumber number : numbers) {
     const GroupDirectory::Group& group = groups_[number];
     const int parts = group.spilled.empty() ? PartsOf(group.slice) : 1;
     for (int part = 0; part < parts; ++part) tasks.push_back({number, part, parts});
     largest_logs = std::max(largest_logs, group.spilled.empty() ? LogBytes(group.slice) : runtime_.memory_bytes);
+    largest = std::max({largest, largest_logs, BaseBytes(group.slice)});
   }
   const MergeBudget budget(runtime_, largest_logs);
-  return ParallelFor(budget.threads, tasks.size(), [&](size_t index) {
+  const int threads =
+      largest < kTinyGroupBytes ? transaction.table().storage().Threads(budget.threads) : budget.threads;
+  return ParallelFor(threads, tasks.size(), [&](size_t index) {
     const auto [number, part, parts] = tasks[index];
     const GroupDirectory::Group& group = groups_[number];
     SliceRead own = read;
@@ -147,8 +151,10 @@ Result<std::vector<GroupNumber>> KeyIndex::Locate(const Transaction& transaction
                              }
                              return Status::OK();
                            }));
+  // A remote group that was ruled out has still cost a request, and would again at every commit.
+  const bool is_remote = transaction.table().storage().traits().remote;
   for (const GroupNumber number : to_scan) {
-    if (was_read[number] || BaseBytes(groups_[number].slice) < kTinyGroupBytes) ++groups_[number].scans;
+    if (is_remote || was_read[number] || BaseBytes(groups_[number].slice) < kTinyGroupBytes) ++groups_[number].scans;
   }
   return located;
 }

@@ -52,7 +52,7 @@ bool IsKnownDead(std::string_view owner) {
 // KeyError if there is no such lease.
 Result<bool> HasLapsed(Storage& storage, std::string_view path, Duration lifetime, const Clock& clock) {
   ARROW_ASSIGN_OR_RAISE(const FileEntry file, storage.Stat(path));
-  if (clock.Now() - file.modified > lifetime) return true;
+  if (clock.Now() + storage.clock_offset() - file.modified > lifetime) return true;
   ARROW_ASSIGN_OR_RAISE(const std::string owner, storage.Read(path));
   return IsKnownDead(owner);
 }
@@ -74,8 +74,9 @@ Result<std::unique_ptr<TableLock>> TableLock::Acquire(Storage& storage, Clock& c
   const std::string owner = NewOwner();
   Duration pause = 1ms;
   for (Duration waited = 0ms; waited < kLockPatience; waited += pause) {
+    const TimePoint asked = clock.Now();
     const Status created = storage.CreateIfAbsent(kLockPath, owner, Durability::kUnsynced);
-    if (created.ok()) return std::unique_ptr<TableLock>(new TableLock(storage, owner));
+    if (created.ok()) return std::unique_ptr<TableLock>(new TableLock(storage, clock, asked, owner));
     if (!created.IsAlreadyExists()) {
       Release(storage, kLockPath, owner);
       return created;
@@ -90,7 +91,14 @@ Result<std::unique_ptr<TableLock>> TableLock::Acquire(Storage& storage, Clock& c
                          " seconds");
 }
 
-TableLock::~TableLock() { Release(storage_, kLockPath, owner_); }
+TableLock::~TableLock() {
+  // Nobody takes over a lock that is young.
+  if (std::chrono::abs(clock_.Now() - asked_) < kLockLifetime / 2) {
+    std::ignore = storage_.Delete(kLockPath, Durability::kUnsynced);
+  } else {
+    Release(storage_, kLockPath, owner_);
+  }
+}
 
 Result<std::unique_ptr<Heartbeat>> Heartbeat::Start(Storage& storage, std::string_view instant) {
   std::unique_ptr<Heartbeat> heartbeat(new Heartbeat(storage, HeartbeatPath(instant), NewOwner()));

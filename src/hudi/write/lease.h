@@ -27,9 +27,12 @@ class TableLock {
   TableLock& operator=(const TableLock&) = delete;
 
  private:
-  TableLock(Storage& storage, std::string owner) : storage_(storage), owner_(std::move(owner)) {}
+  TableLock(Storage& storage, const Clock& clock, TimePoint asked, std::string owner)
+      : storage_(storage), clock_(clock), asked_(asked), owner_(std::move(owner)) {}
 
   Storage& storage_;
+  const Clock& clock_;
+  TimePoint asked_;
   std::string owner_;
 };
 

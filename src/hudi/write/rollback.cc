@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/parallel.h"
 #include "hudi/format/log_file.h"
 #include "hudi/format/markers.h"
 
@@ -11,8 +12,13 @@ namespace {
 
 constexpr int kListingThreads = 4;
 
-Result<PartitionFiles> FindFiles(const Table& table, std::string_view instant) {
-  ARROW_ASSIGN_OR_RAISE(const auto partitions, ListPartitions(table.storage(), kListingThreads));
+Result<PartitionFiles> FindFiles(const Table& table, std::string_view instant, std::span<const MarkedFile> marked) {
+  Storage& storage = table.storage();
+  std::set<std::string> marked_partitions;
+  for (const MarkedFile& file : marked) marked_partitions.insert(file.partition);
+  ARROW_ASSIGN_OR_RAISE(const auto partitions, storage.traits().remote && !marked.empty()
+                                                   ? ListThese(storage, kListingThreads, marked_partitions)
+                                                   : ListPartitions(storage, kListingThreads));
   PartitionFiles files;
   for (const PartitionListing& partition : partitions) {
     for (const FileEntry& file : partition.files) {
@@ -51,13 +57,28 @@ Status CancelAppendedBlocks(const Table& table, const RollbackPlan& plan, const 
   return Status::OK();
 }
 
+void AddAppended(const FileSlice& slice, RollbackPlan& plan) {
+  if (std::ranges::count(plan.appended_slices, slice) == 0) plan.appended_slices.push_back(slice);
+}
+
+// Notes the file's slice if it is a log that must be cancelled and not deleted.
+bool AddIfShared(const Table& table, std::string_view partition, std::string_view name, RollbackPlan& plan) {
+  const auto log = table.config().logs_are_shared ? ParseLogFileName(name) : std::nullopt;
+  if (log) AddAppended({std::string(partition), log->file_id, log->instant}, plan);
+  return log.has_value();
+}
+
+Status Undo(const Table& table, const RollbackPlan& plan, const std::string& rollback_time) {
+  ARROW_RETURN_NOT_OK(DeleteFiles(table.storage(), plan.files));
+  ARROW_RETURN_NOT_OK(CancelAppendedBlocks(table, plan, rollback_time));
+  return DeleteMarkers(table.storage(), plan.target_time);
+}
+
 Status Execute(const Table& table, Instant rollback, const RollbackPlan& plan, const Clock& clock) {
   const Timeline& timeline = table.timeline();
   const TimePoint started = clock.Now();
   ARROW_ASSIGN_OR_RAISE(rollback, timeline.Start(std::move(rollback)));
-  ARROW_RETURN_NOT_OK(DeleteFiles(table.storage(), plan.files));
-  ARROW_RETURN_NOT_OK(CancelAppendedBlocks(table, plan, rollback.time));
-  ARROW_RETURN_NOT_OK(DeleteMarkers(table.storage(), plan.target_time));
+  ARROW_RETURN_NOT_OK(Undo(table, plan, rollback.time));
   if (const Instant* target = timeline.Find(plan.target_time)) {
     ARROW_RETURN_NOT_OK(target->action == Action::kCompaction ? timeline.RevertToRequested(*target)
                                                               : timeline.DeletePending(*target));
@@ -72,12 +93,11 @@ Status Execute(const Table& table, Instant rollback, const RollbackPlan& plan, c
 // What is deleted comes from the table's own listing, whatever a stored plan says.
 Result<RollbackPlan> MakePlan(const Table& table, const std::string& time, Action action) {
   RollbackPlan plan{.target_time = time, .target_action = action};
-  ARROW_ASSIGN_OR_RAISE(plan.files, FindFiles(table, time));
   ARROW_ASSIGN_OR_RAISE(const auto marked, ListMarkedFiles(table.storage(), time));
+  ARROW_ASSIGN_OR_RAISE(plan.files, FindFiles(table, time, marked));
   for (const MarkedFile& file : marked) {
-    const FileSlice slice{file.partition, file.file_id, file.base_instant};
-    if (file.name.empty() && std::ranges::count(plan.appended_slices, slice) == 0)
-      plan.appended_slices.push_back(slice);
+    if (file.name.empty()) AddAppended({file.partition, file.file_id, file.base_instant}, plan);
+    AddIfShared(table, file.partition, file.name, plan);
   }
   return plan;
 }
@@ -85,20 +105,28 @@ Result<RollbackPlan> MakePlan(const Table& table, const std::string& time, Actio
 }  // namespace
 
 Status DeleteFiles(Storage& storage, const PartitionFiles& files) {
+  std::vector<std::pair<std::string, Durability>> paths;
   for (const auto& [partition, names] : files) {
-    for (const std::string& name : names) {
-      // The last deletion syncs the folder for them all.
-      ARROW_RETURN_NOT_OK(storage.Delete(JoinPath(partition, name),
-                                         &name == &names.back() ? Durability::kSynced : Durability::kUnsynced));
-    }
+    for (const std::string& name : names) paths.emplace_back(JoinPath(partition, name), Durability::kUnsynced);
+    // The last deletion syncs the folder for them all.
+    if (!names.empty()) paths.back().second = Durability::kSynced;
   }
-  return Status::OK();
+  return ParallelFor(storage.Threads(), paths.size(),
+                     [&](size_t i) { return storage.Delete(paths[i].first, paths[i].second); });
 }
 
 Status DeleteFilesOf(const Table& table, std::string_view instant) {
-  ARROW_ASSIGN_OR_RAISE(const PartitionFiles files, FindFiles(table, instant));
-  ARROW_RETURN_NOT_OK(DeleteFiles(table.storage(), files));
-  return DeleteMarkers(table.storage(), instant);
+  ARROW_ASSIGN_OR_RAISE(const RollbackPlan plan, MakePlan(table, std::string(instant), Action::kCommit));
+  return Undo(table, plan, plan.target_time);
+}
+
+Status UndoFiles(const Table& table, const std::string& instant, std::span<const std::string> paths) {
+  RollbackPlan plan{.target_time = instant};
+  for (const std::string& path : paths) {
+    const auto [partition, name] = SplitPath(path);
+    if (!AddIfShared(table, partition, name, plan)) plan.files[std::string(partition)].emplace_back(name);
+  }
+  return Undo(table, plan, instant);
 }
 
 Status RollBack(const Table& table, const Instant& target, const Clock& clock) {
@@ -122,13 +150,15 @@ Status FinishRollback(const Table& table, const Instant& rollback, const Clock& 
 
 Status SweepLeftovers(const Table& stale) {
   Storage& storage = stale.storage();
-  ARROW_ASSIGN_OR_RAISE(const auto heartbeats, storage.List(kHeartbeatFolder));
+  std::vector<FileEntry> heartbeats;
+  std::vector<FileEntry> marker_folders;
+  ARROW_RETURN_NOT_OK(storage.Together({[&] { return storage.List(kHeartbeatFolder).Value(&heartbeats); },
+                                        [&] { return storage.List(kMarkersFolder).Value(&marker_folders); }}));
   for (const FileEntry& heartbeat : heartbeats) {
     if (!ParseInstantTime(stale.config(), heartbeat.name).ok() || !stale.timeline().IsCommitted(heartbeat.name))
       continue;
     ARROW_RETURN_NOT_OK(storage.Delete(HeartbeatPath(heartbeat.name), Durability::kUnsynced));
   }
-  ARROW_ASSIGN_OR_RAISE(const auto marker_folders, storage.List(kMarkersFolder));
   if (marker_folders.empty()) return Status::OK();
   // Java starts instants without the lock, but always before their markers.
   ARROW_ASSIGN_OR_RAISE(const Table table, stale.Reload());

@@ -1,6 +1,8 @@
 // Undoing what a pending instant wrote.
 #pragma once
 
+#include <span>
+#include <string>
 #include <string_view>
 
 #include "base/clock.h"
@@ -13,9 +15,11 @@ namespace aglet::hudi {
 // Durably.
 Status DeleteFiles(Storage& storage, const PartitionFiles& files);
 
-// Durably deletes the data files that the instant wrote, and its markers. It finds them by listing the whole table,
-// since markers may not have survived a power cut.
+// Durably undoes what the instant wrote, and deletes its markers. On a local disk, where markers may not survive a
+// power cut, it lists the whole table.
 Status DeleteFilesOf(const Table& table, std::string_view instant);
+// The same for a writer that knows the paths of its files.
+Status UndoFiles(const Table& table, const std::string& instant, std::span<const std::string> paths);
 
 // Removes a pending write, and records that as a rollback instant. Call under the table lock, with a fresh `table`.
 Status RollBack(const Table& table, const Instant& target, const Clock& clock);

@@ -28,6 +28,11 @@ class Router {
 
   Result<Routes> Run() {
     routes_.new_groups.resize(destinations_.size());
+    if (context_.plan.buckets || !context_.plan.global_index) {
+      std::set<std::string> partitions;
+      for (const Destination& destination : destinations_) partitions.insert(destination.partition);
+      ARROW_RETURN_NOT_OK(context_.groups.List(std::move(partitions)));
+    }
     ARROW_RETURN_NOT_OK(context_.plan.buckets ? LocateBuckets() : LocateKeys());
     NumberPartitions();
     ARROW_ASSIGN_OR_RAISE(const auto ordering, OrderingFields(table_.config(), *context_.plan.schema));

@@ -30,7 +30,8 @@ TableWriter::TableWriter(WritableTable table, Operation operation, WriteOptions 
       plan_(std::move(table.plan)),
       operation_(operation),
       options_(std::move(options)),
-      positions_(committer_.ledger().positions) {}
+      positions_(committer_.ledger().positions),
+      schema_checked_(committer_.table()) {}
 
 Result<std::unique_ptr<TableWriter>> TableWriter::Open(const std::shared_ptr<Storage>& storage,
                                                        const TableDeclaration& declared, WriteOptions options,
@@ -55,7 +56,8 @@ Result<bool> TableWriter::HoldsOnlyRowsOf(const std::string& position_name) cons
   const Instant* ours = table.timeline().Find(committer_.ledger().instant);
   if (position_name.empty() || committer_.ledger().sole_loader != position_name || ours == nullptr) return false;
   std::erase_if(writes, [&](const Instant& other) {
-    return other.time <= ours->time && other.completion_time <= ours->completion_time;
+    // Some stores tell only the second in which a commit completed, so a tie proves nothing.
+    return other.time == ours->time || (other.time < ours->time && other.completion_time < ours->completion_time);
   });
   ARROW_ASSIGN_OR_RAISE(const bool changed, AnyChangesRows(table, writes));
   return !changed;
@@ -106,6 +108,18 @@ Status TableWriter::Write(int lane, const ChangeBatch& batch) {
   return appender_ ? appender_->Write(lane, stored.rows) : upserter_->Write(std::move(stored));
 }
 
+// Between two transactions another writer may have added a column, which ours would take away again.
+Status TableWriter::CheckSchema() {
+  const Table& table = committer_.table();
+  const auto writes = WritesBetween(schema_checked_, table);
+  ARROW_ASSIGN_OR_RAISE(const bool changed, writes ? AnyChangesRows(table, *writes) : true);
+  ARROW_ASSIGN_OR_RAISE(const TableSchemaPtr stored, changed ? table.Schema() : TableSchemaPtr());
+  ARROW_ASSIGN_OR_RAISE(const bool covers, stored ? Covers(*plan_.schema, *stored) : true);
+  if (!covers) return Conflict("another writer changed the schema of " + table.storage().location());
+  schema_checked_ = table;
+  return Status::OK();
+}
+
 Result<Transaction*> TableWriter::CurrentTransaction() {
   const std::lock_guard lock(transaction_mutex_);
   if (transaction_) return transaction_.get();
@@ -124,6 +138,7 @@ Result<Transaction*> TableWriter::CurrentTransaction() {
                         " during its first load");
       loaded_unindexed_ = true;
     }
+    ARROW_RETURN_NOT_OK(CheckSchema());
     return Transaction::Begin(committer_, action, operation, plan_.schema).Value(&transaction_);
   }));
   return transaction_.get();
@@ -184,6 +199,7 @@ Result<CommitSummary> TableWriter::Commit(const std::optional<NamedPosition>& po
     ARROW_ASSIGN_OR_RAISE(summary,
                           transaction_->Commit(assumptions, [&](Ledger& ledger) { return Advance(ledger, position); }));
     transaction_.reset();
+    schema_checked_ = committer_.table();
     if (unindexed_since_) unindexed_since_ = committer_.table();
   } else if (position && PositionOf(positions_, position->name) != position->value) {
     ARROW_RETURN_NOT_OK(committer_.Locked([&] {

@@ -41,6 +41,7 @@ class TableWriter {
 
   Result<bool> HoldsOnlyRowsOf(const std::string& position_name) const;
   Status CheckOrderingValues(const ChangeBatch& batch) const;
+  Status CheckSchema();
   Result<Transaction*> CurrentTransaction();
   Status ReplaceOldGroups(Assumptions& assumptions);
   Status Advance(Ledger& ledger, const std::optional<NamedPosition>& position) const;
@@ -50,7 +51,8 @@ class TableWriter {
   Operation operation_;
   WriteOptions options_;
   std::vector<std::string> ordering_fields_;
-  Positions positions_;  // as this writer last saw or stored them
+  Positions positions_;   // as this writer last saw or stored them
+  Table schema_checked_;  // the latest whose schema the plan is known to cover
 
   // Set while a first load goes unindexed: the table when it was last known to hold none of the load's keys.
   std::optional<Table> unindexed_since_;

@@ -84,9 +84,11 @@ class HookedStorage final : public Storage {
  public:
   using Hook = std::function<Status(std::string_view path)>;
 
-  HookedStorage(std::shared_ptr<Storage> inner, Hook before) : inner_(std::move(inner)), before_(std::move(before)) {}
+  HookedStorage(std::shared_ptr<Storage> inner, Hook before, StorageTraits traits)
+      : inner_(std::move(inner)), before_(std::move(before)), traits_(traits) {}
 
   const std::string& location() const override { return inner_->location(); }
+  StorageTraits traits() const override { return traits_; }
   Result<std::shared_ptr<arrow::io::RandomAccessFile>> Open(std::string_view path) override {
     return inner_->Open(path);
   }
@@ -118,6 +120,7 @@ class HookedStorage final : public Storage {
  private:
   std::shared_ptr<Storage> inner_;
   Hook before_;
+  StorageTraits traits_;
 };
 
 class TestTable {
@@ -127,7 +130,7 @@ class TestTable {
   }
 
   std::shared_ptr<Storage> Through(HookedStorage::Hook hook = [](std::string_view) { return Status::OK(); }) const {
-    return std::make_shared<HookedStorage>(Must(OpenStorage(folder_->path() + "/table")), std::move(hook));
+    return std::make_shared<HookedStorage>(Must(OpenStorage(folder_->path() + "/table")), std::move(hook), traits);
   }
 
   Result<std::unique_ptr<TableWriter>> OpenWriter(const std::shared_ptr<Storage>& storage,
@@ -172,6 +175,7 @@ class TestTable {
 
   TableDeclaration declared;
   WriteOptions options;
+  StorageTraits traits;  // what the storage passes for
   ManualClock clock;
   Runtime runtime{.threads = 2, .clock = &clock};
 

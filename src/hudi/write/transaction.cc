@@ -65,13 +65,15 @@ Result<std::unique_ptr<Transaction>> Transaction::Claim(Committer& committer, co
 // If this fails, the instant is left for a later writer to roll back: the lock is held, and Abort would wait for it.
 Status Transaction::Start() {
   decided_ = true;
-  // The heartbeat comes first, so that the instant is never seen without one.
-  ARROW_ASSIGN_OR_RAISE(heartbeat_, Heartbeat::Start(base_.storage(), instant_.time));
-  if (!planned_) {
+  const auto request = [&] {
+    if (planned_) return Status::OK();
     ARROW_ASSIGN_OR_RAISE(const std::string plan,
                           instant_.is_replace() ? EncodeReplaceRequest(metadata_.operation) : std::string());
-    ARROW_ASSIGN_OR_RAISE(instant_, base_.timeline().Request(instant_.time, instant_.action, plan));
-  }
+    return base_.timeline().Request(instant_.time, instant_.action, plan).status();
+  };
+  // An instant that is seen before its heartbeat is too young to be taken for abandoned.
+  ARROW_RETURN_NOT_OK(base_.storage().Together(
+      {[&] { return Heartbeat::Start(base_.storage(), instant_.time).Value(&heartbeat_); }, request}));
   ARROW_ASSIGN_OR_RAISE(instant_, base_.timeline().Start(instant_));
   decided_ = false;
   return Status::OK();
@@ -85,18 +87,16 @@ Transaction::~Transaction() {
   }
 }
 
-Result<bool> Transaction::IsStillOurs() const {
+bool Transaction::IsInflight() const {
   const Instant* current = committer_.table().timeline().Find(instant());
-  if (current == nullptr || current->state != State::kInflight) return false;
-  return heartbeat_->IsHeld();
+  return current != nullptr && current->state == State::kInflight;
 }
 
 Status Transaction::Abort() {
-  ARROW_ASSIGN_OR_RAISE(const bool ours, IsStillOurs());
+  ARROW_ASSIGN_OR_RAISE(const bool ours, IsInflight() ? heartbeat_->IsHeld() : false);
   // Whoever took over a plan writes files of the same names.
   if (planned_ && !ours) return Status::OK();
-  for (const std::string& path : files_) ARROW_RETURN_NOT_OK(base_.storage().Delete(path, Durability::kSynced));
-  ARROW_RETURN_NOT_OK(DeleteMarkers(base_.storage(), instant()));
+  ARROW_RETURN_NOT_OK(UndoFiles(base_, instant(), files_));
   return planned_ ? base_.timeline().RevertToRequested(instant_) : base_.timeline().DeletePending(instant_);
 }
 
@@ -112,10 +112,6 @@ Status Transaction::CheckChangeable(const FileGroupId& group) const {
 
 Result<DataFileSpec> Transaction::AddFile(const std::string& partition, const std::string& file_id,
                                           const std::string& name) {
-  // Once archival has passed a rolled-back instant, its files would count as committed.
-  ARROW_ASSIGN_OR_RAISE(const bool held, heartbeat_->IsHeld());
-  if (!held)
-    return Conflict(fmt::format("another writer rolled back commit {} to {}", instant(), base_.storage().location()));
   DataFileSpec spec{.path = JoinPath(partition, name),
                     .partition_path = partition,
                     .file_id = file_id,
@@ -129,12 +125,18 @@ Result<DataFileSpec> Transaction::AddFile(const std::string& partition, const st
     files_.push_back(spec.path);
     is_known = partitions_.contains(partition);
   }
-  if (!is_known) {
-    ARROW_RETURN_NOT_OK(EnsurePartition(base_.storage(), partition, instant()));
-    const std::lock_guard lock(mutex_);
-    partitions_.insert(partition);
-  }
-  ARROW_RETURN_NOT_OK(WriteMarker(base_.storage(), base_.config(), instant(), partition, name));
+  Storage& storage = base_.storage();
+  // Once archival has passed a rolled-back instant, its files would count as committed.
+  const auto check_heartbeat = [&] {
+    ARROW_ASSIGN_OR_RAISE(const bool held, heartbeat_->IsHeld());
+    if (held) return Status::OK();
+    return Conflict(fmt::format("another writer rolled back commit {} to {}", instant(), storage.location()));
+  };
+  ARROW_RETURN_NOT_OK(storage.Together(
+      {check_heartbeat, [&] { return is_known ? Status::OK() : EnsurePartition(storage, partition, instant()); },
+       [&] { return WriteMarker(storage, base_.config(), instant(), partition, name); }}));
+  const std::lock_guard lock(mutex_);
+  partitions_.insert(partition);
   return spec;
 }
 
@@ -150,13 +152,12 @@ Status Transaction::DiscardFile(const std::string& path) {
   return Status::OK();
 }
 
-Status Transaction::CheckConflicts(const Assumptions& assumptions) const {
+Status Transaction::CheckConflicts(const Assumptions& assumptions, bool has_heartbeat) const {
   const Table& now = committer_.table();
   const auto conflict = [&](std::string_view what) {
     return Conflict(fmt::format("commit {} to {} conflicts with {}", instant(), now.storage().location(), what));
   };
-  ARROW_ASSIGN_OR_RAISE(const bool ours, IsStillOurs());
-  if (!ours) return conflict("a writer that took it for dead and rolled it back");
+  if (!IsInflight() || !has_heartbeat) return conflict("a writer that took it for dead and rolled it back");
   // Others log to the slices of a compaction under its name.
   if (instant_.action == Action::kCompaction) return Status::OK();
 
@@ -187,8 +188,8 @@ Status Transaction::CheckConflicts(const Assumptions& assumptions) const {
     if (const auto text = metadata->extra.find(kSchemaKey);
         adds_rows && text != metadata->extra.end() && !text->second.empty()) {
       ARROW_ASSIGN_OR_RAISE(const auto theirs, TableSchema::FromAvro(text->second));
-      ARROW_ASSIGN_OR_RAISE(const auto both, Annotate(schema_->Evolve(theirs->columns()), "commit " + other.time));
-      if (both->avro() != schema_->avro()) return conflict("the schema change of commit " + other.time);
+      ARROW_ASSIGN_OR_RAISE(const bool covers, Annotate(Covers(*schema_, *theirs), "commit " + other.time));
+      if (!covers) return conflict("the schema change of commit " + other.time);
     }
   }
   return Status::OK();
@@ -196,22 +197,38 @@ Status Transaction::CheckConflicts(const Assumptions& assumptions) const {
 
 Result<CommitSummary> Transaction::Commit(const Assumptions& assumptions,
                                           const std::function<Status(Ledger&)>& update_ledger) {
-  ARROW_RETURN_NOT_OK(committer_.Locked([&] {
+  Storage& storage = base_.storage();
+  bool has_heartbeat = false;
+  const auto look = [&] {
+    return storage.Together(
+        {[&] { return heartbeat_->IsHeld().Value(&has_heartbeat); }, [&] { return SwitchOffMetadataTable(storage); }});
+  };
+  const auto commit = [&] {
     Ledger ledger = committer_.ledger();
     if (update_ledger) ARROW_RETURN_NOT_OK(update_ledger(ledger));
-    ARROW_RETURN_NOT_OK(CheckConflicts(assumptions));
+    ARROW_RETURN_NOT_OK(CheckConflicts(assumptions, has_heartbeat));
     if (ledger.instant == instant() && !ledger.positions.empty()) {
       metadata_.extra.emplace(kPositionsKey, nlohmann::json(ledger.positions).dump());
     }
     Status committed = committer_.Commit(instant_, metadata_, std::move(ledger));
     decided_ = !IsConflict(committed);
     return committed;
-  }));
-  // The next writer sweeps them up if this fails.
-  std::ignore = DeleteMarkers(base_.storage(), instant());
+  };
+  ARROW_RETURN_NOT_OK(committer_.Locked(commit, look));
+  const auto release = [&] {
+    heartbeat_.reset();
+    return Status::OK();
+  };
+  // A later sweep takes what this leaves.
+  std::ignore = storage.Together({[&] { return DeleteMarkers(storage, instant()); }, release});
   CommitSummary summary{instant(), static_cast<int64_t>(metadata_.stats.size())};
   for (const WriteStat& stat : metadata_.stats) summary.bytes += stat.file_size;
   return summary;
+}
+
+Result<bool> Covers(const TableSchema& ours, const TableSchema& theirs) {
+  ARROW_ASSIGN_OR_RAISE(const auto both, ours.Evolve(theirs.columns()));
+  return both->avro() == ours.avro();
 }
 
 }  // namespace aglet::hudi

@@ -61,8 +61,8 @@ class Transaction {
   Transaction(Committer& committer, Instant instant, std::string operation, TableSchemaPtr schema, bool planned);
 
   Status Start();
-  Result<bool> IsStillOurs() const;
-  Status CheckConflicts(const Assumptions& assumptions) const;
+  bool IsInflight() const;
+  Status CheckConflicts(const Assumptions& assumptions, bool has_heartbeat) const;
   Status Abort();
 
   Committer& committer_;
@@ -78,5 +78,8 @@ class Transaction {
   std::vector<std::string> files_;
   CommitMetadata metadata_;
 };
+
+// Whether `ours` lacks nothing of `theirs`, so that a commit with it undoes no change of schema.
+Result<bool> Covers(const TableSchema& ours, const TableSchema& theirs);
 
 }  // namespace aglet::hudi
