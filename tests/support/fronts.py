@@ -174,9 +174,7 @@ class Oss(Front):
             passed["if-none-match"] = "*"
         target = request.target
         if "list-type" in query and "max-keys" not in query:
-            target += (
-                "&max-keys=7"  # OSS's pages have 100 keys. With fewer still, small tests turn them.
-            )
+            target += "&max-keys=7"  # OSS's pages have 100 keys. With fewer still, small tests turn them.
         status, reply_headers, body = self._s3.request(request.method, f"/{bucket}{target}", request.body, passed)
         if status == 416:
             status, reply_headers, body = self._s3.request(request.method, f"/{bucket}{target}")

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from tools.bench import inputs, queries
+from tools.bench import inputs, queries, stores
 from tools.bench.measure import BenchmarkError, Measurement, measure_process, measure_spark
 from tools.bench.result import DEFAULT_BUDGET_MB, Result, check_rows, inserted, require
 from tools.bench.runner import Runner, last_row
@@ -155,6 +155,8 @@ WORKLOADS: dict[str, Callable[[Runner], Result]] = {
     "snapshot-orders": snapshot_orders,
     "binlog": binlog,
     "bulk-insert": bulk_insert,
+    "s3-load": stores.s3_load,
+    "hdfs-load": stores.hdfs_load,
     "upsert": upsert,
     "sparse-upsert": sparse_upsert,
     "cow-upsert": cow_upsert,
