@@ -67,6 +67,9 @@ class Hdfs(Server):
             "dfs.permissions.enabled": "true" if kdc else "false",
             "dfs.namenode.safemode.extension": 0,
             "dfs.heartbeat.interval": 1,
+            # Closing a file would often pause for 400 ms, for the report of its block.
+            "dfs.client.block.write.locateFollowingBlock.initial.delay.ms": 10,
+            "dfs.client.block.write.locateFollowingBlock.retries": 10,
             "dfs.datanode.hostname": "localhost",
             **{f"dfs.datanode.{name}": "127.0.0.1:0" for name in ("address", "http.address", "ipc.address")},
             **(_kerberos_settings(kdc) if kdc else {}),

@@ -271,7 +271,7 @@ Result<std::unique_ptr<Source>> OpenSource(const ScanRequest& request) {
   ARROW_ASSIGN_OR_RAISE(const std::string path, options.Require("path"));
   ARROW_ASSIGN_OR_RAISE(ReadSettings settings, ParseReadSettings(options));
   if (request.batch_mode) settings.streaming = false;
-  ARROW_ASSIGN_OR_RAISE(auto storage, OpenStorage(path));
+  ARROW_ASSIGN_OR_RAISE(auto storage, OpenStorage(path, options));
   ARROW_ASSIGN_OR_RAISE(Table table, Table::Open(std::move(storage)));
   ARROW_RETURN_NOT_OK(CheckNoCommitIsLost(table));
   auto source = std::make_unique<HudiSource>(request, std::move(settings), std::move(table));

@@ -260,8 +260,7 @@ Properties ToProperties(const TableConfig& config) {
   return properties;
 }
 
-Result<Properties> ReadChecked(Storage& storage, std::string_view path) {
-  ARROW_ASSIGN_OR_RAISE(const std::string text, storage.Read(path));
+Result<Properties> ParseChecked(const Storage& storage, std::string_view path, const std::string& text) {
   Result<Properties> properties = ParseProperties(text);
   const auto damaged = [&](std::string_view why) {
     return Status::IOError(storage.Describe(path), " is damaged: ", why);
@@ -276,13 +275,17 @@ Result<Properties> ReadChecked(Storage& storage, std::string_view path) {
 // Java updates the file by making a backup, deleting the file, writing it anew and deleting the backup.
 Result<Properties> ReadProperties(Storage& storage) {
   for (const std::string_view path : {kPropertiesPath, kBackupPath}) {
-    if (Result<Properties> properties = ReadChecked(storage, path); properties.ok()) return properties;
+    const Result<std::string> text = storage.Read(path);
+    if (text.status().IsKeyError()) continue;
+    ARROW_RETURN_NOT_OK(text);
+    if (Result<Properties> properties = ParseChecked(storage, path, *text); properties.ok()) return properties;
   }
   // Listed first, since a table that is being created gets its properties before any instant.
   ARROW_ASSIGN_OR_RAISE(const auto entries, storage.List(kMetaFolder));
   ARROW_ASSIGN_OR_RAISE(const auto timeline, storage.List(JoinPath(kMetaFolder, "timeline")));
-  Result<Properties> properties = ReadChecked(storage, kPropertiesPath);
-  if (!properties.status().IsKeyError()) return properties;
+  const Result<std::string> text = storage.Read(kPropertiesPath);
+  if (text.ok()) return ParseChecked(storage, kPropertiesPath, *text);
+  if (!text.status().IsKeyError()) return text.status();
   const auto is_instant = [](const FileEntry& entry) { return ParseInstantFileName(entry.name).has_value(); };
   if (std::ranges::any_of(entries, is_instant) || std::ranges::any_of(timeline, is_instant)) {
     return Status::IOError(storage.Describe(kPropertiesPath), " is missing, though the table has a timeline");
