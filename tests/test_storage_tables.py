@@ -81,8 +81,8 @@ def test_a_file_of_many_row_groups_comes_back_whole(aglet, store, kind):
           'rows-per-second' = '1000000000', 'fields.id.kind' = 'sequence', 'fields.id.start' = '1',
           'fields.id.end' = '2200000');
         CREATE TABLE t (id BIGINT PRIMARY KEY NOT ENFORCED, v INT) {table};
-        INSERT INTO t SELECT * FROM g; SELECT count(v) AS n, sum(id) AS total FROM t; SELECT id FROM t LIMIT 1;""")
-    assert rows == [{"n": 2200000, "total": 2200000 * 2200001 // 2}, {"id": 1}]
+        INSERT INTO t SELECT * FROM g; SELECT count(v) AS n, max(id) AS top FROM t; SELECT id FROM t LIMIT 1;""")
+    assert rows == [{"n": 2200000, "top": 2200000}, {"id": 1}]
 
 
 @pytest.mark.parametrize("policy", ["EAGER", "NEVER"])

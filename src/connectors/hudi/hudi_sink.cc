@@ -87,7 +87,9 @@ Result<std::unique_ptr<Sink>> OpenSink(const WriteRequest& request) {
     ARROW_ASSIGN_OR_RAISE(
         sync, hive::BackgroundSync::Open(options, std::move(sync_settings), storage, request.runtime.threads));
   }
-  if (const Result<Table> table = Table::Open(storage); table.ok()) ARROW_RETURN_NOT_OK(CheckNoCommitIsLost(*table));
+  if (const Result<Table> table = Table::Open(storage); !table.status().IsKeyError()) {
+    ARROW_RETURN_NOT_OK(table.ok() ? CheckNoCommitIsLost(*table) : table.status());
+  }
   ARROW_ASSIGN_OR_RAISE(auto writer, TableWriter::Open(storage, declared,
                                                        {.files = services.files,
                                                         .unique_key = request.source_key,
