@@ -68,7 +68,7 @@ class RandomData {
   SqlType Type(int depth) {
     SqlType type{.kind = static_cast<TypeKind>(1 + Below(depth > 0 ? 16 : 1)), .nullable = Below(3) > 0};
     if (depth == 0 || (depth < 4 && Below(3) == 0)) {
-      type.kind = depth == 0 ? TypeKind::kRow : static_cast<TypeKind>(static_cast<int>(TypeKind::kArray) + Below(3));
+      type.kind = depth == 0 ? TypeKind::kRow : std::array{TypeKind::kArray, TypeKind::kMap, TypeKind::kRow}[Below(3)];
     }
     type.precision = type.kind == TypeKind::kDecimal ? 1 + Below(38) : Below(7);
     if (type.kind == TypeKind::kDecimal) type.scale = Below(type.precision);
