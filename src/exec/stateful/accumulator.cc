@@ -1,6 +1,7 @@
 #include "exec/stateful/accumulator.h"
 
 #include <arrow/array/data.h>
+#include <arrow/type_traits.h>
 #include <arrow/util/decimal.h>
 
 #include <algorithm>

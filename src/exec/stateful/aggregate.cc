@@ -1,4 +1,6 @@
 // GROUP BY. A group's entry is its stamp, the round in which it last changed, its number of rows, and its accumulators.
+#include <arrow/array/data.h>
+
 #include <algorithm>
 #include <deque>
 

@@ -1,6 +1,8 @@
 // OVER windows that end at the current row, over inserts in the order of processing or event time. A partition's entry
 // is its stamp, its counts of rows and of peer groups, its accumulators, and a SortedMap from the number of each row
 // that is still needed to its time and its arguments.
+#include <arrow/array/data.h>
+
 #include <algorithm>
 #include <numeric>
 

@@ -1,6 +1,8 @@
 // Deduplication, top-N and LIMIT over changing rows. A row's place is its sort key followed by the number of its
 // arrival. A partition's entry is its stamp, then for each tier the number of rows and a SortedMap from place to row,
 // then the arrivals.
+#include <arrow/array/data.h>
+
 #include <algorithm>
 #include <array>
 
