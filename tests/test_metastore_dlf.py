@@ -99,7 +99,7 @@ def test_retries(catalog, dlf):
 
     dlf.fail("Throttling")  # It did nothing, so the absence is not our doing.
     with pytest.raises(Failure, match="^Key error"):
-        store.DropDatabase("absent", False, False)
+        store.DropDatabase("absent", True, False)
     dlf.requests.clear()
     dlf.fail("NoPermission")
     refused(store, "Invalid", "NoPermission", "'access.key.id'", "(request ")

@@ -206,6 +206,7 @@ def test_outliving_tickets(driver, secure, kdc):
             driver(site, {KEYTAB: keytab}, kdc.environment),
             driver(site, env=kdc.log_in("hourly")),
         )
+        kdc.log_in("hourly")
         for pause_s in (4.1, 0):  # A connection stays good after its ticket has expired.
             assert with_cache.ListDatabases() == with_keytab.ListDatabases()
             time.sleep(pause_s)

@@ -98,10 +98,8 @@ class DlfCatalog:
 
     def delete_database(self, request: Json) -> Json:
         name = self._database(request["Name"])
-        tables = [key for key in self.tables if key[0] == name]
-        if tables and request.get("Cascade", "").lower() != "true":
-            raise DlfError("InvalidOperation", f"database {name} is not empty")
-        for key in tables:
+        # Whether DLF spares a database with tables unless told to cascade is unknown, so clients must not count on it.
+        for key in [key for key in self.tables if key[0] == name]:
             del self.tables[key], self.partitions[key]
         del self.databases[name]
         return {}

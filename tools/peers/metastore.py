@@ -96,7 +96,7 @@ def _template(version: str) -> Path:
 
     def install(folder: Path) -> None:
         types = hive_types()
-        with _Process(folder, version, *free_ports(1), {}) as server, server.client() as client:
+        with _Process(folder, version, free_ports(1)[0], {}) as server, server.client() as client:
             storage = types.StorageDescriptor([types.FieldSchema("a", "int")], serdeInfo=types.SerDeInfo())
             client.create_database(types.Database("d"))
             client.create_table(types.Table("t", "d", sd=storage, partitionKeys=[types.FieldSchema("p", "string")]))

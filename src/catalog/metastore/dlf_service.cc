@@ -73,6 +73,10 @@ class DlfService final : public Service {
   }
 
   Status DropDatabase(const std::string& name, bool cascade, bool /*delete_data*/) override {
+    if (!cascade) {  // Alibaba's client for Hive does not leave this to the service either.
+      ARROW_ASSIGN_OR_RAISE(const auto tables, ListTables(name));
+      if (!tables.empty()) return Status::Invalid("the database ", name, " in ", Describe(), " is not empty");
+    }
     return client_.Call({"DeleteDatabase", "DELETE", ""}, {{"Name", name}, {"Cascade", cascade}}).status();
   }
 

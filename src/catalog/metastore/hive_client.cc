@@ -155,6 +155,7 @@ Status HiveClient::Connect() {
 
 Result<ThriftStruct> HiveClient::Call(const std::string& method, const ThriftStruct& arguments) {
   size_t times_sent = 0;
+  resent_ = false;
   for (Backoff backoff(has_answered_ ? kRetryPatience : kFirstContactPatience, stop_);;) {
     Status status = Connect();
     const bool connected = status.ok();

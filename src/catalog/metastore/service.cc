@@ -55,8 +55,8 @@ bool CameFrom(const Table& stored, const Table& wanted) {
          std::ranges::includes(stored.parameters, wanted.parameters);
 }
 
-const PartitionValues& ValuesOf(const PartitionValues& values) { return values; }
-const PartitionValues& ValuesOf(const Partition& partition) { return partition.values; }
+PartitionValues ValuesOf(const PartitionValues& values) { return values; }
+PartitionValues ValuesOf(const Partition& partition) { return partition.values; }
 
 class ServiceMetastore final : public Metastore {
  public:
