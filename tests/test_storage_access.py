@@ -8,7 +8,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from tests.support.fronts import Front, Reply, forward, s3_error
+from tests.support.fronts import Front, Reply, forward, remote_exception, s3_error
 from tools.peers.s3 import BUCKET, KEY_ID, SECRET
 from tools.peers.server import free_ports, write_site_file
 
@@ -38,10 +38,6 @@ def refused(aglet, place, *wanted, env=None, **options):
     message = aglet.error(script(place, **options), env=env, timeout_s=15)
     assert all(text in message for text in wanted), message
     assert SECRET not in message and WRONG not in message and "delegation=" not in message
-
-
-def remote_exception(status, name, message=""):
-    return Reply(status, json.dumps({"RemoteException": {"exception": name, "message": message}}).encode())
 
 
 def nobody():

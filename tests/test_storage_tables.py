@@ -8,7 +8,7 @@ from email.utils import formatdate
 import pytest
 
 from tests.support.aglet import with_clause
-from tests.support.fronts import LOST, Reply, Request, forward, s3_error
+from tests.support.fronts import LOST, Request, forward, remote_exception, s3_error
 
 MOR = {"table.type": "MERGE_ON_READ", "compaction.async.enabled": False}
 COLUMNS = "(id INT PRIMARY KEY NOT ENFORCED, v INT, part STRING) PARTITIONED BY (part)"
@@ -91,7 +91,8 @@ def test_what_java_appends_to_an_uncommitted_log_of_ours_counts(aglet, store, hd
     place = store("hdfs", proxied=True)
     create = f"CREATE TABLE t {COLUMNS} {place.table(**MOR, **{'precombine.field': 'v'})};"
     aglet.sql(create + insert({2: 1, 4: 1}))
-    place.proxy.meddle = lambda request, send: Reply(400) if re.search(RECORD, written_path(request)) else send()
+    refusal = remote_exception(403, "AccessControlException")
+    place.proxy.meddle = lambda request, send: refusal if re.search(RECORD, written_path(request)) else send()
     aglet.error(create + insert({2: 2}))
     place.proxy.meddle = lambda request, send: send()
 

@@ -21,6 +21,9 @@
 namespace aglet {
 namespace {
 
+// The most that a listing gives and a deletion takes. Unasked, OSS lists a tenth of that.
+constexpr int kPageKeys = 1000;
+
 TimePoint ParseTime(std::string_view format, std::string_view text) {
   absl::Time time;
   absl::ParseTime(format, text, &time, nullptr);
@@ -86,7 +89,7 @@ class ObjectStorage final : public Storage {
       not_a_file = object.ok() ? Garbled() : object.status();
     }
     // This also tells what is wrong with the bucket or the key, which the answer to HEAD cannot.
-    ARROW_ASSIGN_OR_RAISE(const Page page, ListPage(PrefixOf(key), {{"max-keys", "1"}}, ""));
+    ARROW_ASSIGN_OR_RAISE(const Page page, ListPage(PrefixOf(key), {}, "", 1));
     if (page.entries.empty()) ARROW_RETURN_NOT_OK(not_a_file);
     entry.is_folder = true;
     return entry;
@@ -174,8 +177,10 @@ class ObjectStorage final : public Storage {
         .status();
   }
 
-  Result<Page> ListPage(const std::string& prefix, HttpFields query, const std::string& token) {
-    query.insert(query.end(), {{"list-type", "2"}, {"encoding-type", "url"}, {"prefix", prefix}});
+  Result<Page> ListPage(const std::string& prefix, HttpFields query, const std::string& token, int most = kPageKeys) {
+    query.insert(
+        query.end(),
+        {{"list-type", "2"}, {"encoding-type", "url"}, {"max-keys", std::to_string(most)}, {"prefix", prefix}});
     if (!token.empty()) query.emplace_back("continuation-token", token);
     ARROW_ASSIGN_OR_RAISE(HttpResponse response, client_->Call({.query = std::move(query)}));
     pugi::xml_document document;

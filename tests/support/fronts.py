@@ -1,6 +1,7 @@
 """HTTP servers on loopback that stand before the real stores: to watch them, to break them, or to pass for OSS."""
 
 import http.client
+import json
 import re
 import threading
 from contextlib import closing, suppress
@@ -121,6 +122,10 @@ class Proxy(Front):
         return reply
 
 
+def remote_exception(status, name, message=""):
+    return Reply(status, json.dumps({"RemoteException": {"exception": name, "message": message}}).encode())
+
+
 def s3_error(status, code, message=""):
     return Reply(status, f"<Error><Code>{code}</Code><Message>{message}</Message></Error>".encode())
 
@@ -172,9 +177,7 @@ class Oss(Front):
             self._forbidding_uploads.add(request.path)
         elif forbids and ("uploadId" not in query or request.path in self._forbidding_uploads):
             passed["if-none-match"] = "*"
-        target = request.target
-        if "list-type" in query and "max-keys" not in query:
-            target += "&max-keys=7"  # OSS's pages have 100 keys. With fewer still, small tests turn them.
+        target = request.target.replace("max-keys=1000", "max-keys=7")  # So that small tests turn pages.
         status, reply_headers, body = self._s3.request(request.method, f"/{bucket}{target}", request.body, passed)
         if status == 416:
             status, reply_headers, body = self._s3.request(request.method, f"/{bucket}{target}")
