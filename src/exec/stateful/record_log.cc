@@ -15,6 +15,12 @@ Numbers Header(const RecordLog::Record& record, size_t words) {
   return Numbers(words, record.removed + 2 * record.supersedes, record.key.size(), record.value.size());
 }
 
+size_t FlagsOffset(const char* start) {
+  const char* in = start;
+  ReadInteger(in);
+  return in - start;
+}
+
 size_t WrittenBytes(std::string_view header, const RecordLog::Record& record) {
   return header.size() + record.key.size() + record.value.size();
 }
@@ -63,7 +69,15 @@ bool RecordLog::Overwrite(Address address, const Record& record) {
   return true;
 }
 
-void RecordLog::Release(Address address, size_t bytes) { segments_[SegmentOf(address)].live -= bytes; }
+void RecordLog::Release(Address address, size_t bytes) {
+  Segment& segment = segments_[SegmentOf(address)];
+  segment.live -= bytes;
+  if (segment.bytes) {
+    segment.bytes[OffsetOf(address) + FlagsOffset(segment.bytes.get() + OffsetOf(address))] = kReleasedByte;
+  } else {
+    segment.hides_dead = true;
+  }
+}
 
 void RecordLog::List(size_t id, size_t offset, std::vector<std::pair<Address, Record>>& records) {
   const Segment& segment = segments_[id];
@@ -75,10 +89,13 @@ void RecordLog::List(size_t id, size_t offset, std::vector<std::pair<Address, Re
   }
   records.clear();
   while (offset < segment.used && file_.status().ok()) {
-    auto& [address, record] = records.emplace_back();
-    address = AddressOf(id, offset);
-    Parse(bytes + offset, record);
-    offset += record.bytes;
+    const char* start = bytes + offset;
+    if (start[FlagsOffset(start)] != kReleasedByte) {
+      auto& [address, record] = records.emplace_back();
+      address = AddressOf(id, offset);
+      Parse(start, record);
+    }
+    offset += BytesOf(start);
   }
 }
 

@@ -39,6 +39,7 @@ class RecordLog {
     size_t saved = 0;
     size_t live = 0;
     size_t records = 0;
+    bool hides_dead = false;  // whether List may give records that were released
     int64_t serial = 0;
   };
 
@@ -60,7 +61,8 @@ class RecordLog {
   void Release(Address address, size_t bytes);
   bool IsSaved(Address address) const { return OffsetOf(address) < segments_[SegmentOf(address)].saved; }
 
-  // A segment's records from an offset on, live or not. They are valid until the next List, or Free.
+  // A segment's records from an offset on, but for those that were released while in memory.
+  // They are valid until the next List, or Free.
   void List(size_t segment, size_t offset, std::vector<std::pair<Address, Record>>& records);
   void MarkSaved(size_t segment) { segments_[segment].saved = segments_[segment].used; }
   void Spill(size_t segment);
@@ -75,6 +77,7 @@ class RecordLog {
 
  private:
   static constexpr size_t kWordBytes = 4;
+  static constexpr char kReleasedByte = kZeroByte + 4;  // in place of the flags
 
   static size_t BytesOf(const char* start) { return ReadInteger(start) * kWordBytes; }
 

@@ -132,7 +132,7 @@ void StateStore::ListLive(size_t id, size_t offset) {
   const RecordLog::Segment& segment = log_.segments()[id];
   if (segment.live == 0) return listed_.clear();
   log_.List(id, offset, listed_);
-  if (segment.live == segment.used) return;
+  if (!segment.hides_dead) return;
   constexpr size_t kAhead = 16;
   size_t kept = 0;
   for (size_t i = 0; i < listed_.size(); ++i) {
