@@ -18,12 +18,14 @@ SETTING = re.compile(r"SET '(.*)' = '(.*)'")
 
 
 def ask(flink: Flink, case: Case) -> list[str]:
-    settings = dict(match.groups() for match in map(SETTING.match, case.before) if match)
+    settings = {match[1]: match[2] for match in map(SETTING.match, case.before) if match}
     created = [statement for statement in case.before if not SETTING.match(statement)]
     try:
         described = flink.sql(*created, f"CREATE VIEW q AS {case.query}", "DESCRIBE q", settings=settings)
         changes = flink.changes(*created, case.query, settings=settings)
     except PeerError as error:
+        if not flink.running:
+            raise
         cause = str(error).split("\nin {")[0].rsplit("Caused by: ", 1)[-1].splitlines()[0]
         return ["--! " + cause.split(": ", 1)[-1][:110].strip()]
     rows: list[Row] = []

@@ -36,7 +36,7 @@ public class FlinkServer {
     for (String line; (line = requests.readLine()) != null; ) {
       try {
         replies.println(json.writeValueAsString(Map.of("rows", answer(json.readTree(line), defaults))));
-      } catch (Exception | LinkageError error) {
+      } catch (Exception | LinkageError | AssertionError error) {
         error.printStackTrace();
         replies.println(json.writeValueAsString(Map.of("error", causes(error))));
       }
