@@ -9,6 +9,8 @@
 #include <cmath>
 #include <string_view>
 
+#include "base/calendar.h"
+
 namespace aglet {
 namespace {
 
@@ -18,6 +20,10 @@ void AppendInteger(int64_t value, std::string& out) {
 }
 
 void AppendPadded(int64_t value, size_t width, std::string& out) {
+  if (width == 2 && value < 100) {
+    (out += static_cast<char>('0' + value / 10)) += static_cast<char>('0' + value % 10);
+    return;
+  }
   const fmt::format_int text(value);
   if (text.size() < width) out.append(width - text.size(), '0');
   out.append(text.data(), text.size());
@@ -59,20 +65,21 @@ void AppendDecimal(arrow::Decimal128 value, size_t scale, std::string& out) {
   out.insert(out.size() - scale, 1, '.');
 }
 
-void AppendDate(absl::CivilDay day, std::string& out) {
-  if (day.year() < 0) out += '-';
-  AppendPadded(std::abs(day.year()), 4, out);
-  AppendPadded(day.month(), 2, out += '-');
-  AppendPadded(day.day(), 2, out += '-');
+void AppendDate(int64_t days, std::string& out) {
+  const Date date = DateOf(days);
+  if (date.year < 0) out += '-';
+  AppendPadded(std::abs(date.year), 4, out);
+  AppendPadded(date.month, 2, out += '-');
+  AppendPadded(date.day, 2, out += '-');
 }
 
 // Java shows as many groups of three digits as it takes, and leaves out seconds that are zero, except in an instant.
-void AppendTime(absl::CivilSecond time, int32_t nanos, const SqlType& type, TextStyle style, std::string& out) {
+void AppendTime(int64_t second_of_day, int32_t nanos, const SqlType& type, TextStyle style, std::string& out) {
   const bool java = style == TextStyle::kPrint;
-  AppendPadded(time.hour(), 2, out);
-  AppendPadded(time.minute(), 2, out += ':');
-  if (java && time.second() == 0 && nanos == 0 && type.kind != TypeKind::kTimestampLtz) return;
-  AppendPadded(time.second(), 2, out += ':');
+  AppendPadded(second_of_day / 3600, 2, out);
+  AppendPadded(second_of_day / 60 % 60, 2, out += ':');
+  if (java && second_of_day % 60 == 0 && nanos == 0 && type.kind != TypeKind::kTimestampLtz) return;
+  AppendPadded(second_of_day % 60, 2, out += ':');
   const int needed = nanos == 0 ? 0 : nanos % 1'000'000 == 0 ? 3 : nanos % 1'000 == 0 ? 6 : 9;
   const int digits = java ? needed : type.precision;
   if (digits == 0) return;
@@ -84,11 +91,10 @@ void AppendTimestamp(int64_t ticks, const SqlType& type, const TextFormat& forma
   const Moment moment = ToMoment(ticks, type);
   const bool java = format.style == TextStyle::kPrint;
   const bool instant = type.kind == TypeKind::kTimestampLtz;
-  const absl::CivilSecond time = instant && !java
-                                     ? absl::ToCivilSecond(absl::FromUnixSeconds(moment.seconds), format.time_zone)
-                                     : absl::CivilSecond(1970) + moment.seconds;
-  AppendDate(absl::CivilDay(time), out);
-  AppendTime(time, moment.nanos, type, format.style, out += java ? 'T' : ' ');
+  const int64_t local =
+      moment.seconds + (instant && !java ? format.time_zone.At(absl::FromUnixSeconds(moment.seconds)).offset : 0);
+  AppendDate(FloorDivide(local, kSecondsPerDay), out);
+  AppendTime(FloorModulo(local, kSecondsPerDay), moment.nanos, type, format.style, out += java ? 'T' : ' ');
   if (instant && java) out += 'Z';
 }
 
@@ -165,10 +171,10 @@ void AppendValueText(const arrow::Array& array, int64_t row, const SqlType& type
     case TypeKind::kBinary:
     case TypeKind::kVarbinary:
       return AppendBytes(static_cast<const arrow::BinaryArray&>(array).GetView(row), format.style, out);
-    case TypeKind::kDate: return AppendDate(absl::CivilDay(1970) + data.GetValues<int32_t>(1)[row], out);
+    case TypeKind::kDate: return AppendDate(data.GetValues<int32_t>(1)[row], out);
     case TypeKind::kTime: {
       const Moment moment = ToMoment(data.GetValues<int32_t>(1)[row], {TypeKind::kTimestamp, 3});
-      return AppendTime(absl::CivilSecond(1970) + moment.seconds, moment.nanos, type, format.style, out);
+      return AppendTime(FloorModulo(moment.seconds, kSecondsPerDay), moment.nanos, type, format.style, out);
     }
     case TypeKind::kTimestamp:
     case TypeKind::kTimestampLtz: return AppendTimestamp(data.GetValues<int64_t>(1)[row], type, format, out);
@@ -189,10 +195,13 @@ int64_t TicksPerSecond(const SqlType& timestamp_type) {
 }
 
 Moment ToMoment(int64_t ticks, const SqlType& timestamp_type) {
-  const int64_t per_second = TicksPerSecond(timestamp_type);
-  const int64_t rest = ticks % per_second;
-  return {ticks / per_second - (rest < 0 ? 1 : 0),
-          static_cast<int32_t>((rest < 0 ? rest + per_second : rest) * (1'000'000'000 / per_second))};
+  const auto split = [&](int64_t per_second) {
+    return Moment{FloorDivide(ticks, per_second),
+                  static_cast<int32_t>(FloorModulo(ticks, per_second) * (1'000'000'000 / per_second))};
+  };
+  // Dividing by a constant is many times as quick.
+  if (timestamp_type.precision <= 3 || timestamp_type.kind == TypeKind::kTime) return split(1'000);
+  return timestamp_type.precision <= 6 ? split(1'000'000) : split(1'000'000'000);
 }
 
 }  // namespace aglet

@@ -11,9 +11,15 @@
 
 namespace aglet::sql {
 
+struct Call;
+struct Vector;
+
 Result<Value> CastValue(Value value, const SqlType& from, const SqlType& to, const absl::TimeZone& zone);
 
 Result<std::shared_ptr<arrow::Array>> CastArray(const std::shared_ptr<arrow::Array>& array, const SqlType& from,
                                                 const SqlType& to, const absl::TimeZone& zone);
+
+// The call's first argument as the call's type.
+Result<Vector> CastVector(const Call& call, const SqlType& from);
 
 }  // namespace aglet::sql

@@ -2,12 +2,9 @@
 
 #include <algorithm>
 
-namespace aglet::sql {
+#include "sql/functions/function.h"
 
-struct Function {
-  std::string_view name;
-  bool deterministic = true;
-};
+namespace aglet::sql {
 
 bool SameExpression(const Expression& left, const Expression& right) {
   return left.kind == right.kind && left.column == right.column && left.function == right.function &&
@@ -16,11 +13,11 @@ bool SameExpression(const Expression& left, const Expression& right) {
 }
 
 bool IsDeterministic(const Expression& expression) {
-  if (expression.kind == Expression::Kind::kCall && !expression.function->deterministic) return false;
+  if (expression.kind == Expression::Kind::kCall && expression.function->timing >= Timing::kQueryClock) return false;
   return std::ranges::all_of(expression.operands, IsDeterministic);
 }
 
-std::string_view CalledName(const Expression& call) { return call.function->name; }
+std::string_view CalledName(const Expression& call) { return call.function->name(); }
 
 bool IsProcessingTime(const Expression& expression) {
   return expression.kind == Expression::Kind::kCall && CalledName(expression) == "PROCTIME";

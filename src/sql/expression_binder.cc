@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "sql/cast.h"
 #include "sql/literal.h"
 #include "sql/predicates.h"
 #include "sql/type_rules.h"
@@ -98,8 +99,26 @@ class Binder {
 
   Result<Expression> BindCast(const ast::Expression& cast) {
     ARROW_ASSIGN_OR_RAISE(Expression operand, Bind(cast.operands[0]));
-    if (cast.text != "CAST") return script_.Unsupported(cast.span, cast.text);
-    return At(cast.span, Convert(std::move(operand), *cast.type, settings_));
+    const bool legacy = settings_.legacy_cast && cast.text == "CAST";
+    if (cast.text == "TRY_CAST" || legacy) return At(cast.span, TryCast(std::move(operand), *cast.type, legacy));
+    if (operand.kind != Expression::Kind::kConstant || !CanCast(operand.type, *cast.type)) {
+      return At(cast.span, Convert(std::move(operand), *cast.type, settings_));
+    }
+    // Here, unlike in an implicit cast, a decimal that does not fit is NULL.
+    Result<Value> value = CastValue(std::move(operand.value), operand.type, *cast.type, settings_.zone);
+    if (!value.ok()) return script_.Locate(cast.span, value.status());
+    const bool nullable = operand.type.nullable || value->is_null();
+    return Constant(Nullable(*cast.type, nullable), *std::move(value));
+  }
+
+  // The legacy cast neither cuts nor pads, and spells booleans in small letters.
+  Result<Expression> TryCast(Expression operand, SqlType type, bool legacy) const {
+    const bool truth = operand.type.kind == TypeKind::kBoolean;
+    if (legacy && (IsText(type) || IsBytes(type)))
+      type = {IsText(type) ? TypeKind::kVarchar : TypeKind::kVarbinary, SqlType::kUnlimited};
+    ARROW_ASSIGN_OR_RAISE(Expression cast,
+                          MakeCall("TRY_CAST", Operands(std::move(operand), Constant(type, {})), settings_));
+    return legacy && truth && IsText(type) ? MakeCall("LOWER", Operands(std::move(cast)), settings_) : std::move(cast);
   }
 
   const Script& script_;

@@ -20,6 +20,7 @@ struct ExpressionSettings {
   absl::TimeZone zone;
   std::optional<TimePoint> query_start;  // in batch mode, where NOW() and its like are this constant
   bool legacy_cast = false;              // table.exec.legacy-cast-behaviour
+  std::string database = "default_database";
 };
 
 inline Expression ColumnAt(int index, SqlType type) {

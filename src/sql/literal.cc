@@ -1,5 +1,6 @@
 #include "sql/literal.h"
 
+#include <absl/strings/ascii.h>
 #include <absl/strings/escaping.h>
 #include <absl/strings/numbers.h>
 #include <absl/strings/strip.h>
@@ -7,9 +8,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "sql/cast.h"
 #include "sql/unicode.h"
 #include "sql/value_parser.h"
+#include "sql/wall_clock.h"
 
 namespace aglet::sql {
 namespace {
@@ -17,7 +18,7 @@ namespace {
 using Kind = ast::Expression::Kind;
 
 Result<Expression> BindNumber(const std::string& text) {
-  if (int64_t integer = 0; absl::SimpleAtoi(text, &integer)) {
+  if (int64_t integer = 0; absl::SimpleAtoi(absl::StripSuffix(text, "."), &integer)) {
     return Constant({integer == static_cast<int32_t>(integer) ? TypeKind::kInt : TypeKind::kBigInt}, {integer});
   }
   if (text.find_first_of("eE") != std::string::npos) {
@@ -29,16 +30,19 @@ Result<Expression> BindNumber(const std::string& text) {
   const DecimalText number = *ParseDecimal(text);
   const auto precision = std::max<int64_t>({static_cast<int64_t>(number.digits.size()), number.scale, 1});
   if (precision > 38) return Status::Invalid("this number has more than the 38 digits that a DECIMAL holds");
-  const SqlType type{TypeKind::kDecimal, static_cast<int32_t>(precision), static_cast<int32_t>(number.scale)};
-  return Constant(type, {*number.ToDecimal(type.precision, type.scale)});
+  // Zeros at the start count, as long as there is room for them.
+  const int64_t written = std::min<int64_t>(std::ranges::count_if(text, absl::ascii_isdigit), kMaxDecimalDigits);
+  const SqlType type{TypeKind::kDecimal, static_cast<int32_t>(written), static_cast<int32_t>(number.scale)};
+  const Int128 digits = *number.ToDecimal(type.precision, type.scale);
+  return Constant(type, {arrow::Decimal128(static_cast<int64_t>(digits >> 64), static_cast<uint64_t>(digits))});
 }
 
 Result<Expression> BindTemporal(TypeKind kind, const std::string& text, std::string_view pattern) {
   const auto parsed = kind == TypeKind::kTime ? ParseTime(text) : ParseTimestamp(text);
   if (!parsed || (kind == TypeKind::kDate && parsed->has_time)) return Status::Invalid("this is not a valid ", pattern);
   const SqlType type{kind, parsed->fraction_digits};
-  ARROW_ASSIGN_OR_RAISE(Value value, CastValue({text}, {TypeKind::kVarchar}, type, absl::UTCTimeZone()));
-  return Constant(type, std::move(value));
+  ARROW_ASSIGN_OR_RAISE(const int64_t value, WallClock(type, absl::UTCTimeZone()).Write(parsed->moment));
+  return Constant(type, {value});
 }
 
 struct IntervalField {

@@ -60,7 +60,33 @@ std::optional<Expression> ExactlyAs(const Expression& constant, const SqlType& t
   return Constant(Nullable(type, constant.type.nullable), *narrowed);
 }
 
+// Flink reads text as a number in IN and in every comparison but = and <>.
+Status ReadAsNumber(Expression& text, const SqlType& other, const ExpressionSettings& settings) {
+  if (!IsText(text.type) || !IsNumber(other)) return Status::OK();
+  return Convert(std::move(text), *CommonType(other, {TypeKind::kBigInt}), settings).Value(&text);
+}
+
+Result<Expression> Compare(Kind kind, Expression left, Expression right, const ExpressionSettings& settings);
+
+// Field by field, so that a NULL field makes the answer unknown.
+Result<Expression> CompareRows(Kind kind, const Expression& left, const Expression& right,
+                               const ExpressionSettings& settings) {
+  const int64_t width = std::ssize(left.type.children);
+  ARROW_RETURN_NOT_OK(CheckRepeatable(left, width) & CheckRepeatable(right, width));
+  std::vector<Expression> tests;
+  for (int64_t i = 0; i < width; ++i) {
+    ARROW_ASSIGN_OR_RAISE(Expression first, MakeField(left, left.type.children[i].name, settings));
+    ARROW_ASSIGN_OR_RAISE(Expression second, MakeField(right, right.type.children[i].name, settings));
+    ARROW_ASSIGN_OR_RAISE(tests.emplace_back(), Compare(kind, std::move(first), std::move(second), settings));
+  }
+  return width == 1 ? std::move(tests[0]) : Predicate(kind == Kind::kEqual ? Kind::kAnd : Kind::kOr, std::move(tests));
+}
+
 Result<Expression> Compare(Kind kind, Expression left, Expression right, const ExpressionSettings& settings) {
+  if (kind != Kind::kEqual && kind != Kind::kNotEqual) {
+    ARROW_RETURN_NOT_OK(ReadAsNumber(left, right.type, settings));
+    ARROW_RETURN_NOT_OK(ReadAsNumber(right, left.type, settings));
+  }
   if (IsConstant(left) && !IsConstant(right)) {
     return Compare(std::ranges::find(kComparisons, kind, &Comparison::kind)->mirrored, std::move(right),
                    std::move(left), settings);
@@ -70,8 +96,11 @@ Result<Expression> Compare(Kind kind, Expression left, Expression right, const E
     return Status::Invalid(left.type.ToString(), " cannot be compared with ", right.type.ToString(),
                            "; CAST one of them");
   }
-  if (IsNested(*common))
-    return Status::NotImplemented("comparing values of ", common->ToString(), " is not supported yet");
+  if (IsNested(*common) && kind != Kind::kEqual && kind != Kind::kNotEqual) {
+    return Status::Invalid("values of ", common->ToString(), " have no order");
+  }
+  if (left.type.kind == TypeKind::kRow && right.type.kind == TypeKind::kRow)
+    return CompareRows(kind, left, right, settings);
   if (common->kind == TypeKind::kNull) common->kind = TypeKind::kBoolean;
   // Text and bytes are compared as they are, whatever their declared lengths.
   const bool alike = (IsText(left.type) && IsText(right.type)) || (IsBytes(left.type) && IsBytes(right.type));
@@ -88,12 +117,14 @@ Result<Expression> Compare(Kind kind, Expression left, Expression right, const E
 
 // x IN (a, b) is x = a OR x = b. The constants of x's own type are gathered into one lookup.
 Result<Expression> MakeIn(std::vector<Expression> operands, const ExpressionSettings& settings) {
+  ARROW_RETURN_NOT_OK(ReadAsNumber(operands[0], operands[1].type, settings));
   const Expression& subject = operands[0];
   // Stands for the subject until it is known that a comparison needs its own copy.
   const Expression proxy = IsConstant(subject) ? subject : ColumnAt(0, subject.type);
   std::vector<Expression> lookup = {subject};
   std::vector<Expression> alternatives;
   for (size_t i = 1; i < operands.size(); ++i) {
+    ARROW_RETURN_NOT_OK(ReadAsNumber(operands[i], subject.type, settings));
     if (!IsConstant(subject) && IsConstant(operands[i]) && !operands[i].value.is_null() && !IsNested(subject.type)) {
       ARROW_ASSIGN_OR_RAISE(Expression equal, Compare(Kind::kEqual, proxy, operands[i], settings));
       if (equal.operands[0].kind == Kind::kColumn) {

@@ -2,6 +2,7 @@
 #include <utility>
 
 #include "sql/expression_parser.h"
+#include "sql/type_rules.h"
 
 namespace aglet::sql {
 namespace {
@@ -59,10 +60,6 @@ std::string ParseIntervalUnit(TokenReader& reader) {
   }
   reader.FailExpecting("a unit such as DAY or SECOND", kIntervalUnits);
   return {};
-}
-
-SqlType MultisetOf(SqlType element) {
-  return {.kind = TypeKind::kMultiset, .children = {{"key", std::move(element)}, {"value", {TypeKind::kInt}}}};
 }
 
 SqlType ParseScalarType(TokenReader& reader) {

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
+#include "sql/decimal.h"
+
 namespace aglet::sql {
 namespace {
-
-constexpr int kMaxDecimalDigits = 38;
 
 bool ChildrenAgree(const SqlType& from, const SqlType& to, bool (*rule)(const SqlType&, const SqlType&)) {
   return from.kind == to.kind && std::ranges::equal(from.children, to.children, rule, &Column::type, &Column::type);
@@ -41,7 +41,38 @@ std::optional<SqlType> CommonNested(const SqlType& left, const SqlType& right) {
   return common;
 }
 
+std::optional<SqlType> CommonValues(const SqlType& left, const SqlType& right) {
+  if (left.kind == TypeKind::kNull) return right;
+  if (right.kind == TypeKind::kNull) return left;
+  if (IsNumber(left) && IsNumber(right)) return CommonNumber(left, right);
+  if (IsNested(left)) return CommonNested(left, right);
+  const int32_t precision = std::max(left.precision, right.precision);
+  if (left.kind == right.kind && left.precision == right.precision) return SqlType{left.kind, precision};
+  if (IsText(left) && IsText(right)) return SqlType{TypeKind::kVarchar, precision};
+  if (IsBytes(left) && IsBytes(right)) return SqlType{TypeKind::kVarbinary, precision};
+  const bool times = left.kind == TypeKind::kTime || right.kind == TypeKind::kTime;
+  if (IsTemporal(left) && IsTemporal(right) && (left.kind == right.kind || !times)) {
+    return SqlType{std::max(left.kind, right.kind), precision};
+  }
+  return std::nullopt;
+}
+
 }  // namespace
+
+SqlType DecimalOf(const SqlType& type) {
+  return {TypeKind::kDecimal, WholeDigits(type) + type.scale, type.scale, type.nullable};
+}
+
+int64_t Wrap(int64_t value, TypeKind kind) {
+  switch (kind) {
+    case TypeKind::kTinyInt: return static_cast<int8_t>(value);
+    case TypeKind::kSmallInt: return static_cast<int16_t>(value);
+    case TypeKind::kInt:
+    case TypeKind::kDate:
+    case TypeKind::kMonths: return static_cast<int32_t>(value);
+    default: return value;
+  }
+}
 
 bool CanAssign(const SqlType& from, const SqlType& to) {
   if (from.kind == TypeKind::kNull) return true;
@@ -64,11 +95,15 @@ bool CanAssign(const SqlType& from, const SqlType& to) {
 bool CanCast(const SqlType& from, const SqlType& to) {
   if (CanAssign(from, to) || IsText(to)) return true;
   if (IsNested(to)) return ChildrenAgree(from, to, CanCast);
-  if (IsText(from)) return true;
+  if (IsText(from)) return !IsInterval(to);
   if (IsNumber(to)) return IsNumber(from) || from.kind == TypeKind::kBoolean;
-  if (to.kind == TypeKind::kBoolean) return IsInteger(from);
+  if (to.kind == TypeKind::kBoolean) return IsNumber(from);
   if (IsBytes(to)) return IsBytes(from);
   return IsTemporal(from) && IsTemporal(to) && (IsTimestamp(from) || IsTimestamp(to));
+}
+
+Status CheckCast(const SqlType& from, const SqlType& to) {
+  return CanCast(from, to) ? Status::OK() : Status::Invalid(from.ToString(), " cannot be cast to ", to.ToString());
 }
 
 bool Widens(const SqlType& from, const SqlType& to) {
@@ -89,19 +124,9 @@ bool Widens(const SqlType& from, const SqlType& to) {
 }
 
 std::optional<SqlType> CommonType(const SqlType& left, const SqlType& right) {
-  if (left.kind == TypeKind::kNull) return right;
-  if (right.kind == TypeKind::kNull) return left;
-  if (IsNumber(left) && IsNumber(right)) return CommonNumber(left, right);
-  if (IsNested(left)) return CommonNested(left, right);
-  const int32_t precision = std::max(left.precision, right.precision);
-  if (left.kind == right.kind && left.precision == right.precision) return SqlType{left.kind, precision};
-  if (IsText(left) && IsText(right)) return SqlType{TypeKind::kVarchar, precision};
-  if (IsBytes(left) && IsBytes(right)) return SqlType{TypeKind::kVarbinary, precision};
-  const bool times = left.kind == TypeKind::kTime || right.kind == TypeKind::kTime;
-  if (IsTemporal(left) && IsTemporal(right) && (left.kind == right.kind || !times)) {
-    return SqlType{std::max(left.kind, right.kind), precision};
-  }
-  return std::nullopt;
+  std::optional<SqlType> common = CommonValues(left, right);
+  if (common) common->nullable = left.nullable || right.nullable;
+  return common;
 }
 
 }  // namespace aglet::sql

@@ -3,6 +3,7 @@
 
 #include <optional>
 
+#include "base/result.h"
 #include "base/types.h"
 
 namespace aglet::sql {
@@ -27,10 +28,27 @@ inline SqlType Nullable(SqlType type, bool nullable = true) {
   return type;
 }
 
+inline SqlType ArrayOf(SqlType element) {
+  return {.kind = TypeKind::kArray, .children = {{"element", std::move(element)}}};
+}
+inline SqlType MapOf(SqlType key, SqlType value) {
+  return {.kind = TypeKind::kMap, .children = {{"key", std::move(key)}, {"value", std::move(value)}}};
+}
+inline SqlType MultisetOf(SqlType element) {
+  return {.kind = TypeKind::kMultiset, .children = {{"key", std::move(element)}, {"value", {TypeKind::kInt}}}};
+}
+
+// The DECIMAL that holds an integer or a decimal.
+SqlType DecimalOf(const SqlType& type);
+
+// An integer narrowed as Java does it.
+int64_t Wrap(int64_t value, TypeKind kind);
+
 // Whether INSERT converts `from` to `to` without being asked.
 bool CanAssign(const SqlType& from, const SqlType& to);
 // Whether CAST does.
 bool CanCast(const SqlType& from, const SqlType& to);
+Status CheckCast(const SqlType& from, const SqlType& to);
 // Whether every value of `from` is kept as it is in `to`, so that different values stay different.
 bool Widens(const SqlType& from, const SqlType& to);
 

@@ -5,13 +5,48 @@
 #include <absl/strings/strip.h>
 
 #include <algorithm>
+#include <charconv>
+#include <cmath>
+
+#include "base/calendar.h"
 
 namespace aglet::sql {
 namespace {
 
 // After `separator`, a number no greater than `max`.
 bool TakeField(std::string_view& text, std::string_view separator, int max, int& field) {
-  return absl::ConsumePrefix(&text, separator) && absl::SimpleAtoi(TakeDigits(text), &field) && field <= max;
+  if (!absl::ConsumePrefix(&text, separator) || text.empty() || !absl::ascii_isdigit(text[0])) return false;
+  for (field = 0; !text.empty() && absl::ascii_isdigit(text[0]) && field <= max; text.remove_prefix(1))
+    field = field * 10 + (text[0] - '0');
+  return field <= max;
+}
+
+struct Fields {
+  Date date;
+  int hour = 0;
+  int minute = 0;
+  int second = 0;
+  int32_t nanos = 0;
+
+  Moment ToMoment() const { return {DaysOf(date) * kSecondsPerDay + hour * 3600L + minute * 60L + second, nanos}; }
+};
+
+// "yyyy-M-d[ H:m:s[.fraction]]"
+std::optional<Fields> ReadFields(std::string_view text) {
+  int year = 0;
+  int month = 0;
+  int day = 0;
+  if (text.find('-') != 4 || !TakeField(text, "", 9999, year) || !TakeField(text, "-", 12, month) ||
+      !TakeField(text, "-", 31, day) || month == 0 || day == 0) {
+    return std::nullopt;
+  }
+  Fields fields{{year, month, day}};
+  if (text.empty()) return fields;
+  if (!TakeField(text, " ", 99, fields.hour) || !TakeField(text, ":", 99, fields.minute) ||
+      !TakeField(text, ":", 99, fields.second))
+    return std::nullopt;
+  if (text.size() <= 10 && absl::ConsumePrefix(&text, ".")) fields.nanos = TakeFraction(text);
+  return text.empty() ? std::optional(fields) : std::nullopt;
 }
 
 }  // namespace
@@ -29,16 +64,42 @@ int32_t TakeFraction(std::string_view& text) {
   return nanos;
 }
 
-std::optional<arrow::Decimal128> DecimalText::ToDecimal(int precision, int to_scale) const {
+MaybeDecimal DecimalText::ToDecimal(int precision, int to_scale) const {
   const auto size = static_cast<int64_t>(digits.size());
   const int64_t kept = digits.empty() ? 0 : size - scale + to_scale;
   if (kept > precision) return std::nullopt;
-  arrow::Decimal128 value;
+  Int128 value = 0;
   for (int64_t i = 0; i < kept; ++i) value = value * 10 + (i < size ? digits[i] - '0' : 0);
   if (kept >= 0 && kept < size && digits[kept] >= '5') value += 1;
-  if (!value.FitsInPrecision(precision)) return std::nullopt;
-  if (negative) value.Negate();
-  return value;
+  return IfFits(negative ? -value : value, precision);
+}
+
+std::optional<int64_t> ParseWholePart(std::string_view text) {
+  const bool negative = absl::ConsumePrefix(&text, "-");
+  if (!negative) absl::ConsumePrefix(&text, "+");
+  if (text.empty()) return std::nullopt;
+  int64_t value = 0;
+  for (const char digit : TakeDigits(text)) {
+    if (__builtin_mul_overflow(value, 10, &value) ||
+        __builtin_add_overflow(value, negative ? '0' - digit : digit - '0', &value))
+      return std::nullopt;
+  }
+  if (absl::ConsumePrefix(&text, ".")) TakeDigits(text);
+  return text.empty() ? std::optional(value) : std::nullopt;
+}
+
+std::optional<double> ParseReal(std::string_view text) {
+  text = absl::StripAsciiWhitespace(text);
+  const double sign = !absl::ConsumePrefix(&text, "+") && absl::ConsumePrefix(&text, "-") ? -1 : 1;
+  if (text == "NaN") return NAN;
+  if (text == "Infinity") return sign * INFINITY;
+  if (text.empty() || (!absl::ascii_isdigit(text[0]) && text[0] != '.')) return std::nullopt;
+  if (std::string_view("dDfF").find(text.back()) != std::string_view::npos) text.remove_suffix(1);
+  double value = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
+  if (end != text.end()) return std::nullopt;
+  if (error != std::errc()) value = text.find('-') == std::string_view::npos ? INFINITY : 0;
+  return sign * value;
 }
 
 std::optional<DecimalText> ParseDecimal(std::string_view text) {
@@ -79,12 +140,47 @@ std::optional<TemporalText> ParseTimestamp(std::string_view text) {
   int day = 0;
   if (!TakeField(text, "", 9999, year) || !TakeField(text, "-", 12, month) || !TakeField(text, "-", 31, day))
     return std::nullopt;
-  const absl::CivilSecond midnight(year, month, day);
-  if (midnight.month() != month || midnight.day() != day) return std::nullopt;
+  if (month == 0 || day == 0 || day > DaysInMonth(year, month)) return std::nullopt;
   std::optional<TemporalText> time = TemporalText{};
   if (!text.empty()) time = text[0] == ' ' || text[0] == 'T' ? ParseTime(text.substr(1)) : std::nullopt;
-  if (time) time->moment.seconds += midnight - absl::CivilSecond(1970);
+  if (time) time->moment.seconds += DaysOf({year, month, day}) * kSecondsPerDay;
   return time;
+}
+
+std::optional<Moment> ReadDate(std::string_view text) {
+  if (!text.starts_with(' ')) text = text.substr(0, text.find(' '));
+  text = absl::StripAsciiWhitespace(text);
+  int year = 0;
+  int month = 1;
+  int day = 1;
+  if (!TakeField(text, "", 9999, year) || (!text.empty() && !TakeField(text, "-", 12, month)) ||
+      (!text.empty() && !TakeField(text, "-", 31, day)))
+    return std::nullopt;
+  if (!text.empty() || month == 0 || day == 0 || (day > 28 && day > DaysInMonth(year, month))) return std::nullopt;
+  return Moment{DaysOf({year, month, day}) * kSecondsPerDay};
+}
+
+std::optional<Moment> ReadTime(std::string_view text) {
+  text = absl::StripAsciiWhitespace(text);
+  if (int hour = 0; text.find(':') == std::string_view::npos) {
+    return TakeField(text, "", 23, hour) && text.empty() ? std::optional(Moment{hour * 3600L}) : std::nullopt;
+  }
+  const std::optional<TemporalText> time = ParseTime(text);
+  return time ? std::optional(time->moment) : std::nullopt;
+}
+
+std::optional<Moment> ReadTimestamp(std::string_view text) {
+  std::optional<Fields> fields = ReadFields(text);
+  if (!fields || fields->date.year == 0 || fields->minute > 59 || fields->second > 59) return std::nullopt;
+  if (fields->hour > (fields->minute + fields->second + fields->nanos == 0 ? 24 : 23)) return std::nullopt;
+  Date& date = fields->date;
+  if (date.day > 28) date.day = std::min(date.day, DaysInMonth(date.year, date.month));
+  return fields->ToMoment();
+}
+
+std::optional<Moment> ReadJdbcTimestamp(std::string_view text) {
+  const std::optional<Fields> fields = ReadFields(absl::StripAsciiWhitespace(text));
+  return fields ? std::optional(fields->ToMoment()) : std::nullopt;
 }
 
 }  // namespace aglet::sql

@@ -1,13 +1,12 @@
 // Numbers and times read from text, for literals and for casts alike.
 #pragma once
 
-#include <arrow/util/decimal.h>
-
 #include <optional>
 #include <string>
 #include <string_view>
 
 #include "base/value_text.h"
+#include "sql/decimal.h"
 
 namespace aglet::sql {
 
@@ -22,11 +21,16 @@ struct DecimalText {
   int64_t scale = 0;
 
   // Rounded half up; none if it does not fit.
-  std::optional<arrow::Decimal128> ToDecimal(int precision, int to_scale) const;
+  MaybeDecimal ToDecimal(int precision, int to_scale) const;
 };
 
 // "-12.50", ".5", "1e3"
 std::optional<DecimalText> ParseDecimal(std::string_view text);
+
+// "12", "-1.9": what stands before the point.
+std::optional<int64_t> ParseWholePart(std::string_view text);
+// As Java does: " 1.5e3 ", "2d", "NaN", "-Infinity".
+std::optional<double> ParseReal(std::string_view text);
 
 // A wall-clock time, counted as if it were UTC.
 struct TemporalText {
@@ -39,5 +43,13 @@ struct TemporalText {
 std::optional<TemporalText> ParseTime(std::string_view text);
 // "2021-03-04", which a time may follow.
 std::optional<TemporalText> ParseTimestamp(std::string_view text);
+
+// These read text as Flink's casts do, which is not as it reads literals. A date may lack its day and month, and what
+// follows a space is ignored. A timestamp's day is brought back to the end of a shorter month.
+std::optional<Moment> ReadDate(std::string_view text);
+std::optional<Moment> ReadTime(std::string_view text);
+std::optional<Moment> ReadTimestamp(std::string_view text);
+// As JDBC does, for which a field that is too large runs over into the next.
+std::optional<Moment> ReadJdbcTimestamp(std::string_view text);
 
 }  // namespace aglet::sql

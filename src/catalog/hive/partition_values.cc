@@ -11,7 +11,7 @@
 #include <algorithm>
 #include <set>
 
-#include "hudi/format/date_pattern.h"
+#include "base/date_pattern.h"
 #include "hudi/format/partition_field.h"
 
 namespace aglet::hive {
@@ -87,7 +87,7 @@ std::string PartitionNaming::TimeValue(const SqlType& type, const std::string& t
   std::vector<std::string> patterns = {TimestampSettings(table_, type)["hoodie.keygen.timebased.output.dateformat"]};
   patterns.insert(patterns.end(), std::begin(kUsualPatterns), std::end(kUsualPatterns));
   for (const std::string& letters : patterns) {
-    const Result<hudi::DatePattern> pattern = hudi::DatePattern::Make(letters);
+    const Result<DatePattern> pattern = DatePattern::Make(letters);
     const auto period = pattern.ok() ? pattern->Parse(text, absl::UTCTimeZone()) : std::nullopt;
     if (period && pattern->Format(period->first_millis, absl::UTCTimeZone()) == text) {
       return spell(absl::FromUnixMillis(period->first_millis));

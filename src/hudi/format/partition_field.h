@@ -11,9 +11,9 @@
 #include <string_view>
 #include <vector>
 
+#include "base/date_pattern.h"
 #include "base/result.h"
 #include "base/types.h"
-#include "hudi/format/date_pattern.h"
 #include "hudi/format/keys.h"
 #include "hudi/format/value_range.h"
 
