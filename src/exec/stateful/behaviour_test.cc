@@ -2,6 +2,8 @@
 #include <absl/strings/str_replace.h>
 #include <arrow/json/from_string.h>
 
+#include <random>
+
 #include "base/parallel.h"
 #include "exec/stateful/testing.h"
 
@@ -98,6 +100,26 @@ TEST(Join, KeepsItsChangesInOrderAmongThreads) {
     return Status::OK();
   }));
   EXPECT_THAT(harness.result(), IsEmpty());
+}
+
+// A sink that is keyed by either takes these changes with no materializer.
+TEST(TopRows, NeverShowsARowOrANumberTwice) {
+  Harness harness(Node(sql::TopRows{{}, {{kNumber}}, 4, /*numbered=*/true}), true);
+  std::mt19937 random(1);
+  std::map<int64_t, Row> table;
+  std::set<std::pair<int, Cell>> shown;
+  for (int step = 0; step < 500; ++step) {
+    const int64_t id = random() % 8;
+    Changes changes;
+    const bool deletes = table.contains(id) && random() % 3 == 0;
+    if (const auto old = table.extract(id)) changes.emplace_back(deletes ? kDelete : kUpdateBefore, old.mapped());
+    if (!deletes) changes.emplace_back(changes.empty() ? kInsert : kUpdateAfter, table[id] = {id, random() % 20, 0, 0});
+    for (const auto& [kind, row] : harness.Push(0, changes)) {
+      for (const int key : {kKey, kColumns}) {
+        ASSERT_TRUE(IsRetraction(kind) ? shown.erase({key, row[key]}) : shown.insert({key, row[key]}).second) << step;
+      }
+    }
+  }
 }
 
 TEST(Materializer, LeavesTheLatestRowThatStands) {

@@ -123,7 +123,7 @@ class TopRowsOperator final : public KeyedOperator {
     if (change.after) Insert();
     if (renumbers) {
       ListShown(after_);
-      GiveRenumbered(unmoved, output);
+      GiveRenumbered(unmoved, tier == kShown, change.after.has_value(), output);
     } else if (!timers_) {
       GiveMoves(tier == kShown || step_.rows == 1, output);
     }
@@ -208,18 +208,26 @@ class TopRowsOperator final : public KeyedOperator {
     });
   }
 
-  void GiveRenumbered(int64_t unmoved, Output& output) {
+  // A sink may be keyed by the number or by the row's own key, so a row is retracted before it comes under another
+  // number. That decides the order, and when rows change places in a ring, it takes deletes and inserts.
+  void GiveRenumbered(int64_t unmoved, bool removed, bool added, Output& output) {
+    std::vector<size_t> moved;
     for (size_t i = 0; i < std::max(before_.size(), after_.size()); ++i) {
-      const Numbers number(unmoved + i + 1);
-      if (i >= after_.size()) {
-        output.Add(RowKind::kDelete, before_[i], number);
-      } else if (i >= before_.size()) {
-        output.Add(RowKind::kInsert, after_[i], number);
-      } else if (before_[i] != after_[i]) {
-        output.Add(RowKind::kUpdateBefore, before_[i], number);
-        output.Add(RowKind::kUpdateAfter, after_[i], number);
-      }
+      if (i >= before_.size() || i >= after_.size() || before_[i] != after_[i]) moved.push_back(i);
     }
+    if (removed) std::ranges::reverse(moved);
+    const auto give = [&](bool retract, bool insert) {
+      for (const size_t i : moved) {
+        const Numbers number(unmoved + i + 1);
+        const bool goes = retract && i < before_.size();
+        const bool comes = insert && i < after_.size();
+        if (goes) output.Add(comes ? RowKind::kUpdateBefore : RowKind::kDelete, before_[i], number);
+        if (comes) output.Add(goes ? RowKind::kUpdateAfter : RowKind::kInsert, after_[i], number);
+      }
+    };
+    const bool ring = removed && added && moved.size() > 1;
+    give(/*retract=*/true, /*insert=*/!ring);
+    if (ring) give(/*retract=*/false, /*insert=*/true);
   }
 
   void Expire(std::string_view key) override {
