@@ -81,7 +81,7 @@ PlanNode Scan(std::vector<Column> columns) { return {sql::Scan{}, std::move(colu
 PlanNode SortedByFirst(const PlanNode& input) { return {sql::Sort{{{.column = 0}}}, input.columns, {input}}; }
 
 // Numbers in a scrambled order, and a text of 100 bytes.
-const std::vector<Column> kWideColumns = {{"n", kBigInt}, {"text", kString}};
+std::vector<Column> WideColumns() { return {{"n", kBigInt}, {"text", kString}}; }
 
 Step WideRows(int64_t step, int64_t steps) {
   if (step >= steps) return {.finished = true};
@@ -92,7 +92,7 @@ Step WideRows(int64_t step, int64_t steps) {
     std::ignore = numbers.Append(number);
     std::ignore = texts.Append(std::string(100, static_cast<char>('a' + number % 26)));
   }
-  return {{arrow::RecordBatch::Make(ToArrowSchema(kWideColumns), kBatchRows,
+  return {{arrow::RecordBatch::Make(ToArrowSchema(WideColumns()), kBatchRows,
                                     {Must(numbers.Finish()), Must(texts.Finish())})}};
 }
 
@@ -142,7 +142,7 @@ TEST(BoundedQuery, CountsRowsWithoutColumns) {
 }
 
 TEST(BoundedQuery, AnInputsErrorKeepsItsKind) {
-  const PlanNode plan = SortedByFirst(Scan(kWideColumns));
+  const PlanNode plan = SortedByFirst(Scan(WideColumns()));
   const auto source = Open(plan, [](int64_t step) -> Result<Step> {
     if (step == 3) return Conflict("it's \"gone\"\nfor good");
     return WideRows(step, 5);
@@ -153,7 +153,7 @@ TEST(BoundedQuery, AnInputsErrorKeepsItsKind) {
 }
 
 TEST(BoundedQuery, ALimitEndsItsInput) {
-  const PlanNode plan{sql::Limit{.rows = 2, .offset = kBatchRows - 1}, kWideColumns, {Scan(kWideColumns)}};
+  const PlanNode plan{sql::Limit{.rows = 2, .offset = kBatchRows - 1}, WideColumns(), {Scan(WideColumns())}};
   const auto source = Open(plan, [](int64_t step) { return WideRows(step, 1'000'000); });
   std::vector<int64_t> numbers;
   ASSERT_OK(Drain(*source, [&](const RecordBatchPtr& batch) {
@@ -193,7 +193,7 @@ TEST(BoundedQuery, SortsByWayOfTheDiskAndCleansUp) {
   const std::string original = std::filesystem::temp_directory_path();
   setenv("TMPDIR", folder->path().c_str(), 1);
   constexpr int64_t kSteps = 60;
-  const PlanNode plan = SortedByFirst(Scan(kWideColumns));
+  const PlanNode plan = SortedByFirst(Scan(WideColumns()));
   auto source =
       Open(plan, [](int64_t step) { return WideRows(step, kSteps); }, {.threads = 2, .memory_bytes = 16 << 20});
   int64_t rows = 0;
