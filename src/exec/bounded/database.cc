@@ -27,7 +27,7 @@ Status Explain(std::string_view message) {
     return Status::NotImplemented("a subquery in the condition of a RIGHT or FULL JOIN is not supported");
   }
   if (says("Non-inner join on correlated") || says("join type for flattening correlated")) {
-    return Status::NotImplemented("a RIGHT or FULL JOIN that reads columns of an outer query is not supported");
+    return Status::NotImplemented("a RIGHT or FULL JOIN is not supported in this correlated subquery");
   }
   if (says("expression depth") || says("memory exhausted")) return Status::Invalid("the query is nested too deeply");
   if (says("Not implemented")) return Status::NotImplemented("this query is not supported; DuckDB says: ", message);

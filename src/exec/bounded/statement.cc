@@ -177,7 +177,7 @@ Result<Relation> Renderer::RenderStep(const sql::Join& join, const PlanNode& nod
   // DuckDB mixes subqueries with inner joins only, unless the join is itself written as a subquery.
   const bool has_subquery = join.condition && !IsLocal(*join.condition);
   const std::string matches = fmt::format("FROM {} WHERE {}", right.from, test);
-  if (only_left && (has_subquery || IsCorrelated(node))) {
+  if (only_left && (has_subquery || !outer_rows_.empty())) {
     Restrict(rows, fmt::format("WHERE {} EXISTS ({})", join.kind == sql::Join::Kind::kAnti ? "NOT" : "", matches));
   } else if (join.kind == sql::Join::Kind::kLeft && has_subquery) {
     Restrict(rows, fmt::format("LEFT JOIN LATERAL {} ON true", Nest(matches)));
