@@ -183,7 +183,7 @@ def test_streaming_ends_equal_to_batch(aglet, mysql, seed):
     for _ in range(3):
         process = aglet.start(sql=script())
         started = rng.randint(len(QUERIES) // 2, len(QUERIES))
-        process.wait_until(lambda process=process, started=started: process.stdout.count("background") >= started)
+        process.wait_until(lambda process=process, started=started: process.stderr.count("background") >= started)
         history.change(rng.randint(5, 20), pause_s=0.08)
         assert process.returncode is None, process.stderr
         process.kill() if rng.random() < 0.8 else process.stop()

@@ -50,6 +50,7 @@ constexpr std::string_view kImplemented[] = {
     "write.parquet.max.file.size",
     "read.streaming.enabled",
     "read.streaming.check-interval",
+    "lookup.join.cache.ttl",
     "read.start-commit",
     "read.end-commit as.of.instant",
     "hoodie.datasource.query.type",
