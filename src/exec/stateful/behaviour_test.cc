@@ -105,7 +105,7 @@ TEST(Join, KeepsItsChangesInOrderAmongThreads) {
 // A sink that is keyed by either takes these changes with no materializer.
 TEST(TopRows, NeverShowsARowOrANumberTwice) {
   Harness harness(Node(sql::TopRows{{}, {{kNumber}}, 4, /*numbered=*/true}), true);
-  std::mt19937 random(1);
+  std::mt19937 random(GTEST_FLAG_GET(random_seed));
   std::map<int64_t, Row> table;
   std::set<std::pair<int, Cell>> shown;
   for (int step = 0; step < 500; ++step) {

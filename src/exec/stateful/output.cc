@@ -1,6 +1,7 @@
 #include "exec/stateful/output.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace aglet::exec {
 
@@ -18,7 +19,7 @@ void Output::Flush(bool last) {
   if (status_.ok() && !kinds_.empty()) {
     if (std::ranges::count(kinds_, RowKind::kInsert) == std::ssize(kinds_)) kinds_.clear();
     const auto rows = DecodeRows(schema_, rows_);
-    status_ = rows.ok() ? emit_({*rows, std::move(kinds_)}) : rows.status();
+    status_ = rows.ok() ? emit_({*rows, std::exchange(kinds_, {})}) : rows.status();
   }
   rows_.Clear();
   kinds_.clear();

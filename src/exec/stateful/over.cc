@@ -258,7 +258,7 @@ Status CheckStreams(const sql::PlanNode& node, const sql::Over& over) {
   if (over.order.empty() || over.order[0].descending || !is_time(over.order[0])) {
     return Status::NotImplemented(
         "OVER on an endless source must be ordered by a time attribute, ascending: a PROCTIME() column or the one that "
-        "has the WATERMARK");
+        "has the WATERMARK; SESSION windows need a source that ends");
   }
   for (const sql::Over::Call& call : over.calls) {
     if (call.function == Function::kAggregate && (over.frame.end != 0 || over.frame.start > 0)) {
