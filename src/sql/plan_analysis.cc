@@ -32,15 +32,6 @@ std::optional<int> CarriedColumn(const Expression& expression) {
   return widened ? CarriedColumn(expression.operands[0]) : std::nullopt;
 }
 
-std::optional<std::string> SourceColumn(const PlanNode& node, int column) {
-  if (node.As<Scan>()) return node.columns[column].name;
-  if (const auto* project = node.As<Project>()) {
-    const std::optional<int> carried = CarriedColumn(project->expressions[column]);
-    return carried ? SourceColumn(node.inputs[0], *carried) : std::nullopt;
-  }
-  return node.As<Filter>() || node.As<Limit>() ? SourceColumn(node.inputs[0], column) : std::nullopt;
-}
-
 Key With(Key key, const Key& more) {
   key.insert(key.end(), more.begin(), more.end());
   return key;
@@ -193,19 +184,6 @@ bool DependsOnArrival(const PlanNode& node) {
   if (aggregate != nullptr && std::ranges::any_of(aggregate->calls, [](const auto& it) { return GoesByArrival(it); }))
     return true;
   return std::ranges::any_of(node.inputs, DependsOnArrival);
-}
-
-std::vector<std::string> ColumnsCarryingSourceKey(const PlanNode& query) {
-  const Scan* scan = query.Find<Scan>();
-  if (scan == nullptr) return {};
-  std::vector<std::string> carriers;
-  for (const std::string& key : scan->table.primary_key) {
-    int column = 0;
-    while (column < std::ssize(query.columns) && SourceColumn(query, column) != key) ++column;
-    if (column == std::ssize(query.columns)) return {};
-    carriers.push_back(query.columns[column].name);
-  }
-  return carriers;
 }
 
 }  // namespace aglet::sql

@@ -23,10 +23,6 @@ bool HasAtMostOneRow(const PlanNode& node);
 // Whether the same rows in another order could give another result.
 bool DependsOnArrival(const PlanNode& node);
 
-// The columns of `query` that hold its one source's primary key, unchanged or only widened, in the key's order. Empty
-// unless all of it is there, and the query only filters and projects.
-std::vector<std::string> ColumnsCarryingSourceKey(const PlanNode& query);
-
 // A canonical text of the conditions of `query`, and of where the named columns get their values. It is the same after
 // edits that change neither: spacing, letter case, aliases, the order of conditions, other columns, wider types.
 // Stored positions are found by it, so its spelling must not change.

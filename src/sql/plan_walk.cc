@@ -104,6 +104,19 @@ int Reach(const PlanNode& plan) {
   return reach;
 }
 
+int64_t Size(const Expression& expression) {
+  int64_t size = 1 + (expression.query ? Size(*expression.query) : 0);
+  for (const Expression& operand : expression.operands) size += Size(operand);
+  return size;
+}
+
+int64_t Size(const PlanNode& plan) {
+  int64_t size = 1 + std::ssize(plan.columns);
+  for (const Expression& expression : ExpressionsOf(plan)) size += Size(expression);
+  for (const PlanNode& input : plan.inputs) size += Size(input);
+  return size;
+}
+
 bool HasSubquery(const Expression& expression) {
   return expression.query != nullptr || std::ranges::any_of(expression.operands, HasSubquery);
 }

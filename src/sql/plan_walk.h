@@ -31,6 +31,10 @@ bool ReadsOnly(const Expression& expression, const std::function<bool(int)>& all
 int Reach(const Expression& expression);
 int Reach(const PlanNode& plan);
 
+// How many parts and columns it has. A subquery counts each time that it occurs.
+int64_t Size(const Expression& expression);
+int64_t Size(const PlanNode& plan);
+
 bool HasSubquery(const Expression& expression);
 // The operands of a chain of ANDs, however it was parenthesised.
 std::vector<Expression> Conjuncts(Expression condition);

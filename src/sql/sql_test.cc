@@ -1,47 +1,22 @@
 #include <absl/strings/ascii.h>
 #include <absl/strings/str_join.h>
 #include <arrow/array.h>
-#include <arrow/scalar.h>
 #include <fmt/format.h>
 
 #include <random>
 
-#include "base/testing.h"
 #include "sql/cast.h"
-#include "sql/definition_binder.h"
-#include "sql/parser.h"
-#include "sql/plan_analysis.h"
+#include "sql/testing.h"
 #include "sql/type_rules.h"
 
 namespace aglet::sql {
 namespace {
 
 using ::testing::ElementsAre;
-using ::testing::IsEmpty;
 
 constexpr char kTables[] = R"(
   CREATE TABLE s (id INT PRIMARY KEY, name STRING, price DECIMAL(5, 2), at TIMESTAMP(3)) WITH ('a' = 'b');
   CREATE TABLE t (k BIGINT, v STRING) WITH ('c' = 'd');)";
-
-// The plan of the last statement.
-Result<Plan> Bind(const std::string& text) {
-  const Script script(text);
-  Catalogs catalogs;
-  const BindContext context{script, catalogs, absl::UTCTimeZone()};
-  ARROW_ASSIGN_OR_RAISE(const auto statements, Parse(script));
-  Plan plan;
-  for (const ast::Statement& statement : statements) {
-    if (const auto* create = std::get_if<ast::CreateTable>(&statement.body)) {
-      ARROW_ASSIGN_OR_RAISE(const TableDefinition table, BindDefinition(context, *create));
-      ARROW_RETURN_NOT_OK(catalogs.current().CreateTable(kDefaultDatabase, table));
-    } else if (const auto* query = std::get_if<ast::Query>(&statement.body)) {
-      ARROW_ASSIGN_OR_RAISE(plan, BindQuery(context, *query));
-    } else if (const auto* insert = std::get_if<ast::Insert>(&statement.body)) {
-      ARROW_ASSIGN_OR_RAISE(plan, BindInsert(context, *insert));
-    }
-  }
-  return plan;
-}
 
 PlanNode Query(const std::string& text) { return Must(Bind(kTables + text)).query; }
 
@@ -51,12 +26,6 @@ std::string Show(const ast::Expression& expression) {
   if (expression.operands.empty()) return expression.text;
   const auto show = [](std::string* out, const ast::Expression& operand) { *out += Show(operand); };
   return fmt::format("({} {})", expression.text, absl::StrJoin(expression.operands, " ", show));
-}
-
-std::string Repeat(std::string_view text, int times) {
-  std::string repeated;
-  while (times-- > 0) repeated += text;
-  return repeated;
 }
 
 TEST(Parser, BindsOperatorsByPrecedence) {
@@ -118,8 +87,12 @@ TEST(Parser, SaysWhatIsWrongAndWhere) {
       {"CREATE TABLE t (a INT PRIMARY KEY, PRIMARY KEY (a))", "already has a primary key"},
       {"CREATE TABLE t (a INT) WITH ('a' = 'b' 'c' = 'd')", "expected \",\" or \")\", found \"'c'\""},
       {"DROP TABLE a.b.c.d", "at most three parts"},
-      {"SELECT * FROM a LEFT JOIN b ON a.x = b.x", "LEFT JOIN is not supported yet"},
-      {"SELECT a FROM t WHERE a = 1 GROUP BY a", "GROUP BY is not supported yet"}};
+      {"SELECT * FROM a LEFT JOIN b WHERE a.x = b.x", "expected ON or USING"},
+      {"SELECT * FROM a /*+ OPTION('k' = 'v') */", "did you mean OPTIONS?"},
+      {"SELECT * FROM t MATCH_RECOGNIZE (PARTITION BY k)", "MATCH_RECOGNIZE is not supported"},
+      {"SELECT * FROM t, LATERAL TABLE(split(a))", "the table function SPLIT is not supported"},
+      {"WITH RECURSIVE r AS (SELECT 1) SELECT * FROM r", "WITH RECURSIVE is not supported"},
+      {"SELECT 1 GROUP BY CUBE (a, b, c, d, e, f, g, h, i, j, k, l, m)", "more than 4096 grouping sets"}};
   for (const auto& [text, message] : cases) EXPECT_THAT(Parse(Script(text)), FailsWith(message)) << text;
 }
 
@@ -128,7 +101,10 @@ TEST(Parser, RefusesAbsurdNestingButNotLongLists) {
   for (const std::string& text :
        {"SELECT " + Repeat("(", kMany), Repeat("(", kMany), "SELECT " + Repeat("NOT ", kMany),
         "SELECT " + Repeat("- ", kMany), "SELECT 1" + Repeat("+1", kMany), "SELECT 1" + Repeat(" IS NULL", kMany),
-        "SELECT " + Repeat("ARRAY[", kMany), "CREATE TABLE t (a " + Repeat("ROW<a ", kMany),
+        "SELECT " + Repeat("ARRAY[", kMany), Repeat("SELECT * FROM (", kMany), "SELECT * FROM " + Repeat("(", kMany),
+        "SELECT * FROM t" + Repeat(", t", kMany), "SELECT 1" + Repeat(" EXCEPT SELECT 1", kMany),
+        Repeat("WITH a AS (", kMany), "SELECT 1 GROUP BY " + Repeat("GROUPING SETS (", kMany),
+        "SELECT " + Repeat("SUM(a) OVER (ORDER BY ", kMany), "CREATE TABLE t (a " + Repeat("ROW<a ", kMany),
         "CREATE TABLE t (a INT" + Repeat(" ARRAY", kMany)}) {
     EXPECT_THAT(Parse(Script(text)), FailsWith("nested more than 200 deep")) << text.substr(0, 40);
   }
@@ -162,7 +138,10 @@ TEST(Script, NeverShowsASecret) {
 TEST(Parser, SurvivesMutatedScripts) {
   const std::string valid = std::string(kTables) + R"(INSERT INTO t /*+ OPTIONS('a'='b') */ (v, k)
     SELECT CAST(MAP['a', ARRAY[1.5e0, NULL]] AS STRING), s.id FROM s WHERE at > '2020-01-01' AND price NOT IN (1, 2.5);
-    VALUES (ROW(X'00', DATE '2020-01-01'), -1), (NULL, 2.5) LIMIT 1; SELECT count(*), min(name) m FROM s x)";
+    VALUES (ROW(X'00', DATE '2020-01-01'), -1), (NULL, 2.5) LIMIT 1; SELECT count(*), min(name) m FROM s x;
+    WITH w AS (SELECT id, RANK() OVER (PARTITION BY name ORDER BY at) r FROM s) SELECT v, SUM(r) FROM w FULL JOIN t
+    ON k = id WHERE NOT EXISTS (SELECT 1 FROM s WHERE s.id > w.r) GROUP BY ROLLUP (v) UNION SELECT name, (SELECT MAX(k)
+    FROM t WHERE v = name) FROM TABLE(TUMBLE(TABLE s, DESCRIPTOR(at), INTERVAL '1' DAY)), UNNEST(ARRAY[id]) u ORDER BY 2)";
   ASSERT_OK(Bind(valid).status());
   std::mt19937 random(1);  // NOLINT: a fixed seed
   for (int round = 0; round < 3000; ++round) {
@@ -174,46 +153,6 @@ TEST(Parser, SurvivesMutatedScripts) {
       ASSERT_TRUE(status.message().starts_with("line ")) << text << status;
     }
   }
-}
-
-TEST(Binder, AsksTheSourceForOnlyWhatItNeeds) {
-  const PlanNode query =
-      Query(R"(SELECT price FROM s /*+ OPTIONS('a' = 'z') */ WHERE (5 < id AND price BETWEEN 1 AND 2.5)
-      AND id IN (7, 8.0) AND at = '2020-01-01' AND id <> 3 AND id < 9.5 AND (id = 1 OR at IS NULL) AND at IS NOT NULL)");
-  const Scan& scan = *query.Find<Scan>();
-  EXPECT_THAT(scan.columns, ElementsAre(2, 0, 3));
-  EXPECT_EQ(scan.table.options.Find("a"), "z");
-  std::vector<std::string> filters;
-  for (const ColumnFilter& filter : scan.filters) {
-    filters.push_back(fmt::format("{} {}", filter.column, static_cast<int>(filter.test)));
-    for (const auto& value : filter.values) {
-      EXPECT_TRUE(
-          value->type->Equals(scan.table.columns[*FindColumn(scan.table.columns, filter.column)].type.ToArrow()));
-      filters.back() += " " + value->ToString();
-    }
-  }
-  EXPECT_THAT(filters, ElementsAre("id 3 5", "price 4 1.00", "price 2 2.50", "id 0 7 8", "at 0 2020-01-01 00:00:00.000",
-                                   "at 6"));
-  EXPECT_THAT(Query("SELECT count(*) FROM s").Find<Scan>()->columns, IsEmpty());
-}
-
-TEST(Binder, ProvesTheSourceKeyOnlyWhenItIsUnchanged) {
-  const auto key = [](const std::string& insert) { return ColumnsCarryingSourceKey(Query(insert)); };
-  EXPECT_THAT(key("INSERT INTO t (v, k) SELECT name, id FROM s WHERE id > 1"), ElementsAre("k"));
-  EXPECT_THAT(key("INSERT INTO t SELECT CAST(id AS TINYINT), name FROM s"), IsEmpty());
-  EXPECT_THAT(key("INSERT INTO t SELECT 1, name FROM s"), IsEmpty());
-  EXPECT_THAT(key("INSERT INTO t (k) SELECT max(id) FROM s"), IsEmpty());
-}
-
-TEST(Binder, DescribesRowsAlikeOnlyAfterCosmeticEdits) {
-  const auto rows = [](const std::string& insert) {
-    return DescribeRows(Query(insert), std::vector<std::string>{"k"});
-  };
-  const std::string base = rows("INSERT INTO t (k) SELECT id FROM s WHERE price > 1 AND name IN ('a', 'b')");
-  EXPECT_EQ(base, "where and(gt(`5:price,'1:1),in(`4:name,'1:a,'1:b));key `2:id;");  // stored positions depend on it
-  EXPECT_EQ(base, rows("insert into t (v, k) select name, x.id i from s x where (name in ('b','a')) and 1.0 < price"));
-  EXPECT_NE(base, rows("INSERT INTO t (k) SELECT id FROM s WHERE price >= 1 AND name IN ('a', 'b')"));
-  EXPECT_NE(base, rows("INSERT INTO t (k) SELECT 1 FROM s WHERE price > 1 AND name IN ('a', 'b')"));
 }
 
 // Columns take short cuts that single values do not.
@@ -235,7 +174,7 @@ TEST(Cast, GivesAColumnWhatItGivesEachValue) {
     for (int i = 0; i < std::ssize(samples.columns); ++i) {
       const SqlType& from = samples.columns[i].type;
       if (!CanCast(from, to) || (IsText(from) && !IsText(to) && !IsNumber(to))) continue;
-      const auto values = samples.As<Values>()->rows->column(i);
+      const auto values = samples.Find<Values>()->rows->column(i);
       const auto cast = Must(CastArray(values, from, to, zone));
       ASSERT_OK(cast->ValidateFull());
       ASSERT_TRUE(cast->type()->Equals(to.ToArrow()));

@@ -45,9 +45,9 @@ SELECT * FROM tt;
 SELECT t.n FROM t x;
 --! the query reads nothing named `t`
 SELECT n, count(*) FROM t;
---! a column cannot be selected beside an aggregate function
+--! the column `n` must be in GROUP BY or inside an aggregate function
 SELECT n FROM t WHERE count(*) > 1;
---! COUNT may only be in the select list
+--! the aggregate function COUNT cannot be in WHERE
 SELECT n FROM t WHERE n;
 --! a condition must be BOOLEAN, but this is TINYINT
 SELECT n FROM t WHERE n = '1';
@@ -56,7 +56,5 @@ SELECT n FROM t WHERE at > 'noon';
 --! 'noon' is not a valid TIMESTAMP(3)
 SELECT CAST(s AS DATE) AS when_ FROM t;
 --! column `when_`: '8' is not a valid DATE
-SELECT n + 1 FROM t;
---! the operator + is not supported yet
 SELECT cuont(*) FROM t;
---! the function CUONT is not supported yet; did you mean `COUNT`?
+--! there is no function CUONT; did you mean `COUNT`?

@@ -251,7 +251,8 @@ class Decorrelator {
   // A row goes if it equals one of the subquery's, or if a NULL makes that unknown. Those are two joins, because one
   // with both conditions would have no key.
   bool JoinNotIn(PlanNode& input, std::span<const Expression> values, Detached right) {
-    if (values.size() > 1 || !IsDeterministic(values[0])) return false;
+    constexpr int64_t kMaxCopiedSize = 10'000;  // or one NOT IN within another would double the plan at each level
+    if (values.size() > 1 || !IsDeterministic(values[0]) || Size(right.plan) > kMaxCopiedSize) return false;
     Detached nulls = right;
     std::vector<Expression> equalities = Equalities(input, values, right.plan);
     JoinWith(input, std::move(right), Join::Kind::kAnti, std::move(equalities));

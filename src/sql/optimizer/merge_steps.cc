@@ -94,7 +94,7 @@ void MergeSteps(PlanNode& plan) {
     if (ChangesNothing(input)) input = PlanNode(std::move(input.inputs[0]));
   }
   if (plan.As<Project>()) MergeProjects(plan);
-  if (plan.As<Limit>()) SinkLimit(plan);
+  if (plan.As<Limit>() && !ChangesNothing(plan)) SinkLimit(plan);
   FlattenUnion(plan);
 }
 

@@ -15,10 +15,7 @@ bool WaitsForEventTime(const PlanNode& node) {
   std::optional<WindowEnd> window;
   if (const auto* aggregate = node.As<Aggregate>()) window = aggregate->window;
   if (const auto* top = node.As<TopRows>()) window = top->window;
-  if (const auto* over = node.As<Over>();
-      over != nullptr && over->calls[0].function == Over::Call::Function::kRowNumber) {
-    window = over->window;
-  }
+  if (const auto* over = node.As<Over>()) window = over->window;
   return window && window->kind == TimeKind::kEvent;
 }
 
@@ -57,8 +54,11 @@ Status ImproveSubqueries(PlanNode& node) {
 
 Status Improve(PlanNode& plan, bool ordered) {
   DropUnobservedSorts(plan, ordered);
-  DropUnusedWatermarks(plan, /*used=*/false);
-  ARROW_RETURN_NOT_OK(PushFilters(plan));
+  // An Over that has become a TopRows may need its watermark no more, and then filters can go further.
+  for (int round = 0; round < 2; ++round) {
+    DropUnusedWatermarks(plan, /*used=*/false);
+    ARROW_RETURN_NOT_OK(PushFilters(plan));
+  }
   PruneColumns(plan);
   MergeSteps(plan);
   return ImproveSubqueries(plan);

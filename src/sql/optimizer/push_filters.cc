@@ -153,7 +153,7 @@ Status PushIntoJoin(PlanNode& node, Conditions conditions) {
   if (!keeps_left) right = Concatenate(std::move(right), ExtractOver(conditions, on_right));
   ARROW_RETURN_NOT_OK(Push(node.inputs[0], std::move(left)));
   ARROW_RETURN_NOT_OK(Push(node.inputs[1], Moved(std::move(right), [&](int column) { return column - width; })));
-  // A retraction must meet the same condition as its row did, and subqueries are for filters.
+  // What reads the clock or has a subquery is left to a Filter.
   if (join.kind == kInner) conditions = Extract(own, std::not_fn(IsMovable));
   SetJoinCondition(node, std::move(own));
   Stop(node, std::move(conditions));
@@ -186,7 +186,9 @@ void TryTopRows(PlanNode& node, Conditions& conditions) {
     return bound && *bound < INT64_MAX &&
            (*bound == 1 || condition.kind == Kind::kLess || condition.kind == Kind::kLessOrEqual);
   });
-  if (rows < INT64_MAX) node.step = TopRows{over.partition, over.order, rows, /*numbered=*/true, over.window};
+  if (rows == INT64_MAX) return;
+  const bool windowed = over.window && std::ranges::count(over.partition, over.window->column) > 0;
+  node.step = TopRows{over.partition, over.order, rows, /*numbered=*/true, windowed ? over.window : std::nullopt};
 }
 
 // Takes out the conditions that can be tested on the inputs of a step, as conditions on those.
@@ -212,6 +214,7 @@ Status Push(PlanNode& node, Conditions conditions) {
   if (node.As<Join>()) return PushIntoJoin(node, std::move(conditions));
   if (node.As<Over>()) TryTopRows(node, conditions);
   if (auto* scan = std::get_if<Scan>(&node.step)) {
+    scan->filters.clear();
     for (const Expression& condition : conditions) {
       if (!ReadsOnly(condition, [&](int column) { return scan->columns[column] < std::ssize(scan->table.columns); }))
         continue;

@@ -113,7 +113,7 @@ Result<Relation> BindSource(const QueryContext& context, const ast::Source& sour
   --context.allowance.sources;
   ARROW_ASSIGN_OR_RAISE(const QueryContext inside, context.Deeper(source.span));
   ARROW_ASSIGN_OR_RAISE(Relation relation, BindBody(inside, source));
-  context.allowance.terms -= std::ssize(relation.fields);
+  ARROW_RETURN_NOT_OK(context.Spend(std::ssize(relation.fields), source.span));
   ARROW_RETURN_NOT_OK(ApplyAlias(context.script(), source, relation.fields));
   return relation;
 }

@@ -87,8 +87,7 @@ Status Grouping::BindKeys(const ast::GroupBy& group_by) {
   }
   if (window_ != nullptr) ARROW_RETURN_NOT_OK(AddWindow(*window_));
   if (sets_.size() == 1) return Status::OK();
-  context_.allowance.terms -= std::ssize(keys_) * std::ssize(sets_);
-  if (!keys_.empty()) ARROW_RETURN_NOT_OK(context_.Deeper(group_by.keys[0].span).status());
+  if (!keys_.empty()) ARROW_RETURN_NOT_OK(context_.Spend(std::ssize(keys_) * std::ssize(sets_), group_by.keys[0].span));
   return ExpandSets();
 }
 
@@ -226,7 +225,7 @@ Result<Expression> Grouping::BindWindowBound(const ast::Expression& call) {
   const std::string_view bound = BoundNamedBy(call.text);
   if (bound == "START" || bound == "END") return KeyColumn(window_key_ + (bound == "END" ? 1 : 0));
   const Expression time = ColumnOf(input_.plan, window_time_);
-  Expression column = AddCall({.function = AggregateCall::Function::kMax, .type = time.type}, time);
+  Expression column = AddCall({.function = AggregateCall::Function::kMax, .type = Nullable(time.type)}, time);
   fields_[column.column].time = input_.fields[window_time_].time;
   return column;
 }

@@ -29,14 +29,11 @@ struct WindowFunction {
   size_t most = 0;
 };
 
-constexpr WindowFunction kFunctions[] = {{"ROW_NUMBER", Kind::kRowNumber, TypeKind::kBigInt},
-                                         {"RANK", Kind::kRank, TypeKind::kBigInt},
-                                         {"DENSE_RANK", Kind::kDenseRank, TypeKind::kBigInt},
-                                         {"PERCENT_RANK", Kind::kPercentRank, TypeKind::kDouble},
-                                         {"CUME_DIST", Kind::kCumeDist, TypeKind::kDouble},
-                                         {"NTILE", Kind::kNtile, TypeKind::kBigInt, 1, 1},
-                                         {"LAG", Kind::kLag, TypeKind::kNull, 1, 3},
-                                         {"LEAD", Kind::kLag, TypeKind::kNull, 1, 3}};
+constexpr WindowFunction kFunctions[] = {
+    {"ROW_NUMBER", Kind::kRowNumber, TypeKind::kBigInt}, {"RANK", Kind::kRank, TypeKind::kBigInt},
+    {"DENSE_RANK", Kind::kDenseRank, TypeKind::kBigInt}, {"PERCENT_RANK", Kind::kPercentRank, TypeKind::kDouble},
+    {"CUME_DIST", Kind::kCumeDist, TypeKind::kDouble},   {"NTILE", Kind::kNtile, TypeKind::kBigInt, 1, 1},
+    {"LAG", Kind::kLag, TypeKind::kNull, 1, 3},          {"LEAD", Kind::kLag, TypeKind::kNull, 1, 3}};
 
 Result<int64_t> BindCount(const QueryContext& context, const ast::Expression& syntax, int64_t least) {
   ARROW_ASSIGN_OR_RAISE(const Expression count, BindConstant(context, syntax, "a count of rows"));
@@ -86,6 +83,27 @@ Result<Over::Frame> BindFrame(const QueryContext& context, const ast::Window& wi
 }
 
 bool NumbersRows(const Over& step) { return step.calls[0].function == Kind::kRowNumber; }
+
+// `times` are the time attributes of the step's sort keys.
+void OrderByTime(std::span<const std::optional<TimeAttribute>> times, Over& step) {
+  const auto is_row_time = [&](size_t key, TimeKind kind) {
+    return times[key] && times[key]->role == TimeAttribute::Role::kRowTime && times[key]->kind == kind;
+  };
+  const bool measured = !step.frame.by_rows && (step.frame.start.value_or(0) != 0 || step.frame.end.value_or(0) != 0);
+  for (size_t key = 0; key < times.size() && !measured; ++key) {
+    if (!is_row_time(key, TimeKind::kProcessing)) continue;
+    step.order[key].column = SortKey::kArrival;
+    step.frame.by_rows = true;  // no two rows arrive together
+  }
+  if (!step.window && !times.empty() && times[0] && times[0]->kind == TimeKind::kEvent && !step.order[0].descending &&
+      (times[0]->role == TimeAttribute::Role::kRowTime || times[0]->role == TimeAttribute::Role::kWindowTime)) {
+    step.window = {step.order[0].column, TimeKind::kEvent, times[0]->instants};
+  }
+  // Of two rows with the latest event time, Flink's deduplication keeps the one that came last.
+  if (NumbersRows(step) && times.size() == 1 && is_row_time(0, TimeKind::kEvent) && step.order[0].descending) {
+    step.order.push_back({SortKey::kArrival, /*descending=*/true, /*nulls_first=*/false});
+  }
+}
 
 bool SameWindow(const Over& one, const Over& other) {
   const auto key = [](const SortKey& it) { return std::tie(it.column, it.descending, it.nulls_first); };
@@ -215,12 +233,12 @@ int OverCalls::AddValue(Expression value) {
 
 // ROW_NUMBER has a step to itself, so that a filter can make a TopRows of it.
 Expression OverCalls::AddCall(const Over& window, Over::Call call) {
-  const size_t step = std::ranges::find_if(steps_,
-                                           [&](const Over& it) {
-                                             return SameWindow(it, window) &&
-                                                    NumbersRows(it) == (call.function == Kind::kRowNumber);
-                                           }) -
-                      steps_.begin();
+  const size_t step =
+      std::ranges::find_if(steps_,
+                           [&](const Over& it) {
+                             return SameWindow(it, window) && NumbersRows(it) == (call.function == Kind::kRowNumber);
+                           }) -
+      steps_.begin();
   if (step == steps_.size()) steps_.push_back(window);
   std::vector<Over::Call>& calls = steps_[step].calls;
   const size_t index = std::ranges::find_if(calls, [&](const auto& it) { return SameCall(it, call); }) - calls.begin();
@@ -248,20 +266,18 @@ PlanNode OverCalls::Build(PlanNode input, std::span<const Field> fields, std::sp
   std::vector<int> first_result(steps_.size());
   for (const int index : order) {
     Over& step = steps_[index];
-    const bool measured = !step.frame.by_rows && (step.frame.start.value_or(0) != 0 || step.frame.end.value_or(0) != 0);
     for (int& key : step.partition) key = columns[key];
+    std::vector<std::optional<TimeAttribute>> times;
     for (SortKey& key : step.order) {
-      const std::optional<TimeAttribute> time = TimeOf(values_[key.column], fields);
-      const bool arrival = time && time->kind == TimeKind::kProcessing && time->role == TimeAttribute::Role::kRowTime;
-      key.column = arrival && !measured ? SortKey::kArrival : columns[key.column];
-      // No two rows arrive together.
-      step.frame.by_rows |= key.column == SortKey::kArrival;
+      times.push_back(TimeOf(values_[key.column], fields));
+      key.column = columns[key.column];
     }
+    step.window = WindowAmong(step.partition, fields);
+    OrderByTime(times, step);
     for (Over::Call& call : step.calls) {
       if (call.aggregate.argument) call.aggregate.argument = columns[*call.aggregate.argument];
       if (call.fallback) call.fallback = columns[*call.fallback];
     }
-    step.window = WindowAmong(step.partition, fields);
     first_result[index] = static_cast<int>(plan.columns.size());
     plan = OverRows(std::move(plan), std::move(step));
   }

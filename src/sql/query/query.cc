@@ -109,7 +109,7 @@ Result<Relation> BindRelation(const QueryContext& context, const ast::Query& que
   if (relation.plan.columns.size() > relation.fields.size()) {
     relation.plan = PickColumns(std::move(relation.plan), FirstIndices(relation.fields.size()));
   }
-  context.allowance.terms -= std::ssize(relation.fields);
+  ARROW_RETURN_NOT_OK(context.Spend(std::ssize(relation.fields), query.span));
   if (Height(relation.plan) > kMaxPlanHeight) {
     return context.script().Invalid(query.span, fmt::format("this query is more than {} steps deep", kMaxPlanHeight));
   }

@@ -44,10 +44,14 @@ Result<QueryContext> QueryContext::Deeper(Span span, int levels) const {
   if (depth + levels > kMaxDepth) {
     return script().Invalid(span, "this is nested too deep, counting the views and WITH queries around it");
   }
-  if (allowance.terms < 0 || allowance.sources < 0 || allowance.subqueries < 0) {
-    return script().Invalid(span, "the statement is too large, counting each use of a view or a WITH query");
-  }
+  ARROW_RETURN_NOT_OK(Spend(1, span));
   return QueryContext{bind, allowance, outer, with, depth + levels};
+}
+
+Status QueryContext::Spend(int64_t terms, Span span) const {
+  allowance.terms -= terms;
+  if (allowance.terms >= 0 && allowance.sources >= 0 && allowance.subqueries >= 0) return Status::OK();
+  return script().Invalid(span, "the statement is too large, counting each use of a view, a WITH query or an alias");
 }
 
 }  // namespace aglet::sql

@@ -68,6 +68,7 @@ struct QueryContext {
   const Script& script() const { return bind.script; }
   // One level further in, or a refusal if the statement has grown too large or deep.
   Result<QueryContext> Deeper(Span span, int levels = 1) const;
+  Status Spend(int64_t terms, Span span) const;
 };
 
 // The items of one WITH that a query can name.

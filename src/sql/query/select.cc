@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "sql/parser.h"
+#include "sql/plan_walk.h"
 #include "sql/query/aggregate_functions.h"
 #include "sql/query/clauses.h"
 #include "sql/query/grouping.h"
@@ -58,7 +59,10 @@ class SelectNames : public RowNames {
   Result<std::optional<Expression>> Resolve(const ast::Expression& syntax) override {
     if (syntax.kind == Syntax::kName && syntax.operands.empty()) {
       const auto item = std::ranges::find(items_, syntax.text, &Item::name);
-      if (item != items_.end()) return item->value;
+      if (item != items_.end()) {
+        ARROW_RETURN_NOT_OK(context().Spend(Size(item->value), syntax.span));
+        return item->value;
+      }
     }
     if (syntax.over && over_ != nullptr) {
       SelectNames inside(context(), fields_, "the arguments or the window of another", grouping_);

@@ -81,9 +81,7 @@ Result<Expression> Quantify(std::string_view test, std::vector<Expression> opera
   return any;
 }
 
-}  // namespace
-
-Result<Expression> BindSubquery(RowNames& names, const ast::Expression& syntax) {
+Result<Expression> BindTest(RowNames& names, const ast::Expression& syntax) {
   const Script& script = names.context().script();
   --names.context().allowance.subqueries;
   ARROW_ASSIGN_OR_RAISE(QueryContext inside, names.context().Deeper(syntax.span, syntax.query->depth));
@@ -106,6 +104,15 @@ Result<Expression> BindSubquery(RowNames& names, const ast::Expression& syntax) 
   Result<Expression> test = Quantify(syntax.text, std::move(operands), std::move(query.plan), make);
   ARROW_RETURN_NOT_OK(script.Locate(syntax.span, test.status()));
   return test;
+}
+
+}  // namespace
+
+Result<Expression> BindSubquery(RowNames& names, const ast::Expression& syntax) {
+  ARROW_ASSIGN_OR_RAISE(Expression subquery, BindTest(names, syntax));
+  // Formulas repeat their arguments, so subqueries within those could multiply.
+  ARROW_RETURN_NOT_OK(names.context().Spend(Size(subquery), syntax.span));
+  return subquery;
 }
 
 }  // namespace aglet::sql
