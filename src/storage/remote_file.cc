@@ -91,7 +91,7 @@ class RemoteFile final : public arrow::io::RandomAccessFile {
     ARROW_RETURN_NOT_OK(ParallelFor(kRequestsAtOnce, (size + kRequestBytes - 1) / kRequestBytes, [&](size_t index) {
       const int64_t start = static_cast<int64_t>(index) * kRequestBytes;
       const int64_t wanted = std::min(kRequestBytes, size - start);
-      ARROW_ASSIGN_OR_RAISE(const std::string piece, source_.fetch(position + start, wanted));
+      ARROW_ASSIGN_OR_RAISE(const std::string piece, Annotate(source_.fetch(position + start, wanted), source_.name));
       if (std::ssize(piece) != wanted) return Status::IOError(source_.name, " changed while it was being read");
       std::ranges::copy(piece, bytes->mutable_data_as<char>() + start);
       return Status::OK();

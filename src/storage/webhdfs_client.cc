@@ -35,6 +35,7 @@ T Locked(std::mutex& mutex, const T& guarded) {
 WebHdfsClient::WebHdfsClient(HdfsSettings settings)
     : settings_(std::move(settings)), uses_kerberos_(settings_.uses_kerberos) {}
 
+// NOLINTNEXTLINE(bugprone-exception-escape): JSON is checked before it is taken
 WebHdfsClient::~WebHdfsClient() {
   if (token_.value_or("").empty()) return;
   // If this fails, it expires.

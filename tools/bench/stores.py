@@ -1,5 +1,7 @@
 """Loading a table onto S3 and HDFS, beside loading it locally and copying its files there."""
 
+import multiprocessing
+import os
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -25,10 +27,17 @@ def _load(runner: Runner, root: str, settings: dict[str, str], put: Callable[[st
         def send(file: Path) -> None:
             put(quote(f"{folder.name}/{file.relative_to(local.table)}"), file.read_bytes())
 
-        started, cpu_before_s = time.monotonic(), time.process_time()
-        with ThreadPoolExecutor(COPYING_THREADS) as threads:
-            list(threads.map(send, filter(Path.is_file, local.table.rglob("*"))))
-        return Measurement(time.monotonic() - started, time.process_time() - cpu_before_s, 0, folder)
+        def send_all() -> None:
+            with ThreadPoolExecutor(COPYING_THREADS) as threads:
+                list(threads.map(send, filter(Path.is_file, local.table.rglob("*"))))
+
+        # Apart, because every later run would inherit this process's peak memory.
+        copier = multiprocessing.get_context("fork").Process(target=send_all)
+        started, cpu_before_s = time.monotonic(), sum(os.times()[2:4])
+        copier.start()
+        copier.join()
+        require("the copy's exit status", copier.exitcode, 0)
+        return Measurement(time.monotonic() - started, sum(os.times()[2:4]) - cpu_before_s, 0, folder)
 
     def load(folder: Path) -> Measurement:
         script = runner.script("bulk-insert", folder)
