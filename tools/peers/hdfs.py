@@ -31,6 +31,9 @@ def _kerberos_settings(kdc: Kdc) -> dict[str, object]:
         "hadoop.http.authentication.kerberos.principal": f"HTTP/localhost@{REALM}",
         "hadoop.http.authentication.kerberos.keytab": kdc.keytab("HTTP/localhost"),
         "hadoop.http.filter.initializers": "org.apache.hadoop.security.AuthenticationFilterInitializer",
+        # A metastore acts as its caller.
+        "hadoop.proxyuser.hive.hosts": "*",
+        "hadoop.proxyuser.hive.users": "*",
         "dfs.block.access.token.enable": "true",
         "ignore.secure.ports.for.testing": "true",
     }
