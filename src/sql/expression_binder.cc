@@ -112,13 +112,19 @@ class Binder {
   }
 
   // The legacy cast neither cuts nor pads, and spells booleans in small letters.
-  Result<Expression> TryCast(Expression operand, SqlType type, bool legacy) const {
+  Result<Expression> TryCast(Expression operand, const SqlType& declared, bool legacy) const {
+    const bool nullable = !legacy || operand.type.nullable || (IsText(operand.type) && !IsText(declared));
+    SqlType type = declared;
     const bool truth = operand.type.kind == TypeKind::kBoolean;
     if (legacy && (IsText(type) || IsBytes(type)))
       type = {IsText(type) ? TypeKind::kVarchar : TypeKind::kVarbinary, SqlType::kUnlimited};
     ARROW_ASSIGN_OR_RAISE(Expression cast,
                           MakeCall("TRY_CAST", Operands(std::move(operand), Constant(type, {})), settings_));
-    return legacy && truth && IsText(type) ? MakeCall("LOWER", Operands(std::move(cast)), settings_) : std::move(cast);
+    if (legacy && truth && IsText(type)) {
+      ARROW_ASSIGN_OR_RAISE(cast, MakeCall("LOWER", Operands(std::move(cast)), settings_));
+    }
+    cast.type.nullable = nullable;
+    return cast;
   }
 
   const Script& script_;

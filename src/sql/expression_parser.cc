@@ -7,6 +7,7 @@
 
 #include "sql/argument_parser.h"
 #include "sql/query_parser.h"
+#include "sql/text_parser.h"
 
 namespace aglet::sql {
 namespace {
@@ -230,7 +231,7 @@ class ExpressionParser {
     const Span first = reader_.span();
     switch (reader_.kind()) {
       case TokenKind::kNumber: return Make(Kind::kNumber, reader_.Take(), first);
-      case TokenKind::kString: return Make(Kind::kString, Unquote(reader_.Take()), first);
+      case TokenKind::kString: return Make(Kind::kString, TakeText(reader_), first);
       case TokenKind::kBytes: return Make(Kind::kBytes, Unquote(reader_.Take().substr(1)), first);
       case TokenKind::kWord: return ParseWord();
       case TokenKind::kQuotedName: return ParseName();
@@ -239,12 +240,24 @@ class ExpressionParser {
     if (reader_.Accept("(")) {
       if (AtSubquery(reader_)) return ParseSubquery("", first);
       Expression row = ParseConstructor("ROW", ")", first);
-      return row.operands.size() == 1 ? std::move(row.operands[0]) : std::move(row);
+      return row.operands.size() == 1 ? ParseRangeOf(std::move(row.operands[0]), first) : std::move(row);
     }
     if (reader_.Accept("*")) return Make(Kind::kStar, "*", first);
     if (reader_.At("-") || reader_.At("+")) return ParseSigned();
     reader_.FailExpecting("an expression");
     return {};
+  }
+
+  // After its parentheses, a difference of times may have a range, as in (a - b) DAY.
+  Expression ParseRangeOf(Expression inner, Span first) {
+    constexpr std::string_view kUnits[] = {"YEAR", "MONTH", "DAY", "HOUR", "MINUTE", "SECOND"};
+    if (!IsOperator(inner, "-") || inner.operands.size() != 2) return inner;
+    const auto* unit = std::ranges::find_if(kUnits, [&](std::string_view it) { return reader_.At(it); });
+    if (unit == std::end(kUnits)) return inner;
+    ParseIntervalRange(reader_);
+    inner.operands.push_back(Make(Kind::kString, unit < kUnits + 2 ? "MONTH" : "MILLISECOND", first));
+    std::ranges::reverse(inner.operands);
+    return Make(Kind::kOperator, "TIME BETWEEN", first, std::move(inner.operands));
   }
 
   // The sign is part of a number, because the least BIGINT has no positive twin.
@@ -260,6 +273,7 @@ class ExpressionParser {
 
   Expression ParseWord() {
     const Span first = reader_.span();
+    if (const std::optional<std::string> text = AcceptPrefixedText(reader_)) return Make(Kind::kString, *text, first);
     if (reader_.Accept("NULL")) return Make(Kind::kNull, "", first);
     if (reader_.At("TRUE") || reader_.At("FALSE"))
       return Make(Kind::kBoolean, absl::AsciiStrToUpper(reader_.Take()), first);

@@ -55,6 +55,10 @@ void Flatten(const Expression& expression, Kind kind, std::vector<const Expressi
 }
 
 // `columns` are the texts of the input's. Unless it is `typed`, casts are left out.
+bool Calls(const Expression& expression, std::string_view name) {
+  return expression.kind == Kind::kCall && CalledName(expression) == name;
+}
+
 std::string Describe(const Expression& expression, const Texts& columns, bool typed) {
   if (expression.kind == Kind::kColumn) return columns[expression.column];
   if (expression.kind == Kind::kConstant) return DescribeConstant(expression);
@@ -67,6 +71,14 @@ std::string Describe(const Expression& expression, const Texts& columns, bool ty
   std::vector<const Expression*> operands;
   for (const Expression& operand : expression.operands) {
     chain ? Flatten(operand, expression.kind, operands) : operands.push_back(&operand);
+  }
+  // The calls that the binder puts into a comparison are left out like its casts.
+  if (!typed && !chain && !operands.empty() && Calls(*operands[0], "$COMPARE_DECIMALS")) {
+    operands = {operands[0]->operands.data(), &operands[0]->operands[1]};
+  }
+  for (const Expression*& operand : operands) {
+    if (!typed && expression.kind == Kind::kEqual && Calls(*operand, "TRY_CAST") && IsTemporal(operand->type))
+      operand = operand->operands.data();
   }
   Texts texts;
   texts.reserve(operands.size());

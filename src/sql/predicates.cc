@@ -52,7 +52,7 @@ std::optional<SqlType> ComparisonType(const Expression& left, const Expression& 
 // can skip rows by the comparison.
 std::optional<Expression> ExactlyAs(const Expression& constant, const SqlType& type, const SqlType& common,
                                     const absl::TimeZone& zone) {
-  if (!IsConstant(constant) || !CanCast(common, type)) return std::nullopt;
+  if (!IsConstant(constant) || IsText(type) || !CanCast(common, type)) return std::nullopt;
   const Result<Value> narrowed = CastValue(constant.value, common, type, zone);
   if (!narrowed.ok()) return std::nullopt;
   const Result<Value> restored = CastValue(*narrowed, type, common, zone);
@@ -67,6 +67,25 @@ Status ReadAsNumber(Expression& text, const SqlType& other, const ExpressionSett
 }
 
 Result<Expression> Compare(Kind kind, Expression left, Expression right, const ExpressionSettings& settings);
+
+// Whether 38 digits leave too little room for the fraction of a decimal.
+bool IsRoundedBy(const Expression& side, const SqlType& common) {
+  if (common.kind != TypeKind::kDecimal || side.type.scale <= common.scale) return false;
+  if (!IsConstant(side)) return true;
+  return !side.value.is_null() && side.value.decimal()
+                                          .ReduceScaleBy(side.type.scale - common.scale)
+                                          .IncreaseScaleBy(side.type.scale - common.scale) != side.value.decimal();
+}
+
+Result<Expression> CompareExactly(Kind kind, std::vector<Expression> sides, const ExpressionSettings& settings) {
+  for (Expression& side : sides) {
+    const SqlType decimal = DecimalOf(side.type);
+    ARROW_ASSIGN_OR_RAISE(side, Convert(std::move(side), decimal, settings));
+  }
+  ARROW_ASSIGN_OR_RAISE(Expression sign, MakeCall("$COMPARE_DECIMALS", std::move(sides), settings));
+  return Predicate(kind,
+                   Operands(std::move(sign), Constant({.kind = TypeKind::kInt, .nullable = false}, {int64_t{0}})));
+}
 
 // Field by field, so that a NULL field makes the answer unknown.
 Result<Expression> CompareRows(Kind kind, const Expression& left, const Expression& right,
@@ -101,6 +120,14 @@ Result<Expression> Compare(Kind kind, Expression left, Expression right, const E
   }
   if (left.type.kind == TypeKind::kRow && right.type.kind == TypeKind::kRow)
     return CompareRows(kind, left, right, settings);
+  if (IsRoundedBy(left, *common) || IsRoundedBy(right, *common)) {
+    return CompareExactly(kind, Operands(std::move(left), std::move(right)), settings);
+  }
+  // For = alone, text that spells no date or time is NULL.
+  for (Expression* side : {&left, &right}) {
+    if (kind != Kind::kEqual || !IsTemporal(*common) || !IsText(side->type) || IsConstant(*side)) continue;
+    ARROW_ASSIGN_OR_RAISE(*side, MakeCall("TRY_CAST", Operands(std::move(*side), Constant(*common, {})), settings));
+  }
   if (common->kind == TypeKind::kNull) common->kind = TypeKind::kBoolean;
   // Text and bytes are compared as they are, whatever their declared lengths.
   const bool alike = (IsText(left.type) && IsText(right.type)) || (IsBytes(left.type) && IsBytes(right.type));

@@ -107,6 +107,17 @@ Result<SqlType> AverageType(const Binding& call) {
   return SqlType{TypeKind::kDecimal, kMaxDecimalDigits, std::max(6, call.TypeOf(0).scale)};
 }
 
+// -1, 0 or 1, for decimals that no one type holds.
+Result<Vector> CompareDecimals(const Call& call) {
+  const int shift = call.TypeOf(1).scale - call.TypeOf(0).scale;
+  return Map(call, [=](Int128 left, Int128 right) {
+    const MaybeDecimal first = Shift(left, std::max(shift, 0), kMaxDecimalDigits);
+    const MaybeDecimal second = Shift(right, std::max(-shift, 0), kMaxDecimalDigits);
+    if (!first || !second) return (first ? -right : left) > 0 ? 1 : -1;
+    return *first == *second ? 0 : *first > *second ? 1 : -1;
+  });
+}
+
 // In 128 bits, which the least BIGINT cannot overflow.
 template <auto kFunction>
 Result<Vector> OfAnyNumber(const Call& call) {
@@ -254,6 +265,7 @@ constexpr Function kFunctions[] = {
     {"MOD, %(number, number)", Modulo},
     {"$MOD(number, number)", OperatorType<'%'>, Remainder},
     {"$DIVIDE_DECIMAL(number, number)", AverageType, Quotient},
+    {"$COMPARE_DECIMALS(number, number) INT", CompareDecimals},
     {"+(number)", Same},
     {"-(number)", OfAnyNumber<kNegate>},
     {"+(interval, interval)", IntervalType, Add<1>},

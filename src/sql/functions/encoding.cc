@@ -17,6 +17,7 @@
 #include "base/value_text.h"
 #include "sql/characters.h"
 #include "sql/functions/function.h"
+#include "sql/functions/java_string.h"
 
 namespace aglet::sql {
 namespace {
@@ -82,12 +83,7 @@ Result<Vector> Sha2(const Call& call) {
   });
 }
 
-int64_t HashText(string_view text) {
-  uint32_t hash = 0;
-  const icu::UnicodeString units = icu::UnicodeString::fromUTF8(text);
-  for (int32_t i = 0; i < units.length(); ++i) hash = hash * 31 + units[i];
-  return std::abs(int64_t{static_cast<int32_t>(hash)});
-}
+int64_t HashText(string_view text) { return std::abs(int64_t{static_cast<int32_t>(JavaHash(text))}); }
 
 uint64_t Halves(uint64_t bits) { return bits ^ bits >> 32; }
 
@@ -156,12 +152,13 @@ Result<std::shared_ptr<UConverter>> OpenCharset(string_view name) {
 Result<Vector> Encode(const Call& call) {
   Memo<OpenCharset> charsets;
   return Map(call, [&](string& out, string_view text, string_view charset) -> Status {
-    ARROW_ASSIGN_OR_RAISE(const auto converter, charsets.For(charset));
+    const auto& converter = charsets.For(charset);
+    ARROW_RETURN_NOT_OK(converter);
     const icu::UnicodeString units = icu::UnicodeString::fromUTF8(text);
     UErrorCode error = U_ZERO_ERROR;
-    string bytes(units.extract(nullptr, 0, converter.get(), error), 0);
+    string bytes(units.extract(nullptr, 0, converter->get(), error), 0);
     error = U_ZERO_ERROR;
-    units.extract(bytes.data(), static_cast<int32_t>(bytes.size()), converter.get(), error);
+    units.extract(bytes.data(), static_cast<int32_t>(bytes.size()), converter->get(), error);
     out += bytes;
     return Status::OK();
   });
@@ -171,9 +168,10 @@ Result<Vector> Decode(const Call& call) {
   Memo<OpenCharset> charsets;
   return Map(call, [&](string& out, string_view bytes, string_view charset) -> Status {
     const bool little_endian = absl::EqualsIgnoreCase(charset, "UTF-16") && absl::ConsumePrefix(&bytes, "\xFF\xFE");
-    ARROW_ASSIGN_OR_RAISE(const auto converter, charsets.For(little_endian ? "UTF-16LE" : charset));
+    const auto& converter = charsets.For(little_endian ? "UTF-16LE" : charset);
+    ARROW_RETURN_NOT_OK(converter);
     UErrorCode error = U_ZERO_ERROR;
-    icu::UnicodeString(bytes.data(), static_cast<int32_t>(bytes.size()), converter.get(), error).toUTF8String(out);
+    icu::UnicodeString(bytes.data(), static_cast<int32_t>(bytes.size()), converter->get(), error).toUTF8String(out);
     return Status::OK();
   });
 }

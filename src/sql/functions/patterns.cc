@@ -6,11 +6,13 @@
 #include <arrow/builder.h>
 
 #include <algorithm>
+#include <bit>
 #include <deque>
 
 #include "sql/characters.h"
 #include "sql/functions/function.h"
 #include "sql/functions/java_regex.h"
+#include "sql/functions/java_string.h"
 
 namespace aglet::sql {
 namespace {
@@ -247,7 +249,7 @@ Result<Vector> ExtractAll(const Call& call) {
       });
 }
 
-// The entries of "a=1,b=2", in the order in which their keys first come. The last value of a key wins.
+// The entries of "a=1,b=2", in the order of Java's HashMap. The last value of a key wins.
 class Entries {
  public:
   Status Read(string_view text, string_view between, string_view within) {
@@ -271,6 +273,12 @@ class Entries {
       if (added) entries_.emplace_back(place->first, std::nullopt);
       entries_[place->second].second = key ? MaybeText(value) : std::nullopt;
     }
+    size_t buckets = std::bit_ceil(pairs.size());
+    if (entries_.size() * 4 > buckets * 3) buckets *= 2;
+    std::ranges::stable_sort(entries_, {}, [&](const auto& entry) {
+      const uint32_t hash = JavaHash(entry.first);
+      return (hash ^ hash >> 16) % buckets;
+    });
     return Status::OK();
   }
 

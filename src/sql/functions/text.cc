@@ -9,6 +9,7 @@
 
 #include "sql/characters.h"
 #include "sql/functions/function.h"
+#include "sql/functions/java_string.h"
 #include "sql/value_parser.h"
 
 namespace aglet::sql {
@@ -137,12 +138,13 @@ Status Repeat(string& out, string_view text, int64_t times) {
 
 template <bool kAtStart>
 Result<bool> Pad(string& out, string_view text, int64_t length, string_view padding) {
-  if (length < 0 || Length(padding) == 0) return false;
-  const int64_t missing = std::max<int64_t>(length - Length(text), 0);
-  if (!kAtStart) out += Left(text, length);
-  ARROW_RETURN_NOT_OK(Repeat(out, padding, missing / Length(padding)));
-  out += Left(padding, missing % Length(padding));
-  if (kAtStart) out += Left(text, length);
+  const int64_t step = CountUnits(padding);
+  if (length < 0 || step == 0) return false;
+  const int64_t missing = std::max<int64_t>(length - CountUnits(text), 0);
+  if (!kAtStart) AppendFirstUnits(text, length, out);
+  ARROW_RETURN_NOT_OK(Repeat(out, padding, missing / step));
+  AppendFirstUnits(padding, missing % step, out);
+  if (kAtStart) AppendFirstUnits(text, length, out);
   return true;
 }
 

@@ -226,6 +226,11 @@ Result<SqlType> DifferenceType(const Binding& call) {
   return SqlType{TypeKind::kInt};
 }
 
+Result<SqlType> IntervalBetweenType(const Binding& call) {
+  ARROW_RETURN_NOT_OK(DifferenceType(call));
+  return SqlType{call.ConstantAt(0)->bytes() == "MONTH" ? TypeKind::kMonths : TypeKind::kMillis};
+}
+
 Result<Vector> Difference(const Call& call) {
   ARROW_ASSIGN_OR_RAISE(const Unit unit, FindUnit(call.Keyword(0)));
   return Map(call, [&](string_view /*unit*/, int64_t from, int64_t to) {
@@ -279,6 +284,7 @@ constexpr Function kFunctions[] = {
     {"-(datetime, interval)", Move<-1>},
     {"TIMESTAMPADD(keyword, integer, datetime)", AddUnits},
     {"TIMESTAMPDIFF(keyword, datetime, datetime)", DifferenceType, Difference},
+    {"TIME BETWEEN(keyword, datetime, datetime)", IntervalBetweenType, Difference},
     {"OVERLAPS(datetime, scalar, datetime, scalar)", Overlaps},
 };
 
