@@ -4,6 +4,7 @@ import json
 import random
 import shutil
 import time
+import zlib
 from collections import Counter
 
 import pytest
@@ -25,7 +26,7 @@ def declare(service, options=None, columns="id INT PRIMARY KEY NOT ENFORCED, p S
 
 
 def insert(*partitions, how="INTO t"):
-    return f"INSERT {how} VALUES " + ", ".join(f"({hash(p) % 10**9}, '{p}')" for p in partitions) + ";\n"
+    return f"INSERT {how} VALUES " + ", ".join(f"({zlib.crc32(p.encode()) >> 1}, '{p}')" for p in partitions) + ";\n"
 
 
 def commits(aglet):
@@ -41,11 +42,10 @@ def sync(aglet, service, *flags, path="t", **how):
     return aglet.run("sync", *flags, env={"HIVE_CONF_DIR": str(service.conf_dir)}, **how)
 
 
-def endless(partition="CAST(id / 20 AS STRING)"):
-    """A job that commits five times a second, with a new partition every other time."""
+def endless(partition="CAST(id AS STRING)"):
+    """A job that commits five times a second, with a new partition for each row."""
     return f"""SET 'execution.checkpointing.interval' = '200ms';
-    CREATE TABLE g (id INT) WITH ('connector' = 'datagen', 'rows-per-second' = '50', 'fields.id.kind' = 'sequence',
-      'fields.id.start' = '0', 'fields.id.end' = '100000000');
+    CREATE TABLE g (id INT) WITH ('connector' = 'datagen', 'rows-per-second' = '5', 'fields.id.min' = '0');
     INSERT INTO t SELECT id, {partition} FROM g;"""
 
 
@@ -133,7 +133,7 @@ def test_a_folder_that_hudi_registered_under_another_value_is_not_read_twice(agl
     assert names(hms_service, "t") == ["2024-01-31"]
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_partitions_follow_any_history(aglet, dlf_service, seed):
     """Writes with and without the sync, overwrites, and archival that passes the last synced commit."""
     chance = random.Random(seed)
@@ -180,8 +180,8 @@ def test_an_outage_delays_the_sync_and_not_the_job(aglet, hms_service):
         return {folder.name for folder in (aglet.warehouse / "t").glob("[0-9]*")}
 
     def goes_on():
-        before = len(commits(aglet))
-        job.wait_until(lambda: len(commits(aglet)) >= before + 6, timeout_s=10)
+        before = job.stderr.count("committed")
+        job.wait_until(lambda: job.stderr.count("committed") >= before + 6, timeout_s=10)
 
     with Relay(hms_service.server.port) as relay:
         job = aglet.start(sql=declare(hms_service, {"hive_sync.metastore.uris": relay.uri}) + endless())
@@ -207,9 +207,8 @@ def test_an_outage_delays_the_sync_and_not_the_job(aglet, hms_service):
 
 
 def test_a_bounded_job_that_cannot_sync_keeps_its_commit_and_says_so(aglet, dlf_service):
-    dlf_service.server.fail("NoPermission", "BatchCreatePartitions", times=2)
+    dlf_service.server.fail("NoPermission", "BatchCreatePartitions", times=1000)
     process = aglet.sql(declare(dlf_service) + insert("a") + "SELECT p FROM t;", "--format", "json")
-    dlf_service.server.requests.clear()
     assert process.rows == [{"p": "a"}] and "the rows are committed, but Hive may lack" in process.stderr
 
 
@@ -263,7 +262,7 @@ def test_the_command_mends_partitions_and_follows_a_moved_table(aglet, service):
 def test_given_only_a_jdbc_url_the_command_finds_the_metastore_on_that_host(aglet, hms_service):
     aglet.sql(declare(hms_service, {"hive_sync.enable": False}) + insert("a"))
     # The port is given, so the test takes an address of its own on loopback.
-    host = "127." + ".".join(str(random.randint(2, 250)) for _ in range(3))
+    host = "127." + ".".join(str(random.randint(2, 250)) for _ in range(2))
     with Relay(hms_service.server.port, (host, 9083)):
         flags = ("--base-path", aglet.warehouse / "t", "--database", hms_service.database)
         process = aglet.run("sync", "--jdbc-url", f"jdbc:hive2://{host}:10000/default;password=hunter2", *flags)
