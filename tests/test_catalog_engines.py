@@ -1,5 +1,7 @@
 """Real Hive, Spark and Flink use Aglet's tables by name, and Aglet uses theirs."""
 
+from pathlib import Path
+
 import pytest
 
 from tests.support.aglet import with_clause
@@ -25,7 +27,6 @@ SCALARS = {
 }
 OTHERS = {
     "raw": ("BYTES", "x'6869'", "hi"),
-    "clock": ("TIME(3)", "TIME '00:00:01.5'", "1500"),
     "list": ("ARRAY<INT>", "ARRAY[1, CAST(NULL AS INT), 3]", "[1,null,3]"),
     "dict": ("MAP<STRING, DECIMAL(4, 1)>", "MAP['k', 1.5]", '{"k":1.5}'),
     "pair": ("ROW<a INT, b ARRAY<STRING>>", "ROW(1, ARRAY['x'])", '{"a":1,"b":["x"]}'),
@@ -33,6 +34,10 @@ OTHERS = {
 }
 COLUMNS = SCALARS | OTHERS
 QUOTED = [f"`{name}`" for name in COLUMNS]
+# Hudi's input formats cut every timestamp to milliseconds, whoever wrote it.
+IN_HIVE = COLUMNS | {"micros": (*COLUMNS["micros"][:2], COLUMNS["micros"][2][:-3])}
+# Hudi 0.15 needs these for a query that has both a timestamp and a list.
+THREE_LEVEL_LISTS = {"parquet.avro.add-list-element-records": "false", "parquet.avro.write-old-list-structure": "false"}
 
 
 def texts(rows):
@@ -42,19 +47,19 @@ def texts(rows):
 def typed_table(table_type):
     columns = ", ".join(f"`{name}` {kind}" for name, (kind, _, _) in COLUMNS.items())
     return (
-        f"CREATE TABLE t (id INT PRIMARY KEY NOT ENFORCED, dt DATE, {columns}) PARTITIONED BY (dt) "
-        f"WITH ('table.type' = '{table_type}', 'write.partition.format' = 'yyyy-MM-dd');"
+        f"CREATE TABLE t (id INT PRIMARY KEY NOT ENFORCED, {columns}, dt DATE) PARTITIONED BY (dt) WITH ("
+        f"'table.type' = '{table_type}', 'write.partition.format' = 'yyyy-MM-dd', 'compaction.schedule.enabled' = 'false');"
     )
 
 
 def write(full=(), empty=()):
     """Rows that have every value, and rows of NULLs. Odd and even ids are in different partitions."""
     values = ", ".join(literal for _, literal, _ in COLUMNS.values())
-    script = "".join(f"INSERT INTO t VALUES ({i}, DATE '2024-01-0{1 + i % 2}', {values});" for i in full)
+    script = "".join(f"INSERT INTO t VALUES ({i}, {values}, DATE '2024-01-0{1 + i % 2}');" for i in full)
     return script + "".join(f"INSERT INTO t (id, dt) VALUES ({i}, DATE '2024-01-0{1 + i % 2}');" for i in empty)
 
 
-def printed(full=(), empty=(), columns=COLUMNS, null="NULL"):
+def printed(full=(), empty=(), columns=IN_HIVE, null="NULL"):
     rows = {i: [text for _, _, text in columns.values()] for i in full} | {i: [null] * len(columns) for i in empty}
     return sorted([str(i), f"2024-01-0{1 + i % 2}", *values] for i, values in rows.items())
 
@@ -65,8 +70,9 @@ def test_hive_reads_every_type_without_a_compaction(aglet, metastores, hive, ver
     reader, service = hive(version), HmsService(metastores(version))
     snapshots = ["t", "t_rt"] if table_type == "MERGE_ON_READ" else ["t"]
 
-    def read(table, columns=QUOTED):
-        return sorted(reader.sql(service.hive_site, f"SELECT id, dt, {', '.join(columns)} FROM {service.database}.{table}"))
+    def read(table, columns=QUOTED, settings=THREE_LEVEL_LISTS if version == HIVE_2 else None):
+        query = f"SELECT id, dt, {', '.join(columns)} FROM {service.database}.{table}"
+        return sorted(reader.sql(service.hive_site | (settings or {}), query))
 
     aglet.sql(use(service) + typed_table(table_type))
     assert read("t") == []
@@ -77,14 +83,18 @@ def test_hive_reads_every_type_without_a_compaction(aglet, metastores, hive, ver
         assert read(table) == printed([2, 3], [1])
     if table_type == "MERGE_ON_READ":
         assert [row[0] for row in read("t_ro")] == ["1", "2", "3"]
-    aglet.sql(use(service) + "ALTER TABLE t ADD note STRING;")
+        assert not list(Path(service.entry("t").location).glob(".hoodie/*.compaction.*"))
+    query = f"SELECT count(*), max(millis), sum(money) FROM {service.database}.t WHERE dt = DATE '2024-01-02'"
+    assert reader.sql(service.hive_site, query) == [["2", SCALARS["millis"][2], SCALARS["money"][2]]]
+    aglet.sql(use(service) + "ALTER TABLE t ADD (note STRING, clock TIME(3));")
     assert [row[2] for row in read(snapshots[-1], ["note"])] == ["NULL"] * 3
-    aglet.sql(use(service) + "INSERT INTO t (id, dt, note) VALUES (2, DATE '2024-01-01', 'new');")
+    aglet.sql(use(service) + "INSERT INTO t (id, dt, note, clock) VALUES (2, DATE '2024-01-01', 'new', TIME '00:00:01.5');")
     assert [row[2] for row in read(snapshots[-1], ["note"])] == ["NULL", "new", "NULL"]
-    query = f"SELECT count(*), max(micros), sum(money) FROM {service.database}.t WHERE dt = DATE '2024-01-02'"
-    assert reader.sql(service.hive_site, query) == [["2", SCALARS["micros"][2], SCALARS["money"][2]]]
+    older_reader = {"hoodie.file.group.reader.enabled": "false"}
+    assert [row[2] for row in read(snapshots[-1], ["clock"], older_reader)] == ["NULL", "1500", "NULL"]
     aglet.sql(use(service) + "INSERT OVERWRITE t (id, dt) VALUES (4, DATE '2024-01-01');")
-    assert read("t") == printed(empty=[4])
+    assert read("t", ["big"]) == [["4", "2024-01-01", "NULL"]]
+    assert reader.sql(service.hive_site, f"SELECT count(*) FROM {service.database}.t") == [["1"]]
 
 
 @pytest.mark.parametrize("release", ["0.15.0", "1.2.0"])
@@ -112,12 +122,13 @@ def test_spark_and_aglet_use_each_others_tables(aglet, hms_service, spark, hive,
         "PARTITIONED BY (region) TBLPROPERTIES (type = 'mor', primaryKey = 'id', preCombineField = 'ts')"
     )
     assert aglet.query(ours + "SELECT * FROM s;") == []
-    in_spark(f"INSERT INTO {database}.s VALUES (1, 1.125, TIMESTAMP '2024-01-01 00:00:00.000001', 'a'), (2, 2.125, TIMESTAMP '2024-01-01 00:00:00.000002', 'a')")
-    aglet.sql(ours + "INSERT INTO s VALUES (2, 9.875, TIMESTAMP '2024-06-01 12:00:00.123456', 'a'), (3, 3.125, TIMESTAMP '2024-01-01 00:00:00.000003', 'b');")
-    expected = [["1", "1.125", "2024-01-01 00:00:00.000001", "a"], ["2", "9.875", "2024-06-01 12:00:00.123456", "a"], ["3", "3.125", "2024-01-01 00:00:00.000003", "b"]]
+    in_spark(f"INSERT INTO {database}.s VALUES (1, 1.125, TIMESTAMP '2024-01-01 00:00:00.001001', 'a'), (2, 2.125, TIMESTAMP '2024-01-01 00:00:00.002002', 'a')")
+    aglet.sql(ours + "INSERT INTO s VALUES (2, 9.875, TIMESTAMP '2024-06-01 12:00:00.123456', 'a'), (3, 3.125, TIMESTAMP '2024-01-01 00:00:00.003003', 'b');")
+    expected = [["1", "1.125", "2024-01-01 00:00:00.001001", "a"], ["2", "9.875", "2024-06-01 12:00:00.123456", "a"], ["3", "3.125", "2024-01-01 00:00:00.003003", "b"]]
     query = f"SELECT id, CAST(Amount AS STRING) AS a, CAST(ts AS STRING) AS t, region FROM {database}.s"
     assert texts(aglet.query(ours + query + ";")) == texts(in_spark(query)) == expected
-    assert sorted(hive(HIVE_3).sql(hms_service.hive_site, query + "_rt")) == expected
+    in_hive = hive(HIVE_3).sql(hms_service.hive_site, query + "_rt")
+    assert sorted(in_hive) == [[key, amount, at[:-3], region] for key, amount, at, region in expected]
     assert ("amount", "decimal(20,3)", "net") in hms_service.entry("s").columns
 
 

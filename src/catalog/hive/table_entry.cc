@@ -9,6 +9,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "base/log.h"
 #include "hudi/format/avro_type.h"
 #include "storage/location.h"
 
@@ -179,6 +180,19 @@ void SetSparkSchema(const Layout& layout, const std::vector<metastore::Column>& 
   for (size_t i = 0; i < layout.keys; ++i) set(absl::StrCat("partCol.", i), layout.columns[first_key + i].name);
 }
 
+// Once a query has a timestamp, Hudi 0.x gives Hive the files' columns by position.
+void NoticeReaderFault(const EntryContent& content, const metastore::Table& entry) {
+  const std::vector<Column>& columns = content.schema.columns();
+  const auto is_key = [&](const Column& column) {
+    return std::ranges::count(entry.partition_keys, absl::AsciiStrToLower(column.name), &metastore::Column::name) > 0;
+  };
+  const auto is_timestamp = [](const metastore::Column& column) { return absl::StrContains(column.type, "timestamp"); };
+  const auto first_key = std::ranges::find_if(columns, is_key);
+  if (std::all_of(first_key, columns.end(), is_key) || std::ranges::none_of(entry.storage.columns, is_timestamp)) return;
+  Log(LogLevel::kNotice, fmt::format("Hive with Hudi 0.15 misreads `{}` in a query with a timestamp, as the partition column "
+                                     "`{}` is not declared last; Hudi 1.2 reads it well", entry.name, first_key->name));
+}
+
 Status DescribeColumns(const EntryContent& content, const SyncSettings& settings, metastore::Table& entry) {
   ARROW_ASSIGN_OR_RAISE(const auto keys, PartitionKeys(content, settings, entry));
   ARROW_ASSIGN_OR_RAISE(const auto comments, Comments(content, settings));
@@ -207,6 +221,7 @@ Status DescribeColumns(const EntryContent& content, const SyncSettings& settings
   const auto split = after.begin() + static_cast<ptrdiff_t>(first_key);
   entry.storage.columns.assign(after.begin(), split);
   entry.partition_keys.assign(split, after.end());
+  if (after != before && entry.name == settings.table) NoticeReaderFault(content, entry);
   if (settings.spark_properties && (after != before || !entry.parameters.contains(kSparkProvider))) {
     entry.parameters[kSparkProvider] = "hudi";
     if (!settings.spark_version.empty()) entry.parameters["spark.sql.create.version"] = settings.spark_version;
