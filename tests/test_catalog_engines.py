@@ -38,6 +38,8 @@ QUOTED = [f"`{name}`" for name in COLUMNS]
 IN_HIVE = COLUMNS | {"micros": (*COLUMNS["micros"][:2], COLUMNS["micros"][2][:-3])}
 # Hudi 0.15 needs these for a query that has both a timestamp and a list.
 THREE_LEVEL_LISTS = {"parquet.avro.add-list-element-records": "false", "parquet.avro.write-old-list-structure": "false"}
+# Hudi 1.2 needs this for a TIME, and for a column that some files lack.
+OLDER_READER = {"hoodie.file.group.reader.enabled": "false"}
 
 
 def texts(rows):
@@ -87,11 +89,10 @@ def test_hive_reads_every_type_without_a_compaction(aglet, metastores, hive, ver
     query = f"SELECT count(*), max(millis), sum(money) FROM {service.database}.t WHERE dt = DATE '2024-01-02'"
     assert reader.sql(service.hive_site, query) == [["2", SCALARS["millis"][2], SCALARS["money"][2]]]
     aglet.sql(use(service) + "ALTER TABLE t ADD (note STRING, clock TIME(3));")
-    assert [row[2] for row in read(snapshots[-1], ["note"])] == ["NULL"] * 3
+    assert [row[2] for row in read(snapshots[-1], ["note"], OLDER_READER)] == ["NULL"] * 3
     aglet.sql(use(service) + "INSERT INTO t (id, dt, note, clock) VALUES (2, DATE '2024-01-01', 'new', TIME '00:00:01.5');")
-    assert [row[2] for row in read(snapshots[-1], ["note"])] == ["NULL", "new", "NULL"]
-    older_reader = {"hoodie.file.group.reader.enabled": "false"}
-    assert [row[2] for row in read(snapshots[-1], ["clock"], older_reader)] == ["NULL", "1500", "NULL"]
+    added = [row[2:] for row in read(snapshots[-1], ["note", "clock"], OLDER_READER)]
+    assert added == [["NULL", "NULL"], ["new", "1500"], ["NULL", "NULL"]]
     aglet.sql(use(service) + "INSERT OVERWRITE t (id, dt) VALUES (4, DATE '2024-01-01');")
     assert read("t", ["big"]) == [["4", "2024-01-01", "NULL"]]
     assert reader.sql(service.hive_site, f"SELECT count(*) FROM {service.database}.t") == [["1"]]
@@ -129,6 +130,9 @@ def test_spark_and_aglet_use_each_others_tables(aglet, hms_service, spark, hive,
     assert texts(aglet.query(ours + query + ";")) == texts(in_spark(query)) == expected
     in_hive = hive(HIVE_3).sql(hms_service.hive_site, query + "_rt")
     assert sorted(in_hive) == [[key, amount, at[:-3], region] for key, amount, at, region in expected]
+    in_spark(f"ALTER TABLE {database}.s ADD COLUMNS (zz STRING)")  # CONTROL
+    try: print("CONTROL", hive(HIVE_3).sql(hms_service.hive_site, f"SELECT id, zz FROM {database}.s"))  # CONTROL
+    except Exception as e: print("CONTROL", str(e)[:200])  # CONTROL
     assert ("amount", "decimal(20,3)", "net") in hms_service.entry("s").columns
 
 

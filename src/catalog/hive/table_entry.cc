@@ -230,6 +230,27 @@ Status DescribeColumns(const EntryContent& content, const SyncSettings& settings
   return Status::OK();
 }
 
+// Spark's INSERT takes these from the entry and not from the table. Without them it refuses, or doubles keys.
+void SetSparkOptions(const EntryContent& content, metastore::Table& entry) {
+  const hudi::TableConfig& config = content.table.config();
+  const auto list = [&](const std::vector<std::string>& fields) {
+    const auto exists = [&](const std::string& name) { return FindColumn(content.schema.columns(), name).has_value(); };
+    return std::ranges::all_of(fields, exists) ? absl::StrJoin(fields, ",") : "";
+  };
+  const metastore::Parameters options = {{"type", content.table.merge_on_read() ? "mor" : "cow"},
+                                         {"primaryKey", list(config.record_key_fields)},
+                                         {"preCombineField", list(config.ordering_fields)}};
+  // Flink puts them among the serde's, and looks for them among the table's in an entry that it has not made.
+  metastore::Parameters& parameters = entry.parameters.contains("connector") ? entry.storage.serde_parameters : entry.parameters;
+  for (const auto& [key, value] : options) {
+    if (value.empty()) {
+      parameters.erase(key);
+    } else {
+      parameters[key] = value;
+    }
+  }
+}
+
 Result<Location> Canonical(std::string_view text) {
   ARROW_ASSIGN_OR_RAISE(Location location, Location::Parse(text));
   if (location.scheme.empty()) location.scheme = "file";
@@ -292,6 +313,7 @@ Status Describe(const EntryContent& content, const SyncSettings& settings, metas
   storage.serde = kSerde;
   storage.serde_parameters.emplace("serialization.format", "1");
   storage.serde_parameters[kReadOptimizedKey] = content.read_optimized ? "true" : "false";
+  if (settings.spark_properties) SetSparkOptions(content, entry);
   for (const auto& [key, value] : settings.serde_properties) storage.serde_parameters[key] = value;
   for (const auto& [key, value] : settings.table_properties) entry.parameters[key] = value;
   return Status::OK();
