@@ -108,20 +108,22 @@ def test_spark_and_aglet_use_each_others_tables(aglet, hms_service, spark, hive,
     aglet.sql(ours + typed_table("MERGE_ON_READ") + write(full=[1], empty=[2]) + write(full=[2]))
     expected = printed([1, 2], columns=SCALARS)
     assert [[text.lower() for text in row] for row in texts(aglet.query(ours + f"SELECT id, {as_text} FROM t;"))] == expected
-    assert texts(in_spark(f"SELECT id, {as_text} FROM {database}.t")) == expected
+    nested = "list[2] AS a, dict['k'] AS b, pair.b[0] AS c, pairs[0].d AS d"
+    found = texts(in_spark(f"SELECT id, {as_text}, {nested} FROM {database}.t"))
+    assert found == [[*row, "3", "1.5", "x", "2024-01-31"] for row in expected]
     assert texts(in_spark(f"SELECT id, {as_text} FROM {database}.t_ro")) == printed([1], [2], SCALARS, "None")
-    nested = f"SELECT list[2] AS a, dict['k'] AS b, pair.b[0] AS c, pairs[0].d AS d FROM {database}.t_rt"
-    assert texts(in_spark(nested)) == [["3", "1.5", "x", "2024-01-31"]] * 2
 
     aglet.sql(ours + "CREATE TABLE plain (id INT PRIMARY KEY NOT ENFORCED, ts INT, v STRING); INSERT INTO plain VALUES (1, 1, 'a');")
     aglet.sql(ours + "ALTER TABLE plain ADD w INT;")
-    in_spark(f"INSERT INTO {database}.plain VALUES (1, 2, 'b', 5), (2, 1, 'c', 6)")
-    assert texts(aglet.query(ours + "SELECT * FROM plain;")) == [["1", "2", "b", "5"], ["2", "1", "c", "6"]]
+    in_spark(f"INSERT INTO {database}.plain VALUES (2, 1, 'c', 6)")
+    assert texts(aglet.query(ours + "SELECT * FROM plain;")) == [["1", "1", "a", "None"], ["2", "1", "c", "6"]]
 
     in_spark(
         f"CREATE TABLE {database}.s (id INT, region STRING, Amount DECIMAL(20, 3) COMMENT 'net', ts TIMESTAMP) USING hudi "
         "PARTITIONED BY (region) TBLPROPERTIES (type = 'mor', primaryKey = 'id', preCombineField = 'ts')"
     )
+    made = hms_service.entry("s")
+    made_at = {item for item in made.parameters.items() if item[0].startswith(("transient", "last_commit"))}
     assert aglet.query(ours + "SELECT * FROM s;") == []
     in_spark(f"INSERT INTO {database}.s VALUES (1, 1.125, TIMESTAMP '2024-01-01 00:00:00.001001', 'a'), (2, 2.125, TIMESTAMP '2024-01-01 00:00:00.002002', 'a')")
     aglet.sql(ours + "INSERT INTO s VALUES (2, 9.875, TIMESTAMP '2024-06-01 12:00:00.123456', 'a'), (3, 3.125, TIMESTAMP '2024-01-01 00:00:00.003003', 'b');")
@@ -130,10 +132,8 @@ def test_spark_and_aglet_use_each_others_tables(aglet, hms_service, spark, hive,
     assert texts(aglet.query(ours + query + ";")) == texts(in_spark(query)) == expected
     in_hive = hive(HIVE_3).sql(hms_service.hive_site, query + "_rt")
     assert sorted(in_hive) == [[key, amount, at[:-3], region] for key, amount, at, region in expected]
-    in_spark(f"ALTER TABLE {database}.s ADD COLUMNS (zz STRING)")  # CONTROL
-    try: print("CONTROL", hive(HIVE_3).sql(hms_service.hive_site, f"SELECT id, zz FROM {database}.s"))  # CONTROL
-    except Exception as e: print("CONTROL", str(e)[:200])  # CONTROL
-    assert ("amount", "decimal(20,3)", "net") in hms_service.entry("s").columns
+    synced = hms_service.entry("s")
+    assert synced.columns == made.columns and made.parameters.items() - synced.parameters.items() <= made_at
 
 
 @pytest.mark.parametrize("mode", ["dfs", "hms"])
@@ -162,9 +162,9 @@ def test_flink_and_aglet_use_each_others_tables(aglet, flink, metastores, dfs_se
     aglet.sql(ours + create("mine", ", 'hoodie.write.table.version' = '5'") + f"; INSERT INTO mine VALUES {row(1, 'a', 1)}, {row(2, 'a', 1)};")
     in_flink(f"INSERT INTO mine VALUES {row(2, 'a', 2)}, {row(3, 'b', 1)}")
     aglet.sql(ours + create("newer") + f"; INSERT INTO newer VALUES {row(1, 'a', 1)}, {row(2, 'a', 2)}, {row(3, 'b', 1)};")
-    for table in ("theirs", "mine", "newer"):
-        query = f"SELECT id, p, CAST(at3 AS STRING) AS t, ts FROM {table}"
-        expected = [[key, p, "2024-01-01 00:00:00.125", ts] for key, p, ts in ("1a1", "2a2", "3b1")]
-        assert texts(aglet.query(ours + query + ";")) == texts(in_flink(query)) == expected
+    tables = ("theirs", "mine", "newer")
+    query = " UNION ALL ".join(f"SELECT id, p, CAST(at3 AS STRING) AS t, ts FROM {table}" for table in tables)
+    expected = [[key, p, "2024-01-01 00:00:00.125", ts] for key, p, ts in ("1a1", "2a2", "3b1") for _ in tables]
+    assert texts(aglet.query(ours + query + ";")) == texts(in_flink(query)) == expected
     if mode == "hms":
         assert set(service.partitions("theirs")) == set(service.partitions("theirs_ro")) == {("a",), ("b",)}

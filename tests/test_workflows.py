@@ -87,9 +87,10 @@ def test_hive_metastore(aglet, cluster, hdfs, hive, spark, version):
     settings = {f"spark.sql.hive.metastore.{key}": value for key, value in client.items()}
     server = starting.result()
     guide = Guide("hive-metastore.md", aglet, {"/etc/hive/conf": server.conf_dir}, hdfs.environment)
-    for run in range(2):
-        assert run_join(guide).stderr.count("already exists") == 4 * run
-        check_join_in_hive(guide, reader, server)
+    assert "already exists" not in run_join(guide).stderr
+    check_join_in_hive(guide, reader, server)
+    assert run_join(guide).stderr.count("already exists") == 4
+    assert sorted(reader.sql(server.hive_site, guide.queries("hive")[0])) == JOINED
     (query,) = guide.queries("spark")
     assert as_text(engine.by_name(server.hive_site, query, settings)) == JOINED
     join = "SELECT uuid, name, num FROM hudidb.orders_hudi JOIN hudidb.product_hudi USING (uuid)"
@@ -97,7 +98,7 @@ def test_hive_metastore(aglet, cluster, hdfs, hive, spark, version):
 
 
 def test_hive_metastore_with_kerberos(aglet, metastores, kdc, secure_hdfs, hive):
-    starting = metastores.start(HIVE_3, kdc, on_hdfs(secure_hdfs) | {"hadoop.proxyuser.hive.groups": "*"})
+    starting = metastores.start(HIVE_3, kdc, on_hdfs(secure_hdfs))
     reader, server = hive(HIVE_3, kdc), starting.result()
     blanks = {"/etc/hive/conf": server.conf_dir, "/etc/security/keytabs/etl.keytab": kdc.keytab("etl")}
     without_ticket = Guide("hive-metastore.md", aglet, blanks, secure_hdfs.environment)
