@@ -23,7 +23,11 @@ SCALARS = {
     "born": ("DATE", "DATE '1969-12-31'", "1969-12-31"),
     "millis": ("TIMESTAMP(3)", "TIMESTAMP '2024-01-31 23:59:58.123'", "2024-01-31 23:59:58.123"),
     "micros": ("TIMESTAMP(6)", "TIMESTAMP '2024-02-29 01:02:03.123456'", "2024-02-29 01:02:03.123456"),
-    "instant": ("TIMESTAMP_LTZ(3)", "CAST(TIMESTAMP '2024-03-01 00:00:00.001' AS TIMESTAMP_LTZ(3))", "2024-03-01 00:00:00.001"),
+    "instant": (
+        "TIMESTAMP_LTZ(3)",
+        "CAST(TIMESTAMP '2024-03-01 00:00:00.001' AS TIMESTAMP_LTZ(3))",
+        "2024-03-01 00:00:00.001",
+    ),
 }
 OTHERS = {
     "raw": ("BYTES", "x'6869'", "hi"),
@@ -90,7 +94,9 @@ def test_hive_reads_every_type_without_a_compaction(aglet, metastores, hive, ver
     assert reader.sql(service.hive_site, query) == [["2", SCALARS["millis"][2], SCALARS["money"][2]]]
     aglet.sql(use(service) + "ALTER TABLE t ADD (note STRING, clock TIME(3));")
     assert [row[2] for row in read(snapshots[-1], ["note"], OLDER_READER)] == ["NULL"] * 3
-    aglet.sql(use(service) + "INSERT INTO t (id, dt, note, clock) VALUES (2, DATE '2024-01-01', 'new', TIME '00:00:01.5');")
+    aglet.sql(
+        use(service) + "INSERT INTO t (id, dt, note, clock) VALUES (2, DATE '2024-01-01', 'new', TIME '00:00:01.5');"
+    )
     added = [row[2:] for row in read(snapshots[-1], ["note", "clock"], OLDER_READER)]
     assert added == [["NULL", "NULL"], ["new", "1500"], ["NULL", "NULL"]]
     aglet.sql(use(service) + "INSERT OVERWRITE t (id, dt) VALUES (4, DATE '2024-01-01');")
@@ -107,13 +113,18 @@ def test_spark_and_aglet_use_each_others_tables(aglet, hms_service, spark, hive,
     as_text = ", ".join(f"CAST(`{name}` AS STRING) AS `{name}`" for name in ["dt", *SCALARS])
     aglet.sql(ours + typed_table("MERGE_ON_READ") + write(full=[1], empty=[2]) + write(full=[2]))
     expected = printed([1, 2], columns=SCALARS)
-    assert [[text.lower() for text in row] for row in texts(aglet.query(ours + f"SELECT id, {as_text} FROM t;"))] == expected
+    assert [
+        [text.lower() for text in row] for row in texts(aglet.query(ours + f"SELECT id, {as_text} FROM t;"))
+    ] == expected
     nested = "list[2] AS a, dict['k'] AS b, pair.b[0] AS c, pairs[0].d AS d"
     found = texts(in_spark(f"SELECT id, {as_text}, {nested} FROM {database}.t"))
     assert found == [[*row, "3", "1.5", "x", "2024-01-31"] for row in expected]
     assert texts(in_spark(f"SELECT id, {as_text} FROM {database}.t_ro")) == printed([1], [2], SCALARS, "None")
 
-    aglet.sql(ours + "CREATE TABLE plain (id INT PRIMARY KEY NOT ENFORCED, ts INT, v STRING); INSERT INTO plain VALUES (1, 1, 'a');")
+    aglet.sql(
+        ours
+        + "CREATE TABLE plain (id INT PRIMARY KEY NOT ENFORCED, ts INT, v STRING); INSERT INTO plain VALUES (1, 1, 'a');"
+    )
     aglet.sql(ours + "ALTER TABLE plain ADD w INT;")
     in_spark(f"INSERT INTO {database}.plain VALUES (2, 1, 'c', 6)")
     assert texts(aglet.query(ours + "SELECT * FROM plain;")) == [["1", "1", "a", "None"], ["2", "1", "c", "6"]]
@@ -125,9 +136,18 @@ def test_spark_and_aglet_use_each_others_tables(aglet, hms_service, spark, hive,
     made = hms_service.entry("s")
     made_at = {item for item in made.parameters.items() if item[0].startswith(("transient", "last_commit"))}
     assert aglet.query(ours + "SELECT * FROM s;") == []
-    in_spark(f"INSERT INTO {database}.s VALUES (1, 1.125, TIMESTAMP '2024-01-01 00:00:00.001001', 'a'), (2, 2.125, TIMESTAMP '2024-01-01 00:00:00.002002', 'a')")
-    aglet.sql(ours + "INSERT INTO s VALUES (2, 9.875, TIMESTAMP '2024-06-01 12:00:00.123456', 'a'), (3, 3.125, TIMESTAMP '2024-01-01 00:00:00.003003', 'b');")
-    expected = [["1", "1.125", "2024-01-01 00:00:00.001001", "a"], ["2", "9.875", "2024-06-01 12:00:00.123456", "a"], ["3", "3.125", "2024-01-01 00:00:00.003003", "b"]]
+    in_spark(
+        f"INSERT INTO {database}.s VALUES (1, 1.125, TIMESTAMP '2024-01-01 00:00:00.001001', 'a'), (2, 2.125, TIMESTAMP '2024-01-01 00:00:00.002002', 'a')"
+    )
+    aglet.sql(
+        ours
+        + "INSERT INTO s VALUES (2, 9.875, TIMESTAMP '2024-06-01 12:00:00.123456', 'a'), (3, 3.125, TIMESTAMP '2024-01-01 00:00:00.003003', 'b');"
+    )
+    expected = [
+        ["1", "1.125", "2024-01-01 00:00:00.001001", "a"],
+        ["2", "9.875", "2024-06-01 12:00:00.123456", "a"],
+        ["3", "3.125", "2024-01-01 00:00:00.003003", "b"],
+    ]
     query = f"SELECT id, CAST(Amount AS STRING) AS a, CAST(ts AS STRING) AS t, region FROM {database}.s"
     assert texts(aglet.query(ours + query + ";")) == texts(in_spark(query)) == expected
     in_hive = hive(HIVE_3).sql(hms_service.hive_site, query + "_rt")
@@ -143,7 +163,10 @@ def test_flink_and_aglet_use_each_others_tables(aglet, flink, metastores, dfs_se
     aglet.sql(ours)
 
     def in_flink(*statements):
-        start = (f"CREATE CATALOG c {with_clause(service.options | {'default-database': service.database})}", "USE CATALOG c")
+        start = (
+            f"CREATE CATALOG c {with_clause(service.options | {'default-database': service.database})}",
+            "USE CATALOG c",
+        )
         return flink.sql(*start, *statements)
 
     def create(name, options=""):
@@ -157,11 +180,19 @@ def test_flink_and_aglet_use_each_others_tables(aglet, flink, metastores, dfs_se
 
     in_flink(create("theirs"), f"INSERT INTO theirs VALUES {row(1, 'a', 1)}, {row(2, 'a', 1)}")
     # The script that Flink ran.
-    taking_over = aglet.sql(ours + create("theirs") + f"; INSERT INTO theirs VALUES {row(2, 'a', 2)}, {row(3, 'b', 1)};")
+    taking_over = aglet.sql(
+        ours + create("theirs") + f"; INSERT INTO theirs VALUES {row(2, 'a', 2)}, {row(3, 'b', 1)};"
+    )
     assert "the same definition" in taking_over.stderr and "WARNING" not in taking_over.stderr
-    aglet.sql(ours + create("mine", ", 'hoodie.write.table.version' = '5'") + f"; INSERT INTO mine VALUES {row(1, 'a', 1)}, {row(2, 'a', 1)};")
+    aglet.sql(
+        ours
+        + create("mine", ", 'hoodie.write.table.version' = '5'")
+        + f"; INSERT INTO mine VALUES {row(1, 'a', 1)}, {row(2, 'a', 1)};"
+    )
     in_flink(f"INSERT INTO mine VALUES {row(2, 'a', 2)}, {row(3, 'b', 1)}")
-    aglet.sql(ours + create("newer") + f"; INSERT INTO newer VALUES {row(1, 'a', 1)}, {row(2, 'a', 2)}, {row(3, 'b', 1)};")
+    aglet.sql(
+        ours + create("newer") + f"; INSERT INTO newer VALUES {row(1, 'a', 1)}, {row(2, 'a', 2)}, {row(3, 'b', 1)};"
+    )
     tables = ("theirs", "mine", "newer")
     query = " UNION ALL ".join(f"SELECT id, p, CAST(at3 AS STRING) AS t, ts FROM {table}" for table in tables)
     expected = [[key, p, "2024-01-01 00:00:00.125", ts] for key, p, ts in ("1a1", "2a2", "3b1") for _ in tables]

@@ -40,7 +40,11 @@ def test_a_table_is_found_by_name_and_its_script_runs_twice(aglet, catalog):
     assert values(aglet.query(use(catalog) + "SHOW PARTITIONS orders;")) == [("region=east",), ("region=west",)]
     assert {(catalog.database,), ("default",)} <= set(values(aglet.query(use(catalog) + "SHOW DATABASES;")))
     assert ("orders",) in values(aglet.query(use(catalog) + "SHOW TABLES;"))
-    for old, new in [("ts INT", "ts BIGINT"), ("MERGE_ON_READ", "COPY_ON_WRITE"), ("'hudi',", "'hudi', 'write.tasks' = '2',")]:
+    for old, new in [
+        ("ts INT", "ts BIGINT"),
+        ("MERGE_ON_READ", "COPY_ON_WRITE"),
+        ("'hudi',", "'hudi', 'write.tasks' = '2',"),
+    ]:
         assert "another definition" in aglet.error(use(catalog) + ORDERS.replace(old, new))
 
 
@@ -51,7 +55,9 @@ def test_all_of_a_definition_is_kept(aglet, catalog):
       nested ROW<a ARRAY<TINYINT>, m MAP<STRING, CHAR(2)>>, {wide}
       WATERMARK FOR at_0 AS at_0 - INTERVAL '5' SECOND, PRIMARY KEY (`Id`) NOT ENFORCED
     ) COMMENT 'it''s ours' WITH ('connector' = 'hudi', 'compaction.delta_commits' = '2', 'team' = 'a=b');"""
-    columns = aglet.sql(create + "SHOW CREATE TABLE t;").stdout.split("CREATE TABLE")[1].partition("\n")[2].split("WITH")[0]
+    columns = (
+        aglet.sql(create + "SHOW CREATE TABLE t;").stdout.split("CREATE TABLE")[1].partition("\n")[2].split("WITH")[0]
+    )
     aglet.sql(use(catalog) + create + "INSERT INTO t (`Id`) VALUES (CAST(4 AS SMALLINT));")
     text = shown(aglet, catalog, "t")
     assert columns in text and "'team' = 'a=b'" in text and "aglet.definition" not in text and "spark" not in text
@@ -61,7 +67,10 @@ def test_all_of_a_definition_is_kept(aglet, catalog):
 
 def test_alter_adds_columns_and_changes_options(aglet, catalog):
     aglet.sql(use(catalog) + ORDERS + "ALTER TABLE orders ADD early INT; INSERT INTO orders VALUES (1, 1, 'east', 5);")
-    aglet.sql(use(catalog) + "ALTER TABLE orders ADD note VARCHAR(9) COMMENT 'new'; ALTER TABLE orders SET ('clean.retain_commits' = '7');")
+    aglet.sql(
+        use(catalog)
+        + "ALTER TABLE orders ADD note VARCHAR(9) COMMENT 'new'; ALTER TABLE orders SET ('clean.retain_commits' = '7');"
+    )
     assert "note" in aglet.run("inspect", folder_of(aglet, catalog, "orders")).stdout
     rows = aglet.query(use(catalog) + "INSERT INTO orders VALUES (2, 1, 'east', 6, 'x'); SELECT * FROM orders;")
     assert values(rows) == [(1, 1, "east", 5, None), (2, 1, "east", 6, "x")]
@@ -86,7 +95,10 @@ def test_a_column_that_another_writer_adds_shows_by_name(aglet, catalog):
     path = folder_of(aglet, catalog, "orders")
     by_path = f"CREATE TABLE p (id INT, ts BIGINT, region STRING, more STRING) WITH ('connector' = 'hudi', 'path' = '{path}');"
     aglet.sql(by_path + "INSERT INTO p VALUES (1, 5000000000, 'east', 'x');")
-    assert values(aglet.query(use(catalog) + "SELECT * FROM orders;")) == [(1, 5000000000, "east", "x"), (2, 1, "west", None)]
+    assert values(aglet.query(use(catalog) + "SELECT * FROM orders;")) == [
+        (1, 5000000000, "east", "x"),
+        (2, 1, "west", None),
+    ]
 
 
 def test_drop_deletes_the_catalogs_own_files(aglet, catalog):
@@ -97,7 +109,9 @@ def test_drop_deletes_the_catalogs_own_files(aglet, catalog):
     assert aglet.query(use(catalog) + "DROP TABLE orders; SHOW TABLES;") == []
     assert not folder.exists()
     assert aglet.query(use(catalog) + ORDERS + "SELECT * FROM orders;") == []
-    databases = aglet.query(use(catalog) + FILL + f"USE `default`; DROP DATABASE {catalog.database} CASCADE; SHOW DATABASES;")
+    databases = aglet.query(
+        use(catalog) + FILL + f"USE `default`; DROP DATABASE {catalog.database} CASCADE; SHOW DATABASES;"
+    )
     assert (catalog.database,) not in values(databases) and not folder.exists()
 
 
@@ -199,7 +213,9 @@ def test_a_catalogs_options_are_defaults_for_its_tables(aglet, dfs_service):
 
 def test_a_bad_catalog_names_the_setting(aglet, tmp_path, dlf):
     write_site_file(tmp_path / "none" / "hive-site.xml", {})
-    write_site_file(tmp_path / "dead" / "hive-site.xml", {"hive.metastore.uris": f"thrift://127.0.0.1:{free_ports(1)[0]}"})
+    write_site_file(
+        tmp_path / "dead" / "hive-site.xml", {"hive.metastore.uris": f"thrift://127.0.0.1:{free_ports(1)[0]}"}
+    )
     hms = {"type": "hudi", "mode": "hms"}
     for options, message in [
         ({"type": "hudi"}, "'catalog.path' is required"),
@@ -226,7 +242,9 @@ def test_no_secret_is_stored_or_shown(aglet, catalog, tmp_path):
     script = "SET 's3.secret-key' = 'hunter5';" + use(catalog, **{"hadoop.fs.oss.accessKeySecret": "hunter6"})
     script += f"CREATE TABLE t (uuid INT) {with_clause(secrets | {'table.type': 'MERGE_ON_READ'})};"
     script += "INSERT INTO t VALUES (1); ALTER TABLE t SET ('hadoop.a.token' = 'hunter7'); CREATE TABLE u LIKE t (EXCLUDING OPTIONS);"
-    runs = [aglet.sql(script + "INSERT INTO t VALUES (2); SHOW CREATE TABLE t;", env={"WHO": "hunter4"}) for _ in range(2)]
+    runs = [
+        aglet.sql(script + "INSERT INTO t VALUES (2); SHOW CREATE TABLE t;", env={"WHO": "hunter4"}) for _ in range(2)
+    ]
     assert "'hive_sync.password' is secret" in runs[0].stderr and "${env:WHO}" in runs[1].stdout
     seen = "".join(run.stdout + run.stderr for run in runs).encode()
     files = [file for file in Path(catalog.warehouse).glob(f"{catalog.database}*/**/*") if file.is_file()]
@@ -239,17 +257,24 @@ def test_no_secret_is_stored_or_shown(aglet, catalog, tmp_path):
 def test_a_table_whose_store_needs_its_own_secret_runs_twice(aglet, dlf_service, s3):
     options = {f"hadoop.{key}": value for key, value in s3.client_settings.items()}
     options["path"] = f"s3a://{BUCKET}/own-secret"
-    script = use(dlf_service) + f"CREATE TABLE t (uuid INT) {with_clause(options)}; INSERT INTO t VALUES (1); SELECT * FROM t;"
+    script = (
+        use(dlf_service)
+        + f"CREATE TABLE t (uuid INT) {with_clause(options)}; INSERT INTO t VALUES (1); SELECT * FROM t;"
+    )
     for _ in range(2):
         assert aglet.query(script) == [{"uuid": 1}]
     assert SECRET not in repr(dlf_service.entry("t"))
     assert "uuid" in aglet.sql(use(dlf_service) + "DESCRIBE t;").stdout
+    aglet.sql(script + "DROP TABLE t;")
+    assert b"<Key>" not in s3.request("GET", f"/{BUCKET}?list-type=2&prefix=own-secret")[2]
 
 
 def test_a_catalog_in_an_object_store(aglet, dfs_service, s3):
     dfs_service.options |= {"catalog.path": f"s3://{BUCKET}/dfs-catalog", **s3.client_settings}
     aglet.sql(use(dfs_service))
-    assert (dfs_service.database,) in values(aglet.query(f"CREATE CATALOG c {with_clause(dfs_service.options)}; USE CATALOG c; SHOW DATABASES;"))
+    assert (dfs_service.database,) in values(
+        aglet.query(f"CREATE CATALOG c {with_clause(dfs_service.options)}; USE CATALOG c; SHOW DATABASES;")
+    )
     assert len(aglet.query(use(dfs_service) + ORDERS + FILL + "SELECT * FROM orders;")) == 2
     aglet.sql(use(dfs_service) + f"USE `default`; DROP DATABASE {dfs_service.database} CASCADE;")
     assert b"<Key>" not in s3.request("GET", f"/{BUCKET}?list-type=2&prefix=dfs-catalog")[2]

@@ -111,8 +111,18 @@ ENCODED = {"hoodie.datasource.write.partitionpath.urlencode": True}
         ("a DATE, b INT", "DATE '2024-01-31', 1", {}, ("2024-01-31", "1")),
         ("a TIMESTAMP(3)", "TIMESTAMP '2024-01-31 10:30:00'", {}, ("2024-01-31 10:00:00",)),
         ("a TIMESTAMP(3), b INT", "TIMESTAMP '2024-01-31 10:30:00.5', 1", {}, ("2024-01-31 10:30:00.5", "1")),
-        ("a DATE", "DATE '2024-01-31'", {"write.partition.format": "yyyy/MM/dd", "hive_sync.partition_fields": "y,m,d"}, ("2024", "01", "31")),
-        ("a DATE", "DATE '2024-01-31'", {"write.partition.format": "yyyy/MM/dd", "hive_sync.partition_fields": "dt"}, ("2024-01-31",)),
+        (
+            "a DATE",
+            "DATE '2024-01-31'",
+            {"write.partition.format": "yyyy/MM/dd", "hive_sync.partition_fields": "y,m,d"},
+            ("2024", "01", "31"),
+        ),
+        (
+            "a DATE",
+            "DATE '2024-01-31'",
+            {"write.partition.format": "yyyy/MM/dd", "hive_sync.partition_fields": "dt"},
+            ("2024-01-31",),
+        ),
     ],
 )
 def test_a_partition_has_the_values_of_its_rows(aglet, hms_service, columns, row, options, expected):
@@ -137,7 +147,12 @@ def test_a_folder_that_hudi_registered_under_another_value_is_not_read_twice(agl
 def test_partitions_follow_any_history(aglet, dlf_service, seed):
     """Writes with and without the sync, overwrites, and archival that passes the last synced commit."""
     chance = random.Random(seed)
-    brief = {"archive.min_commits": 2, "archive.max_commits": 3, "clean.retain_commits": 1, "aglet.clean.min-retention": "0s"}
+    brief = {
+        "archive.min_commits": 2,
+        "archive.max_commits": 3,
+        "clean.retain_commits": 1,
+        "aglet.clean.min-retention": "0s",
+    }
     live = set()
     for _ in range(10):
         synced = chance.random() < 0.5
@@ -247,7 +262,13 @@ def test_the_sync_never_takes_over_another_table(aglet, hms_service):
 def test_the_command_mends_partitions_and_follows_a_moved_table(aglet, service):
     aglet.sql(declare(service, MOR | {"hive_sync.enable": False}) + insert("a", "b", "c"))
     flags = "--user hive --pass hunter2 --sync-mode hms --partitioned-by p --support-timestamp --use-jdbc --batch-sync-num 9"
-    process = sync(aglet, service, *flags.split(), "--partition-value-extractor", "org.apache.hudi.hive.MultiPartKeysValueExtractor")
+    process = sync(
+        aglet,
+        service,
+        *flags.split(),
+        "--partition-value-extractor",
+        "org.apache.hudi.hive.MultiPartKeysValueExtractor",
+    )
     assert f"{service.database}.t_ro" in process.stderr and "hunter2" not in process.stderr
     shutil.rmtree(aglet.warehouse / "t" / "c")
     sync(aglet, service)

@@ -83,7 +83,9 @@ def test_hive_metastore(aglet, cluster, hdfs, hive, spark, version):
     starting = cluster(version)
     # Metastore 4 has dropped calls that Hive 2's client makes, so Hive 3's stands in for that.
     reader, engine = hive(HIVE_2 if version == HIVE_2 else HIVE_3), spark("0.15.0" if version == HIVE_2 else "1.2.0")
-    client = {"version": HIVE_3, "jars": "path", "jars.path": f"file://{hive_jars(HIVE_3)}/*"} if version == HIVE_4 else {}
+    client = (
+        {"version": HIVE_3, "jars": "path", "jars.path": f"file://{hive_jars(HIVE_3)}/*"} if version == HIVE_4 else {}
+    )
     settings = {f"spark.sql.hive.metastore.{key}": value for key, value in client.items()}
     server = starting.result()
     guide = Guide("hive-metastore.md", aglet, {"/etc/hive/conf": server.conf_dir}, hdfs.environment)
@@ -114,7 +116,11 @@ def test_mysql_to_hive(aglet, mysql, cluster, hdfs, hive, spark):
     server = cluster(HIVE_3).result()
     create_names(mysql, 20_000)
     mysql.sql("RENAME TABLE t TO mysql_cdc")
-    blanks = {"hdfs://127.0.0.1:8020": hdfs.uri, "'3306'": f"'{mysql.server.port}'", "= 'test', 'table": f"= '{mysql.name}', 'table"}
+    blanks = {
+        "hdfs://127.0.0.1:8020": hdfs.uri,
+        "'3306'": f"'{mysql.server.port}'",
+        "= 'test', 'table": f"= '{mysql.name}', 'table",
+    }
     guide = Guide("mysql-to-hive.md", aglet, blanks, hdfs.environment | {"HIVE_CONF_DIR": str(server.conf_dir)})
     (in_hive,), (declare, *in_spark) = guide.queries("hive"), guide.queries("spark")
 
@@ -138,7 +144,13 @@ def test_mysql_to_hive(aglet, mysql, cluster, hdfs, hive, spark):
 def test_dlf(aglet, dlf, s3, cluster, spark, tmp_path):
     dlf.keys[KEY_ID] = (SECRET, None)
     del dlf.keys[ACCESS_KEY_ID]
-    blanks = {"<key id>": KEY_ID, "<secret>": SECRET, "<bucket>": BUCKET, "<folder>": "dlf-guide", "<region>": "cn-hangzhou"}
+    blanks = {
+        "<key id>": KEY_ID,
+        "<secret>": SECRET,
+        "<bucket>": BUCKET,
+        "<folder>": "dlf-guide",
+        "<region>": "cn-hangzhou",
+    }
     guide = Guide("dlf.md", aglet, blanks | {"<oss endpoint>": s3.endpoint, "<dlf endpoint>": dlf.endpoint})
     in_dlf = DlfService(dlf, tmp_path)
     in_dlf.database = "testdb"
@@ -169,7 +181,11 @@ def test_dlf(aglet, dlf, s3, cluster, spark, tmp_path):
 
     # Spark has no client for the stand-in, so it finds DLF's entry in that metastore.
     sent, table = in_dlf.entry("hudi_tbl1"), in_metastore.server.table("testdb", "hudi_tbl1")
-    table.sd.location, table.sd.serdeInfo.parameters, table.parameters = sent.location, sent.serde_parameters, sent.parameters
+    table.sd.location, table.sd.serdeInfo.parameters, table.parameters = (
+        sent.location,
+        sent.serde_parameters,
+        sent.parameters,
+    )
     with in_metastore.server.client() as client:
         client.alter_table("testdb", "hudi_tbl1", table)
     (query,) = guide.queries("spark")

@@ -28,7 +28,8 @@ bool HasPasswordInUrl(std::string_view value) {
 }  // namespace
 
 bool IsSecretKey(std::string_view key) {
-  return std::ranges::any_of(kSecretWords, [&](std::string_view word) { return absl::StrContainsIgnoreCase(key, word); });
+  return std::ranges::any_of(kSecretWords,
+                             [&](std::string_view word) { return absl::StrContainsIgnoreCase(key, word); });
 }
 
 bool HoldsSecret(std::string_view key, std::string_view value) {

@@ -188,9 +188,12 @@ void NoticeReaderFault(const EntryContent& content, const metastore::Table& entr
   };
   const auto is_timestamp = [](const metastore::Column& column) { return absl::StrContains(column.type, "timestamp"); };
   const auto first_key = std::ranges::find_if(columns, is_key);
-  if (std::all_of(first_key, columns.end(), is_key) || std::ranges::none_of(entry.storage.columns, is_timestamp)) return;
-  Log(LogLevel::kNotice, fmt::format("Hive with Hudi 0.15 misreads `{}` in a query with a timestamp, as the partition column "
-                                     "`{}` is not declared last; Hudi 1.2 reads it well", entry.name, first_key->name));
+  if (std::all_of(first_key, columns.end(), is_key) || std::ranges::none_of(entry.storage.columns, is_timestamp))
+    return;
+  Log(LogLevel::kNotice,
+      fmt::format("Hive with Hudi 0.15 misreads `{}` in a query with a timestamp, as the partition column "
+                  "`{}` is not declared last; Hudi 1.2 reads it well",
+                  entry.name, first_key->name));
 }
 
 Status DescribeColumns(const EntryContent& content, const SyncSettings& settings, metastore::Table& entry) {
@@ -241,7 +244,8 @@ void SetSparkOptions(const EntryContent& content, metastore::Table& entry) {
                                          {"primaryKey", list(config.record_key_fields)},
                                          {"preCombineField", list(config.ordering_fields)}};
   // Flink puts them among the serde's, and looks for them among the table's in an entry that it has not made.
-  metastore::Parameters& parameters = entry.parameters.contains("connector") ? entry.storage.serde_parameters : entry.parameters;
+  metastore::Parameters& parameters =
+      entry.parameters.contains("connector") ? entry.storage.serde_parameters : entry.parameters;
   for (const auto& [key, value] : options) {
     if (value.empty()) {
       parameters.erase(key);
@@ -277,7 +281,8 @@ bool SameLocation(std::string_view a, std::string_view b) {
   const Result<Location> second = Canonical(b);
   if (!first.ok() || !second.ok() || first->scheme != second->scheme || first->path != second->path) return false;
   // A metastore fills in a missing authority.
-  return first->authority.empty() || second->authority.empty() || absl::EqualsIgnoreCase(first->authority, second->authority);
+  return first->authority.empty() || second->authority.empty() ||
+         absl::EqualsIgnoreCase(first->authority, second->authority);
 }
 
 metastore::Table NewEntry(std::string database, std::string name, bool managed) {

@@ -164,14 +164,24 @@ void HudiCatalog::Remember(const std::string& database, const TableDefinition& t
   remembered = Overlay(remembered, SecretOptions(table.options).ExpandReferences().ValueOr(Options()));
 }
 
+TableDefinition HudiCatalog::Declared(const std::string& database, const std::string& table, const CatalogEntry& entry,
+                                      const std::optional<StoredDefinition>& stored) {
+  TableDefinition definition = ReadEntryOptions(entry, stored);
+  definition.name = table;
+  definition.inherited =
+      Overlay(Overlay(definition.inherited, settings_.access), session_options_[KeyOf(database, table)]);
+  return definition;
+}
+
+Result<std::shared_ptr<Storage>> HudiCatalog::OpenFolder(const std::string& database, const std::string& table,
+                                                         const CatalogEntry& entry) {
+  return OpenStorageOf(Declared(database, table, entry, ReadDefinition(entry.properties).ValueOr(std::nullopt)));
+}
+
 Result<TableDefinition> HudiCatalog::Load(const std::string& database, const std::string& table,
                                           const CatalogEntry& entry) {
   ARROW_ASSIGN_OR_RAISE(const auto stored, ReadDefinition(entry.properties));
-  TableDefinition definition = ReadEntryOptions(entry, stored);
-  definition.name = table;
-  const Options& secrets = session_options_[KeyOf(database, table)];
-  definition.inherited = Overlay(Overlay(definition.inherited, settings_.access), secrets);
-
+  TableDefinition definition = Declared(database, table, entry, stored);
   const auto is_lacking = [&](const std::string& key) {
     return IsAccessOption(key) && !definition.inherited.Find(key);
   };
@@ -257,11 +267,12 @@ Result<bool> HudiCatalog::Holds(const std::string& database, const TableDefiniti
   ARROW_ASSIGN_OR_RAISE(const auto entry, FindEntry(database, table.name));
   if (!entry || !IsHudi(table)) return false;
   const TableDefinition declared = WithDefaults(table);
-  ARROW_ASSIGN_OR_RAISE(const Options path,
-                        Options({{"path", table.options.GetString("path", "")}}).ExpandReferences());
-  if (const std::string given = path.GetString("path", ""); !given.empty()) {
-    ARROW_ASSIGN_OR_RAISE(const std::string location, Locate(database, table.name, given));
-    ARROW_ASSIGN_OR_RAISE(const auto storage, OpenStorage(location, Overlay(access(), AccessOptions(table.options))));
+  if (declared.options.Find("path")) {
+    TableDefinition placed = declared;
+    placed.inherited = settings_.access;
+    ARROW_ASSIGN_OR_RAISE(const Options options, EffectiveOptions(placed));
+    ARROW_ASSIGN_OR_RAISE(const std::string location, Locate(database, table.name, options.GetString("path", "")));
+    ARROW_ASSIGN_OR_RAISE(const auto storage, OpenStorage(location, options));
     if (!hive::SameLocation(storage->location(), entry->location)) return false;
   }
   Remember(database, declared);

@@ -52,6 +52,9 @@ class HudiCatalog : public Catalog {
   explicit HudiCatalog(CatalogSettings settings) : settings_(std::move(settings)) {}
 
   const Options& access() const { return settings_.access; }
+  // With the table's own options for its store, even if the table is damaged.
+  Result<std::shared_ptr<Storage>> OpenFolder(const std::string& database, const std::string& table,
+                                              const CatalogEntry& entry);
 
   // The one spelling of a name that the catalog finds under several.
   virtual std::string Fold(const std::string& name) const = 0;
@@ -86,6 +89,8 @@ class HudiCatalog : public Catalog {
   Status CheckFree(const std::string& database, const std::string& table);
   TableDefinition WithDefaults(TableDefinition table) const;
   void Remember(const std::string& database, const TableDefinition& table);
+  TableDefinition Declared(const std::string& database, const std::string& table, const CatalogEntry& entry,
+                           const std::optional<StoredDefinition>& stored);
   Result<TableDefinition> Load(const std::string& database, const std::string& table, const CatalogEntry& entry);
   Status CreateHudiTable(const std::string& database, TableDefinition table);
   Status AlterHudiTable(const std::string& database, const std::string& table, const TableDefinition& altered);

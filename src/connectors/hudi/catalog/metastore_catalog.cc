@@ -21,6 +21,10 @@ namespace {
 constexpr auto kDatabaseLocation = "hive.database.location-uri";
 constexpr std::string_view kViewSuffixes[] = {hive::kReadOptimizedSuffix, hive::kRealTimeSuffix};
 
+CatalogEntry ToCatalogEntry(const metastore::Table& entry) {
+  return {entry.storage.location, {entry.parameters.begin(), entry.parameters.end()}, hive::IsReadOptimized(entry)};
+}
+
 class MetastoreCatalog final : public HudiCatalog {
  public:
   MetastoreCatalog(std::unique_ptr<metastore::Metastore> metastore, CatalogSettings settings,
@@ -81,8 +85,7 @@ class MetastoreCatalog final : public HudiCatalog {
       return Status::NotImplemented("`", database, "`.`", table, "` in ", metastore_->Describe(),
                                     " is not a Hudi table");
     }
-    return CatalogEntry{
-        found->storage.location, {found->parameters.begin(), found->parameters.end()}, hive::IsReadOptimized(*found)};
+    return ToCatalogEntry(*found);
   }
 
   Result<metastore::Table> Get(const std::string& database, const std::string& table) {
@@ -166,7 +169,7 @@ class MetastoreCatalog final : public HudiCatalog {
   Status Drop(const metastore::Table& entry) {
     // Before the entry, so that after a failure the statement can be repeated.
     if (hive::OwnsFolder(entry) && !metastore_->manages_folders()) {
-      ARROW_ASSIGN_OR_RAISE(const auto storage, OpenStorage(entry.storage.location, access()));
+      ARROW_ASSIGN_OR_RAISE(const auto storage, OpenFolder(entry.database, entry.name, ToCatalogEntry(entry)));
       ARROW_RETURN_NOT_OK(DeleteTableFiles(*storage));
     }
     return metastore_->DropTable(entry.database, entry.name, true);
