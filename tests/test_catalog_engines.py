@@ -54,7 +54,8 @@ def typed_table(table_type):
     columns = ", ".join(f"`{name}` {kind}" for name, (kind, _, _) in COLUMNS.items())
     return (
         f"CREATE TABLE t (id INT PRIMARY KEY NOT ENFORCED, {columns}, dt DATE) PARTITIONED BY (dt) WITH ("
-        f"'table.type' = '{table_type}', 'write.partition.format' = 'yyyy-MM-dd', 'compaction.schedule.enabled' = 'false');"
+        f"'table.type' = '{table_type}', 'write.partition.format' = 'yyyy-MM-dd', "
+        "'compaction.schedule.enabled' = 'false');"
     )
 
 
@@ -123,25 +124,28 @@ def test_spark_and_aglet_use_each_others_tables(aglet, hms_service, spark, hive,
 
     aglet.sql(
         ours
-        + "CREATE TABLE plain (id INT PRIMARY KEY NOT ENFORCED, ts INT, v STRING); INSERT INTO plain VALUES (1, 1, 'a');"
+        + "CREATE TABLE plain (id INT PRIMARY KEY NOT ENFORCED, ts INT, v STRING);"
+        + "INSERT INTO plain VALUES (1, 1, 'a');"
     )
     aglet.sql(ours + "ALTER TABLE plain ADD w INT;")
     in_spark(f"INSERT INTO {database}.plain VALUES (2, 1, 'c', 6)")
     assert texts(aglet.query(ours + "SELECT * FROM plain;")) == [["1", "1", "a", "None"], ["2", "1", "c", "6"]]
 
     in_spark(
-        f"CREATE TABLE {database}.s (id INT, region STRING, Amount DECIMAL(20, 3) COMMENT 'net', ts TIMESTAMP) USING hudi "
+        f"CREATE TABLE {database}.s (id INT, region STRING, Amount DECIMAL(20, 3) COMMENT 'net', "
+        "ts TIMESTAMP) USING hudi "
         "PARTITIONED BY (region) TBLPROPERTIES (type = 'mor', primaryKey = 'id', preCombineField = 'ts')"
     )
     made = hms_service.entry("s")
     made_at = {item for item in made.parameters.items() if item[0].startswith(("transient", "last_commit"))}
     assert aglet.query(ours + "SELECT * FROM s;") == []
     in_spark(
-        f"INSERT INTO {database}.s VALUES (1, 1.125, TIMESTAMP '2024-01-01 00:00:00.001001', 'a'), (2, 2.125, TIMESTAMP '2024-01-01 00:00:00.002002', 'a')"
+        f"INSERT INTO {database}.s VALUES (1, 1.125, TIMESTAMP '2024-01-01 00:00:00.001001', 'a'), "
+        "(2, 2.125, TIMESTAMP '2024-01-01 00:00:00.002002', 'a')"
     )
     aglet.sql(
-        ours
-        + "INSERT INTO s VALUES (2, 9.875, TIMESTAMP '2024-06-01 12:00:00.123456', 'a'), (3, 3.125, TIMESTAMP '2024-01-01 00:00:00.003003', 'b');"
+        ours + "INSERT INTO s VALUES (2, 9.875, TIMESTAMP '2024-06-01 12:00:00.123456', 'a'), "
+        "(3, 3.125, TIMESTAMP '2024-01-01 00:00:00.003003', 'b');"
     )
     expected = [
         ["1", "1.125", "2024-01-01 00:00:00.001001", "a"],
@@ -171,8 +175,9 @@ def test_flink_and_aglet_use_each_others_tables(aglet, flink, metastores, dfs_se
 
     def create(name, options=""):
         return (
-            f"CREATE TABLE {name} (id INT, p VARCHAR(5), at3 TIMESTAMP(3), ts INT, PRIMARY KEY (id) NOT ENFORCED) PARTITIONED BY (p) "
-            f"WITH ('connector' = 'hudi', 'table.type' = 'MERGE_ON_READ', 'index.bootstrap.enabled' = 'true'{options})"
+            f"CREATE TABLE {name} (id INT, p VARCHAR(5), at3 TIMESTAMP(3), ts INT, PRIMARY KEY (id) NOT ENFORCED) "
+            "PARTITIONED BY (p) WITH ('connector' = 'hudi', 'table.type' = 'MERGE_ON_READ', "
+            f"'index.bootstrap.enabled' = 'true'{options})"
         )
 
     def row(key, partition, ts):

@@ -93,7 +93,8 @@ def test_alter_adds_columns_and_changes_options(aglet, catalog):
 def test_a_column_that_another_writer_adds_shows_by_name(aglet, catalog):
     aglet.sql(use(catalog) + ORDERS + FILL)
     path = folder_of(aglet, catalog, "orders")
-    by_path = f"CREATE TABLE p (id INT, ts BIGINT, region STRING, more STRING) WITH ('connector' = 'hudi', 'path' = '{path}');"
+    options = {"connector": "hudi", "path": path}
+    by_path = f"CREATE TABLE p (id INT, ts BIGINT, region STRING, more STRING) {with_clause(options)};"
     aglet.sql(by_path + "INSERT INTO p VALUES (1, 5000000000, 'east', 'x');")
     assert values(aglet.query(use(catalog) + "SELECT * FROM orders;")) == [
         (1, 5000000000, "east", "x"),
@@ -241,7 +242,8 @@ def test_no_secret_is_stored_or_shown(aglet, catalog, tmp_path):
     }
     script = "SET 's3.secret-key' = 'hunter5';" + use(catalog, **{"hadoop.fs.oss.accessKeySecret": "hunter6"})
     script += f"CREATE TABLE t (uuid INT) {with_clause(secrets | {'table.type': 'MERGE_ON_READ'})};"
-    script += "INSERT INTO t VALUES (1); ALTER TABLE t SET ('hadoop.a.token' = 'hunter7'); CREATE TABLE u LIKE t (EXCLUDING OPTIONS);"
+    script += "INSERT INTO t VALUES (1); ALTER TABLE t SET ('hadoop.a.token' = 'hunter7');"
+    script += "CREATE TABLE u LIKE t (EXCLUDING OPTIONS);"
     runs = [
         aglet.sql(script + "INSERT INTO t VALUES (2); SHOW CREATE TABLE t;", env={"WHO": "hunter4"}) for _ in range(2)
     ]

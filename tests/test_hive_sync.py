@@ -261,7 +261,8 @@ def test_the_sync_never_takes_over_another_table(aglet, hms_service):
 
 def test_the_command_mends_partitions_and_follows_a_moved_table(aglet, service):
     aglet.sql(declare(service, MOR | {"hive_sync.enable": False}) + insert("a", "b", "c"))
-    flags = "--user hive --pass hunter2 --sync-mode hms --partitioned-by p --support-timestamp --use-jdbc --batch-sync-num 9"
+    flags = "--user hive --pass hunter2 --sync-mode hms --partitioned-by p --support-timestamp"
+    flags += " --use-jdbc --batch-sync-num 9"
     process = sync(
         aglet,
         service,

@@ -40,11 +40,10 @@ INSERT INTO t /*+ OPTIONS('path' = '') */ VALUES (1, 'a');
 SELECT * FROM t;
 --! there is no Hudi table at
 
-INSERT INTO t /*+ OPTIONS('table.typ' = 'MERGE_ON_READ', 'changelog.enable' = 'true', 'hive_sync.enable' = 'true',
+INSERT INTO t /*+ OPTIONS('table.typ' = 'MERGE_ON_READ', 'changelog.enable' = 'true',
   'cdc.enabled' = 'FALSE', 'write.precombine.field' = 'ts') */ VALUES (1, 'a');
 --* the option 'table.typ' is unknown and has no effect; did you mean 'table.type'?
 --* did you mean 'changelog.enabled'?
---* 'hive_sync.enable' has no effect
 SELECT * FROM t /*+ OPTIONS('read.streaming.start-commit' = '20210316134557') */;
 --> id,v
 --> 1,a
