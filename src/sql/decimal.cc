@@ -22,7 +22,11 @@ Wide Widen(Int128 value, int shift = 0) {
 
 // Drops `digits` digits, rounding half up.
 MaybeDecimal Narrow(Wide value, int digits, int precision) {
-  if (digits > 0) value = value.ReduceScaleBy(digits);
+  if (digits > 0) {
+    // Arrow's own rounding goes wrong past 38 digits.
+    const Wide half = Wide(value.IsNegative() ? -5 : 5).IncreaseScaleBy(digits - 1);
+    value = (value + half).ReduceScaleBy(digits, false);
+  }
   if (!value.FitsInPrecision(precision)) return std::nullopt;
   const auto& words = value.little_endian_array();
   return static_cast<Int128>(static_cast<__uint128_t>(words[1]) << 64 | words[0]);

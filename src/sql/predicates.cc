@@ -120,7 +120,8 @@ Result<Expression> Compare(Kind kind, Expression left, Expression right, const E
   }
   if (left.type.kind == TypeKind::kRow && right.type.kind == TypeKind::kRow)
     return CompareRows(kind, left, right, settings);
-  if (IsRoundedBy(left, *common) || IsRoundedBy(right, *common)) {
+  // For = and <>, Flink does round.
+  if (kind != Kind::kEqual && kind != Kind::kNotEqual && (IsRoundedBy(left, *common) || IsRoundedBy(right, *common))) {
     return CompareExactly(kind, Operands(std::move(left), std::move(right)), settings);
   }
   // For = alone, text that spells no date or time is NULL.
