@@ -1,17 +1,14 @@
 import csv
 import io
-import os
-import pty
 import re
-import select
 import subprocess
 import time
-from contextlib import suppress
 from signal import SIGINT, SIGPIPE, SIGTERM
 
 import pytest
 
 from tests.support.aglet import wait_until
+from tests.support.terminal import Terminal
 from tools.environment import AGLET, ROOT
 
 TABLES = """
@@ -23,39 +20,6 @@ CREATE TABLE hole (n INT) WITH ('connector' = 'blackhole');
 CREATE TABLE shown (n INT) WITH ('connector' = 'print');
 SET execution.checkpointing.interval = 50ms;
 """
-
-
-class Terminal:
-    """aglet on a pseudo-terminal."""
-
-    def __init__(self, *arguments):
-        self._master, slave = pty.openpty()
-        environment = os.environ | {"TERM": "xterm"}
-        self.process = subprocess.Popen(
-            [ROOT / AGLET, *arguments], stdin=slave, stdout=slave, stderr=slave, env=environment
-        )
-        os.close(slave)
-        self._screen = b""
-
-    def __enter__(self):
-        return self
-
-    def __exit__(self, *_):
-        self.process.kill()
-        self.process.wait()
-        os.close(self._master)
-
-    def type(self, text):
-        os.write(self._master, text.encode())
-
-    def expect(self, pattern):
-        def shown():
-            with suppress(OSError):  # the other side has closed
-                while select.select([self._master], [], [], 0)[0]:
-                    self._screen += os.read(self._master, 1 << 16)
-            return re.search(pattern, self._screen.decode(errors="replace"))
-
-        wait_until(shown, timeout_s=20)
 
 
 def test_a_script_comes_from_a_file_an_argument_or_standard_input(aglet):
@@ -159,13 +123,14 @@ def test_a_full_disk_is_an_error():
 
 def test_ctrl_c_ends_only_an_endless_query_and_then_the_jobs(aglet):
     script = "INSERT INTO hole SELECT * FROM endless; SELECT count(*) AS n FROM endless; SELECT 'next' AS step"
-    process = aglet.start("--format", "json", sql=TABLES + script)
+    process = aglet.start("--format", "json", sql=TABLES + script + "; SET last = 1")
     process.wait_until(lambda: len(process.rows) >= 3)
     first, before, after = process.rows[:3]
     assert (first["op"], before["op"], after["op"]) == ("+I", "-U", "+U")
     assert first["n"] == before["n"] < after["n"] - 50
     process.signal(SIGINT)
-    process.wait_until(lambda: process.rows[-1] == {"step": "next"})
+    process.wait_until(lambda: "Set 'last'" in process.stderr)
+    assert process.rows[-1] == {"step": "next"}
     assert process.returncode is None and "it goes on in the background" in process.stderr
     process.stop(SIGINT)
 
@@ -221,19 +186,17 @@ def test_a_failure_ends_the_jobs_in_the_background(aglet):
     assert process.returncode == 1 and process.stderr.count("[ERROR]") == 1
 
 
-def test_a_terminal_shows_progress_on_one_line():
-    with Terminal("-e", TABLES + "INSERT INTO hole SELECT * FROM slow") as terminal:
-        terminal.expect(r"\r\x1b\[KINSERT INTO `hole`: \d+ rows, \d+ rows/s, 0%, \d+ min \d+ s left\r\x1b\[K")
+def test_a_terminal_shows_progress_on_one_line(tmp_path):
+    with Terminal(tmp_path, "-e", TABLES + "INSERT INTO hole SELECT * FROM slow") as terminal:
+        terminal.expect(r"'\.\nINSERT INTO `hole`: \d+ rows, \d+ rows/s, 0%, \d+ min \d+ s left\Z")
         terminal.process.send_signal(SIGINT)
-        terminal.expect(r"\r\x1b\[K\[INFO\] Stopping")
+        terminal.expect(r"'\.\n\[INFO\] Stopping")
 
 
-def test_a_terminal_takes_statements_and_carries_on_after_an_error():
-    with Terminal() as terminal:
-        terminal.expect("aglet> ")
-        terminal.type("SELEC 1;\n")
-        terminal.expect(r"did you mean SELECT\?")
-        terminal.type("SELECT\n41 AS n;\n")
-        terminal.expect(r"\| 41 \|")
-        terminal.type("\x04")
-        assert terminal.process.wait(20) == 0
+def test_setup_scripts_and_default_keys(aglet, tmp_path):
+    (tmp_path / "setup.sql").write_bytes("\ufeff-- 注释\r\nSET a = 2;\r\nCREATE VIEW v AS\r\nSELECT 1 AS n".encode())
+    arguments = ["embedded", "-Da=1", "-D", "b=x=y", "-i", "setup.sql", "-hist", "h", "--format", "csv"]
+    process = aglet.run(*arguments, "-u", "SELECT * FROM v; SET; RESET a; SET; QUIT; SELECT 2", "shell")
+    assert process.stdout.split() == ["n", "1", "key,value", "a,2", "b,x=y", "key,value", "a,1", "b,x=y"]
+    (tmp_path / "setup.sql").write_text("\nSELEC")
+    assert "setup.sql: line 2" in aglet.error("SELECT 1", "-i", "setup.sql")

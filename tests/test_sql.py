@@ -13,7 +13,7 @@ Comments after a statement say what is to come of it:
 statement must fail with. `--*` lines are parts of standard error, such as a notice.
 
 Everything since the last such comment runs in a new process under --until-caught-up, in the zone UTC, after the file's
-earlier SET, RESET, CREATE and DROP statements. So rows last only if they are in a table on disk.
+earlier SET, RESET, CREATE, DROP, ALTER and USE statements. So rows last only if they are in a table on disk.
 """
 
 import re
@@ -24,7 +24,7 @@ import pytest
 CASES = sorted(Path(__file__).with_name("sql").glob("*.sql"))
 STEP = re.compile(r"(.*?)((?:^--[>!*][^\n]*\n)+|\Z)", re.DOTALL | re.MULTILINE)
 STATEMENT = re.compile(r".*?;[ \t]*\n", re.DOTALL)
-LASTING = re.compile(r"(\s|--.*\n)*(SET\s|RESET\b|CREATE\b|DROP\b)", re.IGNORECASE)
+LASTING = re.compile(r"(\s|--.*\n)*(SET\s|RESET\b|CREATE\b|DROP\b|ALTER\b|USE\b)", re.IGNORECASE)
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case.stem)

@@ -22,45 +22,74 @@ bool CanRedraw() {
   return isatty(STDERR_FILENO) == 1 && (kind == nullptr || std::string_view(kind) != "dumb");
 }
 
-int TerminalWidth() {
-  winsize size{};
-  return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 120;
-}
-
 }  // namespace
 
-Console::Console() : shows_status_(CanRedraw()), output_is_terminal_(isatty(STDOUT_FILENO) == 1) {
+int TerminalWidth() {
+  winsize size{};
+  return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
+}
+
+Console::Console()
+    : can_redraw_(CanRedraw()), output_is_terminal_(isatty(STDOUT_FILENO) == 1), shows_status_(can_redraw_) {
   SetLogHandler([this](LogLevel level, std::string_view message) {
     if (level == LogLevel::kInfo && shows_status_) return;
     Message(level == LogLevel::kInfo ? "INFO" : level == LogLevel::kNotice ? "NOTICE" : "WARNING", message);
   });
+  SetPrintHandler([this](std::FILE* stream, std::string_view text) { return Write(stream, text); });
 }
 
 Console::~Console() {
+  SetPrintHandler(Print);
   SetLogHandler({});
   EraseStatus();
 }
 
-Status Console::Output(std::string_view text) {
+Status Console::Write(std::FILE* stream, std::string_view text) {
   // A pipe may block for as long as its reader likes, and must not hold up messages.
-  if (!output_is_terminal_) return Print(stdout, text);
+  if (stream == stdout && !output_is_terminal_) return Print(stream, text);
   const std::lock_guard lock(mutex_);
   EraseStatus();
-  return Print(stdout, text);
+  Prompt* const prompt = can_redraw_ ? prompt_ : nullptr;
+  if (prompt != nullptr) prompt->Hide();
+  Status status = Print(stream, text);
+  if (prompt != nullptr) prompt->Show();
+  return status;
 }
 
 void Console::Message(std::string_view label, std::string_view message) {
-  const std::lock_guard lock(mutex_);
-  EraseStatus();
-  PrintError(fmt::format("[{}] {}\n", label, message));
+  ARROW_UNUSED(Write(stderr, fmt::format("[{}] {}\n", label, message)));
 }
 
 void Console::SetStatus(std::string_view status) {
-  const std::lock_guard lock(mutex_);
-  if (status.empty() || !shows_status_) return EraseStatus();
-  // A line that wrapped could not be erased.
-  PrintError(fmt::format("{}{}", kEraseLine, sql::FirstColumns(status, TerminalWidth() - 1)));
+  // Not worth waiting for: the caller also takes the signals.
+  const std::unique_lock lock(mutex_, std::try_to_lock);
+  if (!lock) return;
+  if (status.empty() || !shows_status_ || prompt_ != nullptr) return EraseStatus();
+  // A line that wrapped could not be erased, so there must be room for a ^C too.
+  PrintError(fmt::format("{}{}", kEraseLine, sql::FirstColumns(status, TerminalWidth() - 3)));
   status_shown_ = true;
+}
+
+void Console::AfterEcho() {
+  const std::lock_guard lock(mutex_);
+  status_shown_ = can_redraw_ && prompt_ == nullptr;
+}
+
+void Console::BeginPrompt(Prompt& prompt) {
+  mutex_.lock();
+  EraseStatus();
+  prompt_ = &prompt;
+}
+
+void Console::EndPrompt() {
+  prompt_ = nullptr;
+  mutex_.unlock();
+}
+
+void Console::WhileIdle(const std::function<void()>& work) {
+  mutex_.unlock();
+  work();
+  mutex_.lock();
 }
 
 void Console::EraseStatus() {

@@ -3,15 +3,19 @@
 #include <sys/resource.h>
 
 #include <CLI/CLI.hpp>
+#include <algorithm>
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
 #include <exception>
 
+#include "cli/check_command.h"
 #include "cli/script_command.h"
 #include "cli/table_commands.h"
 
 namespace {
+
+using aglet::cli::ScriptArguments;
 
 constexpr int kUsageError = 2;
 
@@ -30,32 +34,68 @@ void PrepareProcess() {
   }
 }
 
-void AddScriptOptions(CLI::App& app, aglet::cli::ScriptArguments& arguments) {
-  auto* file = app.add_option("-f,--file", arguments.file, "Run the script in this file")->type_name("FILE");
-  app.add_option("-e,--execute", arguments.sql, "Run these statements")->type_name("SQL")->excludes(file);
+// What running and checking have in common.
+void AddSessionOptions(CLI::App& app, ScriptArguments& arguments, CLI::Option* file, const std::string& verb) {
+  app.add_option("-e,--execute,-u,--update", arguments.sql, verb + " these statements")
+      ->type_name("SQL")
+      ->excludes(file);
+  app.add_option("-i,--init", arguments.setup_files, verb + " this script first")
+      ->type_name("FILE")
+      ->allow_extra_args(false);
+  app.add_option("-D", "SET this before anything else")
+      ->type_name("KEY=VALUE")
+      ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll)
+      ->each([&arguments](const std::string& pair) {
+        const size_t equals = pair.find('=');
+        if (equals == std::string::npos) throw CLI::ValidationError("expected KEY=VALUE");
+        arguments.keys.Set(pair.substr(0, equals), pair.substr(equals + 1));
+      });
+}
+
+void AddScriptOptions(CLI::App& app, ScriptArguments& arguments) {
+  AddSessionOptions(app, arguments,
+                    app.add_option("-f,--file", arguments.file, "Run the script in this file")->type_name("FILE"),
+                    "Run");
   app.add_flag("--until-caught-up", arguments.until_caught_up,
                "End each endless statement once it has read what existed at its start");
   app.add_option("--format", arguments.format, "How to print results: tableau (the default), csv or json")
       ->type_name("FORMAT")
       ->check(CLI::IsMember({"tableau", "csv", "json"}).description(""));
 
-  // What Flink's sql-client.sh is started with. There is no cluster to name and no jar to load.
-  for (const char* name : {"-s,--session", "-j,--jar", "-l,--library"}) {
+  // What Flink's sql-client.sh is started with. There is no cluster to name, no jar to load and no Python to run.
+  app.allow_non_standard_option_names();
+  for (const char* name : {"-s,--session", "-j,--jar", "-l,--library", "--history", "-pyfs,--pyFiles",
+                           "-pyarch,--pyArchives", "-pyexec,--pyExecutable", "-pyreq,--pyRequirements"}) {
     app.add_option(name)->multi_option_policy(CLI::MultiOptionPolicy::TakeAll)->group("");
   }
   for (const char* name : {"embedded", "shell"}) app.add_subcommand(name)->fallthrough()->silent()->group("");
 }
 
+void AddCheckCommand(CLI::App& app, ScriptArguments& arguments, std::function<int()>& command) {
+  CLI::App* check = app.add_subcommand("check", "List what Aglet would refuse in a script, or do otherwise than Flink");
+  AddSessionOptions(
+      *check, arguments,
+      check->add_option("script,-f,--file", arguments.file, "The script; else standard input")->type_name("FILE"),
+      "Check");
+  check->add_option("--format", arguments.format, "How to print the findings: text (the default) or json")
+      ->type_name("FORMAT")
+      ->check(CLI::IsMember({"text", "json"}).description(""));
+  check->callback([&] { command = [&] { return aglet::cli::CheckScript(arguments); }; });
+}
+
 int Run(int argc, char** argv) {
   CLI::App app("Aglet runs the Flink SQL that loads Apache Hudi tables.", "aglet");
-  app.footer("With neither -f nor -e, statements are read from standard input.");
+  app.footer("With neither -f nor -e, statements are read from standard input; on a terminal, that is the shell.");
   app.set_version_flag("--version", "aglet " AGLET_VERSION);
-  aglet::cli::ScriptArguments arguments;
+  ScriptArguments arguments;
   AddScriptOptions(app, arguments);
   std::function<int()> command = [&] { return aglet::cli::RunScript(arguments); };
+  AddCheckCommand(app, arguments, command);
   aglet::cli::AddTableCommands(app, command);
+  std::vector<const char*> words(argv, argv + argc);
+  std::ranges::replace(words, std::string_view("-hist"), "--history");  // or it would be -h
   try {
-    app.parse(argc, argv);
+    app.parse(argc, words.data());
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : kUsageError;
   }

@@ -16,7 +16,6 @@ constexpr std::chrono::seconds kWindow{5};
 
 std::string ProgressLine::Update(const std::vector<JobInfo>& jobs, Time now) {
   std::erase_if(samples_, [&](const auto& entry) { return std::ranges::count(jobs, entry.first, &JobInfo::id) == 0; });
-  if (std::ranges::any_of(jobs, &JobInfo::prints)) return {};  // its rows would land on the line
   std::string line;
   for (const JobInfo& job : jobs) {
     const exec::JobProgress& progress = job.progress;

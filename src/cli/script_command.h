@@ -3,12 +3,17 @@
 
 #include <optional>
 #include <string>
+#include <vector>
+
+#include "base/options.h"
 
 namespace aglet::cli {
 
 struct ScriptArguments {
   std::optional<std::string> file;
   std::optional<std::string> sql;  // with neither, standard input
+  std::vector<std::string> setup_files;
+  Options keys;                    // to SET before anything runs
   std::string format = "tableau";  // or csv or json
   bool until_caught_up = false;
 };

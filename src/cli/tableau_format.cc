@@ -51,6 +51,7 @@ class TableauFormat final : public ResultFormat {
 
   void Rows(const ChangeBatch& batch, std::string& out) override {
     const auto& arrays = batch.rows->columns();
+    const bool listing = header_.layout == ResultHeader::Layout::kListing;
     std::string text;
     for (int64_t row = 0; row < batch.size(); ++row) {
       size_t column = 0;
@@ -60,7 +61,7 @@ class TableauFormat final : public ResultFormat {
         AppendValueText(*arrays[i], row, header_.columns[i].type, text_format_, text);
         // Data must not break the table's lines or steer the terminal.
         if (std::ranges::any_of(text, kIsControl)) text = EscapeControls(text);
-        Add(column++, arrays[i]->IsNull(row) ? kNull : text, out);
+        Add(column++, arrays[i]->IsValid(row) ? std::string_view(text) : listing ? "" : kNull, out);
       }
       if (!streaming_ && held_bytes_ > kHeldBytes) StartStreaming(out);
     }
@@ -147,9 +148,18 @@ class TableauFormat final : public ResultFormat {
   int64_t rows_ = 0;
 };
 
+class TextFormatter final : public ResultFormat {
+ public:
+  void Begin(std::string&) override {}
+  void Rows(const ChangeBatch& batch, std::string& out) override {
+    out.append(static_cast<const arrow::StringArray&>(*batch.rows->column(0)).GetView(0)).append("\n");
+  }
+};
+
 }  // namespace
 
 std::unique_ptr<ResultFormat> MakeTableauFormat(const ResultHeader& header) {
+  if (header.layout == ResultHeader::Layout::kText) return std::make_unique<TextFormatter>();
   return std::make_unique<TableauFormat>(header);
 }
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <ranges>
 
-#include "base/log.h"
+#include "catalog/rehearsal_catalog.h"
 #include "connectors/catalog_registry.h"
 #include "sql/definition_binder.h"
 #include "sql/expression_binder.h"
@@ -36,14 +36,13 @@ class Subject {
   Status Invalid(std::string_view predicate) const { return Locate(Status::Invalid("`", name_, "` ", predicate)); }
   Status Done(std::string_view verb) const { return context_.Done(fmt::format("{} {} `{}`.", verb, noun_, name_)); }
 
-  Status Exists(bool same, bool if_not_exists) const {
+  Status Exists(bool same, bool if_not_exists, std::string_view advice = "DROP it first") const {
     if (!same && !if_not_exists) {
       return Locate(
-          Status::AlreadyExists("the ", noun_, " `", name_, "` already exists with another definition; DROP it first"));
+          Status::AlreadyExists("the ", noun_, " `", name_, "` already exists with another definition; ", advice));
     }
-    Log(LogLevel::kNotice, fmt::format("the {} `{}` already exists with {} definition, which is kept", noun_, name_,
+    return context_.Notice(fmt::format("the {} `{}` already exists with {} definition, which is kept", noun_, name_,
                                        same ? "the same" : "another"));
-    return Status::OK();
   }
 
   Status Missing(bool if_exists) const {
@@ -132,8 +131,14 @@ Status Run(const StatementContext& context, const ast::CreateCatalog& create) {
   Options options = catalogs.connection_keys;
   for (const auto& [key, value] : create.options.entries()) options.Set(key, value);
   const bool in_memory = options.Find("type") == "generic_in_memory";
-  ARROW_ASSIGN_OR_RAISE(std::shared_ptr<Catalog> catalog,
-                        subject.Locate(OpenCatalog(name, in_memory ? create.options : options)));
+  Result<std::unique_ptr<Catalog>> opened = subject.Locate(OpenCatalog(name, in_memory ? create.options : options));
+  if (context.environment.rehearsal) {
+    // A catalog that is refused gets a stand-in, so that the statements that use it can still be checked.
+    std::shared_ptr<Catalog> base = opened.ok() ? std::move(*opened) : MakeMemoryCatalog("default");
+    catalogs.by_name[name] = {MakeRehearsalCatalog(std::move(base), !in_memory), in_memory, create.options};
+    return opened.status();
+  }
+  ARROW_ASSIGN_OR_RAISE(std::shared_ptr<Catalog> catalog, std::move(opened));
   // A server that cannot be reached is reported here, before any rows are read.
   ARROW_RETURN_NOT_OK(subject.Locate(catalog->FindDatabase(catalog->default_database())));
   catalogs.by_name[name] = {std::move(catalog), in_memory, create.options};
@@ -150,7 +155,7 @@ Status Run(const StatementContext& context, const ast::CreateDatabase& create) {
   const bool same = existing && std::ranges::all_of(create.options.entries(), [&](const auto& option) {
                       return existing->options.GetString(option.first, option.second) == option.second;
                     });
-  return subject.Exists(same, create.if_not_exists);
+  return subject.Exists(same, create.if_not_exists, "say IF NOT EXISTS to use it as it is");
 }
 
 Status Run(const StatementContext& context, const ast::CreateTable& create) {
@@ -164,11 +169,13 @@ Status Run(const StatementContext& context, const ast::CreateTable& create) {
     const auto [found, created] = catalogs.temporary_tables.emplace(place.path(), table);
     return created ? subject.Done("Created") : subject.Exists(found->second == table, create.if_not_exists);
   }
-  table.inherited = catalogs.by_name.at(place.catalog_name).in_memory ? Options() : catalogs.connection_keys;
+  const bool in_memory = catalogs.by_name.at(place.catalog_name).in_memory;
+  if (!in_memory) table.inherited = catalogs.connection_keys;
   const Status created = place.catalog->CreateTable(place.database, table);
   if (!created.IsAlreadyExists()) return created.ok() ? subject.Done("Created") : subject.Locate(created);
   ARROW_ASSIGN_OR_RAISE(const bool same, subject.Locate(place.catalog->Holds(place.database, table)));
-  return subject.Exists(same, create.if_not_exists);
+  // Dropping a table of a stored catalog deletes its data.
+  return subject.Exists(same, create.if_not_exists, in_memory ? "DROP it first" : "ALTER it, or say IF NOT EXISTS");
 }
 
 Status Run(const StatementContext& context, const ast::CreateView& create) {

@@ -1,5 +1,6 @@
 #include "client/job_table.h"
 
+#include <thread>
 #include <utility>
 
 namespace aglet {
@@ -9,32 +10,49 @@ JobTable::~JobTable() {
   ARROW_UNUSED(WaitForAll());
 }
 
-Result<exec::JobProgress> JobTable::Run(exec::JobSpec spec, const std::string& context, bool may_detach) {
-  std::unique_lock lock(mutex_);
+int JobTable::Start(exec::JobSpec spec, const std::string& context) {
+  const std::lock_guard lock(mutex_);
   const int id = ++last_id_;
   spec.on_failure = [this, id, context](const Status& failure) { OnFailure(id, Annotate(failure, context)); };
-  const auto job = std::make_shared<exec::Job>(std::move(spec));
-  Entry& entry = entries_[id] = {job};
-  if (stopped_) job->Stop();
-  lock.unlock();
+  const Entry& entry = entries_[id] = {std::make_shared<exec::Job>(std::move(spec)), SystemClock().Now()};
+  if (stopped_) entry.job->Stop();
+  return id;
+}
 
+std::shared_ptr<exec::Job> JobTable::Find(int id) const {
+  const std::lock_guard lock(mutex_);
+  return entries_.at(id).job;
+}
+
+exec::JobProgress JobTable::AwaitOpening(int id) const {
+  for (const auto job = Find(id);; std::this_thread::sleep_for(std::chrono::milliseconds(2))) {
+    if (exec::JobProgress progress = job->progress(); progress.stage || progress.ended) return progress;
+  }
+}
+
+Result<exec::JobProgress> JobTable::Await(int id, bool may_detach) {
+  const auto job = Find(id);  // outlives the lock, as destroying it joins its thread
   ARROW_UNUSED(may_detach ? job->WaitUntilSettled() : job->Wait());  // a failure is in the entry
 
-  lock.lock();
+  const std::lock_guard lock(mutex_);
+  Entry& entry = entries_.at(id);
   const exec::JobProgress progress = job->progress();
   const Status failure = entry.failure;
   entry.detached = true;
   if (progress.ended || !failure.ok()) entries_.erase(id);
-  lock.unlock();
   ARROW_RETURN_NOT_OK(failure);
   return progress;
 }
 
 void JobTable::OnFailure(int id, const Status& failure) {
-  const std::lock_guard lock(mutex_);
+  std::unique_lock lock(mutex_);
   Entry& entry = entries_[id];
   entry.failure = failure;
   if (!entry.detached) return;
+  if (on_failure_ && !stopped_) {
+    lock.unlock();
+    return on_failure_(Annotate(failure, "job " + std::to_string(id)));
+  }
   if (failure_.ok()) failure_ = failure;
   StopAllLocked();
 }
@@ -42,12 +60,10 @@ void JobTable::OnFailure(int id, const Status& failure) {
 std::vector<JobInfo> JobTable::List() const {
   const std::lock_guard lock(mutex_);
   std::vector<JobInfo> jobs;
+  jobs.reserve(entries_.size());
   for (const auto& [id, entry] : entries_) {
     const exec::JobSpec& spec = entry.job->spec();
-    const auto& target = spec.plan.target;
-    JobInfo info{id, spec.name, !target, target && target->table.options.Find("connector") == "print",
-                 entry.job->progress()};
-    if (!info.progress.ended) jobs.push_back(std::move(info));
+    jobs.push_back({id, spec.name, !spec.plan.target, entry.job->progress(), entry.started, !entry.failure.ok()});
   }
   return jobs;
 }
@@ -55,6 +71,13 @@ std::vector<JobInfo> JobTable::List() const {
 void JobTable::Stop(int id) {
   const std::lock_guard lock(mutex_);
   if (const auto found = entries_.find(id); found != entries_.end()) found->second.job->Stop();
+}
+
+void JobTable::StopForeground() {
+  const std::lock_guard lock(mutex_);
+  for (const auto& [id, entry] : entries_) {
+    if (!entry.detached) entry.job->Stop();
+  }
 }
 
 void JobTable::StopAll() {
@@ -77,16 +100,11 @@ Status JobTable::failure() const {
   return failure_;
 }
 
+Status JobTable::Wait(int id) const { return Find(id)->Wait(); }
+
 Status JobTable::WaitForAll() {
-  std::unique_lock lock(mutex_);
-  while (!entries_.empty()) {
-    const auto [id, entry] = *entries_.begin();
-    lock.unlock();
-    ARROW_UNUSED(entry.job->Wait());  // a failure is in failure_
-    lock.lock();
-    entries_.erase(id);
-  }
-  return failure_;
+  for (const JobInfo& job : List()) ARROW_UNUSED(Wait(job.id));  // a failure is in failure_
+  return failure();
 }
 
 }  // namespace aglet

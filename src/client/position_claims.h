@@ -15,6 +15,7 @@ class PositionClaims {
  public:
   struct Insert {
     std::string table;  // empty if it stores no position
+    std::string columns;
     std::string selection;
   };
 
@@ -22,10 +23,12 @@ class PositionClaims {
 
   // Safe from any thread.
   Status Add(const Insert& insert, const std::string& position_name);
+  bool Has(const Insert& insert, const std::string& position_name);
 
  private:
   std::mutex mutex_;
-  std::map<std::pair<std::string, std::string>, std::string> selections_;  // by table and position name
+  // By table and position name, then by the table's columns: an INSERT with one more is the same INSERT going on.
+  std::map<std::pair<std::string, std::string>, std::map<std::string, std::string>> selections_;
 };
 
 }  // namespace aglet

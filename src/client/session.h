@@ -3,6 +3,7 @@
 
 #include <absl/time/time.h>
 
+#include <functional>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -16,10 +17,17 @@
 namespace aglet {
 
 struct ResultHeader {
+  enum class Layout {
+    kRows,
+    kListing,  // of SHOW or DESCRIBE: NULL is a blank
+    kText,     // one value, to be shown as it is
+  };
+
   std::vector<Column> columns;
   bool changelog = false;  // the rows come as they happen, and their kinds matter
   absl::TimeZone time_zone;
   int max_column_width = 0;
+  Layout layout = Layout::kRows;
 };
 
 // Gets what statements give. Calls come from various threads, one at a time. An error ends the statement with it.
@@ -39,27 +47,43 @@ class ResultHandler {
 struct SessionOptions {
   // Endless statements end once they have read what existed at their start.
   bool until_caught_up = false;
+  // Told, on the job's thread, when a job in the background fails; the session then carries on.
+  std::function<void(const Status&)> on_job_failure;
 };
 
 struct JobInfo {
   int id = 0;
   std::string name;
   bool query = false;
-  bool prints = false;  // into a table of the print connector
   exec::JobProgress progress;
+  TimePoint started;
+  bool failed = false;
 };
 
-// Execute and Wait are for one thread. The other methods are safe from any.
+struct Completion {
+  size_t typed_bytes = 0;               // before the cursor, which a candidate is to replace
+  std::vector<std::string> candidates;  // sorted
+};
+
+// The methods up to Wait are for one thread. The others are safe from any.
 class Session {
  public:
-  explicit Session(SessionOptions options = {});
+  explicit Session(const SessionOptions& options = {});
   ~Session();  // stops the jobs, and waits for them
   Session(const Session&) = delete;
   Session& operator=(const Session&) = delete;
 
-  // Parses all of `script`, then runs its statements in order up to the first that fails. An endless INSERT goes on in
-  // the background. When one of those fails, the session stops, and its error is what Execute and Wait return.
+  // The SET keys to start with, and for RESET to return to.
+  Status SetDefaults(const Options& keys);
+
+  // Refuses `script` if any of it does not parse or is not supported. Else runs its statements in order, up to QUIT or
+  // the first that fails. An endless INSERT goes on in the background. When one of those fails, the session stops, and
+  // its error is what Execute and Wait return.
   Status Execute(std::string_view script, ResultHandler& handler);
+  bool quit() const;
+
+  // The keywords and names that could be meant by the word that ends at `cursor`, in a statement being typed.
+  Completion Complete(std::string_view text, size_t cursor) const;
 
   // Until every job has ended.
   Status Wait();
@@ -69,12 +93,13 @@ class Session {
 
   // An endless job commits and ends well. A bounded one commits nothing, and its statement is Cancelled.
   void StopJob(int id);
+  // Stops the jobs of the statement that is running, and makes Execute return after it.
+  void Interrupt();
   // Stops every job, and runs no further statement.
   void Stop();
   bool stopped() const;
 
  private:
-  class Statements;
   struct State;
 
   std::unique_ptr<State> state_;

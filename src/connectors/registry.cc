@@ -4,62 +4,155 @@
 #include <absl/strings/str_split.h>
 
 #include "connectors/datagen/datagen_source.h"
+#include "connectors/hudi/checks.h"
 #include "connectors/hudi/hudi_connector.h"
+#include "connectors/hudi/option_names.h"
 #include "connectors/mysql/mysql_source.h"
+#include "connectors/mysql/settings.h"
 #include "connectors/simple_sinks.h"
 
 namespace aglet {
 namespace {
 
-struct Connector {
+struct MetadataKey {
   std::string_view name;
-  Result<std::unique_ptr<Source>> (*open_source)(const ScanRequest&);
-  Result<std::unique_ptr<Sink>> (*open_sink)(const WriteRequest&);
+  bool is_time = false;  // else text
 };
 
-constexpr Connector kConnectors[] = {{"blackhole", nullptr, OpenBlackholeSink},
-                                     {"datagen", datagen::OpenSource, nullptr},
-                                     {"hudi", hudi::OpenSource, hudi::OpenSink},
-                                     {"mysql-cdc", mysql::OpenSource, nullptr},
-                                     {"print", nullptr, OpenPrintSink}};
+struct Connector {
+  std::string_view name;
+  Result<std::unique_ptr<Source>> (*open_source)(const ScanRequest&) = nullptr;
+  Result<std::unique_ptr<Sink>> (*open_sink)(const WriteRequest&) = nullptr;
+  // None where opening has no effects, and so is the check.
+  Result<SourceTraits> (*check_source)(const ScanRequest&) = nullptr;
+  Status (*check_sink)(const WriteRequest&) = nullptr;
+  std::span<const MetadataKey> metadata;
+};
+
+constexpr MetadataKey kHudiMetadata[] = {{"_hoodie_commit_time"},    {"_hoodie_commit_seqno"}, {"_hoodie_record_key"},
+                                         {"_hoodie_partition_path"}, {"_hoodie_file_name"},    {"_hoodie_operation"}};
+constexpr MetadataKey kMysqlMetadata[] = {{"database_name"}, {"table_name"}, {"op_ts", true}, {"row_kind"}};
+
+constexpr Connector kConnectors[] = {
+    {"blackhole", nullptr, OpenBlackholeSink},
+    {"datagen", datagen::OpenSource},
+    {"hudi", hudi::OpenSource, hudi::OpenSink, hudi::CheckSource, hudi::CheckSink, kHudiMetadata},
+    {"mysql-cdc", mysql::OpenSource, nullptr, mysql::CheckSource, nullptr, kMysqlMetadata},
+    {"print", nullptr, OpenPrintSink}};
+
+// Flink's own, which are not to be taken for misspellings of ours.
+constexpr std::string_view kOtherConnectors[] = {"hive",     "jdbc",    "hbase", "kudu",
+                                                 "tidb-cdc", "db2-cdc", "doris", "redis"};
 
 Result<const Connector*> Prepare(TableDefinition& table) {
-  ARROW_ASSIGN_OR_RAISE(table.options, table.options.ExpandReferences());
-  for (const auto& [key, value] : table.inherited.entries()) {
-    if (!table.options.Find(key)) table.options.Set(key, value);
-  }
-  ARROW_ASSIGN_OR_RAISE(const std::string name, table.options.Require("connector"));
+  ARROW_ASSIGN_OR_RAISE(table, PrepareTable(std::move(table)));
+  const std::string name = table.options.GetString("connector", table.options.GetString("connector.type", ""));
+  if (name.empty()) ARROW_RETURN_NOT_OK(table.options.Require("connector"));
   std::vector<std::string_view> names;
   for (const Connector& connector : kConnectors) {
     if (connector.name == name) return &connector;
     names.push_back(connector.name);
   }
-  if (const auto nearest = NearestName(name, names)) {
+  if (const auto nearest = NearestName(name, names); nearest && std::ranges::count(kOtherConnectors, name) == 0) {
     return Status::Invalid("there is no connector '", name, "'; did you mean '", *nearest, "'?");
   }
   return Status::NotImplemented("the connector '", name, "' is not supported; Aglet has ", absl::StrJoin(names, ", "));
 }
 
-Result<std::unique_ptr<Source>> Open(ScanRequest& request) {
-  ARROW_ASSIGN_OR_RAISE(const Connector* connector, Prepare(request.table));
+Status CheckMetadata(const Connector& connector, const MetadataColumn& column) {
+  const std::string subject = "the METADATA column `" + column.column.name + "`";
+  const auto key = std::ranges::find(connector.metadata, column.key, &MetadataKey::name);
+  if (key == connector.metadata.end()) {
+    const auto name_of = [](std::string* out, const MetadataKey& known) { out->append(known.name); };
+    return Status::Invalid(
+        subject, " asks for '", column.key, "', but ", connector.name, " has ",
+        connector.metadata.empty() ? "no metadata" : "only " + absl::StrJoin(connector.metadata, ", ", name_of));
+  }
+  const TypeKind kind = column.column.type.kind;
+  if (key->is_time ? kind == TypeKind::kTimestampLtz || kind == TypeKind::kTimestamp : kind == TypeKind::kVarchar)
+    return Status::OK();
+  return Status::NotImplemented(subject, " must be ", key->is_time ? "TIMESTAMP_LTZ or TIMESTAMP" : "STRING or VARCHAR",
+                                "; a computed column can CAST it");
+}
+
+Result<const Connector*> PrepareSource(TableDefinition& table) {
+  ARROW_ASSIGN_OR_RAISE(const Connector* connector, Prepare(table));
   if (connector->open_source == nullptr) return Status::Invalid("the connector '", connector->name, "' cannot be read");
+  for (const MetadataColumn& column : table.metadata) ARROW_RETURN_NOT_OK(CheckMetadata(*connector, column));
+  return connector;
+}
+
+Result<const Connector*> PrepareSink(TableDefinition& table) {
+  ARROW_ASSIGN_OR_RAISE(const Connector* connector, Prepare(table));
+  if (connector->open_sink != nullptr) return connector;
+  return Status::Invalid("the connector '", connector->name, "' cannot be written");
+}
+
+Result<std::unique_ptr<Source>> Open(ScanRequest& request) {
+  ARROW_ASSIGN_OR_RAISE(const Connector* connector, PrepareSource(request.table));
   return connector->open_source(request);
 }
 
-Result<std::unique_ptr<Sink>> Open(WriteRequest& request) {
-  ARROW_ASSIGN_OR_RAISE(const Connector* connector, Prepare(request.table));
-  if (connector->open_sink == nullptr)
-    return Status::Invalid("the connector '", connector->name, "' cannot be written");
-  return connector->open_sink(request);
+Result<SourceTraits> Check(ScanRequest& request) {
+  ARROW_ASSIGN_OR_RAISE(const Connector* connector, PrepareSource(request.table));
+  if (connector->check_source != nullptr) return connector->check_source(request);
+  ARROW_ASSIGN_OR_RAISE(const auto source, connector->open_source(request));
+  return source->traits();
 }
 
 }  // namespace
 
-Result<std::unique_ptr<Source>> OpenSource(ScanRequest request) {
-  return Annotate(Open(request), "table `" + request.table.name + "`");
+Result<TableDefinition> PrepareTable(TableDefinition table) {
+  // Only a Hudi table has a use for the keys of stores, and the other connectors refuse what they do not know.
+  if (table.options.GetString("connector", "hudi") == "hudi") {
+    for (const auto& [key, value] : table.inherited.entries()) {
+      if (!table.options.Find(key)) table.options.Set(key, value);
+    }
+  }
+  ARROW_ASSIGN_OR_RAISE(table.options, table.options.ExpandReferences());
+  return table;
 }
 
-Result<std::unique_ptr<Sink>> OpenSink(WriteRequest request) { return Open(request); }
+Result<std::unique_ptr<Source>> OpenSource(ScanRequest request) {
+  const std::string context = "table `" + request.table.name + "`";
+  return Annotate(Open(request), context);
+}
+
+Result<std::unique_ptr<Sink>> OpenSink(WriteRequest request) {
+  ARROW_ASSIGN_OR_RAISE(const Connector* connector, PrepareSink(request.table));
+  return connector->open_sink(request);
+}
+
+Result<SourceTraits> CheckSource(ScanRequest request) {
+  const std::string context = "table `" + request.table.name + "`";
+  return Annotate(Check(request), context);
+}
+
+Status CheckSink(WriteRequest request) {
+  ARROW_ASSIGN_OR_RAISE(const Connector* connector, PrepareSink(request.table));
+  return connector->check_sink != nullptr ? connector->check_sink(request) : connector->open_sink(request).status();
+}
+
+Status CheckDeclaration(const TableDefinition& table) {
+  TableDefinition prepared = table;
+  ARROW_ASSIGN_OR_RAISE(const Connector* connector, Prepare(prepared));
+  return connector->open_source != nullptr ? CheckSource({.table = table}).status() : CheckSink({.table = table});
+}
+
+std::vector<OptionRemark> RemarkOnOptions(const TableDefinition& table) {
+  std::vector<OptionRemark> remarks;
+  const std::string connector = table.options.GetString("connector", table.inherited.GetString("connector", ""));
+  if (connector == "hudi") {
+    std::vector<hudi::OptionNote> notes;
+    std::ignore = hudi::NormalizeOptions(table.options, notes);
+    for (const auto& [key, message] : notes) remarks.push_back({key, message, !hudi::IsKnownOption(key)});
+  }
+  for (const auto& [key, value] : table.options.entries()) {
+    if (connector == "mysql-cdc" && mysql::IsIgnoredOption(key))
+      remarks.push_back({key, "the option '" + key + "' has no effect: Aglet reads MySQL in its own way"});
+  }
+  return remarks;
+}
 
 bool KeepsState(const TableDefinition& table) {
   TableDefinition prepared = table;

@@ -18,6 +18,24 @@ Result<std::unique_ptr<Sink>> OpenSink(WriteRequest request);
 bool KeepsState(const TableDefinition& table);
 Result<std::shared_ptr<Storage>> OpenStateFolder(TableDefinition table, std::string_view position_name);
 
+// With its references expanded, and with the options that it inherits.
+Result<TableDefinition> PrepareTable(TableDefinition table);
+
+// What opening would refuse, as far as the declaration tells. These touch no server and no table.
+Result<SourceTraits> CheckSource(ScanRequest request);
+Status CheckSink(WriteRequest request);
+// For a table that may be meant for either.
+Status CheckDeclaration(const TableDefinition& table);
+
+struct OptionRemark {
+  std::string key;
+  std::string message;
+  bool suspect = false;  // perhaps a mistake
+};
+
+// The options that are accepted without effect.
+std::vector<OptionRemark> RemarkOnOptions(const TableDefinition& table);
+
 // The columns by which the table's sink tells one row from another. Empty if it has none.
 std::vector<std::string> SinkKey(const TableDefinition& table);
 

@@ -9,6 +9,11 @@
 namespace aglet {
 namespace {
 
+PrintHandler& Handler() {
+  static PrintHandler handler = Print;
+  return handler;
+}
+
 class PrintSink final : public TransientSink {
  public:
   PrintSink(std::vector<Column> columns, std::string prefix, std::FILE* stream)
@@ -25,7 +30,7 @@ class PrintSink final : public TransientSink {
       }
       text += "]\n";
     }
-    return Print(stream_, text);
+    return Handler()(stream_, text);
   }
 
  private:
@@ -50,6 +55,8 @@ Result<std::unique_ptr<Sink>> OpenPrintSink(const WriteRequest& request) {
   return std::make_unique<PrintSink>(request.table.columns, identifier ? *identifier + "> " : "",
                                      to_error ? stderr : stdout);
 }
+
+void SetPrintHandler(PrintHandler handler) { Handler() = std::move(handler); }
 
 std::string_view RowKindText(RowKind kind) {
   constexpr std::string_view kTexts[] = {"+I", "-U", "+U", "-D"};

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdio>
+#include <functional>
 #include <memory>
 #include <string_view>
 
@@ -25,6 +26,10 @@ class TransientSink : public Sink {
 Result<std::unique_ptr<Sink>> OpenBlackholeSink(const WriteRequest& request);
 // Prints lines such as +I[1, a].
 Result<std::unique_ptr<Sink>> OpenPrintSink(const WriteRequest& request);
+
+// What takes those lines, from any thread; at first, Print. Set it while no job runs.
+using PrintHandler = std::function<Status(std::FILE*, std::string_view)>;
+void SetPrintHandler(PrintHandler handler);
 
 // "+I", "-U", "+U" or "-D".
 std::string_view RowKindText(RowKind kind);

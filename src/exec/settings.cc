@@ -29,7 +29,32 @@ Status RejectUnknownKeys(const Options& options) {
   return Status::OK();
 }
 
+// Aglet has only the first of the choices, and the others would change results.
+Status RequireDefault(const Options& options, std::string_view key, std::initializer_list<std::string_view> choices) {
+  ARROW_ASSIGN_OR_RAISE(const int choice, options.GetChoice(key, choices));
+  return choice == 0 ? Status::OK()
+                     : Status::NotImplemented("'", key, "' = '", *options.Find(key), "' is not supported");
+}
+
 }  // namespace
+
+std::span<const std::string_view> SettingKeys() {
+  static constexpr std::string_view kKeys[] = {kMemory,
+                                               kThreads,
+                                               "execution.checkpointing.interval",
+                                               "execution.runtime-mode",
+                                               "execution.savepoint.ignore-unclaimed-state",
+                                               "sql-client.display.max-column-width",
+                                               "table.display.max-column-width",
+                                               "table.exec.legacy-cast-behaviour",
+                                               "table.exec.sink.not-null-enforcer",
+                                               "table.exec.sink.type-length-enforcer",
+                                               "table.exec.sink.upsert-materialize",
+                                               "table.exec.state.ttl",
+                                               "table.local-time-zone",
+                                               "table.sql-dialect"};
+  return kKeys;
+}
 
 Result<Settings> Settings::From(const Options& options) {
   ARROW_RETURN_NOT_OK(RejectUnknownKeys(options));
@@ -55,8 +80,13 @@ Result<Settings> Settings::From(const Options& options) {
   settings.upsert_materialize = static_cast<UpsertMaterialize>(materialize);
   ARROW_ASSIGN_OR_RAISE(settings.ignore_unclaimed_state,
                         options.GetBool("execution.savepoint.ignore-unclaimed-state", false));
-  ARROW_ASSIGN_OR_RAISE(settings.max_column_width,
-                        options.GetInt("sql-client.display.max-column-width", settings.max_column_width, 4, 1'000'000));
+  ARROW_ASSIGN_OR_RAISE(const int cast, options.GetChoice("table.exec.legacy-cast-behaviour", {"disabled", "enabled"}));
+  settings.legacy_cast = cast == 1;
+  ARROW_RETURN_NOT_OK(RequireDefault(options, "table.exec.sink.type-length-enforcer", {"ignore", "trim_pad", "error"}));
+  ARROW_RETURN_NOT_OK(RequireDefault(options, "table.sql-dialect", {"default", "hive"}));
+  for (const std::string_view key : {"sql-client.display.max-column-width", "table.display.max-column-width"}) {
+    ARROW_ASSIGN_OR_RAISE(settings.max_column_width, options.GetInt(key, settings.max_column_width, 4, 1'000'000));
+  }
   return settings;
 }
 

@@ -18,7 +18,11 @@ struct Settings {
   Duration state_ttl{0};        // zero keeps state for good
   UpsertMaterialize upsert_materialize = UpsertMaterialize::kAuto;
   bool ignore_unclaimed_state = false;  // an INSERT may start afresh beside the state of one that it resembles
+  bool legacy_cast = false;
   int max_column_width = 30;
 };
+
+// All that Settings::From reads.
+std::span<const std::string_view> SettingKeys();
 
 }  // namespace aglet::exec

@@ -16,6 +16,16 @@ using Feature = ast::Like::Feature;
 using Strategy = ast::Like::Strategy;
 using Kind = ColumnPlace::Kind;
 
+// Undoes Script::Locate.
+Status WithoutLocation(const Status& status) {
+  std::string message = status.message();
+  if (const size_t place = message.find(": line "); place != std::string::npos) {
+    message.erase(place, message.find(':', place + 1) - place);
+    message.resize(std::min(message.find('\n', place), message.size()));
+  }
+  return status.WithMessage(message);
+}
+
 // Adds what a statement declares to a table: to an empty one, to the one that it is LIKE, or to the one that it alters.
 class TableBuilder {
  public:
@@ -49,6 +59,7 @@ class TableBuilder {
       if (table_.watermark && (table_.watermark->column != watermark->column.text ||
                                StrategyOf(Feature::kWatermarks) != Strategy::kOverwriting))
         return Clash(watermark->column.span, "a WATERMARK", "EXCLUDING WATERMARKS or OVERWRITING WATERMARKS");
+      expressions_["the watermark"] = watermark->expression;
       table_.watermark = {watermark->column.text, std::string(script_.TextOf(watermark->expression))};
     }
     if (elements.primary_key.empty()) return Status::OK();
@@ -77,7 +88,15 @@ class TableBuilder {
     return Status::OK();
   }
 
-  Result<TableDefinition> Finish(Span /*span*/) && { return std::move(table_); }
+  Result<TableDefinition> Finish(Span span) && {
+    const Status status = BindTableColumns(context_, table_).status();
+    if (status.ok()) return std::move(table_);
+    // The expression was bound as a script of its own. The message is to point into this one.
+    for (const auto& [label, expression] : expressions_) {
+      if (status.message().starts_with(label)) span = expression;
+    }
+    return script_.Locate(span, WithoutLocation(status));
+  }
 
  private:
   static Feature FeatureOf(Kind kind) { return kind == Kind::kComputed ? Feature::kGenerated : Feature::kMetadata; }
@@ -119,6 +138,7 @@ class TableBuilder {
     }
     const int index = places_.at(name).index;
     if (column.expression) {
+      expressions_["the computed column `" + name + "`"] = *column.expression;
       ComputedColumn& computed = table_.computed[index];
       computed = {computed.position, name, std::string(script_.TextOf(*column.expression))};
     } else if (column.metadata_key) {
@@ -147,6 +167,7 @@ class TableBuilder {
   TableDefinition table_;
   const ast::Like* like_;
   std::map<std::string, ColumnPlace> places_;
+  std::map<std::string, Span> expressions_;  // by how their errors begin
 };
 
 Result<TableDefinition> BindBase(const BindContext& context, const ast::CreateTable& create) {

@@ -38,7 +38,7 @@ class Script {
   std::string_view text_;
 };
 
-// An option's value as it may be shown.
-std::string MaskOption(std::string_view key, std::string_view value);
+// Where the line ends that has the offset `at`.
+size_t LineEnd(std::string_view text, size_t at);
 
 }  // namespace aglet::sql

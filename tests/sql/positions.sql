@@ -9,8 +9,10 @@ SELECT * FROM t;
 --> k,v
 --> 1,1
 --> 2,1
---* belongs to an INSERT with another WHERE or key
 --* committed 5 rows as 2
+
+INSERT INTO t SELECT a, a FROM s WHERE b = 2;
+--* belongs to an INSERT with another WHERE or key
 
 INSERT INTO t SELECT a, a FROM s;
 INSERT INTO t SELECT a, b FROM s;

@@ -123,6 +123,7 @@ class DatagenSource final : public Source {
     const bool first = !std::exchange(started_, true);
     if (rows_ && !first) return std::nullopt;
     Stage stage{rows_ ? StageKind::kLoad : first ? StageKind::kBacklog : StageKind::kLive};
+    stage.estimated_rows = rows_;
     const int64_t readers =
         std::clamp<int64_t>(std::min(rows_.value_or(INT64_MAX), rows_per_second_) / kRowsPerReader, 1, threads_);
     std::random_device seeds;

@@ -3,6 +3,7 @@
 #include "catalog/hive/background_sync.h"
 #include "connectors/hudi/hudi_connector.h"
 #include "connectors/hudi/option_names.h"
+#include "connectors/hudi/row_changes.h"
 #include "connectors/hudi/settings.h"
 #include "hudi/services/lost_commits.h"
 #include "hudi/services/maintainer.h"
@@ -58,7 +59,9 @@ void ClusterTinyFiles(ClusteringOptions& clustering) {
 
 }  // namespace
 
-Result<std::unique_ptr<Sink>> OpenSink(const WriteRequest& request) {
+Result<std::unique_ptr<Sink>> OpenSink(const WriteRequest& request) { return OpenSinkAfter(request, std::nullopt); }
+
+Result<std::unique_ptr<Sink>> OpenSinkAfter(const WriteRequest& request, std::optional<Table> read_from) {
   ARROW_ASSIGN_OR_RAISE(const Options options, NormalizeOptions(request.table.name, request.table.options));
   ARROW_ASSIGN_OR_RAISE(const std::string path, options.Require("path"));
   ARROW_ASSIGN_OR_RAISE(TableDeclaration declared, ParseDeclaration(request.table, options));
@@ -94,7 +97,8 @@ Result<std::unique_ptr<Sink>> OpenSink(const WriteRequest& request) {
                                                        {.files = services.files,
                                                         .unique_key = request.source_key,
                                                         .overwrite = request.overwrite,
-                                                        .static_partition = request.static_partition},
+                                                        .static_partition = request.static_partition,
+                                                        .read_from = std::move(read_from)},
                                                        request.runtime));
   if (sync) ARROW_RETURN_NOT_OK(sync->Start());
   return std::make_unique<HudiSink>(std::move(writer), std::move(services), std::move(sync));

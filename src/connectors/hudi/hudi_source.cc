@@ -56,7 +56,12 @@ class HudiSource final : public Source {
     }
     std::vector<Column> chosen;
     chosen.reserve(request_.columns.size());
-    for (const int index : request_.columns) chosen.push_back(request_.table.columns[index]);
+    const TableDefinition& table = request_.table;
+    for (const int index : request_.columns) {
+      const auto metadata = index - std::ssize(table.columns);
+      chosen.push_back(metadata < 0 ? table.columns[index]
+                                    : Column{table.metadata[metadata].key, table.metadata[metadata].column.type});
+    }
     declared_ = ToArrowSchema(chosen);
     // Rows are merged in the table's own types, and converted last.
     arrow::FieldVector stored;
@@ -148,6 +153,7 @@ class HudiSource final : public Source {
     ARROW_ASSIGN_OR_RAISE(const auto scan, PlanScan(as_of, settings_.start));
     SetProgress(scan, std::nullopt);
     Stage stage{kind};
+    stage.estimated_rows = scan->estimated_rows();
     for (int thread = 0; thread < scan->threads(); ++thread) {
       stage.readers.push_back(
           std::make_unique<FunctionReader>([this, next = scan->NewStream()]() -> Result<SplitReader::Step> {

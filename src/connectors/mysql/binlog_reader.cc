@@ -31,6 +31,7 @@ Result<SplitReader::Step> BinlogReader::Read(const std::optional<BinlogPosition>
   if (overlaps_load && changes.batch.size() > 0) {
     ARROW_ASSIGN_OR_RAISE(changes.batch, DropLoaded(changes));
   }
+  ARROW_RETURN_NOT_OK(table_.metadata.AddTo(changes.batch, changes.seconds));
   if (changes_->healthy()) backoff_.Reset();
   at_barrier_ = changes.at_barrier;
   if (at_barrier_) {
@@ -43,7 +44,7 @@ Result<SplitReader::Step> BinlogReader::Read(const std::optional<BinlogPosition>
   return SplitReader::Step{.batch = std::move(changes.batch), .at_barrier = at_barrier_, .finished = finished};
 }
 
-Result<ChangeBatch> BinlogReader::DropLoaded(const Changes& changes) {
+Result<ChangeBatch> BinlogReader::DropLoaded(Changes& changes) {
   std::vector<Key> bounds;
   for (const KeyRange& range : position_.ranges) {
     if (range.last) bounds.push_back(*range.last);
@@ -53,6 +54,7 @@ Result<ChangeBatch> BinlogReader::DropLoaded(const Changes& changes) {
   std::vector<RowRef> rows;
   for (uint32_t row = 0; row < ranges.size(); ++row) {
     if (changes.origins[row] < position_.ranges[ranges[row]].watermark) continue;
+    changes.seconds[rows.size()] = changes.seconds[row];
     rows.push_back({.batch = 0, .row = row});
     if (!changes.batch.kinds.empty()) kept.kinds.push_back(changes.batch.kinds[row]);
   }

@@ -28,7 +28,7 @@ class BinlogReader {
 
  private:
   Result<SplitReader::Step> Read(const std::optional<BinlogPosition>& end);
-  Result<ChangeBatch> DropLoaded(const Changes& changes);
+  Result<ChangeBatch> DropLoaded(Changes& changes);
   void ForgetPassedRanges();
 
   const Table& table_;

@@ -104,6 +104,7 @@ Status ChangeReader::OnRows(const Event& event, bool with_keys, Changes& changes
     return Status::NotImplemented("an XA transaction changes ", table_.Name(), ", which is not supported. ", kWayOn);
   }
   changes.origins.resize(changes.keys.size(), cursor_.position);
+  changes.seconds.resize(decoder_.rows(), event.unix_seconds);
   transaction_.has_rows = cursor_.decoded_rows = true;
   return Status::OK();
 }

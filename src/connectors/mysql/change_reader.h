@@ -20,6 +20,7 @@ namespace aglet::mysql {
 
 struct Changes {
   ChangeBatch batch;
+  std::vector<uint32_t> seconds;  // when each change was made
   // If keys were asked for, each change's key and the position at which its transaction starts.
   std::vector<Key> keys;
   std::vector<BinlogPosition> origins;

@@ -59,6 +59,7 @@ class LoadReader final : public SplitReader {
 
     ARROW_ASSIGN_OR_RAISE(Chunk::Piece piece, chunk_->Next());
     Step step{.batch = {.rows = std::move(piece.rows)}};
+    ARROW_RETURN_NOT_OK(table_.metadata.AddTo(step.batch));
     if (piece.last || piece.exhausts_bounds) {
       plan_.Advance(*region_, std::move(piece.last), chunk_->watermark(), step.batch.size());
       backoff_.Reset();

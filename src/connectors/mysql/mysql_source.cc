@@ -123,6 +123,7 @@ class MysqlSource final : public Source {
     plan_.emplace(position_.ranges, position_.loaded_rows, readers);
     stage_ = StageKind::kLoad;
     Stage stage{.kind = StageKind::kLoad};
+    stage.estimated_rows = table_.estimated_rows;
     for (int i = 0; i < readers; ++i) stage.readers.push_back(MakeLoadReader(table_, *plan_));
     return stage;
   }
@@ -162,15 +163,26 @@ class MysqlSource final : public Source {
   std::atomic<std::optional<StageKind>> stage_;
 };
 
-}  // namespace
-
-Result<std::unique_ptr<Source>> OpenSource(const ScanRequest& request) {
+Result<Settings> SettingsFor(const ScanRequest& request) {
   ARROW_ASSIGN_OR_RAISE(Settings settings, ParseSettings(request.table.options));
   if (request.batch_mode && settings.startup > Startup::kSnapshot) {
     return Status::Invalid(
         "batch mode reads the table and not its binlog, so 'scan.startup.mode' must be 'initial' or 'snapshot'");
   }
   if (request.batch_mode) settings.startup = Startup::kSnapshot;
+  return settings;
+}
+
+}  // namespace
+
+Result<SourceTraits> CheckSource(const ScanRequest& request) {
+  ARROW_ASSIGN_OR_RAISE(const Settings settings, SettingsFor(request));
+  const bool bounded = settings.startup == Startup::kSnapshot;
+  return SourceTraits{bounded, !bounded, !request.table.primary_key.empty(), true};
+}
+
+Result<std::unique_ptr<Source>> OpenSource(const ScanRequest& request) {
+  ARROW_ASSIGN_OR_RAISE(Settings settings, SettingsFor(request));
   ARROW_ASSIGN_OR_RAISE(const auto connection, Connection::Open(settings.endpoint));
   const bool bounded = settings.startup == Startup::kSnapshot;
   if (!bounded) ARROW_RETURN_NOT_OK(CheckBinlogSettings(settings, *connection));

@@ -46,4 +46,7 @@ struct Settings {
 
 Result<Settings> ParseSettings(const Options& options);
 
+// Whether the option is accepted without effect.
+bool IsIgnoredOption(std::string_view key);
+
 }  // namespace aglet::mysql

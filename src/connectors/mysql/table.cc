@@ -57,6 +57,7 @@ Status BindColumns(const ScanRequest& request, const Columns& all, Table& table)
   }
   std::vector<Column> outputs;
   for (const int wanted : request.columns) {
+    if (wanted >= std::ssize(request.table.columns)) continue;
     const Column& declared = outputs.emplace_back(request.table.columns[wanted]);
     ARROW_ASSIGN_OR_RAISE(const int index, Use(table, all, declared.name));
     if (index == std::ssize(table.declared_types)) table.declared_types.push_back(declared.type);
@@ -66,6 +67,7 @@ Status BindColumns(const ScanRequest& request, const Columns& all, Table& table)
     table.outputs.push_back(index);
   }
   table.schema = ToArrowSchema(outputs);
+  table.metadata = MetadataColumns(request, table.settings.database, table.settings.table);
   return Status::OK();
 }
 

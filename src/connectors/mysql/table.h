@@ -15,6 +15,7 @@
 #include "base/source.h"
 #include "connectors/mysql/column.h"
 #include "connectors/mysql/connection.h"
+#include "connectors/mysql/metadata.h"
 #include "connectors/mysql/position.h"
 #include "connectors/mysql/settings.h"
 
@@ -34,7 +35,8 @@ struct Table {
   std::vector<MysqlColumn> columns;
   std::vector<SqlType> declared_types;  // of those asked for
   std::vector<int> outputs;
-  std::shared_ptr<arrow::Schema> schema;
+  std::shared_ptr<arrow::Schema> schema;  // without the metadata columns
+  MetadataColumns metadata;
 
   std::string key_index;  // the unique index along which the table is loaded; empty if it has none
   std::vector<int> key;

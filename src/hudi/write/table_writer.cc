@@ -130,6 +130,11 @@ Result<Transaction*> TableWriter::CurrentTransaction() {
     operation = options_.static_partition ? "INSERT_OVERWRITE" : "INSERT_OVERWRITE_TABLE";
   }
   ARROW_RETURN_NOT_OK(committer_.Locked([&] {
+    if (options_.read_from) {
+      const auto writes = WritesBetween(*options_.read_from, committer_.table());
+      ARROW_ASSIGN_OR_RAISE(const bool changed, writes ? AnyChangesRows(committer_.table(), *writes) : true);
+      if (changed) return Conflict("another writer changed " + committer_.table().storage().location() + " meanwhile");
+    }
     if (unindexed_since_ && !options_.overwrite) {
       const auto writes = WritesBetween(*unindexed_since_, committer_.table());
       ARROW_ASSIGN_OR_RAISE(const bool changed, writes ? AnyChangesRows(committer_.table(), *writes) : true);

@@ -19,6 +19,8 @@ struct WriteOptions {
   // INSERT OVERWRITE: of the whole table, or, given PARTITION (k = v), of the partitions that it names or writes.
   bool overwrite = false;
   RecordBatchPtr static_partition;
+  // The rows are computed from the table as it was then, so any change since is a conflict.
+  std::optional<Table> read_from;
 };
 
 // Writes one INSERT's rows to a table, one transaction after another. Its methods are those of Sink.

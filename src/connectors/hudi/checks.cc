@@ -1,0 +1,32 @@
+#include "connectors/hudi/checks.h"
+
+#include "connectors/hudi/option_names.h"
+#include "connectors/hudi/settings.h"
+
+namespace aglet::hudi {
+namespace {
+
+Result<Options> CheckedOptions(const TableDefinition& table) {
+  std::vector<OptionNote> unlogged;
+  ARROW_ASSIGN_OR_RAISE(Options options, NormalizeOptions(table.options, unlogged));
+  ARROW_RETURN_NOT_OK(options.Require("path"));
+  return options;
+}
+
+}  // namespace
+
+Result<SourceTraits> CheckSource(const ScanRequest& request) {
+  ARROW_ASSIGN_OR_RAISE(const Options options, CheckedOptions(request.table));
+  ARROW_ASSIGN_OR_RAISE(const ReadSettings settings, ParseReadSettings(options));
+  if (!settings.streaming || request.batch_mode) return SourceTraits{.bounded = true};
+  return SourceTraits{.retracts = true, .keyed = !request.table.primary_key.empty()};
+}
+
+Status CheckSink(const WriteRequest& request) {
+  ARROW_ASSIGN_OR_RAISE(const Options options, CheckedOptions(request.table));
+  ARROW_RETURN_NOT_OK(CheckValues(request.table, options));
+  if (request.overwrite && !request.bounded) return Status::Invalid("INSERT OVERWRITE needs a source that ends");
+  return TableSchema::FromColumns(request.table.columns, false).status();
+}
+
+}  // namespace aglet::hudi

@@ -1,0 +1,56 @@
+#include "connectors/mysql/metadata.h"
+
+#include <arrow/array/builder_binary.h>
+#include <arrow/array/builder_primitive.h>
+#include <arrow/array/util.h>
+#include <arrow/scalar.h>
+#include <arrow/type.h>
+
+namespace aglet::mysql {
+
+MetadataColumns::MetadataColumns(const ScanRequest& request, std::string database, std::string table)
+    : database_(std::move(database)), table_(std::move(table)), zone_(request.runtime.time_zone) {
+  for (int position = 0; position < std::ssize(request.columns); ++position) {
+    const auto index = request.columns[position] - std::ssize(request.table.columns);
+    if (index >= 0) columns_.emplace_back(request.table.metadata[index]).position = position;
+  }
+}
+
+Status MetadataColumns::AddTo(ChangeBatch& batch, std::span<const uint32_t> seconds) const {
+  if (batch.size() == 0) return Status::OK();
+  for (const MetadataColumn& column : columns_) {
+    ARROW_ASSIGN_OR_RAISE(const auto values, Make(column, batch, seconds));
+    ARROW_ASSIGN_OR_RAISE(batch.rows, batch.rows->AddColumn(column.position, column.column.name, values));
+  }
+  return Status::OK();
+}
+
+Result<std::shared_ptr<arrow::Array>> MetadataColumns::Make(const MetadataColumn& column, const ChangeBatch& batch,
+                                                            std::span<const uint32_t> seconds) const {
+  if (column.key == "row_kind") {
+    constexpr std::string_view kKinds[] = {"+I", "-U", "+U", "-D"};
+    arrow::StringBuilder kinds;
+    for (int64_t row = 0; row < batch.size(); ++row)
+      ARROW_RETURN_NOT_OK(kinds.Append(kKinds[static_cast<int>(batch.kind(row))]));
+    return kinds.Finish();
+  }
+  if (column.key != "op_ts")
+    return arrow::MakeArrayFromScalar(arrow::StringScalar(column.key == "table_name" ? table_ : database_),
+                                      batch.size());
+
+  const SqlType& type = column.column.type;
+  const int64_t units = type.precision <= 3 ? 1'000 : type.precision <= 6 ? 1'000'000 : 1'000'000'000;
+  arrow::TimestampBuilder times(type.ToArrow(), arrow::default_memory_pool());
+  ARROW_RETURN_NOT_OK(times.Reserve(batch.size()));
+  int64_t previous = -1;
+  int64_t offset = 0;
+  for (int64_t row = 0; row < batch.size(); ++row) {
+    const int64_t second = seconds.empty() ? 0 : seconds[row];
+    if (type.kind == TypeKind::kTimestamp && second != std::exchange(previous, second))
+      offset = zone_.At(absl::FromUnixSeconds(second)).offset;
+    times.UnsafeAppend((second + offset) * units);
+  }
+  return times.Finish();
+}
+
+}  // namespace aglet::mysql
