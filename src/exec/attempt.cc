@@ -43,9 +43,7 @@ Job::Attempt::~Attempt() {
   job_.stage_.reset();
 }
 
-Duration Job::Attempt::interval() const {
-  return target_ ? spec_.settings.commit_interval : kQueryUpdateInterval;
-}
+Duration Job::Attempt::interval() const { return target_ ? spec_.settings.commit_interval : kQueryUpdateInterval; }
 
 Status Job::Attempt::Run() {
   ARROW_RETURN_NOT_OK(OpenSources());

@@ -4,6 +4,8 @@
 #include <ranges>
 #include <utility>
 
+#include "sql/plan_walk.h"
+
 namespace aglet::exec {
 namespace {
 
@@ -30,11 +32,7 @@ void FindSubqueries(const sql::Expression& expression, std::vector<const sql::Pl
 
 std::vector<const sql::PlanNode*> SubqueriesOf(const sql::PlanNode& node) {
   std::vector<const sql::PlanNode*> queries;
-  if (const auto* filter = node.As<sql::Filter>()) FindSubqueries(filter->condition, queries);
-  if (const auto* join = node.As<sql::Join>(); join && join->condition) FindSubqueries(*join->condition, queries);
-  if (const auto* project = node.As<sql::Project>()) {
-    for (const sql::Expression& expression : project->expressions) FindSubqueries(expression, queries);
-  }
+  for (const sql::Expression& expression : sql::ExpressionsOf(node)) FindSubqueries(expression, queries);
   return queries;
 }
 

@@ -13,15 +13,15 @@
 #include <random>
 #include <utility>
 
-#include "hudi/format/parquet_adapter.h"
+#include "base/parquet_errors.h"
 
 namespace aglet::exec {
 namespace {
 
-using hudi::CatchParquet;
 using TakeEntries = std::function<Status(int32_t state, const RecordBatchPtr& entries)>;
 
-constexpr size_t kFilesToJoin = 16;
+constexpr size_t kLeastFilesToJoin = 16;
+constexpr int64_t kLeastGrowth = 4;
 constexpr int64_t kEntriesNotWorthReplacing = 100'000;
 constexpr int64_t kRowGroupBytes = int64_t{16} << 20;
 // If Java rolls the latest commits back, the job goes on from an earlier one, whose files must still be there.
@@ -129,8 +129,7 @@ class StateFiles::Writer {
 Status StateFiles::Restore(const nlohmann::json& manifest) {
   if (!manifest.is_null()) {
     saves_ = manifest.at("saves");
-    for (const auto& file : manifest.at("files"))
-      files_.push_back({file.at("name"), file.at("entries"), file.at("level")});
+    for (const auto& file : manifest.at("files")) files_.push_back({file.at("name"), file.at("entries")});
     for (const auto& file : manifest.at("retired")) retired_.push_back({file.at("name"), file.at("save")});
   }
   // Only files that are there now are ever taken for leftovers. Another copy of the job may yet commit one of them, but
@@ -167,8 +166,8 @@ Result<nlohmann::json> StateFiles::Save() {
   });
 
   nlohmann::json manifest{{"saves", saves_}, {"files", nlohmann::json::array()}, {"retired", nlohmann::json::array()}};
-  for (const auto& [name, entries, level] : files_) {
-    manifest["files"].push_back({{"name", name}, {"entries", entries}, {"level", level}});
+  for (const auto& [name, entries] : files_) {
+    manifest["files"].push_back({{"name", name}, {"entries", entries}});
   }
   for (const auto& [name, save] : retired_) manifest["retired"].push_back({{"name", name}, {"save", save}});
   return manifest;
@@ -184,18 +183,24 @@ Status StateFiles::Append(bool all) {
   return writer.Close(files_);
 }
 
+// An entry is rewritten only into a file several times as large as its own, and so only a few times.
 Status StateFiles::JoinNewest() {
-  while (files_.size() >= kFilesToJoin) {
-    const auto newest = std::span(files_).last(kFilesToJoin);
-    if (newest.front().level != newest.back().level) break;
-    Writer writer(*folder_, {.name = NewFileName(saves_), .level = newest.back().level + 1});
-    for (const File& file : newest) {
-      ARROW_RETURN_NOT_OK(ReadFile(*folder_, file.name, file.entries, std::bind_front(&Writer::Write, &writer)));
-    }
-    Retire(files_.size() - kFilesToJoin);
-    ARROW_RETURN_NOT_OK(writer.Close(files_));
+  size_t count = 0;
+  int64_t total = 0;
+  int64_t largest = 0;
+  for (size_t newest = 1; newest <= files_.size(); ++newest) {
+    const int64_t entries = files_[files_.size() - newest].entries;
+    total += entries;
+    largest = std::max(largest, entries);
+    if (newest >= kLeastFilesToJoin && largest * kLeastGrowth <= total) count = newest;
   }
-  return Status::OK();
+  if (count == 0) return Status::OK();
+  Writer writer(*folder_, {NewFileName(saves_)});
+  for (const File& file : std::span(files_).last(count)) {
+    ARROW_RETURN_NOT_OK(ReadFile(*folder_, file.name, file.entries, std::bind_front(&Writer::Write, &writer)));
+  }
+  Retire(files_.size() - count);
+  return writer.Close(files_);
 }
 
 void StateFiles::Retire(size_t first_file) {

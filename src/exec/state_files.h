@@ -12,8 +12,8 @@
 
 namespace aglet::exec {
 
-// A save writes the entries that have changed, so it costs what the change does. Sixteen files of a size are joined
-// into one, and when most stored entries are outdated, all are replaced by the current ones.
+// A save writes the entries that have changed, so it costs what the change does. Many small files are joined into one,
+// and when most stored entries are outdated, all are replaced by the current ones.
 class StateFiles {
  public:
   StateFiles(std::shared_ptr<Storage> folder, std::vector<OperatorState*> states)
@@ -32,7 +32,6 @@ class StateFiles {
   struct File {
     std::string name;
     int64_t entries = 0;
-    int level = 0;  // how often its entries have been joined
   };
   struct Retired {
     std::string name;

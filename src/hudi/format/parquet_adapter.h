@@ -1,14 +1,11 @@
 // What the base file's reader and writer share, and no one else needs.
 #pragma once
 
-#include <parquet/exception.h>
-
 #include <algorithm>
 #include <cstdint>
-#include <exception>
 #include <string_view>
 
-#include "base/result.h"
+#include "base/parquet_errors.h"
 
 namespace aglet::hudi {
 
@@ -22,18 +19,6 @@ constexpr const char* kBloomFilterTypeKey = "hoodie_bloom_filter_type_code";
 // is the bound in both orders.
 inline bool OrdersAlikeInJava(std::string_view key) {
   return std::ranges::none_of(key, [](char c) { return static_cast<uint8_t>(c) >= 0xee; });
-}
-
-// The Status or Result of `work`, in which the Parquet library may throw.
-template <typename Work>
-auto CatchParquet(Work work) -> decltype(work()) {
-  try {
-    return work();
-  } catch (const parquet::ParquetStatusException& error) {
-    return error.status();
-  } catch (const std::exception& error) {
-    return Status::IOError(error.what());
-  }
 }
 
 }  // namespace aglet::hudi
