@@ -46,11 +46,13 @@ class Server:
                 start_new_session=True,
             )
         deadline = time.monotonic() + 240
-        while not is_ready():
-            if self._process.poll() is not None or time.monotonic() > deadline:
-                self.stop()
-                raise RuntimeError(f"{type(self).__name__} did not start:\n{self.log.read_text()[-4000:]}")
-            time.sleep(0.05)
+        with ExitStack() as unless_ready:
+            unless_ready.callback(self.stop)
+            while not is_ready():
+                if self._process.poll() is not None or time.monotonic() > deadline:
+                    raise RuntimeError(f"{type(self).__name__} did not start:\n{self.log.read_text()[-4000:]}")
+                time.sleep(0.05)
+            unless_ready.pop_all()
 
     def __enter__(self) -> Self:
         return self
