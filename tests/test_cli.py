@@ -7,7 +7,6 @@ from signal import SIGINT, SIGPIPE, SIGTERM
 
 import pytest
 
-from tests.support.aglet import wait_until
 from tests.support.terminal import Terminal
 from tools.environment import AGLET, ROOT
 

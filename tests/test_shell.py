@@ -27,6 +27,7 @@ def shell(tmp_path):
 def test_statements_take_several_lines_and_errors_end_nothing(shell):
     shell.enter("SELEC 1;\n", r"did you mean SELECT\?")
     shell.enter("SELECT 'a;\nb' AS x, -- not the end;\n\t2 AS y; -- the end\n", r"\| a;\\nb \| 2 \|")
+    shell.enter("set state.checkpoints.dir=hdfs://nowhere/x;\n", "Set 'state")
     shell.enter("SELECT 1；\n", "full-width semicolon")
     shell.enter("BEGIN STATEMENT SET;\nINSERT INTO shown VALUES (7);\n", r"\(7\);\n     >\Z")
     shell.type("END;\n")

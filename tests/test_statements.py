@@ -1,5 +1,7 @@
 """Statements that a file in tests/sql cannot test."""
 
+import json
+
 import pytest
 
 from tests.support.cdc import create_names, source
@@ -13,6 +15,12 @@ def test_show_create_makes_the_same_table_and_view(aglet):
       FROM `a``b`;"""
     shown = [aglet.sql(f"{script} SHOW CREATE {subject}").stdout for subject in ("TABLE `a``b`", "VIEW v")]
     assert aglet.sql(script + ";".join(shown)).stderr.count("already exists with the same definition") == 2
+
+
+def test_json_of_multisets_intervals_and_the_current_database(aglet):
+    script = "CREATE DATABASE d; USE d; SELECT COLLECT(x) AS c, CURRENT_DATABASE() AS d FROM (VALUES 'a', 'a') t (x)"
+    assert aglet.query(script) == [{"c": {"a": 2}, "d": "d"}]
+    assert aglet.query("SELECT INTERVAL '14' MONTH AS i") == [{"i": "+1-02"}]
 
 
 def test_describe_leaves_blanks_and_explain_runs_nothing(aglet):
@@ -44,7 +52,8 @@ def test_a_statement_set_is_checked_whole_and_runs_side_by_side(aglet, begin):
 def test_mysql_gives_its_metadata(aglet, mysql):
     create_names(mysql, 1)
     columns = """kind STRING METADATA FROM 'row_kind' VIRTUAL, id BIGINT PRIMARY KEY, table_name STRING METADATA,
-        op_ts TIMESTAMP_LTZ(3) METADATA VIRTUAL, wall TIMESTAMP(6) METADATA FROM 'op_ts', database_name STRING METADATA"""
+        op_ts TIMESTAMP_LTZ(3) METADATA VIRTUAL, wall TIMESTAMP(6) METADATA FROM 'op_ts',
+        database_name STRING METADATA"""
     script = f"SET 'table.local-time-zone' = 'Asia/Shanghai'; {source(mysql, columns)} SELECT * FROM source"
     process = aglet.start("--format", "json", sql=script)
     process.wait_until(lambda: process.rows)
@@ -58,19 +67,24 @@ def test_mysql_gives_its_metadata(aglet, mysql):
     ]
 
 
+def as_flink_prints(row):
+    return f"+I[{', '.join(value if isinstance(value, str) else json.dumps(value) for value in row.values())}]"
+
+
 def test_like_and_listings_are_flinks(aglet, flink):
     base = """CREATE TEMPORARY TABLE base (twice AS `id` * 2, id INT, k STRING METADATA FROM 'key' VIRTUAL,
         t TIMESTAMP(3), a ARRAY<INT NOT NULL>, p AS PROCTIME(), WATERMARK FOR t AS `t` - INTERVAL '5' SECOND,
         PRIMARY KEY (id) NOT ENFORCED) PARTITIONED BY (t) WITH ('connector' = 'datagen')"""
     for derived, likeness in [
         ("(more VARCHAR(3) NOT NULL)", ""),
-        ("(more DECIMAL, PRIMARY KEY (more, id) NOT ENFORCED)", "(EXCLUDING ALL INCLUDING METADATA)"),
+        ("(more DECIMAL, PRIMARY KEY (more, id) NOT ENFORCED)", "(EXCLUDING ALL INCLUDING WATERMARKS)"),
         ("(twice AS `id` + 1, WATERMARK FOR t AS `t`)", "(OVERWRITING GENERATED OVERWRITING WATERMARKS)"),
         ("(k INT METADATA)", "(EXCLUDING GENERATED OVERWRITING METADATA EXCLUDING PARTITIONS)"),
     ]:
-        tables = [base, f"CREATE TEMPORARY TABLE derived {derived} LIKE base {likeness}"]
+        tables = [base, f"CREATE TEMPORARY TABLE derived {derived} WITH ('connector' = 'print') LIKE base {likeness}"]
         for listing in ["DESCRIBE derived", "SHOW TABLES LIKE 'der%'", "SHOW CURRENT DATABASE"]:
-            assert aglet.query(";".join([*tables, listing])) == flink.sql(*tables, listing)
+            ours = aglet.query(";".join([*tables, listing]))
+            assert list(map(as_flink_prints, ours)) == flink.sql(*tables, listing)
         shown = [*tables, "SHOW CREATE TABLE derived"]
         assert "PARTITIONED BY (`t`)" in aglet.sql(";".join(shown)).stdout
-        assert "PARTITIONED BY (`t`)" in flink.sql(*shown)[0]["result"]
+        assert "PARTITIONED BY (`t`)" in flink.sql(*shown)[0]

@@ -127,8 +127,8 @@ class JsonFormat final : public ResultFormat {
     } else {
       const size_t start = out.size();
       AppendValueText(array, row, type, text_format_, out);
-      // Dates and times are text, and so are NaN and Infinity.
-      if (sql::IsTemporal(type) || !absl::ascii_isdigit(out.back())) out.insert(start, 1, '"') += '"';
+      // Dates, times and intervals are text, and so are NaN and Infinity.
+      if (!sql::IsNumber(type) || !absl::ascii_isdigit(out.back())) out.insert(start, 1, '"') += '"';
     }
   }
 
@@ -141,7 +141,7 @@ class JsonFormat final : public ResultFormat {
   }
 
   void AppendItems(const arrow::ListArray& list, int64_t row, const SqlType& type, std::string& out) const {
-    const auto* map = type.kind == TypeKind::kMap ? static_cast<const arrow::MapArray*>(&list) : nullptr;
+    const auto* map = type.kind == TypeKind::kArray ? nullptr : static_cast<const arrow::MapArray*>(&list);
     out += map ? '{' : '[';
     for (int64_t item = list.value_offset(row); item < list.value_offset(row + 1); ++item) {
       if (item > list.value_offset(row)) out += ',';

@@ -21,6 +21,8 @@ std::string HistoryFile() {
 
 // Without comments, which would swallow the lines after them.
 std::string OnOneLine(std::string_view text) {
+  text = absl::StripAsciiWhitespace(text);
+  if (!absl::StrContains(text, '\n')) return std::string(text);
   std::string line;
   size_t end = 0;
   for (auto token = sql::ScanToken(text, 0); token.kind != sql::TokenKind::kEnd; token = sql::ScanToken(text, end)) {

@@ -24,7 +24,9 @@ Environment Environment::ForRehearsal() const {
 sql::BindContext StatementContext::binding() const {
   const exec::Settings& settings = environment.settings;
   const auto start = settings.batch_mode ? std::optional(settings.runtime.clock->Now()) : std::nullopt;
-  return {script, environment.catalogs, {settings.runtime.time_zone, start, settings.legacy_cast}};
+  return {script,
+          environment.catalogs,
+          {settings.runtime.time_zone, start, settings.legacy_cast, environment.catalogs.current_database}};
 }
 
 Status StatementContext::Done(std::string_view message) const {

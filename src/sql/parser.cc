@@ -109,6 +109,11 @@ Result<std::vector<ast::Statement>> Parse(const Script& script) {
 
 bool EndsStatement(std::string_view text) {
   const Script script(text);
+  // The bare value of a SET is not made of tokens: the // of a URL begins no comment there.
+  if (const TokenReader reader(script); reader.At("SET") || reader.At("ADD JAR")) {
+    if (const auto statements = Parse(script); statements.ok())
+      return script.TextOf(ScanToken(script.text(), statements->back().span.end).span) == ";";
+  }
   bool in_set = false;
   std::string_view previous;
   for (Token token = ScanToken(script.text(), 0); token.kind != TokenKind::kEnd;
