@@ -10,9 +10,10 @@ from collections import Counter
 import pytest
 
 from tests.support.aglet import with_clause
-from tests.support.catalogs import COW_FORMAT, REAL_TIME_FORMAT, Relay, use
+from tests.support.catalogs import COW_FORMAT, REAL_TIME_FORMAT, use
+from tests.support.metastore_driver import Tap
 from tools.peers.metastore import hive_types
-from tools.peers.server import free_ports
+from tools.peers.server import free_ports, write_site_file
 
 META = [f"_hoodie_{name}" for name in ("commit_time", "commit_seqno", "record_key", "partition_path", "file_name")]
 MOR = {"table.type": "MERGE_ON_READ"}
@@ -165,6 +166,7 @@ def test_partitions_follow_any_history(aglet, dlf_service, seed):
         aglet.sql(script)
         if synced:
             assert [names(dlf_service, name) for name in VIEWS] == [sorted(live)] * 3
+            assert dlf_service.entry("t_ro").parameters["last_commit_time_sync"] == commits(aglet)[-1]
 
 
 def test_calls_do_not_grow_with_the_table(aglet, dlf_service):
@@ -198,19 +200,20 @@ def test_an_outage_delays_the_sync_and_not_the_job(aglet, hms_service):
         before = job.stderr.count("committed")
         job.wait_until(lambda: job.stderr.count("committed") >= before + 6, timeout_s=10)
 
-    with Relay(hms_service.server.port) as relay:
-        job = aglet.start(sql=declare(hms_service, {"hive_sync.metastore.uris": relay.uri}) + endless())
+    with Tap(hms_service.server.port) as tap:
+        job = aglet.start(sql=declare(hms_service, {"hive_sync.metastore.uris": tap.uri}) + endless())
         job.wait_until(lambda: commits(aglet) and names(hms_service, "t"))
-        relay.mode = "silent"
+        tap.silent = True
         goes_on()
-        relay.mode = "closed"
+        tap.refusing = True
+        tap.hang_up()
         job.wait_until(lambda: "is delayed" in job.stderr)
         goes_on()
         missed = folders() - set(names(hms_service, "t"))
         assert missed
-        relay.mode = "open"
+        tap.silent = tap.refusing = False
         job.wait_until(lambda: "has caught up" in job.stderr and missed <= set(names(hms_service, "t")))
-        relay.mode = "silent"
+        tap.silent = True
         goes_on()
         stopping = time.monotonic()
         job.stop()
@@ -227,9 +230,16 @@ def test_a_bounded_job_that_cannot_sync_keeps_its_commit_and_says_so(aglet, dlf_
     assert process.rows == [{"p": "a"}] and "the rows are committed, but Hive may lack" in process.stderr
 
 
-def test_bad_settings_fail_before_anything_is_written(aglet, dlf_service):
+@pytest.fixture
+def no_metastore(tmp_path):
+    """A folder whose hive-site.xml names none, in place of this machine's."""
+    write_site_file(tmp_path / "empty" / "hive-site.xml", {})
+    return tmp_path / "empty"
+
+
+def test_bad_settings_fail_before_anything_is_written(aglet, dlf_service, no_metastore):
     dead = f"thrift://127.0.0.1:{free_ports(1)[0]}"
-    empty = {"hive_sync.conf.dir": None}
+    empty = {"hive_sync.conf.dir": no_metastore}
     for options, message in [
         (empty, "no metastore is named: set 'hive_sync.metastore.uris'"),
         (empty | {"hive_sync.metastore.uris": dead}, "'hive_sync.metastore.uris'"),
@@ -281,12 +291,19 @@ def test_the_command_mends_partitions_and_follows_a_moved_table(aglet, service):
     assert "partitioned by (p) there" in sync(aglet, service, "--partitioned-by", "q", path="moved", check=False).stderr
 
 
-def test_given_only_a_jdbc_url_the_command_finds_the_metastore_on_that_host(aglet, hms_service):
+def test_given_only_a_jdbc_url_the_command_finds_the_metastore_on_that_host(aglet, hms_service, no_metastore):
     aglet.sql(declare(hms_service, {"hive_sync.enable": False}) + insert("a"))
     # The port is given, so the test takes an address of its own on loopback.
-    host = "127." + ".".join(str(random.randint(2, 250)) for _ in range(2))
-    with Relay(hms_service.server.port, (host, 9083)):
-        flags = ("--base-path", aglet.warehouse / "t", "--database", hms_service.database)
+    host = "127." + ".".join(str(random.randint(2, 250)) for _ in range(3))
+    with Tap(hms_service.server.port, host, 9083):
+        flags = (
+            "--base-path",
+            aglet.warehouse / "t",
+            "--database",
+            hms_service.database,
+            "--hive-conf-dir",
+            no_metastore,
+        )
         process = aglet.run("sync", "--jdbc-url", f"jdbc:hive2://{host}:10000/default;password=hunter2", *flags)
     assert f"thrift://{host}:9083, on the JDBC URL's host" in process.stderr and "hunter2" not in process.stderr
     assert names(hms_service, "t") == ["a"]

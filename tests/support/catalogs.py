@@ -1,10 +1,6 @@
-"""Fixtures for catalogs: Hive Metastore and DLF behind one face, real Hive, and a connection that can be cut."""
+"""Fixtures for catalogs: Hive Metastore and DLF behind one face, and real Hive."""
 
 import itertools
-import select
-import socket
-import threading
-from contextlib import suppress
 from dataclasses import dataclass
 
 import pytest
@@ -148,36 +144,3 @@ def catalog(request):
 def hive(jvms):
     """hive(version, kdc=None) gives that Hive."""
     return lambda version, kdc=None: jvms(Hive, version, HUDI_IN_HIVE[version], kdc)
-
-
-class Relay:
-    """Passes connections on to a port. `mode` is "open", "closed" to hang up, or "silent" to pass nothing on."""
-
-    def __init__(self, target_port, address=("127.0.0.1", 0)):
-        self.mode = "open"
-        self._target = ("127.0.0.1", target_port)
-        self._listener = socket.create_server(address)
-        self.uri = "thrift://{}:{}".format(*self._listener.getsockname())
-        threading.Thread(target=self._accept, daemon=True).start()
-
-    def __enter__(self):
-        return self
-
-    def __exit__(self, *_):
-        self.mode = "closed"
-        self._listener.shutdown(socket.SHUT_RDWR)
-        self._listener.close()
-
-    def _accept(self):
-        with suppress(OSError):
-            while True:
-                threading.Thread(target=self._pass_on, args=(self._listener.accept()[0],), daemon=True).start()
-
-    def _pass_on(self, client):
-        with suppress(OSError), client, socket.create_connection(self._target) as server:
-            while self.mode != "closed":
-                for source in select.select([client, server], [], [], 0.05)[0]:
-                    if not (data := source.recv(1 << 16)):
-                        return
-                    if self.mode == "open":
-                        (server if source is client else client).sendall(data)

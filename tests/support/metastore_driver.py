@@ -88,17 +88,17 @@ class Tap:
     """Relays TCP to `target_port`, and keeps what clients `sent`.
 
     It hangs up instead of passing on the answer to the next request that holds the bytes `lose_answer_to`. While it is
-    `silent`, requests go nowhere.
+    `silent`, requests go nowhere, and while it is `refusing`, it hangs up on new connections.
     """
 
-    def __init__(self, target_port):
+    def __init__(self, target_port, host="localhost", port=0):
         self.sent = b""
         self.lose_answer_to = None
-        self.silent = False
+        self.silent = self.refusing = False
         self._target = ("127.0.0.1", target_port)
-        self._listener = socket.create_server(("127.0.0.1", 0))
+        self._listener = socket.create_server((host, port))
         self._clients = []
-        self.uri = f"thrift://localhost:{self._listener.getsockname()[1]}"
+        self.uri = f"thrift://{host}:{self._listener.getsockname()[1]}"
         threading.Thread(target=self._accept, daemon=True).start()
 
     def hang_up(self):
@@ -123,7 +123,7 @@ class Tap:
     def _relay(self, client):
         with suppress(OSError), client, socket.create_connection(self._target) as server:
             losing = False
-            while data := (source := select.select([client, server], [], [])[0][0]).recv(65536):
+            while not self.refusing and (data := (source := select.select([client, server], [], [])[0][0]).recv(65536)):
                 if source is server:
                     if losing:
                         return
