@@ -106,7 +106,7 @@ metastore::PartitionValues PartitionNaming::ValuesByLevel(std::string_view path)
 }
 
 Result<metastore::PartitionValues> PartitionNaming::Values(std::string_view path) const {
-  const std::vector<std::string> parts = field_of_key_.empty() ? ValuesByLevel(path) : SplitByField(path);
+  std::vector<std::string> parts = field_of_key_.empty() ? ValuesByLevel(path) : SplitByField(path);
   if (parts.size() != keys_.size()) {
     return Status::Invalid("the partition '", path, "' does not have a value for each of ", keys_.size(),
                            " keys; check 'hive_sync.partition_fields'");

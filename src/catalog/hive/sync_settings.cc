@@ -64,7 +64,7 @@ Status CheckChoices(const Options& options) {
 
 // Reads jdbc:hive2://host:port,host:port/database;principal=name;... No error repeats it, as it may hold a password.
 Status AssumeMetastoreBesideServer(std::string_view url, Options& hive) {
-  const Status malformed = Status::Invalid("'", kJdbcUrl, "' (--jdbc-url) must look like jdbc:hive2://host:10000");
+  Status malformed = Status::Invalid("'", kJdbcUrl, "' (--jdbc-url) must look like jdbc:hive2://host:10000");
   if (!absl::ConsumePrefix(&url, "jdbc:hive2://")) return malformed;
   std::vector<std::string> uris;
   for (const std::string_view address : absl::StrSplit(url.substr(0, url.find_first_of("/;?#")), ',')) {
