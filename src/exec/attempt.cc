@@ -22,6 +22,34 @@ constexpr Duration kIdlePositionInterval{60'000};
 constexpr std::string_view kStartAgain =
     "write to a new table, or empty this one and forget its positions with `aglet reset`";
 
+// A commit is due an interval after the last one began, so that a slow store does not stretch the period. But while
+// rows pour in, a whole interval is left for reading them, or slow commits would crowd that out.
+class Pace {
+ public:
+  Pace(Duration interval, int64_t rows_read) : interval_(interval), rows_read_(rows_read) {}
+
+  bool BeginCommit(int64_t rows_read) {
+    const auto now = Clock::now();
+    const bool pouring = rows_read - rows_read_ >= kBatchRows;
+    if (now < began_ + interval_ || now < ended_ + (pouring ? interval_ : interval_ / 10)) return false;
+    began_ = now;
+    return true;
+  }
+
+  void EndCommit(int64_t rows_read) {
+    ended_ = Clock::now();
+    rows_read_ = rows_read;
+  }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  Duration interval_;
+  int64_t rows_read_;
+  Clock::time_point began_ = Clock::now();
+  Clock::time_point ended_ = began_;
+};
+
 }  // namespace
 
 Status Interrupted(const JobSpec& spec) {
@@ -147,14 +175,14 @@ Status Job::Attempt::RunRound(Round round) {
   });
 
   const bool periodic = !round.of_bounded_source && (target_ || !spec_.until_caught_up);
-  auto due = SteadyClock::now() + interval();
+  Pace pace(interval(), job_.rows_read_);
   while (!lanes.WaitForEnd(std::min(kPollInterval, interval())) && !job_.stopping_) {
-    if (!periodic || SteadyClock::now() < due) continue;
+    if (!periodic || !pace.BeginCommit(job_.rows_read_)) continue;
     ARROW_RETURN_NOT_OK(lanes.Pause());
     ARROW_RETURN_NOT_OK(bounded() ? Advance() : Commit(/*last=*/false));
     if (round.kind != StageKind::kLoad && rounds_->all_begun() && keeps_position()) job_.Settle();
+    pace.EndCommit(job_.rows_read_);
     lanes.Resume();
-    due = SteadyClock::now() + interval();
   }
   if (all_or_nothing() && job_.stopping_) return Interrupted(spec_);
   if (bounded() || round.of_bounded_source) return lanes.failure();

@@ -229,6 +229,24 @@ TEST_F(JobTest, SettlesOnlyWhenTheWholeFirstLoadIsCommitted) {
   EXPECT_FALSE(job.progress().ended);
 }
 
+TEST_F(JobTest, KeepsItsPeriodOnASlowStore) {
+  stages = {{StageKind::kLive, {std::vector<Event>(100'000, {{1}})}}};
+  interval = Duration(400);
+  until_caught_up = false;
+  std::vector<std::chrono::steady_clock::time_point> starts;
+  before_commit = [&] {
+    starts.push_back(std::chrono::steady_clock::now());
+    std::this_thread::sleep_for(Duration(300));
+    return Status::OK();
+  };
+  {
+    const Job job(Spec());
+    Await([&] { return commit_count >= 3; });
+  }
+  // Counted from a commit's end, no period could be under 700 ms.
+  EXPECT_LT(std::min(starts[1] - starts[0], starts[2] - starts[1]), Duration(690));
+}
+
 TEST_F(JobTest, StopsAtTheEndOfATransaction) {
   std::optional<Job> job;
   std::atomic<bool> started = false;
