@@ -1,12 +1,12 @@
 """The files in tests/expressions: SQL expressions, each with the type and the values that real Flink gives it.
 
-    # A comment.
-    @set table.local-time-zone = Asia/Shanghai      for the rest of the file
-    @columns i INT, s STRING                        starts a table
-    @row 1, 'a'                                     values that are CAST to the columns' types
-    UPPER(s)  =>  STRING: A | NULL                  a value for each row, or one if all are the same
-    1 / 0  =>  error
-      aglet  =>  INT: NULL  # why                   where Aglet deliberately differs from the line above
+# A comment.
+@set table.local-time-zone = Asia/Shanghai      for the rest of the file
+@columns i INT, s STRING                        starts a table
+@row 1, 'a'                                     values that are CAST to the columns' types
+UPPER(s)  =>  STRING: A | NULL                  a value for each row, or one if all are the same
+1 / 0  =>  error
+  aglet  =>  INT: NULL  # why                   where Aglet deliberately differs from the line above
 """
 
 import json

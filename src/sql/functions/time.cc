@@ -258,8 +258,8 @@ Result<Expression> Overlaps(const Binding& call) {
 }
 
 constexpr Function kFunctions[] = {
-    {"CURRENT_TIMESTAMP, NOW() TIMESTAMP_LTZ(3)", Now, Timing::kQueryClock},
-    {"LOCALTIMESTAMP() TIMESTAMP(3)", Now, Timing::kQueryClock},
+    {"CURRENT_TIMESTAMP, NOW(integer = 3) TIMESTAMP_LTZ(3)", Now, Timing::kQueryClock},
+    {"LOCALTIMESTAMP(integer = 3) TIMESTAMP(3)", Now, Timing::kQueryClock},
     {"CURRENT_DATE() DATE", Now, Timing::kQueryClock},
     {"CURRENT_TIME, LOCALTIME() TIME", Now, Timing::kQueryClock},
     {"CURRENT_ROW_TIMESTAMP() TIMESTAMP_LTZ(3)", Now, Timing::kClock},
