@@ -192,7 +192,8 @@ class Interpreter {
       const bool last = &operand == &expression.operands.back();
       if (open.Count() == rows_ && (last || valid.Count() == rows_)) return std::move(part.values);
       if (valid.Count() > 0 || last) ARROW_RETURN_NOT_OK(result.Add(part, open));
-      if ((open -= valid).Count() == 0) break;
+      open -= valid;
+      if (open.Count() == 0) break;
     }
     return result.Finish();
   }

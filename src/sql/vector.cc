@@ -17,6 +17,7 @@ namespace {
 
 using BufferPtr = std::shared_ptr<arrow::Buffer>;
 
+constexpr size_t kMinSpareBytes = 32;  // less is held in the string itself
 constexpr size_t kMaxSpareBytes = 4 << 20;
 constexpr size_t kMaxSpares = 8;
 thread_local std::vector<std::string> spares;
@@ -62,7 +63,7 @@ Result<ArrayDataPtr> Pick(std::span<const ArrayDataPtr> sources, std::span<const
 }
 
 SpareBytes::~SpareBytes() {
-  if (bytes_.capacity() < sizeof bytes_ || bytes_.capacity() > kMaxSpareBytes || spares.size() == kMaxSpares) return;
+  if (bytes_.capacity() < kMinSpareBytes || bytes_.capacity() > kMaxSpareBytes || spares.size() == kMaxSpares) return;
   spares.push_back(std::move(bytes_));
 }
 

@@ -33,7 +33,7 @@ SELECT 1e999;
 SELECT 123456789012345678901234567890123456789;
 --! more than the 38 digits
 SELECT ARRAY[1, 'a'];
---! this is CHAR(1), but those before it are INT
+--! INT and CHAR(1) have no common type
 SELECT MAP[NULL, 1];
 --! key cannot be NULL
 VALUES (1), (1, 2);

@@ -54,7 +54,7 @@ SELECT n FROM t WHERE n = '1';
 --! TINYINT cannot be compared with CHAR(1)
 SELECT n FROM t WHERE at > 'noon';
 --! 'noon' is not a valid TIMESTAMP(3)
-SELECT CAST(s AS DATE) AS when_ FROM t;
---! column `when_`: '8' is not a valid DATE
+SELECT CAST(s AS TIMESTAMP(3)) AS when_ FROM t;
+--! column `when_`: '8' is not a valid TIMESTAMP(3)
 SELECT cuont(*) FROM t;
 --! there is no function CUONT; did you mean `COUNT`?

@@ -46,7 +46,7 @@ Result<SqlType> OperatorType(const Binding& call) {
 
 // An integer keeps its type, and a decimal remainder is cast to it.
 Result<Expression> Modulo(const Binding& call) {
-  const SqlType divisor = call.TypeOf(1);
+  const SqlType divisor{call.TypeOf(1).kind};
   const bool integral = IsDecimal(call.TypeOf(0)) && call.TypeOf(0).scale == 0 && IsInteger(divisor);
   ARROW_ASSIGN_OR_RAISE(Expression remainder, call.Make("$MOD", call.Take(0), call.Take(1)));
   return integral ? Convert(std::move(remainder), divisor, call.settings) : std::move(remainder);

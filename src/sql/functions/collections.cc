@@ -42,6 +42,7 @@ Result<SqlType> FieldType(const Binding& call) {
   if (const auto index = FindColumn(row.children, name))
     return Nullable(ItemType(row, *index), row.nullable || ItemType(row, *index).nullable);
   std::vector<std::string_view> names;
+  names.reserve(row.children.size());
   for (const Column& field : row.children) names.push_back(field.name);
   return Status::Invalid("there is no field `", name, "`", Suggestion(name, names));
 }

@@ -42,7 +42,7 @@ Result<std::string> TakeQuoted(string_view& text) {
 
 // After "?(".
 Status ParseFilter(string_view& text, Step& step) {
-  const Status unsupported = Unsupported("a filter other than ?(@.key) or ?(@.key = value) and its like");
+  Status unsupported = Unsupported("a filter other than ?(@.key) or ?(@.key = value) and its like");
   step.kind = Step::Kind::kFilter;
   SkipSpaces(text);
   if (!absl::ConsumePrefix(&text, "@.")) return unsupported;

@@ -236,7 +236,7 @@ Result<Vector> ScalarText(const Call& call) {
 
 // The value's text, cast to the type of the last operand if it has one.
 Result<Expression> ScalarValue(const Binding& call) {
-  const SqlType type = call.TypeOf(6);
+  const SqlType type = call.Take(6).type;
   call.operands.pop_back();
   ARROW_RETURN_NOT_OK(call.Convert(4, kString) & call.Convert(5, kString));
   ARROW_ASSIGN_OR_RAISE(Expression text, MakeCall("$JSON_VALUE", std::move(call.operands), call.settings));
