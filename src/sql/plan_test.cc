@@ -144,6 +144,8 @@ TEST(Analysis, DescribesRowsAsEarlierVersionsDid) {
        "where and(gt(`5:price,'1:1),in(`4:name,'1:a,'1:b));key `2:id;"},
       {"x.id i FROM s x WHERE (name IN ('b', 'a')) AND 1.0 < price",
        "where and(gt(`5:price,'1:1),in(`4:name,'1:a,'1:b));key `2:id;"},
+      {"id FROM s WHERE name = at AND CAST(id AS DECIMAL(38, 0)) > price",
+       "where and(gt(`2:id,`5:price),in(`4:name,`2:at));key `2:id;"},
       {"CAST(price AS INT) FROM s", "key `5:price;"},
       {"7 FROM s WHERE TRUE", "where '4:TRUE;key '1:7;"},
       {"NULL FROM s WHERE 1 = 1 AND id IS NOT NULL", "where and(in('1:1,'1:1),notnull(`2:id));key null;"},
