@@ -118,8 +118,11 @@ def test_spark_and_aglet_use_each_others_tables(aglet, hms_service, spark, hive,
         [text.lower() for text in row] for row in texts(aglet.query(ours + f"SELECT id, {as_text} FROM t;"))
     ] == expected
     nested = "list[2] AS a, dict['k'] AS b, pair.b[0] AS c, pairs[0].d AS d"
-    found = texts(in_spark(f"SELECT id, {as_text}, {nested} FROM {database}.t"))
-    assert found == [[*row, "3", "1.5", "x", "2024-01-31"] for row in expected]
+    assert texts(in_spark(f"SELECT id, {as_text} FROM {database}.t")) == expected
+    # Once Hudi 0.15 prunes a nested column, it takes the milliseconds in a log for microseconds.
+    in_spark(f"SET spark.sql.optimizer.nestedSchemaPruning.enabled = {release != '0.15.0'}")
+    found = texts(in_spark(f"SELECT {nested}, CAST(millis AS STRING) AS m FROM {database}.t_rt"))
+    assert found == [["3", "1.5", "x", "2024-01-31", SCALARS["millis"][2]]] * 2
     assert texts(in_spark(f"SELECT id, {as_text} FROM {database}.t_ro")) == printed([1], [2], SCALARS, "None")
 
     aglet.sql(
@@ -136,13 +139,13 @@ def test_spark_and_aglet_use_each_others_tables(aglet, hms_service, spark, hive,
         "ts TIMESTAMP) USING hudi "
         "PARTITIONED BY (region) TBLPROPERTIES (type = 'mor', primaryKey = 'id', preCombineField = 'ts')"
     )
-    made = hms_service.entry("s")
-    made_at = {item for item in made.parameters.items() if item[0].startswith(("transient", "last_commit"))}
     assert aglet.query(ours + "SELECT * FROM s;") == []
     in_spark(
         f"INSERT INTO {database}.s VALUES (1, 1.125, TIMESTAMP '2024-01-01 00:00:00.001001', 'a'), "
         "(2, 2.125, TIMESTAMP '2024-01-01 00:00:00.002002', 'a')"
     )
+    made = hms_service.entry("s")
+    made_at = {item for item in made.parameters.items() if item[0].startswith(("transient", "last_commit"))}
     aglet.sql(
         ours + "INSERT INTO s VALUES (2, 9.875, TIMESTAMP '2024-06-01 12:00:00.123456', 'a'), "
         "(3, 3.125, TIMESTAMP '2024-01-01 00:00:00.003003', 'b');"
@@ -157,7 +160,8 @@ def test_spark_and_aglet_use_each_others_tables(aglet, hms_service, spark, hive,
     in_hive = hive(HIVE_3).sql(hms_service.hive_site, query + "_rt")
     assert sorted(in_hive) == [[key, amount, at[:-3], region] for key, amount, at, region in expected]
     synced = hms_service.entry("s")
-    assert synced.columns == made.columns and made.parameters.items() - synced.parameters.items() <= made_at
+    assert synced.columns == made.columns
+    assert made.parameters.items() - synced.parameters.items() <= made_at
 
 
 @pytest.mark.parametrize("mode", ["dfs", "hms"])

@@ -246,6 +246,7 @@ void SetSparkOptions(const EntryContent& content, metastore::Table& entry) {
   // Flink puts them among the serde's, and looks for them among the table's in an entry that it has not made.
   metastore::Parameters& parameters =
       entry.parameters.contains("connector") ? entry.storage.serde_parameters : entry.parameters;
+  if (config.ordering_fields.empty()) parameters.erase("orderingFields");  // Hudi 1.x's name for it
   for (const auto& [key, value] : options) {
     if (value.empty()) {
       parameters.erase(key);
