@@ -103,6 +103,7 @@ TEST(Binder, RefusesWhatWouldGrowWithoutBound) {
     return Bind(fmt::format("{}{} SELECT k FROM w{}", kTables, text, links));
   };
   EXPECT_THAT(chain(60, "SELECT k FROM w{0} UNION ALL SELECT k FROM w{0}"), FailsWith("too large"));
+  EXPECT_THAT(chain(40, "SELECT DISTINCT k + 1 AS k FROM w{0}"), FailsWith("more than 20 groupings"));
   EXPECT_THAT(chain(5000, "SELECT k FROM w{0}"), FailsWith("nested too deep"));
   EXPECT_THAT(chain(30, "SELECT VAR_POP((SELECT k FROM w{0})) AS k FROM t"), FailsWith("too large"));
   EXPECT_LT(Size(Must(chain(40, "SELECT k FROM t WHERE k NOT IN (SELECT k FROM w{0})")).query), 100'000);

@@ -228,7 +228,7 @@ class Decorrelator {
   }
 
   // Without the steps that cannot change whether there is a row.
-  static const PlanNode& RowsThatDecide(const PlanNode& query) {
+  static PlanNode RowsThatDecide(const PlanNode& query) {
     const auto* limit = query.As<Limit>();
     const bool idle =
         query.As<Project>() || query.As<Sort>() || (limit != nullptr && limit->rows > 0 && limit->offset == 0);

@@ -115,6 +115,7 @@ Status Grouping::AddWindow(const ast::Expression& call) {
 // lacks.
 Status Grouping::ExpandSets() {
   std::vector<Value> numbers;
+  numbers.reserve(sets_.size());
   for (int64_t set = 0; set < std::ssize(sets_); ++set) numbers.push_back({set});
   const Column number{"", IntegerConstant(0).type};
   Expression all = Constant({.kind = TypeKind::kArray, .children = {{"element", number.type}}}, {std::move(numbers)});
@@ -155,8 +156,7 @@ Result<std::optional<Expression>> Grouping::Resolve(const ast::Expression& synta
   if (!BoundNamedBy(syntax.text).empty()) return BindWindowBound(syntax);
   if (!IsAggregateFunction(syntax.text)) return std::nullopt;
   RowNames names = InputNames("the arguments of another");
-  const auto empty = [](const std::vector<bool>& has) { return std::ranges::count(has, true) == 0; };
-  return BindAggregateFunction(syntax, names, !sets_.empty() && std::ranges::none_of(sets_, empty),
+  return BindAggregateFunction(syntax, names, /*never_empty=*/!keys_.empty(),
                                [this](AggregateCall call, std::optional<Expression> argument) {
                                  return AddCall(std::move(call), std::move(argument));
                                });

@@ -46,6 +46,7 @@ void MergeCommonColumns(const CommonColumns& common, Kind kind, ExpressionMaker&
     const SqlType type = CommonType(left.type, right.type).value_or(left.type);
     values.push_back(kind == Kind::kFull ? make.Call("COALESCE", {std::move(left), std::move(right)})
                                          : make.Cast(std::move(kind == Kind::kRight ? right : left), type));
+    if (kind == Kind::kInner && !joined.fields[second].column.type.nullable) values.back().type.nullable = false;
     fields.push_back({{joined.fields[first].column.name, values.back().type}, TimeOf(values.back(), joined.fields)});
     joined.fields[first].merged = joined.fields[second].merged = true;
   }

@@ -14,10 +14,14 @@ using SetKind = ast::SetOperation::Kind;
 
 constexpr int kMaxPlanHeight = 1'000;
 
-int Height(const PlanNode& node) {
+// The time that DuckDB takes to plan a query multiplies with each grouping on top of another.
+constexpr int kMaxStackedGroupings = 20;
+
+// The most steps, or the most groupings, on any way down.
+int Height(const PlanNode& node, bool only_groupings) {
   int below = 0;
-  for (const PlanNode& input : node.inputs) below = std::max(below, Height(input));
-  return below + 1;
+  for (const PlanNode& input : node.inputs) below = std::max(below, Height(input, only_groupings));
+  return below + (!only_groupings || node.As<Aggregate>() ? 1 : 0);
 }
 
 // The names of the first operand, with types that hold the values of all.
@@ -110,7 +114,11 @@ Result<Relation> BindRelation(const QueryContext& context, const ast::Query& que
     relation.plan = PickColumns(std::move(relation.plan), FirstIndices(relation.fields.size()));
   }
   ARROW_RETURN_NOT_OK(context.Spend(std::ssize(relation.fields), query.span));
-  if (Height(relation.plan) > kMaxPlanHeight) {
+  if (Height(relation.plan, /*only_groupings=*/true) > kMaxStackedGroupings) {
+    return context.script().Invalid(
+        query.span, fmt::format("this has more than {} groupings on top of each other", kMaxStackedGroupings));
+  }
+  if (Height(relation.plan, /*only_groupings=*/false) > kMaxPlanHeight) {
     return context.script().Invalid(query.span, fmt::format("this query is more than {} steps deep", kMaxPlanHeight));
   }
   return relation;

@@ -114,9 +114,10 @@ Result<Sort> BindOrder(std::span<const ast::SortItem> order, bool distinct, RowN
     const ast::Expression& syntax = item.expression;
     int column = 0;
     if (syntax.kind == Syntax::kNumber) {
-      if (!absl::SimpleAtoi(syntax.text, &column) || column < 1 || column-- > shown) {
+      if (!absl::SimpleAtoi(syntax.text, &column) || column < 1 || column > shown) {
         return script.Invalid(syntax.span, fmt::format("a position in ORDER BY must be from 1 to {}", shown));
       }
+      --column;
     } else if (syntax.kind == Syntax::kName && syntax.operands.empty() &&
                std::ranges::count(items, syntax.text, &Item::name) == 1) {
       column = static_cast<int>(std::ranges::find(items, syntax.text, &Item::name) - items.begin());
@@ -186,6 +187,7 @@ Result<Relation> SelectFrom(const QueryContext& context, Relation& input, const 
   std::vector<Expression> values;
   values.reserve(items.size());
   std::vector<Expression*> users;
+  users.reserve(items.size() + qualify.size());
   for (Item& item : items) users.push_back(&values.emplace_back(std::move(item.value)));
   for (Expression& condition : qualify) users.push_back(&condition);
   PlanNode plan = FilterRows(grouping ? std::move(*grouping).Build() : std::move(input.plan), std::move(having));

@@ -100,6 +100,7 @@ PlanNode AddSessions(PlanNode plan, const TimeWindowCall& call, Duration gap, st
   columns.push_back(make.Cast(ColumnOf(plan, last_column().column - 1), kBoundType));
   columns.push_back(make.Cast(end, kBoundType));
   columns.push_back(make.Cast(make.Call("-", {end, IntegerConstant(1, TypeKind::kMillis)}), bounds[2].type));
+  for (Expression& bound : std::span(columns).last(bounds.size())) bound.type.nullable = false;
   return ProjectRows(std::move(plan), std::move(columns));
 }
 
