@@ -50,7 +50,8 @@ def start_session(settings: dict[str, str]) -> Any:
 def end_session(spark: Any) -> None:
     jvm = spark._jvm
     spark.stop()
-    # Hive keeps a client for each thread.
+    # Hive keeps a client for each thread, and Hudi finds the metastore in the settings of a cached file system.
+    jvm.org.apache.hadoop.fs.FileSystem.closeAll()
     jvm.org.apache.hadoop.hive.ql.metadata.Hive.closeCurrent()
 
 
