@@ -12,6 +12,7 @@
 #include "exec/finite.h"
 #include "exec/lookup_join.h"
 #include "sql/plan_analysis.h"
+#include "sql/type_rules.h"
 
 namespace aglet::exec {
 namespace {
@@ -74,8 +75,20 @@ void AddUnstable(const PlanNode& node, const std::vector<int>& of_input, std::ve
   }
 }
 
-// Remembering every row would outlive a window, and OVER takes no retractions.
-bool WantsStableRows(const PlanNode& node) {
+// The metadata that says when a change happened, and so differs between a row and its retraction.
+std::vector<int> ChangeTimes(const PlanNode& node) {
+  const sql::Scan& scan = *node.As<sql::Scan>();
+  std::vector<int> columns;
+  for (int i = 0; i < std::ssize(scan.columns); ++i) {
+    if (scan.columns[i] >= std::ssize(scan.table.columns) && sql::IsTimestamp(node.columns[i].type))
+      columns.push_back(i);
+  }
+  return columns;
+}
+
+// Remembering every row would outlive a window, OVER takes no retractions, and a version is deleted at the time given.
+bool WantsStableRows(const PlanNode& node, size_t input) {
+  if (const auto* join = node.As<sql::Join>()) return !join->versioned || input == 0;
   if (const auto* aggregate = node.As<sql::Aggregate>()) return !aggregate->window;
   if (const auto* top = node.As<sql::TopRows>()) return !top->window;
   return !node.As<sql::Over>();
@@ -175,7 +188,11 @@ class Assembler {
   }
 
   Result<Built> Build(const PlanNode& node) {
-    if (const auto* scan = node.As<sql::Scan>()) return AddInput(scans_.Take(*scan));
+    if (const auto* scan = node.As<sql::Scan>()) {
+      Built rows = AddInput(scans_.Take(*scan));
+      if (graph_.retracts(rows.vertex)) rows.unstable = ChangeTimes(node);
+      return rows;
+    }
     const bool finite = scans_.Finite(node);
     ARROW_ASSIGN_OR_RAISE(std::unique_ptr<Operator> step, MakeRowStep(node, settings_.runtime));
     if (IsUnionAll(node)) step = MakeUnionAll(node.columns);
@@ -250,7 +267,7 @@ class Assembler {
     StatefulContext context = ContextOver(inputs);
     std::vector<Built> stable(inputs.begin(), inputs.end());
     for (size_t i = 0; i < inputs.size(); ++i) {
-      if (!context.input_retracts[i] || inputs[i].unstable.empty() || !WantsStableRows(node)) continue;
+      if (!context.input_retracts[i] || inputs[i].unstable.empty() || !WantsStableRows(node, i)) continue;
       StatefulContext share = ContextOver(inputs.subspan(i, 1));
       context.memory_bytes -= share.memory_bytes /= 3;
       stable[i] = Then(inputs[i], MakeStabilizer(node.inputs[i].columns, inputs[i].unstable, share));

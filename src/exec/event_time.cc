@@ -7,7 +7,7 @@
 #include <mutex>
 #include <utility>
 
-#include "base/value_text.h"
+#include "exec/stateful/ticks.h"
 
 namespace aglet::exec {
 namespace {
@@ -80,11 +80,6 @@ class Watermarker final : public Transform, OperatorState {
 };
 
 }  // namespace
-
-int64_t ToMillis(int64_t ticks, const SqlType& type) {
-  const int64_t per_milli = TicksPerSecond(type) / 1000;
-  return ticks / per_milli - (ticks % per_milli < 0 ? 1 : 0);
-}
 
 Result<std::unique_ptr<Transform>> MakeWatermarker(const sql::Watermark& watermark, const absl::TimeZone& context) {
   ARROW_ASSIGN_OR_RAISE(sql::Evaluator expression, sql::Compile(watermark.expression, context));

@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "base/gather.h"
-#include "exec/event_time.h"
+#include "exec/stateful/ticks.h"
 
 namespace aglet::exec {
 namespace {

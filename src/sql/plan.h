@@ -104,11 +104,27 @@ struct Join {
     bool nulls_match = false;
   };
 
+  // A time attribute of each input.
+  struct Times {
+    int left = 0;
+    int right = 0;
+    TimeKind kind = TimeKind::kEvent;
+    bool wall_clock = false;  // they are the ends of windows over instants, as in WindowEnd
+    // What the right time less the left is between, in any pair that meets the keys and the condition.
+    Duration least{};
+    Duration greatest{};
+  };
+
   Kind kind = Kind::kInner;
   std::vector<Key> keys;
   std::optional<Expression> condition;  // what else a pair must meet, over the columns of both inputs
   // FOR SYSTEM_TIME AS OF a processing time: the second input is read as it is now, and its changes give no rows.
   bool lookup = false;
+  // FOR SYSTEM_TIME AS OF an event time: a row's only partner is the second input's latest row with its keys that is no
+  // later than it. Of two at one time, that is the last to arrive. The times have one type, and no bounds.
+  bool versioned = false;
+  // Otherwise these make it a window or interval join, which can forget the rows that time has left behind.
+  std::optional<Times> times;
 };
 
 // Of two or more inputs with the same types. UNION is an Aggregate over kUnionAll.

@@ -87,7 +87,7 @@ Keys KeysOfJoin(const PlanNode& node, const IsKeyed& is_keyed) {
   using enum Join::Kind;
   const Join& join = *node.As<Join>();
   Keys left = UniqueKeys(node.inputs[0], is_keyed);
-  if (join.kind == kSemi || join.kind == kAnti) return left;
+  if (join.kind == kSemi || join.kind == kAnti || join.versioned) return left;
   if (join.kind == kFull) return {};  // rows that are padded on opposite sides can agree in their NULLs
   const int width = static_cast<int>(node.inputs[0].columns.size());
   Keys right = UniqueKeys(node.inputs[1], is_keyed);

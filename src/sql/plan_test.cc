@@ -96,6 +96,24 @@ TEST(Optimizer, LeavesOnlyTheStepsThatAreNeeded) {
   for (const auto& [query, steps] : cases) EXPECT_EQ(Steps(Query(query)), steps) << query;
 }
 
+TEST(Optimizer, FindsHowFarApartTheTimesOfAJoinAre) {
+  const auto explain = [](const std::string& from) { return ExplainPlan({Query("SELECT a.v FROM " + from)}); };
+  const std::string windows = "TABLE(TUMBLE(TABLE e, DESCRIPTOR(ts), INTERVAL '1' DAY))";
+  const std::pair<std::string, std::string> bounded[] = {
+      {"e a, e b WHERE a.id = b.id AND a.ts BETWEEN b.ts - INTERVAL '4' SECOND AND b.ts", "apart=[0ms, 4000ms]"},
+      {"e a FULL JOIN e b ON b.ts + INTERVAL '1' SECOND > a.ts AND INTERVAL '2' SECOND + a.ts >= b.ts",
+       "apart=[-1000ms, 2000ms]"},
+      {"(SELECT v, pt FROM e) a JOIN e b ON b.pt BETWEEN a.pt AND a.pt + INTERVAL '1' SECOND", "apart=[0ms, 1000ms]"},
+      {windows + " a LEFT JOIN " + windows + " b USING (window_start, window_end)", "apart=[0ms, 0ms]"}};
+  for (const auto& [from, bounds] : bounded) EXPECT_THAT(explain(from), HasSubstr(bounds));
+  for (const char* from :
+       {"e a JOIN e b ON a.ts < b.ts", "e a JOIN e b ON a.ts = b.ts OR a.id = b.id",
+        "e a JOIN e b ON b.ts BETWEEN a.ts AND a.ts + INTERVAL '1' MONTH",
+        "e a LEFT JOIN e b ON a.id = b.id WHERE a.ts = b.ts OR b.ts IS NULL", "e a JOIN s ON a.ts = s.at"}) {
+    EXPECT_THAT(explain(from), testing::AllOf(Not(HasSubstr("apart")), Not(HasSubstr("Watermark"))));
+  }
+}
+
 TEST(Binder, RefusesWhatWouldGrowWithoutBound) {
   const auto chain = [](int links, std::string_view link) {
     std::string text = "WITH w0 AS (SELECT k FROM t)";

@@ -44,8 +44,13 @@ struct Speller {
   }
 
   std::string operator()(const Join& it) const {
-    return fmt::format("{}{}Join{}", kJoinNames[static_cast<int>(it.kind)], it.lookup ? "Lookup" : "",
-                       List("keys", it.keys));
+    const std::string_view form = it.lookup ? "Lookup" : it.versioned ? "Temporal" : "";
+    std::string text = fmt::format("{}{}Join{}", kJoinNames[static_cast<int>(it.kind)], form, List("keys", it.keys));
+    if (!it.times) return text;
+    text += fmt::format(" times=[{}, {}]", name(it.times->left),
+                        name(static_cast<int>(node.inputs[0].columns.size()) + it.times->right));
+    if (it.versioned) return text;
+    return fmt::format("{} apart=[{}ms, {}ms]", text, it.times->least.count(), it.times->greatest.count());
   }
 
   std::string operator()(const TopRows& it) const {

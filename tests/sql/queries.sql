@@ -60,7 +60,7 @@ SELECT ROW_NUMBR() OVER () FROM a;
 SELECT id FROM a UNION SELECT k FROM b;
 --! this is CHAR(1), but the column `id` before it is INT
 SELECT * FROM e AS l JOIN e FOR SYSTEM_TIME AS OF l.ts ON l.n = e.n;
---! an event-time temporal join is not supported
+--! needs a table with a PRIMARY KEY and a WATERMARK
 SELECT * FROM TABLE(HOP(TABLE e, DESCRIPTOR(ts), INTERVAL '1' MINUTE));
 --! HOP takes the intervals SLIDE, SIZE, OFFSET
 INSERT INTO a VALUES (1, 'p');

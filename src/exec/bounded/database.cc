@@ -48,6 +48,7 @@ Result<std::unique_ptr<Database>> Database::Open(int threads, int64_t memory_byt
       {"autoload_known_extensions", "false"},
       {"enable_external_access", "false"},
       {"preserve_insertion_order", "false"},
+      {"asof_loop_join_threshold", "0"},  // a side that is wrongly thought small would make it quadratic
       // The first reads an input twice. The second trades a sort, which spills, for states that cannot. The others look
       // for what our statements never have.
       {"disabled_optimizers", "window_self_join,top_n_window_elimination,common_subplan,late_materialization"},

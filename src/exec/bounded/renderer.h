@@ -41,6 +41,7 @@ class Renderer {
   Result<Relation> RenderStep(const sql::Filter& filter, const sql::PlanNode& node, Arrival arrival);
   Result<Relation> RenderStep(const sql::Project& project, const sql::PlanNode& node, Arrival arrival);
   Result<Relation> RenderStep(const sql::Unnest& unnest, const sql::PlanNode& node, Arrival arrival);
+  Result<Relation> RenderTemporalJoin(const sql::Join& join, const sql::PlanNode& node, Arrival arrival);
   Result<Relation> RenderStep(const sql::Join& join, const sql::PlanNode& node, Arrival arrival);
   Result<Relation> RenderStep(const sql::SetOperation& operation, const sql::PlanNode& node, Arrival arrival);
   Result<Relation> RenderStep(const sql::Sort& sort, const sql::PlanNode& node, Arrival arrival);

@@ -156,7 +156,39 @@ Result<Relation> Renderer::RenderStep(const sql::Unnest& unnest, const PlanNode&
   return rows;
 }
 
+// The condition does not choose the version, so it is tested afterwards.
+Result<Relation> Renderer::RenderTemporalJoin(const sql::Join& join, const PlanNode& node, Arrival arrival) {
+  ARROW_ASSIGN_OR_RAISE(Relation rows, Render(node.inputs[0], arrival));
+  ARROW_ASSIGN_OR_RAISE(Relation versions, Render(node.inputs[1], Arrival::kDecides));
+  const std::string time = versions.columns[join.times->right];
+  Names identity = {time};
+  Names tests = {fmt::format("{} >= {}", rows.columns[join.times->left], time)};
+  for (const sql::Join::Key& key : join.keys) {
+    identity.push_back(versions.columns[key.right]);
+    tests.push_back(fmt::format("{} = {}", rows.columns[key.left], identity.back()));
+  }
+  const sql::SortKey last{sql::SortKey::kArrival, /*descending=*/true};
+  Restrict(versions,
+           fmt::format("QUALIFY row_number() OVER ({}) = 1", WindowOf(identity, OrderOf({&last, 1}, versions))));
+  const bool inner = join.kind == sql::Join::Kind::kInner;
+  Restrict(rows, fmt::format("ASOF {} JOIN {} ON {}", JoinWord(join.kind), versions.from, fmt::join(tests, " AND ")));
+  if (join.condition) {
+    ARROW_ASSIGN_OR_RAISE(const std::string test, RenderValue(*join.condition, Concat(rows.columns, versions.columns)));
+    const std::string meets = Extend(rows, {test})[0];
+    if (inner) {
+      Restrict(rows, "WHERE " + meets);
+    } else {
+      for (std::string& column : versions.columns) column = fmt::format("CASE WHEN {} THEN {} END", meets, column);
+      versions.columns = Extend(rows, versions.columns);
+    }
+  }
+  rows.columns = Concat(rows.columns, versions.columns);
+  rows.sorted = false;
+  return rows;
+}
+
 Result<Relation> Renderer::RenderStep(const sql::Join& join, const PlanNode& node, Arrival arrival) {
+  if (join.versioned) return RenderTemporalJoin(join, node, arrival);
   const bool only_left = join.kind == sql::Join::Kind::kSemi || join.kind == sql::Join::Kind::kAnti;
   ARROW_ASSIGN_OR_RAISE(Relation rows, Render(node.inputs[0], arrival));
   ARROW_ASSIGN_OR_RAISE(const Relation right, Render(node.inputs[1], only_left ? Arrival::kIgnored : arrival));

@@ -1,4 +1,5 @@
 // A join of two changing inputs. The entry of a join key holds a SortedMap for each input, from a row to its Tally.
+// A window or interval join also sets a timer for each row: its input, its sized key and the row.
 #include <arrow/array.h>
 
 #include <algorithm>
@@ -7,6 +8,8 @@
 #include "exec/stateful/encoding.h"
 #include "exec/stateful/keyed_operator.h"
 #include "exec/stateful/sorted_map.h"
+#include "exec/stateful/ticks.h"
+#include "exec/stateful/timers.h"
 #include "sql/evaluate.h"
 
 namespace aglet::exec {
@@ -38,9 +41,15 @@ struct Side {
   Alone alone = Alone::kNever;
   std::string padding;  // the other input's columns in such a row
   std::string root;     // of the key that is loaded
+  SqlType time_type;    // of a window or interval join
 
   bool ShownAlone(int64_t matches) const { return alone == (matches > 0 ? Alone::kMatched : Alone::kUnmatched); }
 };
+
+// A row that can be retracted must be kept, however old it is.
+bool ForgetsByTime(const sql::Join& join, const StatefulContext& context) {
+  return join.times && !join.versioned && !context.input_retracts[0] && !context.input_retracts[1];
+}
 
 class JoinOperator final : public KeyedOperator {
  public:
@@ -64,6 +73,11 @@ class JoinOperator final : public KeyedOperator {
       if (gives_pairs_) sides_[1 - input].padding.assign(columns.size(), kNullByte);
     }
     pair_schema_ = ToArrowSchema(both);
+    if (ForgetsByTime(step_, context)) {
+      timers_.emplace(store(), step_.times->kind, step_.times->wall_clock, context.runtime.time_zone);
+      sides_[0].time_type = node.inputs[0].columns[step_.times->left].type;
+      sides_[1].time_type = node.inputs[1].columns[step_.times->right].type;
+    }
   }
 
   bool retracts() const override { return retracts_; }
@@ -104,10 +118,43 @@ class JoinOperator final : public KeyedOperator {
       Save(keys[change.row()]);
     });
     ARROW_RETURN_NOT_OK(status);
+    if (timers_) SetTimers(input, *batch.rows, keys, rows);
     return output.Finish();
   }
 
+  Status Advance(const Times& times, const Emit& emit) override {
+    if (timers_ && !times.ended) {
+      timers_->Fire(times, [&](int64_t, std::span<const std::string_view> timers) {
+        for (const std::string_view timer : timers) Forget(timer);
+      });
+    }
+    return KeyedOperator::Advance(times, emit);
+  }
+
  private:
+  // A row goes just after the time of its last possible partner, since more rows of the watermark's own time may come.
+  void SetTimers(int input, const arrow::RecordBatch& batch, const EncodedRows& keys, const EncodedRows& rows) {
+    const sql::Join::Times& times = *step_.times;
+    const int64_t wait = (input == 0 ? times.greatest : -times.least).count() + 1;
+    const std::vector<int64_t> ticks = TicksOf(*batch.column(input == 0 ? times.left : times.right));
+    timers_->Load();
+    for (size_t row = 0; row < ticks.size(); ++row) {
+      entry_ = Numbers(input);
+      AppendSized(entry_, keys[row]);
+      timers_->Add(ToMillis(ticks[row], sides_[input].time_type) + wait, entry_.append(rows[row]));
+    }
+    timers_->Save();
+  }
+
+  void Forget(std::string_view timer) {
+    const char* in = timer.data();
+    const int input = ReadInteger<int>(in);
+    const std::string_view key = ReadSized(in);
+    Load(key);
+    RowsOf(input).Erase(timer.substr(in - timer.data()));
+    Save(key);
+  }
+
   // Rows with a NULL that equals nothing need not be kept.
   std::vector<bool> Unmatchable(int input, const arrow::RecordBatch& batch) const {
     std::vector<bool> result(batch.num_rows());
@@ -310,6 +357,7 @@ class JoinOperator final : public KeyedOperator {
   bool gives_pairs_;
   bool retracts_;
   std::array<Side, 2> sides_;
+  std::optional<Timers> timers_;
   std::string entry_;
   std::vector<bool> verdicts_;
   std::vector<size_t> verdict_starts_;  // for each row that has been judged
@@ -318,11 +366,13 @@ class JoinOperator final : public KeyedOperator {
 }  // namespace
 
 OperatorResult MakeJoin(const sql::PlanNode& node, StatefulContext context) {
-  if (node.As<sql::Join>()->lookup) context.ttl = {};
+  const sql::Join& join = *node.As<sql::Join>();
+  if (join.lookup || ForgetsByTime(join, context)) context.ttl = {};
   sql::Evaluator condition;
-  if (const auto& expression = node.As<sql::Join>()->condition) {
+  if (const auto& expression = join.condition) {
     ARROW_ASSIGN_OR_RAISE(condition, sql::Compile(*expression, context.runtime.time_zone, *context.runtime.clock));
   }
+  if (join.versioned) return MakeTemporalJoin(node, context, std::move(condition));
   return std::make_unique<JoinOperator>(node, context, std::move(condition));
 }
 

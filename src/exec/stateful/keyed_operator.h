@@ -14,6 +14,7 @@
 #include "exec/stateful/row_codec.h"
 #include "exec/stateful/state_store.h"
 #include "exec/stateful/stateful.h"
+#include "sql/evaluate.h"
 
 namespace aglet::exec {
 
@@ -90,6 +91,8 @@ std::vector<int> OtherColumns(size_t count, std::span<const int> columns);
 using OperatorResult = Result<std::unique_ptr<Operator>>;
 OperatorResult MakeAggregate(const sql::PlanNode& node, StatefulContext context);
 OperatorResult MakeJoin(const sql::PlanNode& node, StatefulContext context);
+std::unique_ptr<Operator> MakeTemporalJoin(const sql::PlanNode& node, const StatefulContext& context,
+                                           sql::Evaluator condition);
 OperatorResult MakeSetOperation(const sql::PlanNode& node, const StatefulContext& context);
 OperatorResult MakeOver(const sql::PlanNode& node, const StatefulContext& context);
 OperatorResult MakeTopRows(std::span<const Column> columns, const sql::TopRows& top, int64_t offset,

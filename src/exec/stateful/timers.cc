@@ -9,8 +9,6 @@
 namespace aglet::exec {
 namespace {
 
-constexpr std::string_view kTimersKey = "\xFEt";
-static_assert(kTimersKey[0] == StateStore::kOwnKey);
 constexpr size_t kChunkBytes = 2048;
 
 // The latest wall-clock time that will not be shown again after an instant. So a window in an hour that repeats waits
@@ -28,7 +26,7 @@ int64_t WallClockPassed(int64_t instant, absl::TimeZone zone) {
 }  // namespace
 
 void Timers::Load() {
-  if (const auto saved = store_.Get(kTimersKey)) {
+  if (const auto saved = store_.Get(key_)) {
     const char* in = saved->data();
     passed_ = ReadInteger(in);
     queue_ = ReadSized(in);
@@ -41,7 +39,7 @@ void Timers::Save() {
   std::string value;
   AppendInteger(value, passed_);
   AppendSized(value, queue_);
-  if (store_.Get(kTimersKey) != value) store_.Put(kTimersKey, value);
+  if (store_.Get(key_) != value) store_.Put(key_, value);
 }
 
 void Timers::Add(int64_t time, std::string_view bytes) {

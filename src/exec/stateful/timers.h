@@ -19,8 +19,9 @@ namespace aglet::exec {
 class Timers {
  public:
   // With `wall_clock`, the times are as a clock in `zone` shows them, while those that Fire is given are instants.
-  Timers(StateStore& store, sql::TimeKind kind, bool wall_clock, absl::TimeZone zone)
-      : store_(store), kind_(kind), wall_clock_(wall_clock), zone_(zone) {}
+  // `key` is a constant that begins with StateStore::kOwnKey, and tells apart the timers of one store.
+  Timers(StateStore& store, sql::TimeKind kind, bool wall_clock, absl::TimeZone zone, std::string_view key = "\xFEt")
+      : store_(store), key_(key), kind_(kind), wall_clock_(wall_clock), zone_(zone) {}
 
   // IsLate and Add go between these two.
   void Load();
@@ -38,6 +39,7 @@ class Timers {
   void Enqueue(int64_t time, std::string& chunk);
 
   StateStore& store_;
+  std::string_view key_;
   sql::TimeKind kind_;
   bool wall_clock_;
   absl::TimeZone zone_;

@@ -12,6 +12,7 @@ namespace {
 void ReplaceByInput(PlanNode& node) { node = PlanNode(std::move(node.inputs[0])); }
 
 bool WaitsForEventTime(const PlanNode& node) {
+  if (const auto* join = node.As<Join>()) return join->times && join->times->kind == TimeKind::kEvent;
   std::optional<WindowEnd> window;
   if (const auto* aggregate = node.As<Aggregate>()) window = aggregate->window;
   if (const auto* top = node.As<TopRows>()) window = top->window;
@@ -54,10 +55,11 @@ Status ImproveSubqueries(PlanNode& node) {
 
 Status Improve(PlanNode& plan, bool ordered) {
   DropUnobservedSorts(plan, ordered);
-  // An Over that has become a TopRows may need its watermark no more, and then filters can go further.
+  // An Over that has become a TopRows, or a join without bounds, needs no watermark, and then filters can go further.
   for (int round = 0; round < 2; ++round) {
     DropUnusedWatermarks(plan, /*used=*/false);
     ARROW_RETURN_NOT_OK(PushFilters(plan));
+    BoundJoins(plan);
   }
   PruneColumns(plan);
   MergeSteps(plan);

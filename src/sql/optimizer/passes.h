@@ -8,6 +8,9 @@ namespace aglet::sql {
 // Moves conditions towards the scans. On the way they become the keys of joins, and turn ROW_NUMBER into TopRows.
 Status PushFilters(PlanNode& plan);
 
+// Finds how far apart the times that the binder gave a join can be, and takes them away if that has no limit.
+void BoundJoins(PlanNode& plan);
+
 // Removes the columns and calls that nothing above them reads.
 void PruneColumns(PlanNode& plan);
 

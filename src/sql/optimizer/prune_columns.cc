@@ -96,14 +96,18 @@ Flags PruneJoin(PlanNode& node, Flags needed) {
   Join& join = std::get<Join>(node.step);
   const int width = static_cast<int>(node.inputs[0].columns.size());
   needed.resize(width + node.inputs[1].columns.size());
-  for (const Join::Key& key : join.keys) needed[key.left] = needed[width + key.right] = true;
+  std::vector<std::pair<int*, int*>> named;
+  named.reserve(join.keys.size() + 1);
+  for (Join::Key& key : join.keys) named.emplace_back(&key.left, &key.right);
+  if (join.times) named.emplace_back(&join.times->left, &join.times->right);
+  for (const auto& [left, right] : named) needed[*left] = needed[width + *right] = true;
   if (join.condition) VisitColumns(*join.condition, [&](int column) { needed[column] = true; });
   Narrow(node.inputs[0], {needed.begin(), needed.begin() + width});
   Narrow(node.inputs[1], {needed.begin() + width, needed.end()});
   const std::vector<int> positions = Positions(needed);
-  for (Join::Key& key : join.keys) {
-    key.left = positions[key.left];
-    key.right = positions[width + key.right] - static_cast<int>(node.inputs[0].columns.size());
+  for (const auto& [left, right] : named) {
+    *left = positions[*left];
+    *right = positions[width + *right] - static_cast<int>(node.inputs[0].columns.size());
   }
   if (join.condition) MoveColumns(*join.condition, [&](int column) { return positions[column]; });
   needed.resize(node.columns.size());

@@ -107,7 +107,7 @@ void SetJoinCondition(PlanNode& node, Conditions conditions) {
            static_cast<int>(ReadsOnly(value, [&](int column) { return column < width; }));
   };
   std::erase_if(conditions, [&](const Expression& condition) {
-    const Expression* equality = IsMovable(condition) ? AsEquality(condition) : nullptr;
+    const Expression* equality = IsMovable(condition) && !join.versioned ? AsEquality(condition) : nullptr;
     if (equality == nullptr || side(equality->operands[0]) * side(equality->operands[1]) != -1) return false;
     const int first = side(equality->operands[0]) < 0 ? 0 : 1;
     Expression second = equality->operands[1 - first];
@@ -148,7 +148,8 @@ Status PushIntoJoin(PlanNode& node, Conditions conditions) {
   std::erase_if(own, [](const Expression& it) { return SameExpression(it, BooleanConstant(true)); });
   Conditions left, right;
   if (!keeps_left && join.kind != kAnti) left = ExtractOver(own, on_left);
-  if (!keeps_right) right = ExtractOver(own, on_right);
+  // A version that fails the condition still ends the one before it.
+  if (!keeps_right && !join.versioned) right = ExtractOver(own, on_right);
   if (!keeps_right) left = Concatenate(std::move(left), ExtractOver(conditions, on_left));
   if (!keeps_left) right = Concatenate(std::move(right), ExtractOver(conditions, on_right));
   ARROW_RETURN_NOT_OK(Push(node.inputs[0], std::move(left)));

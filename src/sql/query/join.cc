@@ -9,6 +9,7 @@
 #include "sql/plan_walk.h"
 #include "sql/query/clauses.h"
 #include "sql/query/row_names.h"
+#include "sql/query/temporal_join.h"
 #include "sql/type_rules.h"
 
 namespace aglet::sql {
@@ -67,16 +68,41 @@ Status CheckAliases(const Script& script, const Relation& left, const Relation& 
   return Status::OK();
 }
 
-Status CheckLookup(const QueryContext& context, const ast::Join& join, const Relation& left) {
+bool IsInstantOfRow(const TimeAttribute& time) {
+  return time.role == TimeAttribute::Role::kRowTime || time.role == TimeAttribute::Role::kWindowTime;
+}
+
+// The column that FOR SYSTEM_TIME AS OF names, if that is an event time.
+Result<std::optional<int>> BindAsOf(const QueryContext& context, const ast::Join& join, const Relation& left) {
   const ast::Expression& syntax = *join.sides[1].as_of;
   ARROW_ASSIGN_OR_RAISE(const Expression value, RowNames(context, left.fields, "FOR SYSTEM_TIME").Bind(syntax));
   const std::optional<TimeAttribute> time = TimeOf(value, left.fields);
-  if (!time) {
-    return context.script().Invalid(syntax.span, "FOR SYSTEM_TIME AS OF needs a column that is declared AS PROCTIME()");
+  if (!time || (time->kind == TimeKind::kEvent && !IsInstantOfRow(*time))) {
+    return context.script().Invalid(
+        syntax.span, "FOR SYSTEM_TIME AS OF needs a column that is declared AS PROCTIME(), or one with a WATERMARK");
   }
-  if (time->kind == TimeKind::kEvent) return context.script().Unsupported(syntax.span, "an event-time temporal join");
-  if (join.kind == Kind::kInner || join.kind == Kind::kLeft) return Status::OK();
-  return context.script().Invalid(syntax.span, "FOR SYSTEM_TIME AS OF needs an inner or a left join");
+  if (join.kind != Kind::kInner && join.kind != Kind::kLeft) {
+    return context.script().Invalid(syntax.span, "FOR SYSTEM_TIME AS OF needs an inner or a left join");
+  }
+  return time->kind == TimeKind::kEvent ? std::optional(value.column) : std::nullopt;
+}
+
+// The times that the condition is most likely to tie together, which the optimiser checks once WHERE has reached it:
+// the ends of windows, or else the rows' own times, and event time before processing time.
+std::optional<Join::Times> LikelyTimes(std::span<const Field> left, std::span<const Field> right) {
+  for (const bool ends : {true, false}) {
+    for (const TimeKind kind : {TimeKind::kEvent, TimeKind::kProcessing}) {
+      const auto fits = [&](const Field& it) {
+        return it.time && it.time->kind == kind &&
+               (ends ? it.time->role == TimeAttribute::Role::kWindowEnd : IsInstantOfRow(*it.time));
+      };
+      const auto one = std::ranges::find_if(left, fits), other = std::ranges::find_if(right, fits);
+      if (one == left.end() || other == right.end() || one->time->instants != other->time->instants) continue;
+      return Join::Times{static_cast<int>(one - left.begin()), static_cast<int>(other - right.begin()), kind,
+                         ends && one->time->instants};
+    }
+  }
+  return std::nullopt;
 }
 
 // Whether the condition pairs only rows of one time window, which leaves the window's columns on time.
@@ -95,7 +121,8 @@ void ForgetTimes(const Join& join, bool windowed, int left_width, std::span<Fiel
   for (int i = 0; i < std::ssize(fields); ++i) {
     std::optional<TimeAttribute>& time = fields[i].time;
     const bool of_window = time && time->role != TimeAttribute::Role::kRowTime;
-    const bool kept = join.lookup ? i < left_width : windowed && of_window && join.kind == Join::Kind::kInner;
+    const bool kept =
+        join.lookup || join.versioned ? i < left_width : windowed && of_window && join.kind == Join::Kind::kInner;
     if (!kept) time.reset();
   }
 }
@@ -118,8 +145,14 @@ Result<Relation> JoinSides(const QueryContext& context, const ast::Join& join, R
                            bool lateral, Span span) {
   const Script& script = context.script();
   ARROW_RETURN_NOT_OK(CheckAliases(script, left, right, join.sides[1]));
-  Join step{.kind = kKinds[static_cast<int>(join.kind)], .lookup = join.sides[1].as_of.has_value()};
-  if (step.lookup) ARROW_RETURN_NOT_OK(CheckLookup(context, join, left));
+  Join step{.kind = kKinds[static_cast<int>(join.kind)]};
+  std::optional<int> event_time;
+  if (join.sides[1].as_of) {
+    ARROW_ASSIGN_OR_RAISE(event_time, BindAsOf(context, join, left));
+    (event_time ? step.versioned : step.lookup) = true;
+  } else {
+    step.times = LikelyTimes(left.fields, right.fields);
+  }
   ARROW_ASSIGN_OR_RAISE(const CommonColumns common, FindCommonColumns(context, join, left, right, span));
 
   const int left_width = static_cast<int>(left.fields.size());
@@ -136,19 +169,26 @@ Result<Relation> JoinSides(const QueryContext& context, const ast::Join& join, R
         make.Call("=", {ColumnOf(left.plan, first), ColumnAt(second, joined.fields[second].column.type)}));
   }
   ARROW_RETURN_NOT_OK(script.Locate(span, make.status()));
-  ForgetTimes(step, JoinsWindows(conjuncts, joined.fields, left_width), left_width, joined.fields);
+  const bool windowed = JoinsWindows(conjuncts, joined.fields, left_width);
 
   if (lateral && Reach(right.plan) > 0) {
     const bool drives = join.kind == Kind::kInner || join.kind == Kind::kLeft;
-    if (!drives || !DetachLateral(right.plan, left_width, conjuncts)) {
+    if (!drives || event_time || !DetachLateral(right.plan, left_width, conjuncts)) {
       return script.Unsupported(join.sides[1].span, "this form of LATERAL subquery");
     }
   }
-  // A subquery in a filter can become a join of its own.
-  const bool filters = join.kind == Kind::kInner && std::ranges::any_of(conjuncts, HasSubquery);
-  if (!filters && !conjuncts.empty()) step.condition = Conjunction(std::exchange(conjuncts, {}));
-  joined.plan =
-      FilterRows(JoinRows(std::move(left.plan), std::move(right.plan), std::move(step)), std::move(conjuncts));
+  if (event_time) {
+    Result<PlanNode> plan = JoinVersions(step.kind, std::move(left.plan), std::move(right.plan), *event_time,
+                                         joined.fields, std::move(conjuncts), make);
+    ARROW_RETURN_NOT_OK(script.Locate(join.sides[1].as_of->span, plan.status()));
+    joined.plan = *std::move(plan);
+  } else {
+    // A subquery in a filter can become a join of its own.
+    const bool filters = join.kind == Kind::kInner && std::ranges::any_of(conjuncts, HasSubquery);
+    if (!filters && !conjuncts.empty()) step.condition = Conjunction(std::exchange(conjuncts, {}));
+    joined.plan = FilterRows(JoinRows(std::move(left.plan), std::move(right.plan), step), std::move(conjuncts));
+  }
+  ForgetTimes(step, windowed, left_width, joined.fields);
   if (joined.plan.columns.size() > joined.fields.size()) {
     joined.plan = PickColumns(std::move(joined.plan), FirstIndices(joined.fields.size()));
   }
