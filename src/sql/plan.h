@@ -183,7 +183,7 @@ struct Over {
   std::vector<SortKey> order;
   Frame frame;
   std::vector<Call> calls;
-  std::optional<WindowEnd> window;  // only for the TopRows that it may become
+  std::optional<WindowEnd> window;  // of its time window, or else its event time. Only the optimiser reads it
 };
 
 struct PlanNode {
