@@ -1,4 +1,4 @@
-"""Event-time temporal joins of MySQL tables, over several runs. tests/queries has Flink's answers for bounded sources."""
+"""Event-time temporal joins of MySQL tables, over several runs. tests/queries has them over bounded sources."""
 
 from tests.support.aglet import with_clause
 from tests.support.cdc import target
@@ -49,7 +49,8 @@ def test_orders_wait_for_their_rate_and_keep_it_through_updates(aglet, mysql):
 
 def test_every_row_of_a_deduplicating_view_is_a_version_even_if_the_view_hides_it(aglet, mysql):
     view = """CREATE VIEW latest AS SELECT cur, rate, ts
-        FROM (SELECT *, ROW_NUMBER() OVER (PARTITION BY cur ORDER BY ts DESC) AS rn FROM rates) WHERE rn = 1 AND rate > 0;"""
+        FROM (SELECT *, ROW_NUMBER() OVER (PARTITION BY cur ORDER BY ts DESC) AS rn FROM rates)
+        WHERE rn = 1 AND rate > 0;"""
     run = runner(aglet, mysql, "rate", f"{view} INSERT INTO target {JOIN.format('latest')};")
     assert run(f"""
         INSERT INTO rates VALUES ({at(10)}, 1, 300), ({at(20)}, 1, 0), ({at(30)}, 1, 200), ({at(40)}, 1, 100);

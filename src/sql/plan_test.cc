@@ -109,7 +109,8 @@ TEST(Optimizer, FindsHowFarApartTheTimesOfAJoinAre) {
   for (const char* from :
        {"e a JOIN e b ON a.ts < b.ts", "e a JOIN e b ON a.ts = b.ts OR a.id = b.id",
         "e a JOIN e b ON b.ts BETWEEN a.ts AND a.ts + INTERVAL '1' MONTH",
-        "e a LEFT JOIN e b ON a.id = b.id WHERE a.ts = b.ts OR b.ts IS NULL", "e a JOIN s ON a.ts = s.at"}) {
+        "e a LEFT JOIN e b ON a.id = b.id WHERE a.ts = b.ts OR b.ts IS NULL", "e a JOIN s ON a.ts = s.at",
+        "e a JOIN (SELECT * FROM e WHERE v IN (SELECT v FROM t)) b ON a.ts = b.ts"}) {
     EXPECT_THAT(explain(from), testing::AllOf(Not(HasSubstr("apart")), Not(HasSubstr("Watermark"))));
   }
 }

@@ -177,5 +177,26 @@ TEST(IntervalJoin, KeepsRowsThatCanBeRetracted) {
   EXPECT_EQ(harness.Push(0, {{kDelete, row}}), (Changes{{kDelete, Joined(row, row)}}));
 }
 
+// Tables hold these bytes, so a change needs a new version of the plan's text.
+TEST(TimeJoins, SaveTheBytesThatTheyAlwaysHave) {
+  const auto saved = [](const sql::Join& step, bool retracts) {
+    Harness harness(Node(step), retracts);
+    for (const int input : {0, 1}) harness.Push(input, {{kInsert, {1, -3, {}, 2}}, {kInsert, {1, {}, {}, 9}}});
+    harness.Commit(false, {.watermark = 5});
+    std::string text;
+    for (const auto& [key, value] : harness.saved()) text += fmt::format("{}={} ", Hex(key), Hex(value));
+    return text;
+  };
+  EXPECT_EQ(saved(TemporalJoin(JoinKind::kInner), false),
+            "21=203400221ff6250121000029221ffd2601211ffd0022 fe=24 fe74=252d00222922282721212921000029 "
+            "fe76=252700222924222121 ");
+  EXPECT_EQ(saved(TemporalJoin(JoinKind::kInner), true),
+            "21=203400221ff6250121000029221ffd2601211ffd0022 2122=20290025211ffd0022212101211ffd0022 "
+            "2129=20280024210000292121 fe=24 fe74=2529002229222423212129 fe76=252700222924222121 ");
+  EXPECT_EQ(saved(IntervalJoin(JoinKind::kInner), false),
+            "21=340024210000292321202025211ffd0022232120202a00242100002923212020 fe=24 "
+            "fe74=254600222a212928202121211ffd0022222c24282721212121000029223122282720212121000029 ");
+}
+
 }  // namespace
 }  // namespace aglet::exec

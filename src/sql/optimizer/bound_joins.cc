@@ -65,13 +65,19 @@ bool FindBounds(Join& join, int left_width) {
   return times.least != Duration::min() && times.greatest != Duration::max();
 }
 
+// IN and EXISTS give a row when its partner comes, which may be long after its time.
+bool MayDelayRows(const PlanNode& node) {
+  const auto* join = node.As<Join>();
+  return (join != nullptr && join->kind == Join::Kind::kSemi) || std::ranges::any_of(node.inputs, MayDelayRows);
+}
+
 }  // namespace
 
 void BoundJoins(PlanNode& plan) {
   for (PlanNode& input : plan.inputs) BoundJoins(input);
   auto* join = std::get_if<Join>(&plan.step);
   if (join == nullptr || !join->times || join->versioned) return;
-  if (!FindBounds(*join, static_cast<int>(plan.inputs[0].columns.size()))) join->times.reset();
+  if (!FindBounds(*join, static_cast<int>(plan.inputs[0].columns.size())) || MayDelayRows(plan)) join->times.reset();
 }
 
 }  // namespace aglet::sql
