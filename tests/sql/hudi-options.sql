@@ -4,15 +4,14 @@ SELECT * FROM t;
 --! there is no Hudi table at
 INSERT INTO t /*+ OPTIONS('cdc.enabled' = 'true') */ VALUES (1, 'a');
 --! option 'cdc.enabled' is not supported with any value but 'false'
-INSERT INTO t /*+ OPTIONS('write.ignore.failed' = 'true') */ VALUES (1, 'a');
---! option 'write.ignore.failed' is not supported
 INSERT INTO t /*+ OPTIONS('hoodie.index.bucket.engine' = 'CONSISTENT_HASHING') */ VALUES (1, 'a');
 --! option 'hoodie.index.bucket.engine' is not supported
 INSERT INTO t /*+ OPTIONS('payload.class' = 'com.example.Mine') */ VALUES (1, 'a');
 --! the payload class com.example.Mine is not supported
 INSERT INTO t /*+ OPTIONS('hoodie.datasource.write.keygenerator.class' = 'com.example.Keys') */ VALUES (1, 'a');
 --! the key generator com.example.Keys is Java code
-INSERT INTO t /*+ OPTIONS('write.operation' = 'insert', 'write.precombine' = 'true') */ VALUES (1, 'a');
+INSERT INTO t /*+ OPTIONS('write.operation' = 'insert', 'write.precombine' = 'true', 'write.insert.cluster' = 'true') */
+  VALUES (1, 'a');
 --! 'write.precombine' is not supported with 'write.operation' = 'insert'
 INSERT INTO t /*+ OPTIONS('write.operation' = 'merge') */ VALUES (1, 'a');
 --! one of upsert, insert, bulk_insert

@@ -25,7 +25,9 @@ Result<SourceTraits> CheckSource(const ScanRequest& request) {
 Status CheckSink(const WriteRequest& request) {
   ARROW_ASSIGN_OR_RAISE(const Options options, CheckedOptions(request.table));
   ARROW_RETURN_NOT_OK(CheckValues(request.table, options));
-  if (request.overwrite && !request.bounded) return Status::Invalid("INSERT OVERWRITE needs a source that ends");
+  ARROW_ASSIGN_OR_RAISE(const Overwrite overwrite, ParseOverwrite(options));
+  if ((request.overwrite || overwrite != Overwrite::kNothing) && !request.bounded)
+    return Status::Invalid("INSERT OVERWRITE needs a source that ends");
   return TableSchema::FromColumns(request.table.columns, false).status();
 }
 

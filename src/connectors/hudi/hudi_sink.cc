@@ -1,6 +1,10 @@
+#include <arrow/record_batch.h>
+#include <arrow/type.h>
+
 #include <utility>
 
 #include "catalog/hive/background_sync.h"
+#include "connectors/hudi/checks.h"
 #include "connectors/hudi/hudi_connector.h"
 #include "connectors/hudi/option_names.h"
 #include "connectors/hudi/row_changes.h"
@@ -66,7 +70,13 @@ Result<std::unique_ptr<Sink>> OpenSinkAfter(const WriteRequest& request, std::op
   ARROW_ASSIGN_OR_RAISE(const std::string path, options.Require("path"));
   ARROW_ASSIGN_OR_RAISE(TableDeclaration declared, ParseDeclaration(request.table, options));
   ARROW_ASSIGN_OR_RAISE(ServiceOptions services, ParseServiceOptions(options));
-  if (request.overwrite && !request.bounded) return Status::Invalid("INSERT OVERWRITE needs a source that ends");
+  ARROW_RETURN_NOT_OK(CheckSink(request));
+  ARROW_ASSIGN_OR_RAISE(const Overwrite overwrite, ParseOverwrite(options));
+  RecordBatchPtr partition = request.static_partition;
+  if (!request.overwrite && overwrite == Overwrite::kTable) partition = nullptr;
+  if (!request.overwrite && overwrite == Overwrite::kPartitions && !partition) {
+    partition = arrow::RecordBatch::Make(arrow::schema({}), 1, arrow::ArrayVector{});
+  }
   if (request.retracts || request.system_of_record) declared.ordered_key = request.source_key;
   if (declared.operation == Operation::kUpsert || declared.bucket_index) {
     // A pending clustering would hold up the updates to its files.
@@ -93,13 +103,14 @@ Result<std::unique_ptr<Sink>> OpenSinkAfter(const WriteRequest& request, std::op
   if (const Result<Table> table = Table::Open(storage); !table.status().IsKeyError()) {
     ARROW_RETURN_NOT_OK(table.ok() ? CheckNoCommitIsLost(*table) : table.status());
   }
-  ARROW_ASSIGN_OR_RAISE(auto writer, TableWriter::Open(storage, declared,
-                                                       {.files = services.files,
-                                                        .unique_key = request.source_key,
-                                                        .overwrite = request.overwrite,
-                                                        .static_partition = request.static_partition,
-                                                        .read_from = std::move(read_from)},
-                                                       request.runtime));
+  ARROW_ASSIGN_OR_RAISE(auto writer,
+                        TableWriter::Open(storage, declared,
+                                          {.files = services.files,
+                                           .unique_key = request.source_key,
+                                           .overwrite = request.overwrite || overwrite != Overwrite::kNothing,
+                                           .static_partition = std::move(partition),
+                                           .read_from = std::move(read_from)},
+                                          request.runtime));
   if (sync) ARROW_RETURN_NOT_OK(sync->Start());
   return std::make_unique<HudiSink>(std::move(writer), std::move(services), std::move(sync));
 }

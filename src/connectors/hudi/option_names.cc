@@ -39,6 +39,7 @@ constexpr std::string_view kImplemented[] = {
     "hoodie.write.record.merge.mode hoodie.record.merge.mode",
     "write.operation hoodie.datasource.write.operation",
     "write.precombine",
+    "write.insert.cluster",
     "changelog.enabled",
     "index.type hoodie.index.type",
     "index.global.enabled",
@@ -103,13 +104,13 @@ constexpr std::string_view kImplemented[] = {
     "hoodie.datasource.hive_sync.sync_comment",
 };
 
-// These tune the JVM, or turn on what Aglet always does.
+// These tune the JVM, turn on what Aglet always does, or allow it to lose rows, which it never does.
 constexpr std::string_view kIgnored =
     "write.tasks compaction.tasks read.tasks clustering.tasks write.bucket_assign.tasks write.index_bootstrap.tasks "
     "write.task.max.size write.batch.size write.merge.max_memory write.sort.memory compaction.max_memory "
     "compaction.timeout.seconds write.commit.ack.timeout write.rate.limit write.log.max.size write.log_block.size "
     "write.parquet.block.size write.parquet.page.size write.bulk_insert.shuffle_input write.bulk_insert.sort_input "
-    "write.bulk_insert.sort_input_by_record_key write.insert.cluster read.source-v2.enabled read.data.skipping.enabled "
+    "write.bulk_insert.sort_input_by_record_key write.ignore.failed read.source-v2.enabled read.data.skipping.enabled "
     "read.streaming.skip_compaction read.streaming.skip_clustering read.commits.limit read.splits.limit "
     "index.bootstrap.enabled index.state.ttl metadata.enabled hoodie.metadata.enable metadata.compaction.delta_commits "
     "hoodie.database.name hoodie.write.auto.upgrade hoodie.write.concurrency.mode hoodie.cleaner.policy.failed.writes "
@@ -133,7 +134,6 @@ constexpr FixedOption kFixed[] = {
     {"hoodie.table.cdc.enabled", "false"},
     {"read.utc-timezone", "true"},
     {"write.utc-timezone", "true"},
-    {"write.ignore.failed", "false"},
     {"index.partition.regex", ".*"},
     {"read.streaming.skip_insertoverwrite", "false"},
     {"hoodie.datasource.merge.type", "payload_combine"},

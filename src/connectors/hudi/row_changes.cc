@@ -68,6 +68,9 @@ Result<bool> MustRewrite(const TableDefinition& table, std::span<const std::stri
     config = opened.config();
     buckets = buckets || GetProperty(config.properties, "hoodie.index.type") == "BUCKET";
   }
+  // Writing only the changed rows would replace the others.
+  ARROW_ASSIGN_OR_RAISE(const Overwrite overwrite, ParseOverwrite(options));
+  if (overwrite != Overwrite::kNothing) return true;
   // Appends leave a key in several rows, of which the statement may mean only some.
   if (config.record_key_fields.empty() || (declared.operation != Operation::kUpsert && !buckets)) return true;
 

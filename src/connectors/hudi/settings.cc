@@ -52,12 +52,38 @@ Result<std::string> GetInstant(const Options& options, std::string_view key) {
   return Status::Invalid("option '", key, "' must be an instant time such as 20240131235959000, not '", text, "'");
 }
 
+constexpr int kFirstOverwrite = 3;
+
+// An Operation, or from kFirstOverwrite on, an Overwrite.
+Result<int> ChooseOperation(const Options& options) {
+  return options.GetChoice("write.operation",
+                           {"upsert", "insert", "bulk_insert", "insert_overwrite", "insert_overwrite_table"});
+}
+
+Status ReadOperation(const Options& options, TableDeclaration& declared) {
+  ARROW_ASSIGN_OR_RAISE(const int choice, ChooseOperation(options));
+  if (choice < kFirstOverwrite) declared.operation = static_cast<Operation>(choice);
+  ARROW_ASSIGN_OR_RAISE(const bool precombine, options.GetBool("write.precombine", false));
+  ARROW_ASSIGN_OR_RAISE(const bool joins_files, options.GetBool("write.insert.cluster", false));
+  // Flink's plain appends pass over the option.
+  if (precombine && declared.operation == Operation::kInsert &&
+      (joins_files || declared.type == TableType::kMergeOnRead)) {
+    return Status::NotImplemented(
+        "'write.precombine' is not supported with 'write.operation' = 'insert'; use 'upsert'");
+  }
+  return Status::OK();
+}
+
 Status ReadMerging(const Options& options, TableDeclaration& declared) {
   if (options.Find("write.precombine.field")) {
     declared.ordering_fields = GetList(options, "write.precombine.field");
     std::erase(*declared.ordering_fields, "no_precombine");
     // Hudi's default, which it passes over when there is no such column.
     if (!FindColumn(declared.columns, "ts")) std::erase(*declared.ordering_fields, "ts");
+    // Flink's appends do not look for the column either.
+    if (declared.operation == Operation::kInsert) {
+      std::erase_if(*declared.ordering_fields, [&](const auto& name) { return !FindColumn(declared.columns, name); });
+    }
   }
   ARROW_ASSIGN_OR_RAISE(const int mode, options.GetChoice("hoodie.write.record.merge.mode",
                                                           {"CUSTOM", "EVENT_TIME_ORDERING", "COMMIT_TIME_ORDERING"}));
@@ -191,17 +217,18 @@ Result<TableDeclaration> ParseDeclaration(const TableDefinition& table, const Op
     declared.version = std::array{5, 6, 8, 9}[choice];
   }
   ARROW_RETURN_NOT_OK(ReadChoice(options, "hoodie.table.timeline.timezone", {"LOCAL", "UTC"}, declared.utc_timeline));
-  ARROW_RETURN_NOT_OK(ReadChoice(options, "write.operation", {"upsert", "insert", "bulk_insert"}, declared.operation));
-  ARROW_ASSIGN_OR_RAISE(const bool precombine, options.GetBool("write.precombine", false));
-  if (precombine && declared.operation == Operation::kInsert) {
-    return Status::NotImplemented(
-        "'write.precombine' is not supported with 'write.operation' = 'insert'; use 'upsert'");
-  }
+  ARROW_RETURN_NOT_OK(ReadOperation(options, declared));
   ARROW_RETURN_NOT_OK(Read(options, "changelog.enabled", declared.changelog));
   ARROW_RETURN_NOT_OK(ReadKeys(table, options, declared));
   ARROW_RETURN_NOT_OK(ReadMerging(options, declared));
   ARROW_RETURN_NOT_OK(ReadIndex(options, declared));
   return declared;
+}
+
+Result<Overwrite> ParseOverwrite(const Options& options) {
+  ARROW_ASSIGN_OR_RAISE(const int choice, ChooseOperation(options));
+  if (choice < kFirstOverwrite) return Overwrite::kNothing;
+  return choice == kFirstOverwrite ? Overwrite::kPartitions : Overwrite::kTable;
 }
 
 Result<ServiceOptions> ParseServiceOptions(const Options& options) {

@@ -22,6 +22,11 @@ struct ReadSettings {
 
 Result<ReadSettings> ParseReadSettings(const Options& options);
 Result<TableDeclaration> ParseDeclaration(const TableDefinition& table, const Options& options);
+
+// What 'write.operation' makes a plain INSERT replace. The partitions are those that get rows.
+enum class Overwrite { kNothing, kPartitions, kTable };
+Result<Overwrite> ParseOverwrite(const Options& options);
+
 Result<ServiceOptions> ParseServiceOptions(const Options& options);
 
 // Refuses a value that reading, writing or syncing the table would refuse. It touches no file or server.

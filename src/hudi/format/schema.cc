@@ -110,6 +110,7 @@ Result<Json> ValueToAvro(const SqlType& type, const std::string& path) {
       ARROW_ASSIGN_OR_RAISE(Json items, ToAvro(type.children[0].type, path));
       return Json{{"type", "array"}, {"items", std::move(items)}};
     }
+    case TypeKind::kMultiset:
     case TypeKind::kMap: {
       if (!IsText(type.children[0].type)) {
         return Status::NotImplemented("Hudi cannot store ", type.ToString(), "; a map's keys must be text");

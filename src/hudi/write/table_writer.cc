@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "hudi/format/conform.h"
+#include "hudi/format/map_order.h"
 
 namespace aglet::hudi {
 namespace {
@@ -29,6 +30,7 @@ TableWriter::TableWriter(WritableTable table, Operation operation, WriteOptions 
     : committer_(std::move(table.committer)),
       plan_(std::move(table.plan)),
       operation_(operation),
+      merge_on_read_(committer_.table().merge_on_read()),
       options_(std::move(options)),
       positions_(committer_.ledger().positions),
       schema_checked_(committer_.table()) {}
@@ -101,6 +103,7 @@ Status TableWriter::Write(int lane, const ChangeBatch& batch) {
   ARROW_ASSIGN_OR_RAISE(stored.rows, Conform(batch.rows, plan_.schema->arrow()));
   if (operation_ == Operation::kUpsert) {
     MarkDeletedRows(stored);
+    ARROW_ASSIGN_OR_RAISE(stored.rows, OrderMapsAsAvro(stored.rows, merge_on_read_));
   } else if (std::ranges::any_of(stored.kinds, IsRetraction)) {
     return Status::Invalid("the input updates or deletes rows, which needs 'write.operation' = 'upsert'");
   }

@@ -51,6 +51,7 @@ class TableWriter {
   Committer committer_;
   WritePlan plan_;
   Operation operation_;
+  bool merge_on_read_;
   WriteOptions options_;
   std::vector<std::string> ordering_fields_;
   Positions positions_;   // as this writer last saw or stored them
