@@ -5,13 +5,13 @@
 Without --again it asks only about the expressions that have no answer yet. Flink's errors go to standard error.
 """
 
-import argparse
 import re
 import sys
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
+from tools import recording
 from tools.expression_files import ARROW, ERROR, FILES, Case, Section, answer, read
 from tools.peers.flink import Flink
 from tools.peers.jvm import PeerError
@@ -67,25 +67,15 @@ def record(flink: Flink, section: Section, cases: Sequence[Case], folder: str) -
             list(survivors(valid, run))
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--again", action="store_true")
-    parser.add_argument("files", nargs="*", type=Path, default=FILES)
-    arguments = parser.parse_args()
-    with tempfile.TemporaryDirectory() as scratch:
-        flink = Flink(Path(scratch))
-        try:
-            for path in arguments.files:
-                lines = path.read_text().splitlines()
-                for section in read(path):
-                    if cases := [case for case in section.cases if arguments.again or case.flinks is None]:
-                        record(flink, section, cases, tempfile.mkdtemp(dir=scratch))
-                    for case in cases:
-                        lines[case.line] = f"{case.expression}{ARROW}{case.flinks}"
-                    path.write_text("\n".join(lines) + "\n")
-        finally:
-            flink.stop()
+def record_file(flink: Flink, path: Path, folder: Path, again: bool) -> None:
+    lines = path.read_text().splitlines()
+    for section in read(path):
+        if cases := [case for case in section.cases if again or case.flinks is None]:
+            record(flink, section, cases, tempfile.mkdtemp(dir=folder))
+        for case in cases:
+            lines[case.line] = f"{case.expression}{ARROW}{case.flinks}"
+        path.write_text("\n".join(lines) + "\n")
 
 
 if __name__ == "__main__":
-    main()
+    recording.main(__doc__, FILES, record_file)

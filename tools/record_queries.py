@@ -5,11 +5,10 @@
 Without --again it asks only about the queries that have no answer yet.
 """
 
-import argparse
 import re
-import tempfile
 from pathlib import Path
 
+from tools import recording
 from tools.peers.flink import Flink
 from tools.peers.jvm import PeerError, Row
 from tools.query_files import FILES, Case, read
@@ -35,23 +34,13 @@ def ask(flink: Flink, case: Case) -> list[str]:
     return case.show([(name, kind, null == "true") for name, kind, null in columns], (list(it.values()) for it in rows))
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--again", action="store_true")
-    parser.add_argument("files", nargs="*", type=Path, default=FILES)
-    arguments = parser.parse_args()
-    with tempfile.TemporaryDirectory() as scratch:
-        flink = Flink(Path(scratch))
-        try:
-            for path in arguments.files:
-                text = path.read_text()
-                for case in reversed(read(path)):
-                    if arguments.again or not case.answer:
-                        text = text[: case.span[0]] + "\n".join(ask(flink, case)) + "\n" + text[case.span[1] :]
-                        path.write_text(text)
-        finally:
-            flink.stop()
+def record_file(flink: Flink, path: Path, _: Path, again: bool) -> None:
+    text = path.read_text()
+    for case in reversed(read(path)):
+        if again or not case.answer:
+            text = text[: case.span[0]] + "\n".join(ask(flink, case)) + "\n" + text[case.span[1] :]
+            path.write_text(text)
 
 
 if __name__ == "__main__":
-    main()
+    recording.main(__doc__, FILES, record_file)

@@ -37,7 +37,9 @@ def expect(runner: Runner, rows: int, source: Path, columns: str, query: str) ->
 
 def small_join(runner: Runner) -> Result:
     result = Result(runner.aglet("small-join"))
-    rows = sorted(tuple(json.loads(line).values()) for line in (result.aglet.folder / "stdout").read_text().splitlines())
+    rows = sorted(
+        tuple(json.loads(line).values()) for line in (result.aglet.folder / "stdout").read_text().splitlines()
+    )
     require("the query", rows, [(1, 1, "lamp", 20), (2, 2, "desk", 30), (3, 3, "chair", 40)])
     if runner.with_peers:
         result.compare_with_flink(runner.flink("small-join"), 100)

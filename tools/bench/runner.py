@@ -106,7 +106,9 @@ class Runner:
         command = [*self.mysql.client_command(), "--quick", "--skip-column-names", "-e", f"SELECT * FROM test.{table}"]
         return self.median(lambda folder: measure_process(command, None, folder, discard_output=True))
 
-    def flink(self, workload: str, committed: Callable[[WriteStats], bool] | None = None, **values: object) -> Measurement:
+    def flink(
+        self, workload: str, committed: Callable[[WriteStats], bool] | None = None, **values: object
+    ) -> Measurement:
         """One run. An endless job is killed once the statistics of its commits satisfy `committed`."""
         folder = self.new_folder()
         commits: dict[Path, WriteStats] = {}  # Kept, because archival removes their files.
