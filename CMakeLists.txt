@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.28)
-project(aglet VERSION 0.1.0 LANGUAGES C CXX)
+project(aglet LANGUAGES C CXX)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -11,7 +11,6 @@ add_compile_options(-Wall -Wextra -Werror -Wno-missing-field-initializers -Wno-m
 add_link_options(-Wl,--as-needed)
 
 find_package(Arrow REQUIRED)
-find_package(ArrowCompute REQUIRED)
 find_package(Parquet REQUIRED)
 find_package(absl REQUIRED)
 find_package(CLI11 REQUIRED)
@@ -35,9 +34,8 @@ find_library(MARIADB_LIBRARY mariadb PATH_SUFFIXES mariadb REQUIRED)
 # What every layer may use. One precompiled header serves them all, so all compile with these flags alone.
 add_library(aglet_common INTERFACE)
 target_include_directories(aglet_common INTERFACE src)
-target_compile_definitions(aglet_common INTERFACE AGLET_VERSION="${PROJECT_VERSION}")
 target_link_libraries(aglet_common INTERFACE
-  Arrow::arrow_shared ArrowCompute::arrow_compute_shared fmt::fmt nlohmann_json::nlohmann_json
+  Arrow::arrow_shared fmt::fmt nlohmann_json::nlohmann_json
   absl::flat_hash_map absl::strings absl::time)
 
 file(CONFIGURE OUTPUT precompiled.cc CONTENT "")

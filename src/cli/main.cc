@@ -9,6 +9,7 @@
 #include <cstdlib>
 #include <exception>
 
+#include "base/version.h"
 #include "cli/check_command.h"
 #include "cli/script_command.h"
 #include "cli/table_commands.h"

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "base/version.h"
 #include "sql/lexer.h"
 #include "sql/parser.h"
 #include "sql/secrets.h"

@@ -1,8 +1,6 @@
 #include "sql/evaluate.h"
 
 #include <arrow/array.h>
-#include <arrow/compute/exec.h>
-#include <arrow/compute/initialize.h>
 #include <arrow/record_batch.h>
 
 #include <algorithm>
@@ -232,12 +230,6 @@ Result<Evaluator> Compile(const Expression& expression, const absl::TimeZone& zo
     ARROW_ASSIGN_OR_RAISE(const ArrayDataPtr data, ToArrayData(*result, expression->type, batch.num_rows()));
     return arrow::MakeArray(data);
   };
-}
-
-Result<arrow::Datum> CallKernel(const std::string& name, const std::vector<arrow::Datum>& arguments) {
-  static const Status registered = arrow::compute::Initialize();
-  ARROW_RETURN_NOT_OK(registered);
-  return arrow::compute::CallFunction(name, arguments);
 }
 
 }  // namespace aglet::sql

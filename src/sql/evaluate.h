@@ -2,7 +2,7 @@
 #pragma once
 
 #include <absl/time/time.h>
-#include <arrow/datum.h>
+#include <arrow/type_fwd.h>
 
 #include <functional>
 #include <string>
@@ -21,8 +21,5 @@ Result<Evaluator> Compile(const Expression& expression, const absl::TimeZone& zo
 
 // The value of an expression that reads no column.
 Result<Value> EvaluateOnce(const Expression& expression, const absl::TimeZone& zone);
-
-// Calls one of Arrow's functions. They are registered at the first call, which a job that only copies never makes.
-Result<arrow::Datum> CallKernel(const std::string& name, const std::vector<arrow::Datum>& arguments);
 
 }  // namespace aglet::sql

@@ -1,4 +1,5 @@
 #include "storage/http.h"
+#include "base/version.h"
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/match.h>

@@ -13,6 +13,7 @@
 #include <map>
 #include <utility>
 
+#include "base/version.h"
 #include "catalog/metastore/service.h"
 #include "storage/backoff.h"
 
