@@ -39,6 +39,8 @@ INSERT INTO lake (id) SELECT DATE_FROMAT(id) FROM clicks;  -- REFUSED DATE_FORMA
 END;
 SELECT * FROM orders MATCH_RECOGNIZE (PATTERN (A));  -- REFUSED MATCH_RECOGNIZE
 SELECT * FROM orders ORDER BY note;  -- REFUSED ORDER BY
+CREATE TABLE far (id INT PRIMARY KEY) WITH ('connector' = 'hudi', 'path' = 'cos://b/t');  -- REFUSED scheme 'cos'
+INSERT INTO far VALUES (1);
 """
 
 

@@ -2,6 +2,7 @@
 
 #include "connectors/hudi/option_names.h"
 #include "connectors/hudi/settings.h"
+#include "storage/storage.h"
 
 namespace aglet::hudi {
 namespace {
@@ -9,7 +10,9 @@ namespace {
 Result<Options> CheckedOptions(const TableDefinition& table) {
   std::vector<OptionNote> unlogged;
   ARROW_ASSIGN_OR_RAISE(Options options, NormalizeOptions(table.options, unlogged));
-  ARROW_RETURN_NOT_OK(options.Require("path"));
+  ARROW_ASSIGN_OR_RAISE(const std::string path, options.Require("path"));
+  // Other failures depend on the machine's files, and are left for the run.
+  if (const Status opened = OpenStorage(path, table.options).status(); opened.IsNotImplemented()) return opened;
   return options;
 }
 
