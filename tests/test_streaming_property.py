@@ -74,7 +74,10 @@ QUERIES = {
     "anti_join": ("id INT | k INT", "SELECT id, k FROM a WHERE NOT EXISTS (SELECT 1 FROM b WHERE b.id = a.v)"),
     "latest": ("k INT | id INT, v INT", f"SELECT k, id, v FROM {ranked('a', 'v DESC, id')} WHERE n = 1 AND k > 0"),
     "top_three": ("id INT | k INT", f"SELECT id, k FROM {ranked('b', 'd, id DESC')} WHERE n <= 3"),
-    "places": ("s STRING, n BIGINT | id INT", f"SELECT s, n, id FROM {ranked('a', 'v, id', 's')} WHERE n < 3 AND s > ''"),
+    "places": (
+        "s STRING, n BIGINT | id INT",
+        f"SELECT s, n, id FROM {ranked('a', 'v, id', 's')} WHERE n < 3 AND s > ''",
+    ),
     "top_of_all": ("id INT | v INT", "SELECT id, v FROM a ORDER BY v DESC, id LIMIT 5"),
     "first_event": ("k INT | id INT", f"SELECT k, id FROM {ranked('e', 'at_s, id')} WHERE n = 1 AND k > 0"),
     "tumble": window("TUMBLE", "INTERVAL '20' SECOND"),

@@ -11,7 +11,8 @@ COUNTS = "SELECT MOD(id, 3), COUNT(*) FROM source GROUP BY MOD(id, 3)"
 
 
 def hudi(name, columns, **options):
-    return f"CREATE TABLE {name} ({columns}) {with_clause({'connector': 'hudi', 'path': f'${{WAREHOUSE}}/{name}', **options})};"
+    options = {"connector": "hudi", "path": f"${{WAREHOUSE}}/{name}", **options}
+    return f"CREATE TABLE {name} ({columns}) {with_clause(options)};"
 
 
 TARGET = hudi("target", "k BIGINT PRIMARY KEY NOT ENFORCED, n BIGINT")
@@ -41,7 +42,8 @@ def test_state_survives_cosmetic_edits_and_a_move_of_the_table(aglet, mysql, tmp
 
 
 @pytest.mark.parametrize(
-    "edited", [COUNTS.replace("COUNT(*)", "SUM(id)"), COUNTS.replace("GROUP", "WHERE id > 1 GROUP"), "SELECT id, id FROM source"]
+    "edited",
+    [COUNTS.replace("COUNT(*)", "SUM(id)"), COUNTS.replace("GROUP", "WHERE id > 1 GROUP"), "SELECT id, id FROM source"],
 )
 def test_a_query_that_no_longer_fits_is_refused_with_the_way_out(aglet, mysql, edited):
     create_names(mysql, 9)
@@ -77,7 +79,9 @@ def test_damaged_state_is_an_error_that_names_the_file(aglet, mysql, damage):
     if damage == "removed":
         file.unlink()
     else:
-        file.write_bytes(content[:-9] if damage == "cut short" else content[:300] + bytes([content[300] ^ 1]) + content[301:])
+        file.write_bytes(
+            content[:-9] if damage == "cut short" else content[:300] + bytes([content[300] ^ 1]) + content[301:]
+        )
     failed = run(aglet, mysql, "SELECT id, COUNT(*) FROM source GROUP BY id", check=False)
     assert failed.returncode == 1 and file.name in failed.stderr and "aglet reset" in failed.stderr
 
@@ -147,7 +151,8 @@ def test_a_closed_window_stays_closed_after_a_restart(aglet, mysql):
     mysql.sql("CREATE TABLE t (id BIGINT PRIMARY KEY); INSERT INTO t VALUES (25), (1), (2), (21)")
     columns = "id BIGINT, t AS TO_TIMESTAMP_LTZ(id, 0), WATERMARK FOR t AS t"
     script = f"""{source(mysql, columns)} {TARGET} INSERT INTO target
-        SELECT SECOND(TUMBLE_START(t, INTERVAL '10' SECOND)), COUNT(*) FROM source GROUP BY TUMBLE(t, INTERVAL '10' SECOND);"""
+        SELECT SECOND(TUMBLE_START(t, INTERVAL '10' SECOND)), COUNT(*)
+        FROM source GROUP BY TUMBLE(t, INTERVAL '10' SECOND);"""
     aglet.sql(script)
     assert counts(aglet) == {0: 2}
     mysql.sql("INSERT INTO t VALUES (3), (22), (30)")
