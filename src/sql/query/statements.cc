@@ -85,6 +85,16 @@ Result<std::vector<int>> GivenColumns(const Script& script, const ast::Insert& i
   return given;
 }
 
+// Flink's Hudi catalogs forget the length of a text column, so what is written there is neither cut nor padded.
+void LiftTextLengths(const Catalogs& catalogs, BoundTable& bound) {
+  if (bound.place.catalog == nullptr || catalogs.by_name.at(bound.place.catalog_name).in_memory) return;
+  for (Column& column : bound.definition.columns) {
+    if (!IsText(column.type)) continue;
+    column.type.kind = TypeKind::kVarchar;
+    column.type.precision = SqlType::kUnlimited;
+  }
+}
+
 }  // namespace
 
 Result<Expression> Assign(const BindContext& context, Expression value, const Column& column, Span span) {
@@ -131,6 +141,7 @@ Result<Plan> BindInsert(const BindContext& context, const ast::Insert& insert) {
     return context.script.Invalid(insert.target.name.span,
                                   "`" + bound.place.table + "` is a view, and cannot be written");
   }
+  LiftTextLengths(context.catalogs, bound);
   InsertTarget target{std::move(bound.definition), insert.overwrite};
   const TableDefinition& table = target.table;
   Slots slots(table.columns.size());
