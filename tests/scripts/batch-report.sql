@@ -1,10 +1,12 @@
 -- A batch report with subtotals, ranks and a scalar subquery, sorted and limited.
 SET 'execution.runtime-mode' = 'batch';
 CREATE TABLE sales (n INT, region AS CASE MOD(n, 3) WHEN 0 THEN 'north' WHEN 1 THEN 'sw' ELSE 'east' END,
-  item AS LPAD(CAST(MOD(n, 2) AS STRING), 3, '0'), paid AS CAST(n AS DECIMAL(8, 2)) * 1.15) WITH ('connector' = 'datagen', 'number-of-rows' = '25',
+  item AS LPAD(CAST(MOD(n, 2) AS STRING), 3, '0'), paid AS CAST(n AS DECIMAL(8, 2)) * 1.15)
+  WITH ('connector' = 'datagen', 'number-of-rows' = '25',
   'fields.n.kind' = 'sequence', 'fields.n.start' = '1', 'fields.n.end' = '25');
 CREATE TABLE t (region STRING, item STRING, paid DECIMAL(12, 2), share DOUBLE, place BIGINT,
-  PRIMARY KEY (region, item) NOT ENFORCED) WITH ('connector' = 'hudi', 'path' = '${WAREHOUSE}/result', 'write.operation' = 'bulk_insert');
+  PRIMARY KEY (region, item) NOT ENFORCED)
+  WITH ('connector' = 'hudi', 'path' = '${WAREHOUSE}/result', 'write.operation' = 'bulk_insert');
 INSERT INTO t SELECT COALESCE(region, 'all'), COALESCE(item, '*'), paid, ROUND(paid / (SELECT SUM(paid) FROM sales), 4),
   RANK() OVER (PARTITION BY region ORDER BY paid DESC)
 FROM (SELECT region, item, SUM(paid) AS paid FROM sales GROUP BY ROLLUP (region, item)) ORDER BY paid DESC LIMIT 7;

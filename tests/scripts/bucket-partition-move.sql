@@ -1,5 +1,6 @@
 -- Under a bucket index a key that changes partition is in both.
-CREATE TABLE t (id INT PRIMARY KEY NOT ENFORCED, v STRING, p STRING) PARTITIONED BY (p) WITH ('connector' = 'hudi', 'path' = '${WAREHOUSE}/result', 'index.type' = 'BUCKET',
+CREATE TABLE t (id INT PRIMARY KEY NOT ENFORCED, v STRING, p STRING) PARTITIONED BY (p)
+  WITH ('connector' = 'hudi', 'path' = '${WAREHOUSE}/result', 'index.type' = 'BUCKET',
   'hoodie.bucket.index.num.buckets' = '2');
 INSERT INTO t VALUES (1, 'a', 'x'), (2, 'b', 'x');
 INSERT INTO t VALUES (1, 'moved', 'y'), (2, 'B', 'x'), (2, 'null', CAST(NULL AS STRING));

@@ -1,7 +1,9 @@
 -- Date arithmetic as a calendar table uses it.
 CREATE TABLE days (n INT, d AS TIMESTAMPADD(DAY, n * 17, DATE '2023-12-14')) WITH (
   'connector' = 'datagen', 'fields.n.kind' = 'sequence', 'fields.n.start' = '1', 'fields.n.end' = '6');
-CREATE TABLE t (d DATE PRIMARY KEY NOT ENFORCED, wk BIGINT, dow BIGINT, q BIGINT, first_day DATE, next_month DATE, age INT, name STRING, noon TIMESTAMP(3),
+CREATE TABLE t (d DATE
+  PRIMARY KEY NOT ENFORCED, wk BIGINT, dow BIGINT, q BIGINT, first_day DATE, next_month DATE, age INT, name STRING,
+  noon TIMESTAMP(3),
   utc STRING, y INT) PARTITIONED BY (y) WITH ('connector' = 'hudi', 'path' = '${WAREHOUSE}/result');
 INSERT INTO t SELECT d, WEEK(d), DAYOFWEEK(d), QUARTER(d), FLOOR(d TO MONTH), d + INTERVAL '2' MONTH,
   TIMESTAMPDIFF(MONTH, DATE '2000-01-31', d), DATE_FORMAT(CAST(d AS TIMESTAMP), 'EEE, d MMM YYYY'),

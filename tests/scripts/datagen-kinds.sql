@@ -4,7 +4,8 @@ CREATE TABLE feed (s STRING NOT NULL, f DOUBLE, b TINYINT, c INT) WITH ('connect
   'fields.s.kind' = 'sequence', 'fields.s.start' = '8', 'fields.s.end' = '20',
   'fields.f.kind' = 'sequence', 'fields.f.start' = '1', 'fields.f.end' = '9', 'fields.b.kind' = 'sequence',
   'fields.b.start' = '1', 'fields.b.end' = '9', 'fields.c.min' = '4', 'fields.c.max' = '4');
-CREATE TABLE t (PRIMARY KEY (s) NOT ENFORCED) WITH ('connector' = 'hudi', 'path' = '${WAREHOUSE}/result') LIKE feed (EXCLUDING ALL);
+CREATE TABLE t (PRIMARY KEY (s) NOT ENFORCED)
+  WITH ('connector' = 'hudi', 'path' = '${WAREHOUSE}/result') LIKE feed (EXCLUDING ALL);
 INSERT INTO t SELECT * FROM feed;
 SELECT * FROM t;
 --> {"s":"10","f":3.0,"b":3,"c":4}

@@ -1,7 +1,8 @@
 -- The last and the first row of each key by processing time.
 CREATE TABLE feed (n INT, k AS MOD(n, 4), pt AS PROCTIME()) WITH (
   'connector' = 'datagen', 'fields.n.kind' = 'sequence', 'fields.n.start' = '1', 'fields.n.end' = '21');
-CREATE TABLE t (kind STRING, k INT, n INT, PRIMARY KEY (kind, k) NOT ENFORCED) WITH ('connector' = 'hudi', 'path' = '${WAREHOUSE}/result');
+CREATE TABLE t (kind STRING, k INT, n INT, PRIMARY KEY (kind, k) NOT ENFORCED)
+  WITH ('connector' = 'hudi', 'path' = '${WAREHOUSE}/result');
 INSERT INTO t
 SELECT 'last', k, n FROM (SELECT *, ROW_NUMBER() OVER (PARTITION BY k ORDER BY pt DESC) AS rn FROM feed) WHERE rn = 1
 UNION ALL

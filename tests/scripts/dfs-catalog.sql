@@ -17,7 +17,8 @@ insert into lake.ods.orders select n, concat('第', cast(n as string), '个'), i
 from default_catalog.default_database.feed;
 create temporary view v(k, label) as select lake.ods.orders.id, upper(`name`)||dt from lake.ods.orders where dt='late';
 use catalog default_catalog;
-create table t(k int PRIMARY KEY NOT ENFORCED, label string) with ('connector' = 'hudi', 'path' = '${WAREHOUSE}/result');
+create table t(k int
+  PRIMARY KEY NOT ENFORCED, label string) with ('connector' = 'hudi', 'path' = '${WAREHOUSE}/result');
 insert into t select * from lake.ods.v;
 select * from t;
 --> {"k":4,"label":"第4个late"}

@@ -1,6 +1,8 @@
 -- Values are cast to the sink's types without being asked, which cuts long text.
-CREATE TABLE t (id BIGINT PRIMARY KEY NOT ENFORCED, d DECIMAL(6, 2), f FLOAT, x DOUBLE, c VARCHAR(5), v VARCHAR(2), t0 TIMESTAMP(0),
-  t3 TIMESTAMP(3), t6 TIMESTAMP, whole DECIMAL, label STRING) WITH ('connector' = 'hudi', 'path' = '${WAREHOUSE}/result');
+CREATE TABLE t (id BIGINT
+  PRIMARY KEY NOT ENFORCED, d DECIMAL(6, 2), f FLOAT, x DOUBLE, c VARCHAR(5), v VARCHAR(2), t0 TIMESTAMP(0),
+  t3 TIMESTAMP(3), t6 TIMESTAMP, whole DECIMAL, label STRING)
+  WITH ('connector' = 'hudi', 'path' = '${WAREHOUSE}/result');
 INSERT INTO t VALUES
   (1, 1.005, 1.1, 2, 'ab', 'long text', TIMESTAMP '2023-01-02 03:04:05.678', TIMESTAMP '2023-01-02 03:04:05.678912',
     TIMESTAMP '2023-01-02 03:04:05.000000', 2.5, CASE WHEN 1 > 0 THEN 'a' ELSE 'long' END),

@@ -1,8 +1,12 @@
 -- Raw lines are taken apart by text functions and JSON paths.
-CREATE TABLE t (id INT PRIMARY KEY NOT ENFORCED, host STRING, path STRING, q STRING, code INT, agent STRING, uid BIGINT, tag STRING, digest CHAR(32),
-  masked STRING, `day` DATE, `hour` INT, dt STRING) PARTITIONED BY (dt) WITH ('connector' = 'hudi', 'path' = '${WAREHOUSE}/result');
+CREATE TABLE t (id INT
+  PRIMARY KEY NOT ENFORCED, host STRING, path STRING, q STRING, code INT, agent STRING, uid BIGINT, tag STRING,
+  digest CHAR(32),
+  masked STRING, `day` DATE, `hour` INT, dt STRING) PARTITIONED BY (dt)
+  WITH ('connector' = 'hudi', 'path' = '${WAREHOUSE}/result');
 CREATE VIEW raw_lines (id, line, body) AS VALUES
-  (1, '2023-06-01 10:00:01|http://a.example/x/y?q=1&r=2|200| Mozilla/5.0 ', '{"user":{"id":17,"tags":["a","b"]},"tel":"13812345678"}'),
+  (1, '2023-06-01 10:00:01|http://a.example/x/y?q=1&r=2|200| Mozilla/5.0 ',
+  '{"user":{"id":17,"tags":["a","b"]},"tel":"13812345678"}'),
   (2, '2023-06-02 23:59:59|https://b.example/|404|curl', '{"user":{"id":"18"}}'),
   (3, 'broken', 'not json');
 INSERT INTO t SELECT id, PARSE_URL(SPLIT_INDEX(line, '|', 1), 'HOST'), REGEXP_EXTRACT(line, 'example(/[^?|]*)', 1),

@@ -1,7 +1,8 @@
 -- With no ordering field, the last of many generated rows wins.
 CREATE TABLE feed (n BIGINT) WITH ('connector' = 'datagen', 'rows-per-second' = '1000000',
   'fields.n.kind' = 'sequence', 'fields.n.start' = '1', 'fields.n.end' = '30000');
-CREATE TABLE t (k BIGINT PRIMARY KEY NOT ENFORCED, n BIGINT) WITH ('connector' = 'hudi', 'path' = '${WAREHOUSE}/result');
+CREATE TABLE t (k BIGINT PRIMARY KEY NOT ENFORCED, n BIGINT)
+  WITH ('connector' = 'hudi', 'path' = '${WAREHOUSE}/result');
 INSERT INTO t SELECT MOD(n, 7), n FROM feed;
 SELECT * FROM t;
 --> {"k":0,"n":29995}

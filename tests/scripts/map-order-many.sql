@@ -1,8 +1,10 @@
 -- Many maps, with collisions.
 CREATE TABLE feed (n INT) WITH (
   'connector' = 'datagen', 'fields.n.kind' = 'sequence', 'fields.n.start' = '1', 'fields.n.end' = '12');
-CREATE TABLE t (id INT PRIMARY KEY NOT ENFORCED, m MAP<STRING, STRING>, l MAP<STRING, INT>) WITH ('connector' = 'hudi', 'path' = '${WAREHOUSE}/result');
-INSERT INTO t SELECT n, STR_TO_MAP(LEFT('k1=a,os=b,ip=c,uid=d,lang=e,city=f,zone=g,app=h,ver=i,net=j,src=k,ref=l,tag=m', n * 6)),
+CREATE TABLE t (id INT PRIMARY KEY NOT ENFORCED, m MAP<STRING, STRING>, l MAP<STRING, INT>)
+  WITH ('connector' = 'hudi', 'path' = '${WAREHOUSE}/result');
+INSERT INTO t SELECT n,
+  STR_TO_MAP(LEFT('k1=a,os=b,ip=c,uid=d,lang=e,city=f,zone=g,app=h,ver=i,net=j,src=k,ref=l,tag=m', n * 6)),
   MAP['height', n, 'width', 2, 'depth', 3] FROM feed;
 SELECT * FROM t;
 --> {"id":1,"m":{"k1":"a","o":null},"l":{"depth":3,"width":2,"height":1}}

@@ -1,5 +1,6 @@
 -- Hudi's upserts leave a map's entries in the order of a Java hash map.
-CREATE TABLE t (id INT PRIMARY KEY NOT ENFORCED, m MAP<STRING, INT>, r ROW<m MAP<STRING, INT>>, p INT) PARTITIONED BY (p) WITH ('connector' = 'hudi', 'path' = '${WAREHOUSE}/result',
+CREATE TABLE t (id INT PRIMARY KEY NOT ENFORCED, m MAP<STRING, INT>, r ROW<m MAP<STRING, INT>>, p INT)
+  PARTITIONED BY (p) WITH ('connector' = 'hudi', 'path' = '${WAREHOUSE}/result',
   'index.bootstrap.enabled' = 'true');
 CREATE VIEW maps (id, m) AS VALUES (1, MAP['wave', 1, 'salt', 2]), (2, MAP['colour', 1, 'size', 2, 'weight', 3]),
   (3, MAP['e', 1, 'd', 2, 'c', 3, 'b', 4, 'a', 5]), (4, MAP['北京', 1, '上海', 2, 'os', 3, 'browser', 4]);

@@ -5,7 +5,8 @@ create table t(a string, b int, amount decimal(8,2), p string, q boolean)with(
   ,'hoodie.datasource.write.partitionpath.field'='p,q'
   ,'hoodie.datasource.write.keygenerator.class'='org.apache.hudi.keygen.ComplexAvroKeyGenerator'
   ,'hoodie.datasource.write.partitionpath.urlencode'='true'
-  ,'table.typ'='MERGE_ON_READ', 'changelog.enable'='true', 'write.task'='1', 'read.streaming.start-commit'='20210316134557'
+  ,'table.typ'='MERGE_ON_READ', 'changelog.enable'='true', 'write.task'='1',
+  'read.streaming.start-commit'='20210316134557'
 );
 insert into t values('x',1,1.5,'a/b c',true),('',cast(null as int),2,'北京',false),(cast(null as string),2,0,'k=v',true),
   ('x',1,1.50,'a/b c',true),('y:z,',3,-1,'100%',cast(null as boolean));

@@ -1,7 +1,8 @@
 -- FIRST_VALUE, LAST_VALUE and LISTAGG follow the order of the source.
 CREATE TABLE feed (n INT, k AS MOD(n, 3), s AS CASE WHEN MOD(n, 4) > 0 THEN CONCAT('s', CAST(n AS STRING)) END) WITH (
   'connector' = 'datagen', 'fields.n.kind' = 'sequence', 'fields.n.start' = '1', 'fields.n.end' = '24');
-CREATE TABLE t (k INT PRIMARY KEY NOT ENFORCED, f STRING, l STRING, every_one STRING, c BIGINT, big BIGINT) WITH ('connector' = 'hudi', 'path' = '${WAREHOUSE}/result');
+CREATE TABLE t (k INT PRIMARY KEY NOT ENFORCED, f STRING, l STRING, every_one STRING, c BIGINT, big BIGINT)
+  WITH ('connector' = 'hudi', 'path' = '${WAREHOUSE}/result');
 INSERT INTO t SELECT k, FIRST_VALUE(s), LAST_VALUE(s), LISTAGG(s, '|'), COUNT(s), COUNT(*) FILTER (WHERE n > 10)
 FROM feed GROUP BY k;
 SELECT * FROM t;

@@ -1,6 +1,7 @@
 -- Two feeds fill different columns of one wide table.
 CREATE TABLE wide (id INT PRIMARY KEY NOT ENFORCED, name STRING, score INT, city STRING, ts BIGINT) WITH (
-  'connector' = 'hudi', 'path' = '${WAREHOUSE}/result', 'table.type' = 'MERGE_ON_READ', 'index.type' = 'BUCKET', 'hoodie.bucket.index.num.buckets' = '1',
+  'connector' = 'hudi', 'path' = '${WAREHOUSE}/result', 'table.type' = 'MERGE_ON_READ', 'index.type' = 'BUCKET',
+  'hoodie.bucket.index.num.buckets' = '1',
   'payload.class' = 'org.apache.hudi.common.model.PartialUpdateAvroPayload', 'precombine.field' = 'ts');
 INSERT INTO wide (id, name, ts) VALUES (1, 'a', 10), (2, 'b', 10), (3, 'c', 10), (3, 'older', 5);
 INSERT INTO wide (ts, id, score, name) VALUES

@@ -2,7 +2,8 @@
 CREATE TABLE clicks (n INT, who AS MOD(n, 2), rt AS TO_TIMESTAMP(FROM_UNIXTIME(1690000000 + n * 10 + n / 7 * 600)),
   WATERMARK FOR rt AS rt) WITH (
   'connector' = 'datagen', 'fields.n.kind' = 'sequence', 'fields.n.start' = '1', 'fields.n.end' = '30');
-CREATE TABLE t (who INT, began TIMESTAMP(3), ended TIMESTAMP(3), c BIGINT, PRIMARY KEY (who, began) NOT ENFORCED) WITH ('connector' = 'hudi', 'path' = '${WAREHOUSE}/result', 'table.type' = 'MERGE_ON_READ');
+CREATE TABLE t (who INT, began TIMESTAMP(3), ended TIMESTAMP(3), c BIGINT, PRIMARY KEY (who, began) NOT ENFORCED)
+  WITH ('connector' = 'hudi', 'path' = '${WAREHOUSE}/result', 'table.type' = 'MERGE_ON_READ');
 INSERT INTO t SELECT who, SESSION_START(rt, INTERVAL '1' MINUTE), SESSION_END(rt, INTERVAL '1' MINUTE), COUNT(*)
 FROM clicks GROUP BY who, SESSION(rt, INTERVAL '1' MINUTE);
 SELECT * FROM t;

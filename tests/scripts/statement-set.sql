@@ -2,7 +2,8 @@
 CREATE TABLE feed (n INT) WITH (
   'connector' = 'datagen', 'fields.n.kind' = 'sequence', 'fields.n.start' = '1', 'fields.n.end' = '8');
 CREATE TEMPORARY VIEW IF NOT EXISTS v AS SELECT n, n * n sq, MOD(n, 2) = 0 AS even FROM feed;
-CREATE TABLE t (id INT PRIMARY KEY NOT ENFORCED, dt STRING, sq BIGINT, note STRING, hr INT) PARTITIONED BY (dt, hr) WITH ('connector' = 'hudi', 'path' = '${WAREHOUSE}/result');
+CREATE TABLE t (id INT PRIMARY KEY NOT ENFORCED, dt STRING, sq BIGINT, note STRING, hr INT) PARTITIONED BY (dt, hr)
+  WITH ('connector' = 'hudi', 'path' = '${WAREHOUSE}/result');
 CREATE TABLE hole (n INT) WITH ('connector' = 'blackhole');
 BEGIN STATEMENT SET;
 INSERT INTO hole SELECT n FROM v;

@@ -3,7 +3,8 @@ CREATE TABLE a (n INT) WITH (
   'connector' = 'datagen', 'fields.n.kind' = 'sequence', 'fields.n.start' = '1', 'fields.n.end' = '20');
 CREATE TABLE b (m INT) WITH (
   'connector' = 'datagen', 'fields.m.kind' = 'sequence', 'fields.m.start' = '1', 'fields.m.end' = '15');
-CREATE TABLE t (k INT PRIMARY KEY NOT ENFORCED, sa INT, cb BIGINT, ratio DECIMAL(10, 4), mean INT) WITH ('connector' = 'hudi', 'path' = '${WAREHOUSE}/result');
+CREATE TABLE t (k INT PRIMARY KEY NOT ENFORCED, sa INT, cb BIGINT, ratio DECIMAL(10, 4), mean INT)
+  WITH ('connector' = 'hudi', 'path' = '${WAREHOUSE}/result');
 INSERT INTO t
 WITH x AS (SELECT MOD(n, 5) k, SUM(n) s, AVG(n) mean FROM a GROUP BY MOD(n, 5)),
   y AS (SELECT MOD(m, 4) + 3 k, COUNT(DISTINCT m / 2) c FROM b GROUP BY MOD(m, 4) + 3)

@@ -3,7 +3,8 @@ CREATE TABLE a (n INT) WITH (
   'connector' = 'datagen', 'fields.n.kind' = 'sequence', 'fields.n.start' = '1', 'fields.n.end' = '12');
 CREATE TABLE b (m BIGINT) WITH (
   'connector' = 'datagen', 'fields.m.kind' = 'sequence', 'fields.m.start' = '5', 'fields.m.end' = '9');
-CREATE TABLE t (why VARCHAR(20), n BIGINT, PRIMARY KEY (why, n) NOT ENFORCED) WITH ('connector' = 'hudi', 'path' = '${WAREHOUSE}/result');
+CREATE TABLE t (why VARCHAR(20), n BIGINT, PRIMARY KEY (why, n) NOT ENFORCED)
+  WITH ('connector' = 'hudi', 'path' = '${WAREHOUSE}/result');
 INSERT INTO t
 (SELECT 'in', n FROM a WHERE n * 2 IN (SELECT m FROM b))
 UNION ALL (SELECT 'not exists', n FROM a WHERE n > 7 AND NOT EXISTS (SELECT 1 FROM b WHERE m = n))

@@ -1,5 +1,6 @@
 -- Partitions made from an epoch column by the timestamp key generator.
-CREATE TABLE t (id INT PRIMARY KEY NOT ENFORCED, ms BIGINT) PARTITIONED BY (ms) WITH ('connector' = 'hudi', 'path' = '${WAREHOUSE}/result',
+CREATE TABLE t (id INT PRIMARY KEY NOT ENFORCED, ms BIGINT) PARTITIONED BY (ms)
+  WITH ('connector' = 'hudi', 'path' = '${WAREHOUSE}/result',
   'hoodie.datasource.write.keygenerator.class' = 'org.apache.hudi.keygen.TimestampBasedAvroKeyGenerator',
   'hoodie.deltastreamer.keygen.timebased.timestamp.type' = 'EPOCHMILLISECONDS',
   'hoodie.deltastreamer.keygen.timebased.output.dateformat' = 'yyyy/MM/dd',
