@@ -137,7 +137,7 @@ Status Job::Attempt::Resume() {
   if (!checkpoint_->stateful() || !KeepsState(target_->table)) return Status::OK();
 
   ARROW_ASSIGN_OR_RAISE(auto folder, OpenStateFolder(target_->table, checkpoint_->name()));
-  const Status restored = checkpoint_->RestoreState(std::move(folder));
+  Status restored = checkpoint_->RestoreState(std::move(folder));
   if (restored.ok()) return restored;
   return Status::IOError("the query's saved state cannot be read: ", restored.message(), ". If it is lost, ",
                          kStartAgain);
