@@ -181,3 +181,11 @@ def test_a_rollback_beside_a_table_that_cannot_roll_back(aglet, private_mysql):
         ROLLBACK TO s; COMMIT""")
     aglet.sql(mirror(database))
     assert mirrored(aglet) == [(1, "test1"), (2, "test2"), (3, "test3"), (8, "kept")]
+
+
+def test_a_run_leaves_only_its_binlog_connection_for_the_server_to_close(aglet, private_mysql):
+    database = private_mysql()
+    create_names(database, 3)
+    for _ in range(3):
+        aglet.sql(mirror(database))
+    assert sum(row[4] == "Binlog Dump" for row in database.sql("SHOW PROCESSLIST")) <= 3

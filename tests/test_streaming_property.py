@@ -169,7 +169,8 @@ def rows_by_query(aglet, declarations, query_of):
 
 
 @pytest.mark.parametrize("seed", range(FIRST_SEED, LAST_SEED + 1))
-def test_streaming_ends_equal_to_batch(aglet, mysql, seed):
+def test_streaming_ends_equal_to_batch(aglet, private_mysql, seed):
+    mysql = private_mysql("--max-connections=500")  # Each scan of each job has its own.
     rng = random.Random(seed)
     history = History(mysql, rng)
     history.change(15)

@@ -114,6 +114,7 @@ def test_hive_metastore_with_kerberos(aglet, metastores, kdc, secure_hdfs, hive)
 
 def test_mysql_to_hive(aglet, mysql, cluster, hdfs, hive, spark):
     server = cluster(HIVE_3).result()
+    spark("1.2.0").stop()  # Hudi creates tables in the first metastore that its JVM has seen.
     create_names(mysql, 20_000)
     mysql.sql("RENAME TABLE t TO mysql_cdc")
     blanks = {

@@ -18,6 +18,7 @@ namespace {
 constexpr size_t kHeaderBytes = 19;
 constexpr size_t kChecksumBytes = 4;
 constexpr uint16_t kIgnorableFlag = 0x80;
+constexpr uint16_t kNonBlockingFlag = 1;  // of a request for the binlog
 
 uint32_t EventSize(std::string_view bytes) { return Load<uint32_t>(bytes, 9); }
 
@@ -45,17 +46,17 @@ BinlogStream::BinlogStream(std::unique_ptr<Connection> connection, Duration pati
 
 BinlogStream::~BinlogStream() = default;
 
-Result<std::unique_ptr<BinlogStream>> BinlogStream::Open(const Table& table, const Cursor& cursor) {
+Result<std::unique_ptr<BinlogStream>> BinlogStream::Open(const Table& table, const Cursor& cursor, Use use) {
   ARROW_ASSIGN_OR_RAISE(auto connection, table.Connect());
   std::unique_ptr<BinlogStream> stream(new BinlogStream(std::move(connection), table.settings.endpoint.timeout));
-  const Status started = stream->Start(table.settings.server_id, cursor.position);
+  const Status started = stream->Start(table.settings.server_id, cursor.position, use);
   if (started.IsInvalid() && !ServerHas(table, cursor.position).ValueOr(true)) return Gone(table, cursor.position);
   ARROW_RETURN_NOT_OK(started);
   if (cursor.file_created != 0 && cursor.file_created != stream->file_created_) return Gone(table, cursor.position);
   return stream;
 }
 
-Status BinlogStream::Start(uint32_t server_id, const BinlogPosition& from) {
+Status BinlogStream::Start(uint32_t server_id, const BinlogPosition& from, Use use) {
   // The server drops an older connection with the same replica UUID, and compares server ids only if there is none.
   std::random_device random;
   const std::string uuid = fmt::format("{:08x}-0000-4000-8000-0000{:08x}", random(), random());
@@ -67,7 +68,7 @@ Status BinlogStream::Start(uint32_t server_id, const BinlogPosition& from) {
   if (from.offset > UINT32_MAX) return Status::IOError("MySQL cannot send its binlog from ", from.ToString());
   std::string request;
   AppendLittleEndian(request, from.offset, 4);
-  AppendLittleEndian(request, /*flags*/ 0, 2);
+  AppendLittleEndian(request, use == Use::kProbe ? kNonBlockingFlag : 0, 2);
   AppendLittleEndian(request, server_id, 4);
   ARROW_RETURN_NOT_OK(connection_->Send(Connection::Command::kBinlogDump, request + from.file));
   position_ = from;

@@ -53,8 +53,12 @@ struct Event {
 // A server's binlog from some position on, as a replica gets it, with checksums verified and compression undone.
 class BinlogStream {
  public:
+  // The server holds a connection that follows its binlog for a second or two after it is closed, until a heartbeat
+  // fails. A probe does not wait for more events, so a script of many jobs does not use up the server's connections.
+  enum class Use { kFollow, kProbe };
+
   // Fails with the way on if the server no longer has the cursor's position.
-  static Result<std::unique_ptr<BinlogStream>> Open(const Table& table, const Cursor& cursor);
+  static Result<std::unique_ptr<BinlogStream>> Open(const Table& table, const Cursor& cursor, Use use = Use::kFollow);
   ~BinlogStream();
 
   // False if no event has come by the deadline.
@@ -66,7 +70,7 @@ class BinlogStream {
 
  private:
   BinlogStream(std::unique_ptr<Connection> connection, Duration patience);
-  Status Start(uint32_t server_id, const BinlogPosition& from);
+  Status Start(uint32_t server_id, const BinlogPosition& from, Use use);
   Status Accept(std::string_view bytes, Event& event);
   Status StartInflating(std::string_view body);
   Result<bool> NextInflated(Event& event);

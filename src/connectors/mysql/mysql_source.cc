@@ -48,7 +48,8 @@ class MysqlSource final : public Source {
     ARROW_ASSIGN_OR_RAISE(cursor.position, BinlogEnd(connection));
     ARROW_ASSIGN_OR_RAISE(cursor.layout, DescribeLayout(table_, connection));
     ARROW_ASSIGN_OR_RAISE(cursor.described_at, BinlogEnd(connection));
-    ARROW_ASSIGN_OR_RAISE(const auto stream, BinlogStream::Open(table_, cursor));  // also tests the privilege
+    // This also tests the privilege.
+    ARROW_ASSIGN_OR_RAISE(const auto stream, BinlogStream::Open(table_, cursor, BinlogStream::Use::kProbe));
     if (table_.settings.startup == Startup::kEarliestOffset) {
       ARROW_ASSIGN_OR_RAISE(const auto files, ListBinlogs(connection));
       cursor.position = {files[0].file, kFirstEventOffset};
@@ -79,7 +80,7 @@ class MysqlSource final : public Source {
       }
     }
     if (!stored.empty() || table_.settings.startup == Startup::kSpecificOffset) {
-      ARROW_RETURN_NOT_OK(BinlogStream::Open(table_, position_.cursor));
+      ARROW_RETURN_NOT_OK(BinlogStream::Open(table_, position_.cursor, BinlogStream::Use::kProbe));
     }
     return name;
   }
