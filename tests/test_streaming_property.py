@@ -81,6 +81,11 @@ QUERIES = {
     "top_of_all": ("id INT | v INT", "SELECT id, v FROM a ORDER BY v DESC, id LIMIT 5"),
     "first_event": ("k INT | id INT", f"SELECT k, id FROM {ranked('e', 'at_s, id')} WHERE n = 1 AND k > 0"),
     "tumble": window("TUMBLE", "INTERVAL '20' SECOND"),
+    "window_of_semi_join": (
+        "w STRING | n BIGINT",
+        """SELECT CAST(TUMBLE_START(t, INTERVAL '20' SECOND) AS STRING), COUNT(*) FROM e
+        WHERE k > 0 AND v IN (SELECT id FROM b WHERE d > 3) GROUP BY TUMBLE(t, INTERVAL '20' SECOND)""",
+    ),
     "hop": window("HOP", "INTERVAL '10' SECOND, INTERVAL '30' SECOND"),
     "cumulate": window("CUMULATE", "INTERVAL '15' SECOND, INTERVAL '1' MINUTE"),
 }

@@ -211,6 +211,12 @@ Result<Relation> BindSelect(const QueryContext& context, const ast::Select& sele
   }
   if (select.where) {
     ARROW_ASSIGN_OR_RAISE(Expression condition, RowNames(context, input.fields, "WHERE").BindCondition(*select.where));
+    if (HasSubquery(condition)) {
+      // As in a join, a row may pass only when its partner comes, which is late by its own time.
+      for (Field& field : input.fields) {
+        if (field.time && field.time->kind == TimeKind::kEvent) field.time.reset();
+      }
+    }
     input.plan = Above(std::move(input.plan), Filter{std::move(condition)});
   }
   return SelectFrom(context, input, select, order);
