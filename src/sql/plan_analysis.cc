@@ -145,18 +145,6 @@ Keys KeysOf(const PlanNode& node, const IsKeyed& is_keyed) {
   return keys;
 }
 
-bool GoesByArrival(const AggregateCall& call) { return call.function >= AggregateCall::Function::kFirst; }
-
-bool GoesByArrival(const Over& over) {
-  using enum Over::Call::Function;
-  if (std::ranges::count(over.order, SortKey::kArrival, &SortKey::column) > 0) return true;
-  return std::ranges::any_of(over.calls, [&](const Over::Call& call) {
-    if (call.function != kAggregate)
-      return call.function == kRowNumber || call.function == kNtile || call.function == kLag;
-    return GoesByArrival(call.aggregate) || (over.frame.by_rows && (over.frame.start || over.frame.end));
-  });
-}
-
 }  // namespace
 
 Result<std::optional<ColumnFilter>> ColumnFilterOf(const Expression& condition, std::span<const Column> columns) {
@@ -175,15 +163,6 @@ Keys UniqueKeys(const PlanNode& node, const IsKeyed& is_keyed) { return Minimal(
 bool HasAtMostOneRow(const PlanNode& node) {
   const Keys keys = UniqueKeys(node, [](const Scan&) { return false; });
   return !keys.empty() && keys[0].empty();
-}
-
-bool DependsOnArrival(const PlanNode& node) {
-  if (node.As<TopRows>() || node.As<Limit>() || node.As<Watermark>()) return true;
-  if (const auto* over = node.As<Over>(); over != nullptr && GoesByArrival(*over)) return true;
-  const auto* aggregate = node.As<Aggregate>();
-  if (aggregate != nullptr && std::ranges::any_of(aggregate->calls, [](const auto& it) { return GoesByArrival(it); }))
-    return true;
-  return std::ranges::any_of(node.inputs, DependsOnArrival);
 }
 
 }  // namespace aglet::sql

@@ -20,9 +20,6 @@ std::vector<std::vector<int>> UniqueKeys(const PlanNode& node, const std::functi
 
 bool HasAtMostOneRow(const PlanNode& node);
 
-// Whether the same rows in another order could give another result.
-bool DependsOnArrival(const PlanNode& node);
-
 // A canonical text of the conditions of `query`, and of where the named columns get their values. It is the same after
 // edits that change neither: spacing, letter case, aliases, the order of conditions, other columns, wider types.
 // Stored positions are found by it, so its spelling must not change.

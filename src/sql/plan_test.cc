@@ -150,13 +150,6 @@ TEST(Analysis, FindsUniqueKeys) {
   EXPECT_THAT(UniqueKeys(Query("SELECT id FROM s"), [](auto&) { return false; }), IsEmpty());
 }
 
-TEST(Analysis, KnowsWhenTheOrderOfArrivalMatters) {
-  EXPECT_FALSE(
-      DependsOnArrival(Query("SELECT v, SUM(k), RANK() OVER (ORDER BY v) FROM t JOIN s ON k = id GROUP BY v")));
-  EXPECT_TRUE(DependsOnArrival(Query("SELECT LAST_VALUE(v) FROM t")));
-  EXPECT_TRUE(DependsOnArrival(Query("SELECT LAG(v) OVER (ORDER BY k) FROM t")));
-}
-
 // Stored positions depend on these texts.
 TEST(Analysis, DescribesRowsAsEarlierVersionsDid) {
   const std::pair<std::string, std::string> cases[] = {
