@@ -27,6 +27,7 @@ struct Connector {
   Result<SourceTraits> (*check_source)(const ScanRequest&) = nullptr;
   Status (*check_sink)(const WriteRequest&) = nullptr;
   std::span<const MetadataKey> metadata;
+  Result<std::shared_ptr<Storage>> (*open_state_folder)(const TableDefinition&, std::string_view) = nullptr;
 };
 
 constexpr MetadataKey kHudiMetadata[] = {{"_hoodie_commit_time"},    {"_hoodie_commit_seqno"}, {"_hoodie_record_key"},
@@ -36,7 +37,8 @@ constexpr MetadataKey kMysqlMetadata[] = {{"database_name"}, {"table_name"}, {"o
 constexpr Connector kConnectors[] = {
     {"blackhole", nullptr, OpenBlackholeSink},
     {"datagen", datagen::OpenSource},
-    {"hudi", hudi::OpenSource, hudi::OpenSink, hudi::CheckSource, hudi::CheckSink, kHudiMetadata},
+    {"hudi", hudi::OpenSource, hudi::OpenSink, hudi::CheckSource, hudi::CheckSink, kHudiMetadata,
+     hudi::OpenStateFolder},
     {"mysql-cdc", mysql::OpenSource, nullptr, mysql::CheckSource, nullptr, kMysqlMetadata},
     {"print", nullptr, OpenPrintSink}};
 
@@ -154,15 +156,10 @@ std::vector<OptionRemark> RemarkOnOptions(const TableDefinition& table) {
   return remarks;
 }
 
-bool KeepsState(const TableDefinition& table) {
-  TableDefinition prepared = table;
-  const Result<const Connector*> connector = Prepare(prepared);
-  return connector.ok() && (*connector)->open_sink == hudi::OpenSink;
-}
-
 Result<std::shared_ptr<Storage>> OpenStateFolder(TableDefinition table, std::string_view position_name) {
-  ARROW_RETURN_NOT_OK(Prepare(table));
-  return hudi::OpenStateFolder(table, position_name);
+  ARROW_ASSIGN_OR_RAISE(const Connector* connector, PrepareSink(table));
+  if (connector->open_state_folder == nullptr) return nullptr;
+  return connector->open_state_folder(table, position_name);
 }
 
 std::vector<std::string> SinkKey(const TableDefinition& table) {

@@ -14,8 +14,7 @@ namespace aglet {
 Result<std::unique_ptr<Source>> OpenSource(ScanRequest request);
 Result<std::unique_ptr<Sink>> OpenSink(WriteRequest request);
 
-// Whether the table's sink stores positions, and so can keep the state that goes with one.
-bool KeepsState(const TableDefinition& table);
+// Where an INSERT keeps the state that goes with its position. Null for a sink that stores nothing.
 Result<std::shared_ptr<Storage>> OpenStateFolder(TableDefinition table, std::string_view position_name);
 
 // With its references expanded, and with the options that it inherits.

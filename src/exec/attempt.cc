@@ -134,9 +134,10 @@ Status Job::Attempt::Resume() {
   if (spec_.claim_position) ARROW_RETURN_NOT_OK(spec_.claim_position(checkpoint_->name()));
   if (!checkpoint_->found()) ARROW_RETURN_NOT_OK(CheckSiblings());
   stored_at_ = spec_.settings.runtime.clock->Now();
-  if (!checkpoint_->stateful() || !KeepsState(target_->table)) return Status::OK();
+  if (!checkpoint_->stateful()) return Status::OK();
 
   ARROW_ASSIGN_OR_RAISE(auto folder, OpenStateFolder(target_->table, checkpoint_->name()));
+  if (!folder) return Status::OK();
   Status restored = checkpoint_->RestoreState(std::move(folder));
   if (restored.ok()) return restored;
   return Status::IOError("the query's saved state cannot be read: ", restored.message(), ". If it is lost, ",
