@@ -12,9 +12,9 @@ dependencies:
   - mold
   - clang=22
   - clang-tools=22
+  - compiler-rt=22
   # Libraries
   - libarrow=25
-  - libarrow-compute=25
   - libparquet=25
   - rocksdb=11
   - mariadb-connector-c=3.4
@@ -36,12 +36,16 @@ dependencies:
   - pcre2
   - icu
   - libedit
+  - librdkafka=2
+  - yaml-cpp=0.8
   # Tests, benchmarks and linters
   - gtest=1
   - python=3.12
   - pip
   - pytest=9
+  - pytest-xdist=3
   - pymysql=1
+  - python-confluent-kafka=2
   - ruff=0.16
   - mypy=1
   - maven=3

@@ -67,11 +67,14 @@ struct SourceTraits {
   // happened. A declared key alone proves neither.
   bool keyed = false;
   bool system_of_record = false;  // its rows are the current truth, even when it is read only once
+  // It gives a key's new row as +U with no -U before it, and a -D may hold only the key, or name one that is not there.
+  bool upserts = false;
 };
 
 struct SourceProgress {
   std::optional<double> loaded_fraction;  // of a first load, counting earlier runs
   std::optional<Duration> lag;            // behind the source's own clock; zero when there is nothing to read
+  int64_t rejected = 0;                   // the messages or lines that this run has set aside as unreadable
 };
 
 // Opening a source checks all that can be checked without reading rows, so that a sink is made only for a sound one.
@@ -90,6 +93,9 @@ class Source {
 
   // Covers exactly the batches returned so far. Called only while every reader rests at a barrier.
   virtual std::string Position() const = 0;
+
+  // The last Position has been stored. Called while every reader still rests; it must not wait for a server.
+  virtual void Committed() {}
 
   // Safe from any thread.
   virtual SourceProgress Progress() const = 0;

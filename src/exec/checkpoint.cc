@@ -124,6 +124,7 @@ Result<NamedPosition> Checkpoint::Prepare(const Rounds& rounds) {
 
 void Checkpoint::Committed() {
   stored_sources_ = prepared_sources_;
+  for (size_t i = first_endless_; i < flow_.inputs.size(); ++i) flow_.inputs[i].source->Committed();
   if (state_) state_->Sweep();
 }
 
