@@ -1,17 +1,18 @@
 """Fixtures for the end-to-end tests. Peers start on first use, and everything started is stopped."""
 
-import shutil
-
 import pytest
 
 from tests.support.aglet import Aglet
-from tests.support.database import Database
 from tests.support.engines import FLINK, HUDI_RS, AgletEngine, FlinkEngine, HudiRsEngine, SparkEngine
 from tools.peers.flink import Flink
-from tools.peers.mysql import SMALL_SERVER_FLAGS, MySqlServer
 from tools.peers.spark import Spark
 
-pytest_plugins = ["tests.support.catalogs", "tests.support.metastores", "tests.support.stores"]
+pytest_plugins = [
+    "tests.support.catalogs",
+    "tests.support.database",
+    "tests.support.metastores",
+    "tests.support.stores",
+]
 
 
 @pytest.fixture
@@ -19,41 +20,6 @@ def aglet(tmp_path):
     runner = Aglet(tmp_path)
     yield runner
     runner.kill_all()
-
-
-def _mysql_servers(tmp_path_factory):
-    started = []
-
-    def start(*flags):
-        folder = tmp_path_factory.mktemp("mysql")
-        server = MySqlServer(folder / "data", [*SMALL_SERVER_FLAGS, *flags])
-        started.append((server, folder))
-        server.start()
-        return server
-
-    yield start
-    for server, folder in started:
-        server.kill()
-        shutil.rmtree(folder)
-
-
-@pytest.fixture(scope="session")
-def shared_mysql_server(tmp_path_factory):
-    for start in _mysql_servers(tmp_path_factory):
-        yield start()
-
-
-@pytest.fixture
-def mysql(shared_mysql_server):
-    """A fresh database on a server that all tests share, so leave its global settings and binlogs alone."""
-    return Database(shared_mysql_server)
-
-
-@pytest.fixture
-def private_mysql(tmp_path_factory):
-    """private_mysql(*mysqld_flags) gives a database on a server of this test's own."""
-    for start in _mysql_servers(tmp_path_factory):
-        yield lambda *flags, start=start: Database(start(*flags))
 
 
 @pytest.fixture(scope="session")

@@ -15,7 +15,12 @@ from tools.peers.mysql import MySql, MySqlServer
 from tools.peers.spark import Options, Spark
 
 SCRIPTS = ROOT / "benchmarks"
-MYSQL_FLAGS = ["--innodb-buffer-pool-size=2G", "--binlog-expire-logs-seconds=0"]
+MYSQL_FLAGS = [
+    "--innodb-buffer-pool-size=2G",
+    "--innodb-redo-log-capacity=100M",
+    "--innodb-doublewrite=ON",
+    "--binlog-expire-logs-seconds=0",
+]
 
 # Spark is tuned in its favour: no metadata table, no sorting, Snappy.
 _COMMON = {

@@ -46,6 +46,26 @@ def conda_package(name: str, specification: str) -> Path:
     return installed(name, install)
 
 
+def debian_packages(name: str, *packages: str) -> Path:
+    """Returns a folder holding the files of these packages, and of those they need that this machine lacks."""
+
+    def install(folder: Path) -> None:
+        state = folder / "apt"
+        for needed in ("lists/partial", "archives/partial"):
+            (state / needed).mkdir(parents=True)
+        private = (f"Dir::State::Lists={state}/lists", f"Dir::Cache={state}", "Debug::NoLocking=true")
+        # The machine's own hooks would act on its own state.
+        (state / "apt.conf").write_text("#clear APT::Update;\n#clear DPkg;\n")
+        apt = ["apt-get", "--yes", f"--config-file={state}/apt.conf", *(f"--option={option}" for option in private)]
+        run(*apt, "update")
+        run(*apt, "install", "--download-only", "--reinstall", "--no-install-recommends", *packages)
+        for archive in (state / "archives").glob("*.deb"):
+            run("dpkg-deb", "--extract", archive, folder)
+        shutil.rmtree(state)
+
+    return installed(name, install, " ".join(packages))
+
+
 def python_packages(name: str, *requirements: str) -> Path:
     """Returns a folder to put on PYTHONPATH."""
     recipe = f"{sys.implementation.cache_tag} {' '.join(requirements)}"
