@@ -103,6 +103,7 @@ add_layer(pipeline FOLDERS pipeline USES aglet_client yaml-cpp::yaml-cpp)
 add_layer(verify FOLDERS verify USES aglet_client)
 find_library(EDIT_LIBRARY edit REQUIRED)
 add_layer(cli FOLDERS cli USES aglet_pipeline aglet_verify ${EDIT_LIBRARY})
+add_layer(fuzz FOLDERS fuzz USES aglet_sql aglet_hudi_format)
 
 add_executable(aglet src/cli/main.cc)
 target_link_libraries(aglet PRIVATE aglet_cli)
@@ -112,3 +113,9 @@ add_executable(metastore_driver EXCLUDE_FROM_ALL src/catalog/metastore/main.cc)
 target_link_libraries(metastore_driver PRIVATE aglet_metastore aglet_testing)
 target_precompile_headers(metastore_driver REUSE_FROM aglet_precompiled_testing)
 add_dependencies(unit_tests metastore_driver)
+
+# Links only in the build that `./dev fuzz` makes.
+add_executable(fuzzer EXCLUDE_FROM_ALL src/fuzz/main.cc)
+target_link_libraries(fuzzer PRIVATE aglet_fuzz)
+target_link_options(fuzzer PRIVATE -fsanitize=fuzzer)
+target_precompile_headers(fuzzer REUSE_FROM aglet_precompiled)
