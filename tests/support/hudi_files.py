@@ -95,6 +95,11 @@ def read_timeline(table):
     return list({(instant.time, instant.action == "savepoint"): instant for instant in found}.values())
 
 
+def read_positions(table):
+    """Those in Aglet's latest commit record, by name."""
+    return json.loads(max((table / ".hoodie/.aux/aglet").glob("[0-9]*")).read_text())["positions"]
+
+
 class Block(NamedTuple):
     type: int
     header: dict

@@ -1,0 +1,51 @@
+"""What each release stored opens whole, and its jobs go on from there. tests/stored/record.py makes the archives."""
+
+import json
+import random
+import re
+import shutil
+import tarfile
+from pathlib import Path
+
+import pytest
+
+from tests.stored.record import DATABASE
+from tests.support.database import Database
+from tests.support.hudi_files import read_positions
+from tests.support.streaming import LAST_EVENT, History, rows_by_query
+from tools.environment import ROOT
+from tools.peers.mysql import MySqlServer
+
+RELEASES = {path.name.removesuffix(".tar.xz"): path for path in Path(__file__).with_name("stored").glob("*.tar.xz")}
+
+
+def position_names(warehouse):
+    return {table.parent: set(read_positions(table.parent)) for table in warehouse.rglob(".hoodie")}
+
+
+@pytest.mark.parametrize("release", sorted(RELEASES))
+def test_jobs_go_on_from_what_a_release_stored(aglet, tmp_path, release):
+    with tarfile.open(RELEASES[release]) as archive:
+        archive.extractall(tmp_path, filter="data")
+    scripts = json.loads((tmp_path / "scripts.json").read_text())
+    stored_names = position_names(aglet.warehouse)
+    server = MySqlServer(tmp_path / "data")
+    shutil.copytree(tmp_path / "mysql", tmp_path / "data", dirs_exist_ok=True)
+    with server:
+        server.sql(f"SET sql_log_bin = 0; CREATE DATABASE {DATABASE}; USE {DATABASE}; {';'.join(scripts['mysql'])}")
+        database, env = Database(server, DATABASE), {"MYSQL_PORT": str(server.port)}
+        History(database, random.Random(1)).change(10)
+        database.sql("UPDATE big SET part = 2 WHERE id % 100 = 1; DELETE FROM big WHERE id % 100 = 2")
+        expected = rows_by_query(aglet, scripts["expected"], env=env)
+        database.sql(f"INSERT INTO e VALUES ({LAST_EVENT}, 0, 0, {LAST_EVENT})")
+        # Only a job that began again would find these.
+        database.sql("SET sql_log_bin = 0; INSERT INTO a VALUES (-1, 1, 5, 'x'); INSERT INTO big VALUES (-1, 0)")
+        aglet.sql(scripts["load"] + scripts["queries"], env=env)
+
+    assert len(expected) > 20
+    assert rows_by_query(aglet, scripts["actual"]) == expected
+    assert position_names(aglet.warehouse) == stored_names
+
+
+def test_this_version_has_an_archive():
+    assert re.search(r'"(.+)"', (ROOT / "src/base/version.h").read_text())[1] in RELEASES
