@@ -5,8 +5,8 @@
 
 #include <utility>
 
-#include "connectors/mysql/binlog_status.h"
-#include "connectors/mysql/change_reader.h"
+#include "connectors/mysql/binlog/change_reader.h"
+#include "connectors/mysql/binlog/status.h"
 
 namespace aglet::mysql {
 namespace {

@@ -8,7 +8,7 @@
 #include <optional>
 #include <utility>
 
-#include "connectors/mysql/binlog_status.h"
+#include "connectors/mysql/binlog/status.h"
 #include "connectors/mysql/chunk.h"
 #include "connectors/mysql/table_scan.h"
 

@@ -8,9 +8,9 @@
 #include <optional>
 #include <utility>
 
-#include "connectors/mysql/binlog_reader.h"
-#include "connectors/mysql/binlog_status.h"
-#include "connectors/mysql/binlog_stream.h"
+#include "connectors/mysql/binlog/follower.h"
+#include "connectors/mysql/binlog/status.h"
+#include "connectors/mysql/binlog/stream.h"
 #include "connectors/mysql/load_plan.h"
 #include "connectors/mysql/load_reader.h"
 #include "connectors/mysql/table.h"

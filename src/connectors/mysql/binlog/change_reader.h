@@ -10,7 +10,7 @@
 
 #include "base/change_batch.h"
 #include "base/result.h"
-#include "connectors/mysql/binlog_stream.h"
+#include "connectors/mysql/binlog/stream.h"
 #include "connectors/mysql/position.h"
 #include "connectors/mysql/row_events.h"
 #include "connectors/mysql/statement.h"

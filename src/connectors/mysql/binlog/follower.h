@@ -6,7 +6,7 @@
 
 #include "base/clock.h"
 #include "base/source.h"
-#include "connectors/mysql/change_reader.h"
+#include "connectors/mysql/binlog/change_reader.h"
 #include "connectors/mysql/connection.h"
 #include "connectors/mysql/key.h"
 #include "connectors/mysql/position.h"

@@ -1,4 +1,4 @@
-#include "connectors/mysql/binlog_status.h"
+#include "connectors/mysql/binlog/status.h"
 
 #include <absl/strings/numbers.h>
 #include <absl/strings/str_split.h>

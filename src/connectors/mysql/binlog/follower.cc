@@ -1,4 +1,4 @@
-#include "connectors/mysql/binlog_reader.h"
+#include "connectors/mysql/binlog/follower.h"
 
 #include <algorithm>
 #include <span>

@@ -1,4 +1,4 @@
-#include "connectors/mysql/change_reader.h"
+#include "connectors/mysql/binlog/change_reader.h"
 
 #include <fmt/format.h>
 

@@ -1,6 +1,6 @@
 // An event is a header, a body and perhaps a CRC-32 of both. The header is: 4 bytes of time, 1 type, 4 server id,
 // 4 size, 4 offset of the event's end (0 if it is sent out of place), 2 flags.
-#include "connectors/mysql/binlog_stream.h"
+#include "connectors/mysql/binlog/stream.h"
 
 #include <arrow/util/compression.h>
 #include <arrow/util/crc32.h>
@@ -10,7 +10,7 @@
 #include <random>
 #include <utility>
 
-#include "connectors/mysql/binlog_status.h"
+#include "connectors/mysql/binlog/status.h"
 
 namespace aglet::mysql {
 namespace {
