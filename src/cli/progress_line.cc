@@ -20,7 +20,7 @@ std::string ProgressLine::Update(const std::vector<JobInfo>& jobs, Time now) {
   for (const JobInfo& job : jobs) {
     const exec::JobProgress& progress = job.progress;
     if (!progress.stage) continue;
-    const auto& [fraction, lag] = progress.source;
+    const auto& [fraction, lag, rejected] = progress.source;
     std::deque<Sample>& samples = samples_[job.id];
     if (!samples.empty() && samples.back().stage != progress.stage) samples.clear();
     samples.push_back({now, *progress.stage, progress.rows_read, fraction.value_or(0)});
@@ -42,6 +42,7 @@ std::string ProgressLine::Update(const std::vector<JobInfo>& jobs, Time now) {
     } else if (progress.stage != StageKind::kLoad && lag) {
       line += fmt::format(", lag {}", DurationText(*lag));
     }
+    if (rejected > 0) line += ", " + CountText(rejected, "reject");
   }
   return line;
 }

@@ -14,11 +14,6 @@
 namespace aglet {
 namespace {
 
-struct MetadataKey {
-  std::string_view name;
-  bool is_time = false;  // else text
-};
-
 struct Connector {
   std::string_view name;
   Result<std::unique_ptr<Source>> (*open_source)(const ScanRequest&) = nullptr;
@@ -26,20 +21,28 @@ struct Connector {
   // None where opening has no effects, and so is the check.
   Result<SourceTraits> (*check_source)(const ScanRequest&) = nullptr;
   Status (*check_sink)(const WriteRequest&) = nullptr;
-  std::span<const MetadataKey> metadata;
+  // Each named by its key.
+  std::vector<Column> (*metadata)(const TableDefinition&) = nullptr;
   Result<std::shared_ptr<Storage>> (*open_state_folder)(const TableDefinition&, std::string_view) = nullptr;
 };
 
-constexpr MetadataKey kHudiMetadata[] = {{"_hoodie_commit_time"},    {"_hoodie_commit_seqno"}, {"_hoodie_record_key"},
-                                         {"_hoodie_partition_path"}, {"_hoodie_file_name"},    {"_hoodie_operation"}};
-constexpr MetadataKey kMysqlMetadata[] = {{"database_name"}, {"table_name"}, {"op_ts", true}, {"row_kind"}};
+const SqlType kText{TypeKind::kVarchar, SqlType::kUnlimited};
+
+std::vector<Column> HudiMetadata(const TableDefinition&) {
+  return {{"_hoodie_commit_time", kText},    {"_hoodie_commit_seqno", kText}, {"_hoodie_record_key", kText},
+          {"_hoodie_partition_path", kText}, {"_hoodie_file_name", kText},    {"_hoodie_operation", kText}};
+}
+
+std::vector<Column> MysqlMetadata(const TableDefinition&) {
+  return {
+      {"database_name", kText}, {"table_name", kText}, {"op_ts", {TypeKind::kTimestampLtz, 3}}, {"row_kind", kText}};
+}
 
 constexpr Connector kConnectors[] = {
     {"blackhole", nullptr, OpenBlackholeSink},
     {"datagen", datagen::OpenSource},
-    {"hudi", hudi::OpenSource, hudi::OpenSink, hudi::CheckSource, hudi::CheckSink, kHudiMetadata,
-     hudi::OpenStateFolder},
-    {"mysql-cdc", mysql::OpenSource, nullptr, mysql::CheckSource, nullptr, kMysqlMetadata},
+    {"hudi", hudi::OpenSource, hudi::OpenSink, hudi::CheckSource, hudi::CheckSink, HudiMetadata, hudi::OpenStateFolder},
+    {"mysql-cdc", mysql::OpenSource, nullptr, mysql::CheckSource, nullptr, MysqlMetadata},
     {"print", nullptr, OpenPrintSink}};
 
 // Flink's own, which are not to be taken for misspellings of ours.
@@ -61,26 +64,27 @@ Result<const Connector*> Prepare(TableDefinition& table) {
   return Status::NotImplemented("the connector '", name, "' is not supported; Aglet has ", absl::StrJoin(names, ", "));
 }
 
-Status CheckMetadata(const Connector& connector, const MetadataColumn& column) {
-  const std::string subject = "the METADATA column `" + column.column.name + "`";
-  const auto key = std::ranges::find(connector.metadata, column.key, &MetadataKey::name);
-  if (key == connector.metadata.end()) {
-    const auto name_of = [](std::string* out, const MetadataKey& known) { out->append(known.name); };
-    return Status::Invalid(
-        subject, " asks for '", column.key, "', but ", connector.name, " has ",
-        connector.metadata.empty() ? "no metadata" : "only " + absl::StrJoin(connector.metadata, ", ", name_of));
+// Gives each metadata column the type of its key.
+Status ResolveMetadata(const Connector& connector, TableDefinition& table) {
+  if (table.metadata.empty()) return Status::OK();
+  const std::vector<Column> offered = connector.metadata != nullptr ? connector.metadata(table) : std::vector<Column>();
+  for (MetadataColumn& column : table.metadata) {
+    const std::optional<int> key = FindColumn(offered, column.key);
+    if (!key) {
+      const auto name_of = [](std::string* out, const Column& known) { out->append(known.name); };
+      return Status::Invalid("the METADATA column `", column.column.name, "` asks for '", column.key, "', but ",
+                             connector.name, " has ",
+                             offered.empty() ? "no metadata" : "only " + absl::StrJoin(offered, ", ", name_of));
+    }
+    column.column.type = offered[*key].type;
   }
-  const TypeKind kind = column.column.type.kind;
-  if (key->is_time ? kind == TypeKind::kTimestampLtz || kind == TypeKind::kTimestamp : kind == TypeKind::kVarchar)
-    return Status::OK();
-  return Status::NotImplemented(subject, " must be ", key->is_time ? "TIMESTAMP_LTZ or TIMESTAMP" : "STRING or VARCHAR",
-                                "; a computed column can CAST it");
+  return Status::OK();
 }
 
 Result<const Connector*> PrepareSource(TableDefinition& table) {
   ARROW_ASSIGN_OR_RAISE(const Connector* connector, Prepare(table));
   if (connector->open_source == nullptr) return Status::Invalid("the connector '", connector->name, "' cannot be read");
-  for (const MetadataColumn& column : table.metadata) ARROW_RETURN_NOT_OK(CheckMetadata(*connector, column));
+  ARROW_RETURN_NOT_OK(ResolveMetadata(*connector, table));
   return connector;
 }
 
@@ -118,6 +122,11 @@ Result<TableDefinition> PrepareTable(TableDefinition table) {
 Result<std::unique_ptr<Source>> OpenSource(ScanRequest request) {
   const std::string context = "table `" + request.table.name + "`";
   return Annotate(Open(request), context);
+}
+
+std::vector<MetadataColumn> MetadataAsGiven(const TableDefinition& table) {
+  TableDefinition prepared = table;
+  return PrepareSource(prepared).ok() ? prepared.metadata : table.metadata;
 }
 
 Result<std::unique_ptr<Sink>> OpenSink(WriteRequest request) {

@@ -11,7 +11,11 @@
 
 namespace aglet {
 
+// A source gives each metadata column in the type of its key, whatever was declared.
 Result<std::unique_ptr<Source>> OpenSource(ScanRequest request);
+// With those types, unless the table cannot be read.
+std::vector<MetadataColumn> MetadataAsGiven(const TableDefinition& table);
+
 Result<std::unique_ptr<Sink>> OpenSink(WriteRequest request);
 
 // Where an INSERT keeps the state that goes with its position. Null for a sink that stores nothing.

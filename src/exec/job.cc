@@ -23,6 +23,7 @@ SourceProgress ProgressOf(const Dataflow& flow) {
   for (const Dataflow::Input& input : flow.inputs) {
     const SourceProgress one = input.source->Progress();
     all.lag = std::max(all.lag, one.lag);
+    all.rejected += one.rejected;
     if (!one.loaded_fraction) continue;
     all.loaded_fraction = all.loaded_fraction.value_or(0) + *one.loaded_fraction;
     ++loads;

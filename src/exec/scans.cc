@@ -4,6 +4,7 @@
 #include <ranges>
 #include <utility>
 
+#include "exec/metadata_casts.h"
 #include "sql/plan_walk.h"
 
 namespace aglet::exec {
@@ -52,6 +53,7 @@ Result<Scans> Scans::Open(const sql::PlanNode& query, ScanRequest request, const
     request.batch_mode = batch_mode || looked_up;
     Opened& opened = scans.opened_[scan];
     ARROW_ASSIGN_OR_RAISE(opened.source, open(request));
+    ARROW_ASSIGN_OR_RAISE(opened.source, CastMetadata(std::move(opened.source), request));
     opened.traits = opened.source->traits();
   }
   return scans;

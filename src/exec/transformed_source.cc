@@ -13,6 +13,7 @@ class TransformedReader final : public SplitReader {
   Result<Step> Next() override {
     if (ready_.empty()) {
       ARROW_ASSIGN_OR_RAISE(Step read, input_->Next());
+      at_barrier_ = read.at_barrier;
       finished_ = read.finished;
       if (read.batch.size() > 0) {
         ARROW_RETURN_NOT_OK(step_.Apply(std::move(read.batch), [&](ChangeBatch rows) {
@@ -26,6 +27,7 @@ class TransformedReader final : public SplitReader {
       step.batch = std::move(ready_.front());
       ready_.pop_front();
     }
+    step.at_barrier = at_barrier_ && ready_.empty();
     step.finished = finished_ && ready_.empty();
     return step;
   }
@@ -34,15 +36,16 @@ class TransformedReader final : public SplitReader {
   std::unique_ptr<SplitReader> input_;
   Transform& step_;
   std::deque<ChangeBatch> ready_;
+  bool at_barrier_ = true;
   bool finished_ = false;
 };
 
 class TransformedSource final : public Source {
  public:
-  TransformedSource(std::unique_ptr<Source> source, std::unique_ptr<Transform> step)
-      : source_(std::move(source)), step_(std::move(step)) {}
+  TransformedSource(std::unique_ptr<Source> source, std::unique_ptr<Transform> step, SourceTraits traits)
+      : source_(std::move(source)), step_(std::move(step)), traits_(traits) {}
 
-  SourceTraits traits() const override { return {.bounded = true}; }
+  SourceTraits traits() const override { return traits_; }
   SourceProgress Progress() const override { return source_->Progress(); }
 
   Result<std::optional<Stage>> NextStage() override {
@@ -54,16 +57,19 @@ class TransformedSource final : public Source {
 
   Result<std::string> Resume(const Positions& stored) override { return source_->Resume(stored); }
   std::string Position() const override { return source_->Position(); }
+  void Committed() override { source_->Committed(); }
 
  private:
   std::unique_ptr<Source> source_;
   std::unique_ptr<Transform> step_;
+  SourceTraits traits_;
 };
 
 }  // namespace
 
-std::unique_ptr<Source> MakeTransformedSource(std::unique_ptr<Source> source, std::unique_ptr<Transform> step) {
-  return std::make_unique<TransformedSource>(std::move(source), std::move(step));
+std::unique_ptr<Source> MakeTransformedSource(std::unique_ptr<Source> source, std::unique_ptr<Transform> step,
+                                              SourceTraits traits) {
+  return std::make_unique<TransformedSource>(std::move(source), std::move(step), traits);
 }
 
 }  // namespace aglet::exec

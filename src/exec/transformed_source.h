@@ -7,7 +7,8 @@
 
 namespace aglet::exec {
 
-// A bounded source's rows after one more step.
-std::unique_ptr<Source> MakeTransformedSource(std::unique_ptr<Source> source, std::unique_ptr<Transform> step);
+// A source's rows after one more step, which leaves them with these traits.
+std::unique_ptr<Source> MakeTransformedSource(std::unique_ptr<Source> source, std::unique_ptr<Transform> step,
+                                              SourceTraits traits = {.bounded = true});
 
 }  // namespace aglet::exec

@@ -67,14 +67,17 @@ class QuerySource final : public Source {
   std::string Position() const override { return {}; }
 
   SourceProgress Progress() const override {
+    SourceProgress all;
     double sum = 0;
     int count = 0;
     for (const auto& input : inputs_) {
-      const std::optional<double> fraction = input->Progress().loaded_fraction;
+      const auto [fraction, lag, rejected] = input->Progress();
+      all.rejected += rejected;
       sum += fraction.value_or(0);
       count += fraction ? 1 : 0;
     }
-    return count == 0 ? SourceProgress{} : SourceProgress{.loaded_fraction = sum / count};
+    if (count > 0) all.loaded_fraction = sum / count;
+    return all;
   }
 
   Result<std::optional<Stage>> NextStage() override {
