@@ -2,16 +2,16 @@
 
 #include <arrow/array.h>
 
-#include <random>
-
 #define XXH_INLINE_ALL
 #include <xxhash.h>
+
+#include "base/chance.h"
 
 namespace aglet {
 namespace {
 
 uint64_t ProcessSeed() {
-  static const uint64_t seed = uint64_t{std::random_device()()} << 32 | std::random_device()();
+  static const uint64_t seed = RandomBits();
   return seed;
 }
 

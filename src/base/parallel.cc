@@ -3,12 +3,33 @@
 #include <algorithm>
 #include <atomic>
 #include <mutex>
+#include <numeric>
 #include <thread>
 #include <vector>
 
+#include "base/chance.h"
+
 namespace aglet {
+namespace {
+
+// One of the orders that threads could give: each group of tasks starts together, and they end in any order.
+Status InRandomOrder(size_t threads, size_t count, const std::function<Status(size_t)>& task) {
+  Status first_error;
+  for (size_t begin = 0; begin < count && first_error.ok(); begin += threads) {
+    std::vector<size_t> started(std::min(threads, count - begin));
+    std::iota(started.begin(), started.end(), begin);
+    for (; !started.empty(); started.pop_back()) {
+      std::swap(started[RandomBits() % started.size()], started.back());
+      first_error &= task(started.back());
+    }
+  }
+  return first_error;
+}
+
+}  // namespace
 
 Status ParallelFor(int threads, size_t count, const std::function<Status(size_t)>& task) {
+  if (threads > 1 && IsChanceSimulated()) return InRandomOrder(threads, count, task);
   std::atomic<size_t> next = 0;
   std::mutex mutex;
   Status first_error;

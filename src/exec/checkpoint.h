@@ -9,7 +9,7 @@
 
 #include "base/sink.h"
 #include "exec/rounds.h"
-#include "exec/state_files.h"
+#include "exec/saving/state_files.h"
 
 namespace aglet::exec {
 

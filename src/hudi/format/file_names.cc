@@ -7,8 +7,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <random>
 #include <tuple>
+
+#include "base/chance.h"
 
 namespace aglet::hudi {
 namespace {
@@ -18,11 +19,10 @@ constexpr size_t kDateDigits = 8;
 constexpr size_t kTimeOfDayDigits = 9;
 
 std::string RandomUuid() {
-  thread_local std::random_device random;
-  const uint32_t middle = random();
-  const uint32_t variant = random();
-  return fmt::format("{:08x}-{:04x}-4{:03x}-{:04x}-{:04x}{:08x}", random(), middle >> 16, middle & 0xfff,
-                     0x8000 | (variant >> 18), variant & 0xffff, random());
+  const uint64_t high = RandomBits();
+  const uint64_t low = RandomBits();
+  return fmt::format("{:08x}-{:04x}-4{:03x}-{:04x}-{:012x}", high >> 32, high >> 16 & 0xffff, high & 0xfff,
+                     0x8000 | low >> 50, low & 0xffff'ffff'ffff);
 }
 
 // Splits "<before><separator><after>" at the first separator, leaving <after> in `text`.

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/chance.h"
 #include "hudi/read/change_reader.h"
 
 namespace aglet::hudi {
@@ -78,7 +79,7 @@ Result<std::unique_ptr<SliceReader>> TableScan::OpenNextTask(std::deque<Opening>
     if (index >= tasks_.size()) break;
     const FileSlice& slice = slices_[tasks_[index].slice];
     const bool is_tiny = table_.storage().traits().remote && BaseBytes(slice) + LogBytes(slice) < kLeastParallelBytes;
-    opening.push_back(std::async(is_tiny ? std::launch::async : std::launch::deferred,
+    opening.push_back(std::async(is_tiny && !IsChanceSimulated() ? std::launch::async : std::launch::deferred,
                                  [this, index] { return OpenTask(tasks_[index]); }));
   }
   if (opening.empty()) return nullptr;

@@ -4,16 +4,13 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
-#include <atomic>
 #include <cerrno>
 #include <csignal>
 #include <filesystem>
 #include <fstream>
-#include <mutex>
-#include <optional>
-#include <random>
 #include <utility>
 
+#include "base/chance.h"
 #include "hudi/format/file_names.h"
 
 namespace aglet::hudi {
@@ -40,7 +37,7 @@ const std::string& ProcessSpace() {
   return space;
 }
 
-std::string NewOwner() { return fmt::format("{}{} {:x}", ProcessSpace(), getpid(), std::random_device()()); }
+std::string NewOwner() { return fmt::format("{}{} {:x}", ProcessSpace(), getpid(), RandomBits()); }
 
 bool IsKnownDead(std::string_view owner) {
   if (ProcessSpace().empty() || !owner.starts_with(ProcessSpace())) return false;
@@ -107,18 +104,10 @@ Result<std::unique_ptr<Heartbeat>> Heartbeat::Start(Storage& storage, std::strin
 }
 
 Heartbeat::Heartbeat(Storage& storage, std::string path, std::string owner)
-    : storage_(storage),
-      path_(std::move(path)),
-      owner_(std::move(owner)),
-      renewer_([this](const std::stop_token& stop) {
-        std::mutex mutex;
-        std::unique_lock lock(mutex);
-        std::condition_variable_any timer;
-        while (!timer.wait_for(lock, stop, kHeartbeatPeriod, [&] { return stop.stop_requested(); })) {
-          // A missed beat at worst has the instant rolled back, which its commit then notices.
-          if (IsHeld().ValueOr(false)) std::ignore = storage_.Replace(path_, owner_, Durability::kUnsynced);
-        }
-      }) {}
+    : storage_(storage), path_(std::move(path)), owner_(std::move(owner)), renewer_(Repeat(kHeartbeatPeriod, [this] {
+        // A missed beat at worst has the instant rolled back, which its commit then notices.
+        if (IsHeld().ValueOr(false)) std::ignore = storage_.Replace(path_, owner_, Durability::kUnsynced);
+      })) {}
 
 Heartbeat::~Heartbeat() {
   renewer_ = {};

@@ -5,11 +5,9 @@
 // Neither is what keeps commits safe, since a paused owner outlives its lease. The commit log does that.
 #pragma once
 
-#include <condition_variable>
 #include <memory>
 #include <string>
 #include <string_view>
-#include <thread>
 
 #include "base/clock.h"
 #include "base/result.h"
@@ -52,7 +50,7 @@ class Heartbeat {
   Storage& storage_;
   std::string path_;
   std::string owner_;
-  std::jthread renewer_;
+  std::shared_ptr<void> renewer_;
 };
 
 // Whether nobody is working on a pending instant any more.

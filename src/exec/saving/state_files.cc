@@ -1,4 +1,4 @@
-#include "exec/state_files.h"
+#include "exec/saving/state_files.h"
 
 #include <arrow/array.h>
 #include <arrow/array/util.h>
@@ -10,9 +10,9 @@
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
-#include <random>
 #include <utility>
 
+#include "base/chance.h"
 #include "base/parquet_errors.h"
 
 namespace aglet::exec {
@@ -28,10 +28,7 @@ constexpr int64_t kRowGroupBytes = int64_t{16} << 20;
 constexpr int64_t kSavesKept = 8;
 
 // Two copies of a job may be at the same save.
-std::string NewFileName(int64_t save) {
-  std::random_device random;
-  return fmt::format("{:010}-{:08x}{:08x}.parquet", save, random(), random());
-}
+std::string NewFileName(int64_t save) { return fmt::format("{:010}-{:016x}.parquet", save, RandomBits()); }
 
 const std::shared_ptr<arrow::Schema>& FileSchema() {
   static const auto schema =
