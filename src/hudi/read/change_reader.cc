@@ -54,7 +54,10 @@ class SpanReader : public std::enable_shared_from_this<SpanReader> {
   Result<ChangeStream> Read() {
     ARROW_ASSIGN_OR_RAISE(const auto before, table_.SlicesOf(span_.groups, span_.after));
     ARROW_ASSIGN_OR_RAISE(const auto after, table_.SlicesOf(span_.groups, span_.through));
-    ARROW_ASSIGN_OR_RAISE(const bool logged, LogsTellAll(after));
+    // A repair gives a group a new base file, which keeps no history.
+    const bool rewritten = std::ranges::any_of(
+        after, [&](const auto& it) { return it.second.base_instant > span_.after && before.contains(it.first); });
+    ARROW_ASSIGN_OR_RAISE(const bool logged, rewritten ? false : LogsTellAll(after));
     const auto self = shared_from_this();
     std::deque<Part> parts;
     if (logged) {

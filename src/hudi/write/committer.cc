@@ -1,5 +1,6 @@
 #include "hudi/write/committer.h"
 
+#include <absl/cleanup/cleanup.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -39,7 +40,11 @@ Result<Ledger> ReadLedger(const Table& table) {
 }
 
 Status Committer::Locked(const std::function<Status()>& work, const std::function<Status()>& look) {
-  ARROW_ASSIGN_OR_RAISE(const auto lock, TableLock::Acquire(table_.storage(), *runtime_.clock));
+  std::unique_ptr<TableLock> lock;
+  if (!locked_) {
+    ARROW_ASSIGN_OR_RAISE(lock, TableLock::Acquire(table_.storage(), *runtime_.clock));
+  }
+  const absl::Cleanup unlock = [this, was_locked = std::exchange(locked_, true)] { locked_ = was_locked; };
   ARROW_RETURN_NOT_OK(Settle(look));
   return work();
 }

@@ -24,6 +24,7 @@ class Committer {
 
   // Runs `work` under the table lock, on a fresh table(), after finishing any commit that a dead writer had decided.
   // `look` shares the round trip that refreshes table(), so it must not use this object, and may be run twice.
+  // A call within `work` keeps the lock.
   Status Locked(const std::function<Status()>& work, const std::function<Status()>& look = [] { return Status::OK(); });
 
   // The rest is for `work`.
@@ -52,6 +53,7 @@ class Committer {
   int64_t sequence_ = 0;  // of the latest record
   Ledger ledger_;
   TimePoint swept_;
+  bool locked_ = false;
 };
 
 // Hudi's metadata table would hide from its readers whatever Aglet writes or deletes. Call under the table lock.

@@ -111,7 +111,7 @@ StoredRows ToStoredRows(const arrow::RecordBatch& rewritten, const TableSchema& 
 }
 
 Result<WriteStat> RewriteSlice(Transaction& transaction, const FileSlice& slice, const std::string& file_id,
-                               SliceRead read, const FileOptions& options) {
+                               SliceRead read, const FileOptions& options, std::span<const StoredRows> appended) {
   const TableSchemaPtr& schema = transaction.schema();
   read.wanted = RewriteColumns(*schema);
   ARROW_ASSIGN_OR_RAISE(const auto rows, SliceReader::Open(transaction.table(), schema, slice, std::move(read)));
@@ -119,9 +119,11 @@ Result<WriteStat> RewriteSlice(Transaction& transaction, const FileSlice& slice,
   ARROW_ASSIGN_OR_RAISE(const auto file, CreateBaseFile(transaction, stat, options.codec));
   ARROW_RETURN_NOT_OK(
       ForEachBatch(*rows, [&](const RecordBatchPtr& batch) { return file->Write(ToStoredRows(*batch, *schema)); }));
+  const int64_t merged_rows = file->rows();
+  for (const StoredRows& more : appended) ARROW_RETURN_NOT_OK(file->Write(more));
   ARROW_RETURN_NOT_OK(CloseBaseFile(*file, stat));
   const SliceReader::Counts counts = rows->counts();
-  stat.num_inserts = counts.inserts;
+  stat.num_inserts = counts.inserts + stat.num_writes - merged_rows;
   stat.num_updates = counts.updates;
   stat.num_deletes = counts.deletes;
   return stat;

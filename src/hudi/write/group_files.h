@@ -75,8 +75,9 @@ std::shared_ptr<arrow::Schema> RewriteColumns(const TableSchema& schema);
 StoredRows ToStoredRows(const arrow::RecordBatch& rewritten, const TableSchema& schema);
 
 // Merges a slice into the next base file of the group `file_id`, for copy-on-write and compaction alike. `read` gives
-// the memory and any unwritten changes. The caller adds the stat to the transaction.
+// the memory and any unwritten changes. `appended` rows follow as they are. The caller adds the stat to the
+// transaction.
 Result<WriteStat> RewriteSlice(Transaction& transaction, const FileSlice& slice, const std::string& file_id,
-                               SliceRead read, const FileOptions& options);
+                               SliceRead read, const FileOptions& options, std::span<const StoredRows> appended = {});
 
 }  // namespace aglet::hudi

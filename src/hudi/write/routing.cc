@@ -159,6 +159,10 @@ class Router {
       if (stored_[id] != kNoGroup) deletes_from_[stored_[id]] = true;
       const ChangeSet::Version& latest = changes_.latest(id);
       if (!IsRetraction(latest.kind)) new_keys[latest.tag].push_back(id);
+      // A delete that finds nothing relies on that just as a new key does.
+      if (stored_[id] == kNoGroup && IsRetraction(latest.kind)) {
+        routes_.partitions_with_new_keys.insert(destinations_[latest.tag].partition);
+      }
     }
     for (size_t tag = 0; tag < new_keys.size(); ++tag) {
       if (new_keys[tag].empty()) continue;

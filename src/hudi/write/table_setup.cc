@@ -178,6 +178,15 @@ Result<TableSchemaPtr> SchemaToWrite(const TableDeclaration& declared, const Tab
   return stored->Evolve(declared.columns);
 }
 
+Status RecordPayload(Storage& storage, const TableDeclaration& declared) {
+  ARROW_ASSIGN_OR_RAISE(TableConfig config, LoadTableConfig(storage));
+  config.payload_class = declared.payload_class;
+  config.merge_mode = *declared.merge_mode;
+  return UpdateTableConfig(storage, config);
+}
+
+}  // namespace
+
 Result<std::optional<BucketIndex>> BucketsOf(const TableDeclaration& declared, const TableConfig& config,
                                              const std::optional<Table::Sample>& sample) {
   const bool recorded = absl::EqualsIgnoreCase(GetProperty(config.properties, kIndexTypeKey), "BUCKET");
@@ -213,29 +222,26 @@ Result<std::optional<BucketIndex>> BucketsOf(const TableDeclaration& declared, c
   return buckets;
 }
 
-Status RecordPayload(Storage& storage, const TableDeclaration& declared) {
-  ARROW_ASSIGN_OR_RAISE(TableConfig config, LoadTableConfig(storage));
-  config.payload_class = declared.payload_class;
-  config.merge_mode = *declared.merge_mode;
-  return UpdateTableConfig(storage, config);
+Result<KeyGenerator> KeysOf(const TableDeclaration& declared, const Table& table, const TableSchema& schema,
+                            const std::optional<Table::Sample>& sample) {
+  KeyOptions key_options = table.key_options();
+  key_options.properties.insert(declared.keys.properties.begin(), declared.keys.properties.end());
+  key_options.partition_format = declared.keys.partition_format;
+  key_options.default_partition = declared.keys.default_partition;
+  ARROW_ASSIGN_OR_RAISE(KeyGenerator keys, KeyGenerator::Make(key_options, schema));
+  if (keys.keys_are_ambiguous() && sample && sample->keys) keys.SettleKeys(sample->keys->GetView(0));
+  return keys;
 }
 
 Result<WritePlan> MakePlan(const TableDeclaration& declared, const Table& table) {
   ARROW_ASSIGN_OR_RAISE(TableSchemaPtr schema, SchemaToWrite(declared, table));
   ARROW_RETURN_NOT_OK(OrderingFields(table.config(), *schema));
-  KeyOptions key_options = table.key_options();
-  key_options.properties.insert(declared.keys.properties.begin(), declared.keys.properties.end());
-  key_options.partition_format = declared.keys.partition_format;
-  key_options.default_partition = declared.keys.default_partition;
-  ARROW_ASSIGN_OR_RAISE(KeyGenerator keys, KeyGenerator::Make(key_options, *schema));
   ARROW_ASSIGN_OR_RAISE(const auto sample, table.ReadSample());
-  if (keys.keys_are_ambiguous() && sample && sample->keys) keys.SettleKeys(sample->keys->GetView(0));
+  ARROW_ASSIGN_OR_RAISE(KeyGenerator keys, KeysOf(declared, table, *schema, sample));
   ARROW_ASSIGN_OR_RAISE(auto buckets, BucketsOf(declared, table.config(), sample));
   const bool global = table.config().partition_fields.empty() || (declared.global_index && !buckets);
   return WritePlan{std::move(schema), std::move(keys), std::move(buckets), global, Mirrors(declared, table.config())};
 }
-
-}  // namespace
 
 Status CheckAgreement(const TableDeclaration& declared, const TableConfig& config) {
   if (declared.type && declared.type != config.type) {

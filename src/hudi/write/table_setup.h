@@ -20,6 +20,14 @@ struct WritableTable {
 Result<WritableTable> SetUpTable(const std::shared_ptr<Storage>& storage, const TableDeclaration& declared,
                                  const Runtime& runtime);
 
+// How rows are written under a declaration, and two parts of that. These change nothing. Buckets that do not fit the
+// sample are refused.
+Result<WritePlan> MakePlan(const TableDeclaration& declared, const Table& table);
+Result<KeyGenerator> KeysOf(const TableDeclaration& declared, const Table& table, const TableSchema& schema,
+                            const std::optional<Table::Sample>& sample);
+Result<std::optional<BucketIndex>> BucketsOf(const TableDeclaration& declared, const TableConfig& config,
+                                             const std::optional<Table::Sample>& sample);
+
 // Refuses a declaration whose type, key or partitions are not the table's.
 Status CheckAgreement(const TableDeclaration& declared, const TableConfig& config);
 

@@ -196,9 +196,11 @@ Result<CommitSummary> TableWriter::Commit(const std::optional<NamedPosition>& po
   if (appender_) ARROW_RETURN_NOT_OK(appender_->Finish());
   ARROW_ASSIGN_OR_RAISE(Assumptions assumptions, upserter_->Finish());
   assumptions.quiet_table = std::exchange(loaded_unindexed_, false) || assumptions.quiet_table;
+  std::optional<Table> found_nothing_in;  // if all that came was deletes of keys that it lacks
   if (options_.overwrite) {
     ARROW_RETURN_NOT_OK(ReplaceOldGroups(assumptions));
   } else if (transaction_ && transaction_->stats().empty()) {
+    found_nothing_in = transaction_->table();
     transaction_.reset();
   }
 
@@ -213,6 +215,9 @@ Result<CommitSummary> TableWriter::Commit(const std::optional<NamedPosition>& po
     ARROW_RETURN_NOT_OK(committer_.Locked([&] {
       Ledger ledger = committer_.ledger();
       ARROW_RETURN_NOT_OK(Advance(ledger, position));
+      const auto writes = WritesBetween(found_nothing_in.value_or(committer_.table()), committer_.table());
+      ARROW_ASSIGN_OR_RAISE(const bool changed, writes ? AnyChangesRows(committer_.table(), *writes) : true);
+      if (found_nothing_in && changed) return Conflict("another writer may have added the keys that this one deletes");
       return committer_.Record(std::move(ledger));
     }));
   }
