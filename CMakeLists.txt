@@ -78,7 +78,7 @@ function(add_layer name)
   endif()
 endfunction()
 
-add_layer(base FOLDERS base USES ${ROCKSDB_LIBRARY})
+add_layer(base FOLDERS base USES ${ROCKSDB_LIBRARY} ${PCRE2_LIBRARY})
 add_layer(storage FOLDERS storage USES aglet_base CURL::libcurl OpenSSL::Crypto pugixml::pugixml ${AWS_CORE_LIBRARY}
   ${AWS_CRT_LIBRARY} ${GSSAPI_LIBRARY})
 add_layer(hudi_format FOLDERS hudi/format USES aglet_storage Parquet::parquet_shared)
@@ -94,7 +94,7 @@ add_layer(files FOLDERS connectors/files USES aglet_formats aglet_hudi_format)
 add_layer(connectors FOLDERS connectors connectors/datagen connectors/hudi connectors/hudi/catalog
   USES aglet_hive aglet_catalog aglet_mysql aglet_kafka aglet_files)
 add_layer(sql FOLDERS sql sql/functions sql/optimizer sql/query
-  USES aglet_catalog OpenSSL::Crypto ${ICU_LIBRARY} ${SIMDJSON_LIBRARY} ${PCRE2_LIBRARY})
+  USES aglet_catalog OpenSSL::Crypto ${ICU_LIBRARY} ${SIMDJSON_LIBRARY})
 add_layer(stateful FOLDERS exec/stateful USES aglet_sql)
 add_layer(bounded FOLDERS exec/bounded USES aglet_sql ${CMAKE_DL_LIBS})
 add_layer(saving FOLDERS exec/saving USES aglet_storage Parquet::parquet_shared)

@@ -7,11 +7,11 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/value_parser.h"
 #include "base/value_text.h"
 #include "sql/characters.h"
 #include "sql/type_rules.h"
 #include "sql/unicode.h"
-#include "sql/value_parser.h"
 #include "sql/vector.h"
 #include "sql/wall_clock.h"
 

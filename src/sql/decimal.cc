@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <charconv>
 
-#include "sql/value_parser.h"
+#include "base/value_parser.h"
 
 namespace aglet::sql {
 namespace {

@@ -8,8 +8,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/value_parser.h"
 #include "sql/unicode.h"
-#include "sql/value_parser.h"
 #include "sql/wall_clock.h"
 
 namespace aglet::sql {

@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/value_parser.h"
 #include "sql/cast.h"
 #include "sql/literal.h"
 #include "sql/type_rules.h"
-#include "sql/value_parser.h"
 
 namespace aglet::sql {
 namespace {

@@ -16,14 +16,18 @@
 
 namespace aglet::formats {
 
+// Of a message, or of a record in a file.
+constexpr int64_t kMaxMessageBytes = int64_t{64} << 20;
+
 struct FormatRequest {
-  std::string name;             // "debezium-json"
-  std::string option_prefix;    // "value.debezium-json."; a key under it that the format does not know is refused
+  std::string name;  // "debezium-json"
+  // "value.debezium-json.". A key that the format does not know is refused under it, and under "aglet." and it.
+  std::string option_prefix;
   Options options;              // the table's
   std::vector<Column> columns;  // all that a message holds, in order
   // In output order. Indices into `columns`, and past their end into `metadata`.
   std::vector<int> wanted;
-  std::vector<Column> metadata;  // each named by the format's key for it: "source.timestamp"
+  std::vector<Column> metadata;  // among those of FormatMetadata
   Runtime runtime;
 };
 

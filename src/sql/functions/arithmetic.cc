@@ -8,8 +8,8 @@
 #include <numbers>
 #include <random>
 
+#include "base/value_parser.h"
 #include "sql/functions/function.h"
-#include "sql/value_parser.h"
 
 namespace aglet::sql {
 namespace {

@@ -9,9 +9,9 @@
 #include <bit>
 #include <deque>
 
+#include "base/java_regex.h"
 #include "sql/characters.h"
 #include "sql/functions/function.h"
-#include "sql/functions/java_regex.h"
 #include "sql/functions/java_string.h"
 
 namespace aglet::sql {

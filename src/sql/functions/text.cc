@@ -7,10 +7,10 @@
 #include <algorithm>
 #include <list>
 
+#include "base/value_parser.h"
 #include "sql/characters.h"
 #include "sql/functions/function.h"
 #include "sql/functions/java_string.h"
-#include "sql/value_parser.h"
 
 namespace aglet::sql {
 namespace {

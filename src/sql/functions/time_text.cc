@@ -3,8 +3,8 @@
 
 #include "base/date_pattern.h"
 #include "base/time_zone.h"
+#include "base/value_parser.h"
 #include "sql/functions/function.h"
-#include "sql/value_parser.h"
 #include "sql/wall_clock.h"
 
 namespace aglet::sql {

@@ -1,4 +1,4 @@
-#include "sql/functions/java_regex.h"
+#include "base/java_regex.h"
 
 #define PCRE2_CODE_UNIT_WIDTH 8
 #include <absl/strings/ascii.h>
@@ -9,9 +9,7 @@
 
 #include <algorithm>
 
-#include "sql/characters.h"
-
-namespace aglet::sql {
+namespace aglet {
 namespace {
 
 using std::string_view;
@@ -142,7 +140,10 @@ Status JavaRegex::ForEachMatch(string_view text, const std::function<bool()>& vi
     ARROW_ASSIGN_OR_RAISE(const bool found, Find(text, from));
     if (!found || !visit()) break;
     const size_t* bounds = pcre2_get_ovector_pointer(state_->match.get());
-    from = bounds[1] + (bounds[1] > bounds[0] ? 0 : std::max<size_t>(SkipCharacters(text.substr(bounds[1]), 1), 1));
+    from = bounds[1];
+    if (bounds[1] > bounds[0]) continue;
+    // After an empty match, on by one character.
+    for (++from; from < text.size() && (text[from] & 0xC0) == 0x80;) ++from;
   }
   return Status::OK();
 }
@@ -155,4 +156,4 @@ std::optional<string_view> JavaRegex::Group(int64_t index) const {
 
 int64_t JavaRegex::groups() const { return pcre2_get_ovector_count(state_->match.get()) - 1; }
 
-}  // namespace aglet::sql
+}  // namespace aglet

@@ -1,4 +1,4 @@
-#include "sql/value_parser.h"
+#include "base/value_parser.h"
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/numbers.h>
@@ -10,7 +10,7 @@
 
 #include "base/calendar.h"
 
-namespace aglet::sql {
+namespace aglet {
 namespace {
 
 // After `separator`, a number no greater than `max`.
@@ -64,14 +64,18 @@ int32_t TakeFraction(std::string_view& text) {
   return nanos;
 }
 
-MaybeDecimal DecimalText::ToDecimal(int precision, int to_scale) const {
+std::optional<__int128_t> DecimalText::ToDecimal(int precision, int to_scale) const {
   const auto size = static_cast<int64_t>(digits.size());
   const int64_t kept = digits.empty() ? 0 : size - scale + to_scale;
   if (kept > precision) return std::nullopt;
-  Int128 value = 0;
+  __int128_t value = 0;
   for (int64_t i = 0; i < kept; ++i) value = value * 10 + (i < size ? digits[i] - '0' : 0);
-  if (kept >= 0 && kept < size && digits[kept] >= '5') value += 1;
-  return IfFits(negative ? -value : value, precision);
+  if (kept >= 0 && kept < size && digits[kept] >= '5') {
+    const bool outgrows = kept == precision && digits.find_first_not_of('9') >= static_cast<size_t>(kept);
+    if (outgrows) return std::nullopt;
+    value += 1;
+  }
+  return negative ? -value : value;
 }
 
 std::optional<int64_t> ParseWholePart(std::string_view text) {
@@ -183,4 +187,4 @@ std::optional<Moment> ReadJdbcTimestamp(std::string_view text) {
   return fields ? std::optional(fields->ToMoment()) : std::nullopt;
 }
 
-}  // namespace aglet::sql
+}  // namespace aglet

@@ -8,7 +8,7 @@
 
 #include "base/result.h"
 
-namespace aglet::sql {
+namespace aglet {
 
 // For one thread, because it holds its last match.
 class JavaRegex {
@@ -31,4 +31,4 @@ class JavaRegex {
   std::string_view text_;
 };
 
-}  // namespace aglet::sql
+}  // namespace aglet

@@ -1,4 +1,4 @@
-// Numbers and times read from text, for literals and for casts alike.
+// Numbers and times read from text, for literals, casts and formats alike.
 #pragma once
 
 #include <optional>
@@ -6,9 +6,8 @@
 #include <string_view>
 
 #include "base/value_text.h"
-#include "sql/decimal.h"
 
-namespace aglet::sql {
+namespace aglet {
 
 // These remove the digits that `text` starts with. The second reads them as a second's fraction, in nanoseconds.
 std::string_view TakeDigits(std::string_view& text);
@@ -21,7 +20,7 @@ struct DecimalText {
   int64_t scale = 0;
 
   // Rounded half up; none if it does not fit.
-  MaybeDecimal ToDecimal(int precision, int to_scale) const;
+  std::optional<__int128_t> ToDecimal(int precision, int to_scale) const;
 };
 
 // "-12.50", ".5", "1e3"
@@ -52,4 +51,4 @@ std::optional<Moment> ReadTimestamp(std::string_view text);
 // As JDBC does, for which a field that is too large runs over into the next.
 std::optional<Moment> ReadJdbcTimestamp(std::string_view text);
 
-}  // namespace aglet::sql
+}  // namespace aglet
