@@ -3,6 +3,7 @@
 
 #include <utility>
 
+#include "base/row_limit.h"
 #include "catalog/hive/background_sync.h"
 #include "connectors/hudi/checks.h"
 #include "connectors/hudi/hudi_connector.h"
@@ -27,7 +28,10 @@ class HudiSink final : public Sink {
     return writer_->BeginStage(kind, lanes, position_name);
   }
 
-  Status Write(int lane, const ChangeBatch& batch) override { return writer_->Write(lane, batch); }
+  Status Write(int lane, const ChangeBatch& batch) override {
+    if (batch.rows) ARROW_RETURN_NOT_OK(CheckRowSizes(*batch.rows));
+    return writer_->Write(lane, batch);
+  }
 
   Result<CommitSummary> Commit(const std::optional<NamedPosition>& position) override {
     ARROW_ASSIGN_OR_RAISE(CommitSummary summary, writer_->Commit(position));

@@ -14,6 +14,7 @@ namespace {
 using Json = nlohmann::ordered_json;
 
 constexpr int kMaxJsonDepth = 200;
+// A nullable type counts twice towards these: once for its union.
 constexpr int kMaxTypeDepth = 50;
 constexpr int kMaxTypes = 100'000;
 
@@ -56,7 +57,8 @@ constexpr Spelling kLogicalTypes[] = {
 class Parser {
  public:
   Result<AvroType> Parse(const Json& json, const std::string& space, int depth) {
-    if (depth > kMaxTypeDepth || ++types_ > kMaxTypes) return Status::Invalid("the type is too deep or too large");
+    if (depth > kMaxTypeDepth) return Status::Invalid("the type is nested more than ", kMaxTypeDepth / 2 - 1, " deep");
+    if (++types_ > kMaxTypes) return Status::Invalid("the table's types have more than ", kMaxTypes / 2, " parts");
     if (json.is_array()) return ParseUnion(json, space, depth);
     const Json& tag = json.is_object() ? json.at("type") : json;
     if (!tag.is_string()) return Parse(tag, space, depth + 1);
