@@ -17,10 +17,8 @@
 #include <mutex>
 #include <thread>
 
-// It needs the types of mysql.h.
-#include <mariadb/ma_pvio.h>
-
 #include "base/log.h"
+#include "connectors/mysql/tls.h"
 
 namespace aglet::mysql {
 namespace {
@@ -30,8 +28,7 @@ constexpr size_t kBufferBytes = size_t{256} << 10;
 // The timeouts are long because a slow sink stops us from reading. ALLOW_INVALID_DATES lets any stored key be a bound.
 constexpr std::string_view kSessionSetup =
     "SET character_set_results = binary, time_zone = '+00:00', sql_mode = 'ALLOW_INVALID_DATES', autocommit = 1,"
-    " sql_select_limit = 18446744073709551615, sql_big_selects = 1, max_execution_time = 0,"
-    " transaction_isolation = 'REPEATABLE-READ', net_write_timeout = 86400, wait_timeout = 86400";
+    " sql_select_limit = 18446744073709551615, sql_big_selects = 1, net_write_timeout = 86400, wait_timeout = 86400";
 
 // The library's built-in path is wrong once it has been moved, so look beside it.
 const std::string& PluginFolder() {
@@ -63,6 +60,7 @@ bool MayPass(unsigned code) {
     case ER_CON_COUNT_ERROR:
     case ER_SERVER_SHUTDOWN:
     case ER_QUERY_INTERRUPTED:
+    case ER_CONNECTION_KILLED:
     case ER_LOCK_WAIT_TIMEOUT:
     case ER_LOCK_DEADLOCK:
     case ER_NET_ERROR_ON_WRITE:
@@ -72,17 +70,6 @@ bool MayPass(unsigned code) {
     case kIdleTooLong: return true;
     default: return false;
   }
-}
-
-// Null without TLS. These are the first members of MARIADB_TLS, whose header needs one that is not installed.
-SSL* TlsSession(MYSQL* handle) {
-  struct Tls {
-    void* data;
-    MARIADB_PVIO* transport;
-    SSL* session;
-  };
-  const auto* tls = static_cast<const Tls*>(handle->net.pvio->ctls);
-  return tls == nullptr ? nullptr : tls->session;
 }
 
 // The count of bytes read, zero if none have come, or none if the connection is lost.
@@ -111,16 +98,27 @@ Result<std::unique_ptr<Connection>> Connection::Open(const Endpoint& endpoint) {
   std::call_once(library, [] { mysql_library_init(0, nullptr, nullptr); });
 
   std::unique_ptr<Connection> connection(new Connection(endpoint));
-  const bool plain_first = endpoint.tls == TlsMode::kPreferred && IsLoopback(endpoint.host);
+  const bool plain_first =
+      endpoint.tls == TlsMode::kPreferred && endpoint.certificate_file.empty() && IsLoopback(endpoint.host);
   Status status = connection->LogIn(endpoint, !plain_first && endpoint.tls != TlsMode::kDisabled);
   if (plain_first && status.IsInvalid()) status = connection->LogIn(endpoint, true);
   ARROW_RETURN_NOT_OK(status);
-  if (mariadb_connection(connection->handle_) != 0 || connection->server_version() < 80000) {
-    return Status::NotImplemented("the server at ", endpoint.Address(), " is version ",
-                                  mysql_get_server_info(connection->handle_), ", and Aglet reads MySQL 8.0 and later");
-  }
-  ARROW_RETURN_NOT_OK(connection->Query(kSessionSetup));
+  ARROW_RETURN_NOT_OK(connection->SetUpSession());
   return connection;
+}
+
+Status Connection::SetUpSession() {
+  if (server_version() < (is_mariadb() ? 100300 : 50700)) {
+    return Status::NotImplemented("the server at ", address_, " is version ", mysql_get_server_info(handle_),
+                                  ", and Aglet reads MySQL from 5.7 on and MariaDB from 10.3 on");
+  }
+  ARROW_RETURN_NOT_OK(
+      Query(fmt::format("{}, {} = 0", kSessionSetup, is_mariadb() ? "max_statement_time" : "max_execution_time")));
+  ARROW_RETURN_NOT_OK(Query("SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ"));
+  ARROW_ASSIGN_OR_RAISE(const TextRow server,
+                        QueryRow(is_mariadb() ? "SELECT CONCAT('mariadb-', @@server_id)" : "SELECT @@server_uuid"));
+  server_name_ = server[0];
+  return Status::OK();
 }
 
 Status Connection::LogIn(const Endpoint& endpoint, bool use_tls) {
@@ -131,31 +129,22 @@ Status Connection::LogIn(const Endpoint& endpoint, bool use_tls) {
   const auto connect_seconds = static_cast<unsigned>(std::chrono::ceil<std::chrono::seconds>(timeout_).count());
   const auto query_seconds = static_cast<unsigned>(kQueryTimeout.count());
   const unsigned local_files = 0;
-  const auto tls = static_cast<my_bool>(use_tls);
-  const auto verify = static_cast<my_bool>(endpoint.tls == TlsMode::kVerified);
+  const TlsLogin tls(handle_, endpoint, use_tls);
   mysql_options(handle_, MYSQL_OPT_PROTOCOL, &protocol);
   mysql_options(handle_, MYSQL_OPT_CONNECT_TIMEOUT, &connect_seconds);
   mysql_options(handle_, MYSQL_OPT_READ_TIMEOUT, &query_seconds);
   mysql_options(handle_, MYSQL_OPT_LOCAL_INFILE, &local_files);
-  mysql_options(handle_, MYSQL_OPT_SSL_ENFORCE, &tls);
-  mysql_options(handle_, MYSQL_OPT_SSL_VERIFY_SERVER_CERT, &verify);
   mysql_options(handle_, MYSQL_SET_CHARSET_NAME, "utf8mb4");
   mysql_options(handle_, MARIADB_OPT_RESTRICTED_AUTH, "caching_sha2_password,mysql_native_password,sha256_password");
   if (!PluginFolder().empty()) mysql_options(handle_, MYSQL_PLUGIN_DIR, PluginFolder().c_str());
   if (mysql_real_connect(handle_, endpoint.host.c_str(), endpoint.user.c_str(), endpoint.password.c_str(), nullptr,
                          endpoint.port, nullptr, 0) == nullptr) {
-    return LastError();
+    return tls.refusal().empty() ? LastError() : Error(0, tls.refusal());
   }
-  if (endpoint.tls >= TlsMode::kRequired && mysql_get_ssl_cipher(handle_) == nullptr) {
-    return Error(0, "the server does not offer TLS, which the table's options require");
-  }
-  // The library checks the certificate before it sends the password, except on loopback, where it accepts any.
-  if (endpoint.tls == TlsMode::kVerified && SSL_get_verify_result(TlsSession(handle_)) != X509_V_OK) {
-    return Error(0, "its TLS certificate is not trusted; SSL_CERT_FILE can name its authority's certificate");
-  }
-  return Status::OK();
+  return tls.satisfied() ? Status::OK() : Error(0, "the server does not offer TLS, which the table's options require");
 }
 
+bool Connection::is_mariadb() const { return mariadb_connection(handle_) != 0; }
 int64_t Connection::server_version() const { return static_cast<int64_t>(mysql_get_server_version(handle_)); }
 
 Status Connection::Error(unsigned code, std::string_view message) const {
@@ -217,6 +206,7 @@ Result<bool> Connection::Fill(SteadyTime deadline) {
   if (begin_ > 0) std::memmove(buffer_.data(), buffer_.data() + begin_, end_ - begin_);
   end_ -= std::exchange(begin_, 0);
   if (end_ >= buffer_.size() / 2) buffer_.resize(std::max(kBufferBytes, end_ * 2));
+  if (end_ == 0 && buffer_.size() > kMaxPacketBytes) std::string(kBufferBytes, 0).swap(buffer_);  // after a huge row
   while (true) {
     const Duration left = std::chrono::ceil<Duration>(deadline - SteadyNow());
     if (left <= Duration::zero()) return false;

@@ -40,8 +40,11 @@ class Connection {
   Connection(const Connection&) = delete;
   ~Connection();
 
-  // As 80033 for 8.0.33.
+  bool is_mariadb() const;
+  // As 80033 for 8.0.33, or 101104 for MariaDB 10.11.4.
   int64_t server_version() const;
+  // MySQL's UUID. MariaDB has only its server id, which is unique among replicas but not in the world.
+  const std::string& server_name() const { return server_name_; }
 
   Result<std::vector<TextRow>> Query(std::string_view sql);
   Result<TextRow> QueryRow(std::string_view sql);
@@ -75,12 +78,14 @@ class Connection {
 
   explicit Connection(const Endpoint& endpoint);
   Status LogIn(const Endpoint& endpoint, bool use_tls);
+  Status SetUpSession();
   Status Error(unsigned code, std::string_view message) const;
   Status LastError() const;
   std::optional<std::string_view> TakePacket();
   Result<bool> Fill(SteadyTime deadline);
 
   std::string address_;
+  std::string server_name_;
   Duration timeout_;
   st_mysql* handle_ = nullptr;
   SteadyTime last_heard_;

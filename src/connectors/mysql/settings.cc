@@ -4,8 +4,11 @@
 #include <absl/strings/str_split.h>
 #include <absl/strings/strip.h>
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <cerrno>
+#include <cstring>
 #include <utility>
 
 #include "base/known_options.h"
@@ -27,7 +30,11 @@ constexpr std::string_view kKnownOptions[] = {"hostname",
                                               "scan.startup.specific-offset.file",
                                               "scan.startup.specific-offset.pos",
                                               "scan.read-changelog-as-append-only.enabled",
-                                              "aglet.snapshot.chunk-rows"};
+                                              "aglet.snapshot.chunk-rows",
+                                              "aglet.ssl.ca",
+                                              "aglet.ssl.cert",
+                                              "aglet.ssl.key",
+                                              "aglet.ssl.key-password"};
 
 // These tune Flink's way of reading, and change no result.
 constexpr std::string_view kTuningOptions[] = {"scan.incremental.snapshot.enabled",
@@ -72,14 +79,33 @@ Result<TlsMode> ParseTlsMode(const Options& options) {
     ARROW_ASSIGN_OR_RAISE(const int mode,
                           options.GetChoice("jdbc.properties.sslMode",
                                             {"PREFERRED", "DISABLED", "REQUIRED", "VERIFY_CA", "VERIFY_IDENTITY"}));
-    return std::min(static_cast<TlsMode>(mode), TlsMode::kVerified);
+    return static_cast<TlsMode>(mode);
   }
   ARROW_ASSIGN_OR_RAISE(const bool use, options.GetBool("jdbc.properties.useSSL", true));
   ARROW_ASSIGN_OR_RAISE(const bool require, options.GetBool("jdbc.properties.requireSSL", false));
-  ARROW_ASSIGN_OR_RAISE(const bool verify, options.GetBool("jdbc.properties.verifyServerCertificate", false));
+  ARROW_ASSIGN_OR_RAISE(const bool verify, options.GetBool("jdbc.properties.verifyServerCertificate",
+                                                           options.Find("aglet.ssl.ca").has_value()));
   if (!use) return TlsMode::kDisabled;
-  if (verify) return TlsMode::kVerified;
+  if (verify) return TlsMode::kVerifyAuthority;
   return require ? TlsMode::kRequired : TlsMode::kPreferred;
+}
+
+Result<std::string> ParseFile(const Options& options, std::string_view key, std::string_view otherwise = "") {
+  std::string path = options.GetString(key, otherwise);
+  if (path.empty() || access(path.c_str(), R_OK) == 0) return path;
+  return Status::Invalid("option '", key, "' must name a PEM file that can be read: ", std::strerror(errno));
+}
+
+Status ParseTls(const Options& options, Endpoint& endpoint) {
+  ARROW_ASSIGN_OR_RAISE(endpoint.tls, ParseTlsMode(options));
+  ARROW_ASSIGN_OR_RAISE(endpoint.authority_file, ParseFile(options, "aglet.ssl.ca"));
+  ARROW_ASSIGN_OR_RAISE(endpoint.certificate_file, ParseFile(options, "aglet.ssl.cert"));
+  ARROW_ASSIGN_OR_RAISE(endpoint.key_file, ParseFile(options, "aglet.ssl.key", endpoint.certificate_file));
+  endpoint.key_password = options.GetString("aglet.ssl.key-password", "");
+  if (!endpoint.authority_file.empty() && endpoint.tls < TlsMode::kVerifyAuthority) {
+    return Status::Invalid("option 'aglet.ssl.ca' needs 'jdbc.properties.sslMode' = 'VERIFY_CA' or 'VERIFY_IDENTITY'");
+  }
+  return endpoint.key_file.empty() ? Status::OK() : options.Require("aglet.ssl.cert").status();
 }
 
 Result<Endpoint> ParseEndpoint(const Options& options) {
@@ -89,7 +115,7 @@ Result<Endpoint> ParseEndpoint(const Options& options) {
   ARROW_ASSIGN_OR_RAISE(endpoint.port, options.GetInt("port", 3306, 1, 65535));
   ARROW_ASSIGN_OR_RAISE(endpoint.user, options.Require("username"));
   ARROW_ASSIGN_OR_RAISE(endpoint.password, options.Require("password"));
-  ARROW_ASSIGN_OR_RAISE(endpoint.tls, ParseTlsMode(options));
+  ARROW_RETURN_NOT_OK(ParseTls(options, endpoint));
   ARROW_ASSIGN_OR_RAISE(endpoint.timeout, options.GetDuration("connect.timeout", std::chrono::seconds(30)));
   endpoint.timeout = std::clamp<Duration>(endpoint.timeout, std::chrono::seconds(1), std::chrono::hours(24));
   return endpoint;

@@ -16,7 +16,8 @@ enum class TlsMode {
   kPreferred,  // when the server offers it; on loopback, only when the server insists
   kDisabled,
   kRequired,
-  kVerified,  // and the certificate must be one that the system trusts, for this host
+  kVerifyAuthority,  // and the certificate must come from one that is trusted
+  kVerifyIdentity,   // and be for this host
 };
 
 struct Endpoint {
@@ -25,8 +26,13 @@ struct Endpoint {
   std::string user;
   std::string password;
   TlsMode tls = TlsMode::kPreferred;
+  std::string authority_file;    // trusted in place of the system's authorities, if given
+  std::string certificate_file;  // with which to log in, if any
+  std::string key_file;
+  std::string key_password;
   Duration timeout{};  // for connecting, for a binlog without heartbeats, and for getting a lost server back
 
+  bool operator==(const Endpoint&) const = default;
   std::string Address() const;
 };
 

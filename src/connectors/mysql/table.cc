@@ -146,11 +146,11 @@ Status BindServer(const Runtime& runtime, Connection& connection, Table& table) 
   ARROW_ASSIGN_OR_RAISE(
       const TextRow server,
       connection.QueryRow(
-          "SELECT @@server_uuid, @@lower_case_table_names, FLOOR(UNIX_TIMESTAMP(NOW(3)) * 1000),"
+          "SELECT 0, @@lower_case_table_names, FLOOR(UNIX_TIMESTAMP(NOW(3)) * 1000),"
           " IF(@@time_zone = 'SYSTEM', IF(@@system_time_zone = 'UTC', 'UTC', '\"SYSTEM\"'), @@time_zone),"
           " TIMESTAMPDIFF(SECOND, UTC_TIMESTAMP(), NOW())"));
   ARROW_RETURN_NOT_OK(connection.Query("SET time_zone = '+00:00'"));
-  table.server_uuid = server[0];
+  table.server_uuid = connection.server_name();
   table.names_ignore_case = server[1] != "0";
   table.clock_lead = TimePoint(Duration(ToInt(server[2]))) - runtime.clock->Now();
   return BindZone(runtime, server[3], ToInt(server[4]), table);
@@ -204,8 +204,7 @@ Status Bind(const ScanRequest& request, Connection& connection, Table& table) {
 
 Result<std::unique_ptr<Connection>> Table::Connect() const {
   ARROW_ASSIGN_OR_RAISE(auto connection, Connection::Open(settings.endpoint));
-  ARROW_ASSIGN_OR_RAISE(const TextRow server, connection->QueryRow("SELECT @@server_uuid"));
-  if (server[0] != server_uuid) {
+  if (connection->server_name() != server_uuid) {
     return Status::Invalid("another MySQL server now answers at ", settings.endpoint.Address(), ". ", kWayOn);
   }
   return connection;

@@ -11,7 +11,8 @@ namespace aglet::mysql {
 namespace {
 
 Result<TextRow> BinlogStatus(Connection& connection) {
-  return connection.QueryRow(connection.server_version() >= 80200 ? "SHOW BINARY LOG STATUS" : "SHOW MASTER STATUS");
+  return connection.QueryRow(!connection.is_mariadb() && connection.server_version() >= 80200 ? "SHOW BINARY LOG STATUS"
+                                                                                              : "SHOW MASTER STATUS");
 }
 
 Result<BinlogPosition> ToPosition(const TextRow& row) {
@@ -73,6 +74,11 @@ Result<std::vector<BinlogPosition>> ListBinlogs(Connection& connection) {
 
 // From its write until its commit, a transaction either owns a GTID or is counted as anonymous.
 Result<bool> VisiblePosition::Probe(Connection& connection) {
+  if (connection.is_mariadb()) {
+    ARROW_ASSIGN_OR_RAISE(const auto rows, connection.Query("SHOW STATUS LIKE 'binlog_snapshot_%'"));
+    ARROW_ASSIGN_OR_RAISE(candidate_, ToPosition({rows[0][1], rows[1][1]}));
+    return true;
+  }
   ARROW_ASSIGN_OR_RAISE(const BinlogPosition end, BinlogEnd(connection));
   ARROW_ASSIGN_OR_RAISE(const TextRow server,
                         connection.QueryRow("SELECT @@global.gtid_owned, @@gtid_mode, @@binlog_order_commits"));
