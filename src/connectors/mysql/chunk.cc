@@ -38,8 +38,8 @@ Result<std::unique_ptr<Chunk>> Chunk::Open(const Table& table, Connection& conne
     // The next window will hold other events, and what is really wrong is reported when the binlog is followed.
     if (!read.ok()) return Status::IOError(read.message());
   }
-  chunk->rows_left_ = table.key.empty() ? INT64_MAX : max_rows;
-  const std::string clauses = fmt::format("{} LIMIT {}", ScanClauses(table, bounds), chunk->rows_left_);
+  chunk->max_rows_ = table.key.empty() ? INT64_MAX : max_rows;
+  const std::string clauses = fmt::format("{} LIMIT {}", ScanClauses(table, bounds), chunk->max_rows_);
   ARROW_ASSIGN_OR_RAISE(chunk->scan_, TableScan::Start(table, connection, clauses));
   chunk->bounds_ = std::move(bounds);
   return chunk;
@@ -76,7 +76,7 @@ Result<Chunk::Piece> Chunk::Next() {
   Row row = MakeRow(table_);
   Key key;
   const auto take = [&](const Row& next) {
-    --rows_left_;
+    ++rows_read_;
     if (!touched_.empty()) [[unlikely]] {
       ReadKey(table_, next, key);
       if (touched_.contains(key)) return true;
@@ -94,7 +94,7 @@ Result<Chunk::Piece> Chunk::Next() {
   ARROW_ASSIGN_OR_RAISE(piece.rows, builder_.Finish());
   if (scan_->ended()) {
     ARROW_RETURN_NOT_OK(connection_.Query("COMMIT"));
-    piece.exhausts_bounds = rows_left_ > 0;
+    piece.exhausts_bounds = rows_read_ < max_rows_;
     if (piece.exhausts_bounds) piece.last.reset();
   }
   if (piece.last || piece.exhausts_bounds) ARROW_RETURN_NOT_OK(AddReplacements(piece));

@@ -38,6 +38,7 @@ class Chunk {
                                              const std::optional<BinlogPosition>& visible);
 
   Result<Piece> Next();
+  int64_t rows_read() const { return rows_read_; }
   bool ended() const { return scan_->ended(); }
   const BinlogPosition& watermark() const { return watermark_; }
 
@@ -51,7 +52,8 @@ class Chunk {
   KeyOrder& order_;
   RowBuilder builder_;
   KeyBounds bounds_;
-  int64_t rows_left_ = 0;
+  int64_t max_rows_ = 0;
+  int64_t rows_read_ = 0;
   BinlogPosition watermark_;
   std::optional<TableScan> scan_;
 

@@ -2,6 +2,7 @@
 
 #include <absl/strings/match.h>
 #include <absl/strings/numbers.h>
+#include <absl/strings/str_split.h>
 
 #include <algorithm>
 #include <initializer_list>
@@ -14,6 +15,7 @@ struct MysqlType {
   std::string_view name;
   Family family;
   TypeCode binlog_code;
+  size_t padded_bytes = 0;
 };
 
 constexpr MysqlType kTypes[] = {{"tinyint", Family::kInteger, TypeCode::kTiny},
@@ -39,10 +41,27 @@ constexpr MysqlType kTypes[] = {{"tinyint", Family::kInteger, TypeCode::kTiny},
                                 {"mediumblob", Family::kBinary, TypeCode::kBlob},
                                 {"longblob", Family::kBinary, TypeCode::kBlob},
                                 {"enum", Family::kEnum, TypeCode::kEnum},
+                                {"set", Family::kSet, TypeCode::kSet},
                                 {"date", Family::kDate, TypeCode::kDate},
                                 {"time", Family::kTime, TypeCode::kTime},
                                 {"datetime", Family::kDateTime, TypeCode::kDateTime},
-                                {"timestamp", Family::kTimestamp, TypeCode::kTimestamp}};
+                                {"timestamp", Family::kTimestamp, TypeCode::kTimestamp},
+                                {"json", Family::kJson, TypeCode::kJson},
+                                {"geometry", Family::kGeometry, TypeCode::kGeometry},
+                                {"point", Family::kGeometry, TypeCode::kGeometry},
+                                {"linestring", Family::kGeometry, TypeCode::kGeometry},
+                                {"polygon", Family::kGeometry, TypeCode::kGeometry},
+                                {"multipoint", Family::kGeometry, TypeCode::kGeometry},
+                                {"multilinestring", Family::kGeometry, TypeCode::kGeometry},
+                                {"multipolygon", Family::kGeometry, TypeCode::kGeometry},
+                                {"geomcollection", Family::kGeometry, TypeCode::kGeometry},
+                                {"geometrycollection", Family::kGeometry, TypeCode::kGeometry},
+                                {"vector", Family::kVector, TypeCode::kVector},
+                                {"uuid", Family::kUuid, TypeCode::kString, 16},
+                                {"inet4", Family::kAddress, TypeCode::kString, 4},
+                                {"inet6", Family::kAddress, TypeCode::kString, 16}};
+
+constexpr int kMaxDecimalDigits = 38;
 
 char Unescape(char letter) {
   switch (letter) {
@@ -55,7 +74,7 @@ char Unescape(char letter) {
 
 // From "enum('a','it''s')".
 std::vector<std::string> ParseLabels(std::string_view type) {
-  std::vector<std::string> labels(1);
+  std::vector<std::string> labels;
   for (size_t i = type.find('\''); i < type.size(); i = type.find('\'', i + 1)) {
     std::string& label = labels.emplace_back();
     for (++i; i + 1 < type.size() && (type[i] != '\'' || type[i + 1] == '\''); ++i) {
@@ -65,26 +84,69 @@ std::vector<std::string> ParseLabels(std::string_view type) {
   return labels;
 }
 
-bool CanHold(Family family, TypeKind declared) {
+// From "decimal(12,2) unsigned". What is left out keeps its value.
+void ParseSize(std::string_view type, int& precision, int& scale) {
+  const size_t open = type.find('(');
+  if (open == std::string_view::npos) return;
+  const std::pair<std::string_view, std::string_view> numbers =
+      absl::StrSplit(type.substr(open + 1, type.find(')') - open - 1), ',');
+  if (uint32_t number = 0; absl::SimpleAtoi(numbers.first, &number)) precision = std::min<uint32_t>(number, INT32_MAX);
+  if (uint32_t number = 0; absl::SimpleAtoi(numbers.second, &number)) scale = std::min<uint32_t>(number, precision);
+}
+
+bool CanHold(Family family, const SqlType& declared) {
   using enum TypeKind;
-  const auto is = [&](std::initializer_list<TypeKind> kinds) { return std::ranges::count(kinds, declared) > 0; };
+  const auto is = [&](std::initializer_list<TypeKind> kinds) { return std::ranges::count(kinds, declared.kind) > 0; };
+  const auto is_array_of = [&](TypeKind one, TypeKind other) {
+    return is({kArray}) && (declared.children[0].type.kind == one || declared.children[0].type.kind == other);
+  };
   const bool integer = is({kTinyInt, kSmallInt, kInt, kBigInt});
   const bool text = is({kChar, kVarchar});
+  const bool bytes = is({kBinary, kVarbinary});
   switch (family) {
     case Family::kInteger: return integer || text || is({kBoolean, kDecimal, kDouble});
     case Family::kDecimal: return integer || text || is({kDecimal, kDouble});
-    case Family::kReal: return is({kFloat, kDouble});
-    case Family::kBit: return integer || is({kBoolean, kDecimal, kBinary, kVarbinary});
+    case Family::kReal: return text || is({kFloat, kDouble});
+    case Family::kBit: return integer || bytes || is({kBoolean, kDecimal});
     case Family::kText:
+    case Family::kJson:
     case Family::kEnum: return text;
-    case Family::kBinary: return is({kBinary, kVarbinary});
-    case Family::kDate: return is({kDate, kTimestamp});
-    case Family::kTime: return is({kTime});
+    case Family::kSet: return text || is_array_of(kChar, kVarchar);
+    case Family::kBinary: return bytes;
+    case Family::kGeometry:
+    case Family::kUuid:
+    case Family::kAddress: return text || bytes;
+    case Family::kVector: return bytes || is_array_of(kFloat, kDouble);
+    case Family::kDate: return text || is({kDate, kTimestamp});
+    case Family::kTime: return text || is({kTime});
     case Family::kDateTime:
-    case Family::kTimestamp: return is({kTimestamp, kTimestampLtz});
+    case Family::kTimestamp: return text || is({kTimestamp, kTimestampLtz});
     case Family::kOther: break;
   }
   return false;
+}
+
+SqlType NaturalInteger(const MysqlColumn& column) {
+  using enum TypeKind;
+  switch (column.binlog_code) {
+    case TypeCode::kTiny: return {column.is_unsigned ? kSmallInt : kTinyInt};
+    case TypeCode::kShort: return {column.is_unsigned ? kInt : kSmallInt};
+    case TypeCode::kLong: return {column.is_unsigned ? kBigInt : kInt};
+    case TypeCode::kLongLong: return column.is_unsigned ? SqlType{kDecimal, 20} : SqlType{kBigInt};
+    default: return {kInt};
+  }
+}
+
+Status CheckReadable(const MysqlColumn& column) {
+  if (column.family == Family::kOther) {
+    return Status::NotImplemented("column `", column.name, "` has the MySQL type ", column.type,
+                                  ", which Aglet does not read; leave it out of the table's declaration");
+  }
+  if (column.type.ends_with(kUnknownLabels)) {
+    return Status::NotImplemented("column `", column.name, "` has a label that MySQL shows with '?', as it does an ",
+                                  "emoji. To learn the real one, the user needs the CREATE TEMPORARY TABLES privilege");
+  }
+  return Status::OK();
 }
 
 }  // namespace
@@ -98,29 +160,61 @@ MysqlColumn ParseColumn(std::string name, std::string type, std::string collatio
   if (known == std::end(kTypes)) return column;
   column.family = known->family;
   column.binlog_code = known->binlog_code;
-  column.is_unsigned = base == "year" || base == "enum" || absl::StrContains(text, " unsigned");
-  if (base == "enum") column.labels = ParseLabels(text);
-  if (base == "binary" && !absl::SimpleAtoi(text.substr(7, text.find(')') - 7), &column.padded_bytes)) {
-    column.family = Family::kOther;
+  column.padded_bytes = known->padded_bytes;
+  if (column.has_labels()) {
+    column.is_unsigned = true;
+    column.labels = ParseLabels(text);
+    // MySQL spells a label that is not text in hexadecimal.
+    if (column.collation.empty() && (absl::StrContains(text, "(x'") || absl::StrContains(text, ",x'"))) {
+      column.family = Family::kOther;
+    }
+    return column;
   }
+  column.is_unsigned = base == "year" || absl::StrContains(text, " unsigned");
+  column.precision = base == "decimal" ? 10 : base == "bit" || base == "binary" ? 1 : 0;
+  ParseSize(text, column.precision, column.scale);
+  if (base == "binary") column.padded_bytes = std::min(column.precision, 255);
   return column;
 }
 
+MysqlColumn ParseDefinition(std::string name, std::string_view definition) {
+  const size_t space = definition.rfind(' ');
+  const std::string_view last = space == std::string_view::npos ? "" : definition.substr(space + 1);
+  const bool is_collation =
+      !last.empty() && last.find_first_of(")/") == std::string_view::npos && last != "unsigned" && last != "zerofill";
+  if (!is_collation) return ParseColumn(std::move(name), std::string(definition), "", true);
+  return ParseColumn(std::move(name), std::string(definition.substr(0, space)), std::string(last), true);
+}
+
 Status CheckDeclaredType(const MysqlColumn& column, const SqlType& declared) {
-  if (column.family == Family::kOther) {
-    return Status::NotImplemented("column `", column.name, "` has the MySQL type ", column.type,
-                                  ", which Aglet does not read; leave it out of the table's declaration");
+  ARROW_RETURN_NOT_OK(CheckReadable(column));
+  if (CanHold(column.family, declared)) return Status::OK();
+  return Status::Invalid("column `", column.name, "` is ", column.type, " in MySQL, which ", declared.ToString(),
+                         " cannot hold; ", NaturalType(column)->ToString(), " can");
+}
+
+Result<SqlType> NaturalType(const MysqlColumn& column) {
+  using enum TypeKind;
+  ARROW_RETURN_NOT_OK(CheckReadable(column));
+  const SqlType text{kVarchar, SqlType::kUnlimited};
+  const SqlType bytes{kVarbinary, SqlType::kUnlimited};
+  const auto array_of = [](const SqlType& element) {
+    return SqlType{.kind = kArray, .children = {{"element", element}}};
+  };
+  switch (column.family) {
+    case Family::kInteger: return NaturalInteger(column);
+    case Family::kReal: return SqlType{column.binlog_code == TypeCode::kFloat ? kFloat : kDouble};
+    case Family::kDecimal:
+      return column.precision > kMaxDecimalDigits ? text : SqlType{kDecimal, column.precision, column.scale};
+    case Family::kBit: return column.precision == 1 ? SqlType{kBoolean} : bytes;
+    case Family::kBinary: return bytes;
+    case Family::kSet: return array_of(text);
+    case Family::kVector: return array_of({kFloat});
+    case Family::kDate: return SqlType{kDate};
+    case Family::kDateTime: return SqlType{kTimestamp, column.precision};
+    case Family::kTimestamp: return SqlType{kTimestampLtz, column.precision};
+    default: return text;
   }
-  if (!CanHold(column.family, declared.kind)) {
-    return Status::Invalid("column `", column.name, "` is ", column.type, " in MySQL, which ", declared.ToString(),
-                           " cannot hold");
-  }
-  // The binlog has only a label's number, and the server's description shows an emoji in a label as '?'.
-  if (column.family == Family::kEnum && column.charset() == "utf8mb4" && absl::StrContains(column.type, '?')) {
-    return Status::NotImplemented("column `", column.name, "` is an ENUM with '?' in a label, which may stand for a ",
-                                  "character that MySQL cannot report");
-  }
-  return Status::OK();
 }
 
 }  // namespace aglet::mysql

@@ -31,12 +31,15 @@ enum class TypeCode : uint8_t {
   kTimestamp = 17,
   kDateTime = 18,
   kTime = 19,
+  kCompressedBlob = 140,  // these two are MariaDB's
+  kCompressedVarchar = 141,
   kVector = 242,
   kJson = 245,
   kDecimal = 246,
   kEnum = 247,
   kSet = 248,
   kBlob = 252,
+  kResultVarchar = 253,
   kString = 254,
   kGeometry = 255,
 };
@@ -50,11 +53,20 @@ enum class Family {
   kText,
   kBinary,
   kEnum,
+  kSet,
   kDate,
   kTime,
   kDateTime,
   kTimestamp,
+  kJson,
+  kGeometry,
+  kVector,
+  kUuid,
+  kAddress,  // INET4 and INET6
 };
+
+// Ends the type of an ENUM or SET whose real labels the server would not tell.
+constexpr std::string_view kUnknownLabels = " /* unknown labels */";
 
 struct MysqlColumn {
   std::string name;
@@ -65,17 +77,26 @@ struct MysqlColumn {
   Family family = Family::kOther;
   TypeCode binlog_code = TypeCode::kNull;
   bool is_unsigned = false;
-  size_t padded_bytes = 0;          // n for BINARY(n), whose trailing zeros the binlog leaves out
-  std::vector<std::string> labels;  // of an ENUM, by number; number 0 is the empty string
+  int precision = 0;  // the numbers in the type's brackets
+  int scale = 0;
+  size_t padded_bytes = 0;          // n for BINARY(n) and its like, whose trailing zeros the binlog leaves out
+  std::vector<std::string> labels;  // of an ENUM or SET
 
+  bool has_labels() const { return family == Family::kEnum || family == Family::kSet; }
   std::string_view charset() const { return std::string_view(collation).substr(0, collation.find('_')); }
   // All that decides how its values are read.
   std::string Definition() const { return collation.empty() ? type : type + " " + collation; }
 };
 
 MysqlColumn ParseColumn(std::string name, std::string type, std::string collation, bool nullable);
+// From what Definition gave. The column is nullable.
+MysqlColumn ParseDefinition(std::string name, std::string_view definition);
 
 // Fails if `declared` is no type for the column's values. Where only some would fit, each is checked as it is read.
 Status CheckDeclaredType(const MysqlColumn& column, const SqlType& declared);
+
+// A type that Hudi can store and that holds all the column's values: Flink CDC's, if that does. It is nullable even if
+// the column is not, since a zero date is read as NULL.
+Result<SqlType> NaturalType(const MysqlColumn& column);
 
 }  // namespace aglet::mysql

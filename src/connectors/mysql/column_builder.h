@@ -7,11 +7,14 @@
 #include <cstdint>
 #include <cstring>
 #include <memory>
+#include <string>
 #include <string_view>
 #include <vector>
 
+#include "base/calendar.h"
 #include "base/result.h"
 #include "base/types.h"
+#include "connectors/mysql/binary_json.h"
 #include "connectors/mysql/column.h"
 #include "connectors/mysql/transcoder.h"
 #include "connectors/mysql/value.h"
@@ -22,8 +25,12 @@ namespace aglet::mysql {
 // A value that the type cannot hold exactly becomes a null and an error in status().
 class ColumnBuilder {
  public:
-  // `source` must outlive it. `zone` is the one in which the server shows a TIMESTAMP.
-  static Result<ColumnBuilder> Make(const MysqlColumn& source, const SqlType& declared, absl::TimeZone zone);
+  // `zone` is the one in which the server shows a TIMESTAMP.
+  static Result<ColumnBuilder> Make(const MysqlColumn& source, const SqlType& declared, absl::TimeZone zone,
+                                    JsonStyle json = {});
+
+  // The values from now on are those of another definition of the column.
+  Status Bind(const MysqlColumn& source);
 
   // Makes room for this many values in all. Adding a value does not.
   Status Reserve(int64_t capacity);
@@ -45,6 +52,8 @@ class ColumnBuilder {
     }
     PutBytes(value);
   }
+  void BinaryJson(std::string_view document);
+  void Compressed(std::string_view bytes);
   void Civil(const DateTime& value);
   void Instant(int64_t micros);
   void Time(int64_t micros);
@@ -55,7 +64,7 @@ class ColumnBuilder {
   Result<std::shared_ptr<arrow::ArrayData>> Finish();
 
  private:
-  ColumnBuilder(const MysqlColumn& source, SqlType declared, absl::TimeZone zone);
+  ColumnBuilder(SqlType declared, absl::TimeZone zone, JsonStyle json);
 
   // Writes all eight bytes whatever the width, for which Reserve leaves room.
   void Put(int64_t value) {
@@ -72,17 +81,26 @@ class ColumnBuilder {
   void PutText(std::string_view utf8);
   bool PutNumber(Int128 unscaled, int scale);
   bool PutTimestamp(int64_t micros);
+  void PutClock(std::string_view text);
+  void PutSet(uint64_t members);
+  void PutVector(std::string_view bytes);
+  bool ReserveElements(int64_t more);
+  void EndArray();
   void OtherInteger(Int128 value);
   void OtherBytes(std::string_view value);
+  void SpellBytes(std::string_view value);
   void Reject(std::string_view value);
-  int64_t length() const { return values_.length() / width_ - (has_offsets_ ? 1 : 0); }
+  int64_t length() const { return std::max<int64_t>(0, values_.length() / width_ - (has_offsets_ ? 1 : 0)); }
+  int64_t end_offset() const { return elements_ ? elements_->length() : bytes_.length(); }
 
-  const MysqlColumn* source_;
+  MysqlColumn source_;
   SqlType declared_;
-  absl::TimeZone zone_;
+  ZoneOffsets zone_;
+  JsonStyle json_;
   std::unique_ptr<Transcoder> transcoder_;
   int width_ = 0;  // of a value or an offset; a boolean takes a byte until Finish
   bool has_offsets_ = false;
+  bool is_text_ = false;
   int64_t min_ = 1;  // the integers that are stored as they are; none unless the declared type is an integer
   int64_t max_ = 0;
   int64_t plain_bytes_ = -1;  // strings up to this size are stored as they are
@@ -91,6 +109,9 @@ class ColumnBuilder {
   arrow::BufferBuilder bytes_;
   int64_t expected_bytes_ = 0;
   std::vector<int64_t> null_rows_;
+  std::unique_ptr<ColumnBuilder> elements_;  // of an ARRAY
+  int64_t element_capacity_ = 0;
+  std::string scratch_;
   Status status_;
 };
 

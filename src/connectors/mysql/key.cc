@@ -27,6 +27,9 @@ struct KeyWriter {
   void Civil(const DateTime& value) const { key += FormatDateTime(value); }
   void Instant(int64_t micros) const { key += FormatInstant(micros); }
   void Time(int64_t micros) const { key += FormatTime(micros); }
+  // No index holds these two.
+  void BinaryJson(std::string_view /*document*/) const {}
+  void Compressed(std::string_view /*bytes*/) const {}
   void Bytes(std::string_view value) const {
     if (column.family == Family::kBit) return Unsigned(BigEndian(value));
     key += absl::BytesToHexString(value);
@@ -39,6 +42,8 @@ std::string Literal(const MysqlColumn& column, std::string_view value) {
     case Family::kText:
       return fmt::format("_{} x'{}' COLLATE {}", column.charset(), value, QuoteName(column.collation));
     case Family::kBinary: return fmt::format("x'{}'", value);
+    case Family::kUuid:
+    case Family::kAddress: return fmt::format("CAST(x'{}' AS {})", value, column.type);
     case Family::kTime: return fmt::format("TIME '{}'", value);
     case Family::kDate:
     case Family::kDateTime:
@@ -93,8 +98,11 @@ void ReadKey(const Table& table, const Row& row, Key& key) {
 }
 
 std::string ScanClauses(const Table& table, const KeyBounds& bounds, bool descending) {
-  if (table.key.empty()) return "FROM " + table.QuotedName();
+  if (table.key.empty())
+    return "FROM " + table.QuotedName() + (table.condition.empty() ? "" : " WHERE ") + table.condition;
   std::vector<std::string> conditions;
+  if (!table.condition.empty()) conditions.push_back(table.condition);
+  if (bounds.before) conditions.push_back(Compare(table, *bounds.before, "<", "<"));
   if (bounds.after) conditions.push_back(Compare(table, *bounds.after, ">", ">"));
   if (bounds.last) conditions.push_back(Compare(table, *bounds.last, "<", "<="));
   std::vector<std::string> order;

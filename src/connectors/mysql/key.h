@@ -22,6 +22,7 @@ void ReadKey(const Table& table, const Row& row, Key& key);
 struct KeyBounds {
   std::optional<Key> after;
   std::optional<Key> last;
+  std::optional<Key> before;  // they also come before this, which may be only the first columns of a key
 };
 
 // "FROM ... WHERE ... ORDER BY ...": the rows within the bounds, in order.

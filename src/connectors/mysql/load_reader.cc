@@ -1,22 +1,20 @@
 #include "connectors/mysql/load_reader.h"
 
-#include <absl/numeric/int128.h>
-#include <absl/strings/numbers.h>
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <optional>
 #include <utility>
 
 #include "connectors/mysql/binlog/status.h"
 #include "connectors/mysql/chunk.h"
-#include "connectors/mysql/table_scan.h"
+#include "connectors/mysql/key_cut.h"
 
 namespace aglet::mysql {
 namespace {
 
 // A snapshot holds back InnoDB's purge and any ALTER TABLE, so each is kept only this long.
 constexpr std::chrono::duration<double> kChunkTime{0.5};
+// One that lasts this many times too long, because its rows have grown large, is given up where it has got to.
+constexpr int kLongestOverrun = 8;
 constexpr int64_t kFirstChunkBytes = int64_t{8} << 20;
 constexpr int64_t kMinChunkRows = 16;
 constexpr int64_t kMaxChunkRows = 4'000'000;
@@ -66,9 +64,16 @@ class LoadReader final : public SplitReader {
       if (!first_rows_) first_rows_ = SteadyNow();
     }
     if (piece.exhausts_bounds) region_.reset();
+    const bool adapts = region_ && first_rows_ && !table_.key.empty() && !table_.settings.chunk_rows;
     if (chunk_->ended()) {
       chunk_.reset();
-      if (region_ && !table_.settings.chunk_rows) ResizeChunks();
+      if (adapts) ResizeChunks();
+    } else if (adapts && SteadyNow() - *first_rows_ > kLongestOverrun * WantedTime()) {
+      chunk_rows_ = chunk_->rows_read();
+      chunk_.reset();
+      connection_.reset();
+      divisible_ = true;
+      ResizeChunks();
     }
     return step;
   }
@@ -79,8 +84,11 @@ class LoadReader final : public SplitReader {
       ARROW_ASSIGN_OR_RAISE(connection_, table_.Connect());
       if (!table_.key.empty()) ARROW_RETURN_NOT_OK(connection_->Query(kShortTimeouts));
     }
-    for (int idle = plan_.IdleReaders(); idle > 0 && divisible_; --idle) {
-      ARROW_ASSIGN_OR_RAISE(std::optional<Key> cut, FindCut(idle + 1));
+    while (divisible_ && plan_.IdleReaders() > 0) {
+      const int64_t least_rows = std::min(kMinSharedRows, chunk_rows_);
+      const int64_t likely_rows = std::max(table_.estimated_rows - plan_.rows(), chunk_rows_ * 4);
+      ARROW_ASSIGN_OR_RAISE(std::optional<Key> cut,
+                            FindCut(table_, *connection_, plan_.Bounds(*region_), least_rows, likely_rows));
       divisible_ = cut.has_value();
       if (cut) plan_.Share(*region_, *std::move(cut));
     }
@@ -97,47 +105,14 @@ class LoadReader final : public SplitReader {
   }
 
   // A key that MySQL cannot seek in, such as a prefix, delays each chunk's first rows, and calls for larger chunks.
+  std::chrono::duration<double> WantedTime() const {
+    return std::max<std::chrono::duration<double>>(kChunkTime, *first_rows_ - chunk_opened_);
+  }
+
   void ResizeChunks() {
-    const auto wanted = std::max<std::chrono::duration<double>>(kChunkTime, *first_rows_ - chunk_opened_);
-    const double factor = std::min(wanted / (SteadyNow() - *first_rows_), 8.0);
+    const double factor = std::min(WantedTime() / (SteadyNow() - *first_rows_), 8.0);
     chunk_rows_ =
         std::clamp(static_cast<int64_t>(static_cast<double>(chunk_rows_) * factor), kMinChunkRows, kMaxChunkRows);
-  }
-
-  // A key that leaves about one of `shares` equal parts of the region after it. None if the region is too small.
-  // A bad guess costs only balance: chunks are bounded by their rows, and whoever finishes early is given more.
-  Result<std::optional<Key>> FindCut(int shares) {
-    const int64_t least_rows = table_.settings.chunk_rows.value_or(kMinSharedRows);
-    if (table_.key.size() > 1 || table_.columns[table_.key[0]].family != Family::kInteger) {
-      // The server has to walk to such a key, so the walk is kept short.
-      const int64_t rows_left = std::max(table_.estimated_rows - plan_.rows(), chunk_rows_ * 2);
-      return KeyAt(std::clamp(rows_left / shares * (shares - 1), least_rows, std::max(least_rows, kMaxChunkRows)),
-                   false);
-    }
-    ARROW_ASSIGN_OR_RAISE(std::optional<Key> first, KeyAt(0, /*descending=*/false));
-    ARROW_ASSIGN_OR_RAISE(const std::optional<Key> last, KeyAt(0, /*descending=*/true));
-    absl::int128 low = 0;
-    absl::int128 high = 0;
-    if (!first || !last || !absl::SimpleAtoi(*first, &low) || !absl::SimpleAtoi(*last, &high)) return std::nullopt;
-    if (high - low < least_rows) return std::nullopt;
-    // MySQL reads a small number as a year of this century or the last.
-    if (table_.columns[table_.key[0]].binlog_code == TypeCode::kYear) return first;
-    return fmt::to_string(static_cast<Int128>(low + (high - low) * (shares - 1) / shares));
-  }
-
-  Result<std::optional<Key>> KeyAt(int64_t offset, bool descending) {
-    const std::string clauses = ScanClauses(table_, plan_.Bounds(*region_), descending);
-    ARROW_ASSIGN_OR_RAISE(TableScan scan,
-                          TableScan::Start(table_, *connection_, fmt::format("{} LIMIT {}, 1", clauses, offset)));
-    std::optional<Key> key;
-    Row row = MakeRow(table_);
-    while (!scan.ended()) {
-      ARROW_RETURN_NOT_OK(scan.Read(SteadyNow() + kStepTime, row, [&](const Row& found) {
-        ReadKey(table_, found, key.emplace());
-        return true;
-      }));
-    }
-    return key;
   }
 
   const Table& table_;

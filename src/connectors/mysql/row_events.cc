@@ -48,7 +48,9 @@ Status RowEventDecoder::OnTableMap(std::string_view body, std::span<const Layout
   table_id_ = id;
   if (!mapped_columns_.empty() && mapped_columns_ == reader.rest()) return Status::OK();
   mapped_columns_.clear();
+  table_id_.reset();
   ARROW_RETURN_NOT_OK(BindColumns(reader.rest(), layout));
+  table_id_ = id;
   mapped_columns_ = reader.rest();
   return Status::OK();
 }
@@ -62,23 +64,61 @@ Status RowEventDecoder::BindColumns(std::string_view description, std::span<cons
                            " were expected. ", kWayOn);
   }
   format_.fields.clear();
+  json_cells_.clear();
+  before_ = after_ = MakeRow(*table_);
   for (size_t i = 0; i < types.size(); ++i) {
+    const size_t cell =
+        std::ranges::find(table_->columns, layout[i].name, &MysqlColumn::name) - table_->columns.begin();
+    const bool is_read = cell < table_->columns.size();
+    const MysqlColumn column = is_read && layout[i].definition.empty()
+                                   ? table_->columns[cell]
+                                   : ParseDefinition(layout[i].name, layout[i].definition);
     auto code = static_cast<TypeCode>(types[i]);
-    std::optional<ValueFormat> format = BinlogFormat(code, metadata);
-    if (!format) {
-      return Status::NotImplemented("column `", layout[i].name, "` has the unknown type ", static_cast<int>(code));
-    }
-    const auto column = std::ranges::find(table_->columns, layout[i].name, &MysqlColumn::name);
-    if (column != table_->columns.end()) {
-      if (column->binlog_code != code) {
-        return Status::Invalid("column `", column->name, "` of ", table_->Name(), " is not logged as ", column->type,
+    std::optional<ValueFormat> format = BinlogFormat(code, metadata, column.precision);
+    if (!format)
+      return Status::NotImplemented("column `", column.name, "` has the unknown type ", static_cast<int>(code));
+    if (is_read) {
+      // MariaDB logs a VECTOR as a VARBINARY.
+      if (column.binlog_code != code && (column.family != Family::kVector || code != TypeCode::kVarchar)) {
+        return Status::Invalid("column `", column.name, "` of ", table_->Name(), " is not logged as ", column.type,
                                ". ", kWayOn);
       }
-      if (column->is_unsigned && format->encoding == Encoding::kSigned) format->encoding = Encoding::kUnsigned;
+      if (column.is_unsigned && format->encoding == Encoding::kSigned) format->encoding = Encoding::kUnsigned;
+      ARROW_RETURN_NOT_OK(builder_.Bind(cell, column));
     }
-    format_.fields.push_back({*format, static_cast<uint32_t>(column - table_->columns.begin())});
+    if (code == TypeCode::kJson) json_cells_.push_back(cell);
+    format_.fields.push_back({*format, static_cast<uint32_t>(cell)});
   }
   return reader.ok() && metadata.ok() ? Status::OK() : Malformed();
+}
+
+inline Status RowEventDecoder::SplitRow(ByteReader& reader, Row& row) const {
+  const size_t available = reader.rest().size();
+  if (!format_.Split(reader, row)) return Malformed();
+  const size_t bytes = available - reader.rest().size();
+  return bytes > kMaxRowBytes ? RowTooLarge(*table_, bytes) : Status::OK();
+}
+
+// The new row starts with its options. If the first is set, a bit for each JSON column follows, which says that the
+// column holds changes to the old row's document.
+Status RowEventDecoder::SplitPartialUpdate(ByteReader& reader) {
+  static constexpr ValueFormat kText;
+  const std::string_view partial = reader.Take((reader.Packed() & 1) != 0 ? (json_cells_.size() + 7) / 8 : 0);
+  ARROW_RETURN_NOT_OK(SplitRow(reader, after_));
+  changed_json_.resize(table_->columns.size());
+  for (size_t i = 0; i < json_cells_.size() && !partial.empty(); ++i) {
+    const uint32_t cell = json_cells_[i];
+    if ((partial[i / 8] >> i % 8 & 1) == 0 || cell == table_->columns.size() || after_[cell].format == nullptr)
+      continue;
+    std::string& text = changed_json_[cell];
+    text.clear();
+    if (!AppendChangedJsonText(before_[cell].bytes, after_[cell].bytes, table_->json_style, text)) {
+      return Status::Invalid("a partial update of column `", table_->columns[cell].name, "` of ", table_->Name(),
+                             " does not fit its document. ", kWayOn);
+    }
+    after_[cell] = {&kText, text};
+  }
+  return Status::OK();
 }
 
 void RowEventDecoder::Add(RowKind kind, const Row& row, std::vector<Key>* keys) {
@@ -98,15 +138,12 @@ bool RowEventDecoder::IsSameRow() const {
 Status RowEventDecoder::OnRows(const Event& event, std::vector<Key>* keys) {
   ByteReader reader(event.body);
   if (reader.Integer(6) != table_id_) return Status::OK();
-  if (event.type == EventType::kPartialUpdateRows) {
-    return Status::NotImplemented("an update of ", table_->Name(), " is logged as a partial JSON update; set ",
-                                  "binlog_row_value_options = ''. ", kWayOn);
-  }
   reader.Take(2);
   if (event.type >= EventType::kWriteRows) reader.Take(reader.Integer(2) - 2);
   const size_t columns = format_.fields.size();
   if (reader.Packed() != columns || columns == 0) return Malformed();
-  const bool is_update = event.type == EventType::kUpdateRows || event.type == EventType::kUpdateRowsV1;
+  const bool is_partial = event.type == EventType::kPartialUpdateRows;
+  const bool is_update = is_partial || event.type == EventType::kUpdateRows || event.type == EventType::kUpdateRowsV1;
   const bool is_insert = event.type == EventType::kWriteRows || event.type == EventType::kWriteRowsV1;
   if (!TakeFullBitmap(reader, columns) || (is_update && !TakeFullBitmap(reader, columns))) {
     return Status::Invalid("a change to ", table_->Name(), " is logged without all its columns; binlog_row_image ",
@@ -114,8 +151,9 @@ Status RowEventDecoder::OnRows(const Event& event, std::vector<Key>* keys) {
   }
   bytes_ += std::ssize(reader.rest());
   while (!reader.rest().empty()) {
-    if (!format_.Split(reader, before_) || (is_update && !format_.Split(reader, after_))) return Malformed();
+    ARROW_RETURN_NOT_OK(SplitRow(reader, before_));
     if (is_update) {
+      ARROW_RETURN_NOT_OK(is_partial ? SplitPartialUpdate(reader) : SplitRow(reader, after_));
       const bool same = IsSameRow();
       Add(same ? RowKind::kUpdateBefore : RowKind::kDelete, before_, keys);
       Add(same ? RowKind::kUpdateAfter : RowKind::kInsert, after_, keys);

@@ -21,6 +21,7 @@ class RowEventDecoder {
  public:
   static Result<RowEventDecoder> Make(const Table& table);
 
+  // Each column is read by its definition in `layout`, if that is known, and one that is not there is NULL.
   Status OnTableMap(std::string_view body, std::span<const LayoutColumn> layout);
   // Adds each change's key to `keys`, if given.
   Status OnRows(const Event& event, std::vector<Key>* keys);
@@ -35,6 +36,8 @@ class RowEventDecoder {
  private:
   RowEventDecoder(const Table& table, RowBuilder builder);
   Status BindColumns(std::string_view description, std::span<const LayoutColumn> layout);
+  Status SplitRow(ByteReader& reader, Row& row) const;
+  Status SplitPartialUpdate(ByteReader& reader);
   void Add(RowKind kind, const Row& row, std::vector<Key>* keys);
   bool IsSameRow() const;
 
@@ -46,6 +49,8 @@ class RowEventDecoder {
   std::optional<uint64_t> table_id_;  // by which row events name our table
   std::string mapped_columns_;        // the part of the table map from which format_ was made
   RowFormat format_;
+  std::vector<uint32_t> json_cells_;       // for each JSON column of the row
+  std::vector<std::string> changed_json_;  // by cell
   Row before_;
   Row after_;
 };

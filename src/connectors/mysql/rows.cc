@@ -7,13 +7,23 @@
 
 namespace aglet::mysql {
 
+Status RowTooLarge(const Table& table, size_t bytes) {
+  return Status::Invalid("a row of ", table.Name(), " takes ", bytes, " bytes, and the most that Aglet reads is ",
+                         kMaxRowBytes >> 20, " MiB");
+}
+
 Result<RowBuilder> RowBuilder::Make(const Table& table) {
   RowBuilder builder(table);
   for (size_t i = 0; i < table.declared_types.size(); ++i) {
-    ARROW_ASSIGN_OR_RAISE(auto column, ColumnBuilder::Make(table.columns[i], table.declared_types[i], table.zone));
+    ARROW_ASSIGN_OR_RAISE(auto column,
+                          ColumnBuilder::Make(table.columns[i], table.declared_types[i], table.zone, table.json_style));
     builder.columns_.push_back(std::move(column));
   }
   return builder;
+}
+
+Status RowBuilder::Bind(size_t column, const MysqlColumn& source) {
+  return column < columns_.size() ? Annotate(columns_[column].Bind(source), "table " + table_->Name()) : Status::OK();
 }
 
 bool RowBuilder::Grow() {

@@ -47,6 +47,9 @@ struct RowFormat {
   }
 };
 
+// The error for a row of more than kMaxRowBytes.
+Status RowTooLarge(const Table& table, size_t bytes);
+
 // Collects rows as a batch with the table's schema.
 class RowBuilder {
  public:
@@ -62,6 +65,9 @@ class RowBuilder {
     }
     ++rows_;
   }
+
+  // As ColumnBuilder::Bind, for one of Table::columns.
+  Status Bind(size_t column, const MysqlColumn& source);
 
   int64_t rows() const { return rows_; }
   Status Check() const;

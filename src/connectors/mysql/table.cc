@@ -12,6 +12,7 @@
 #include "base/log.h"
 #include "base/time_zone.h"
 #include "connectors/mysql/column_builder.h"
+#include "connectors/mysql/labels.h"
 
 namespace aglet::mysql {
 namespace {
@@ -27,6 +28,8 @@ Result<Columns> DescribeColumns(const Table& table, Connection& connection) {
   ARROW_ASSIGN_OR_RAISE(const auto rows, connection.Query("SHOW FULL COLUMNS FROM " + table.QuotedName()));
   Columns columns;
   for (const TextRow& row : rows) columns.push_back(ParseColumn(row[0], row[1], row[2], row[3] == "YES"));
+  const Settings& settings = table.settings;
+  ARROW_RETURN_NOT_OK(CorrectLabels(settings.endpoint, settings.database, settings.table, columns));
   return columns;
 }
 
@@ -74,13 +77,14 @@ Status BindColumns(const ScanRequest& request, const Columns& all, Table& table)
 // The columns of each unique index that tells all rows apart and whose values we can read.
 Result<std::map<std::string, std::vector<std::string>>> UniqueIndexes(const Table& table, const Columns& all,
                                                                       Connection& connection) {
-  constexpr size_t kNonUnique = 1, kName = 2, kColumn = 4, kVisible = 13;
+  constexpr size_t kNonUnique = 1, kName = 2, kColumn = 4, kKind = 10, kVisible = 13;
   ARROW_ASSIGN_OR_RAISE(const auto rows, connection.Query("SHOW INDEX FROM " + table.QuotedName()));
   std::map<std::string, std::vector<std::string>> indexes;
   for (const TextRow& row : rows) indexes[row[kName]].push_back(row[kColumn]);
   for (const TextRow& row : rows) {
     const auto column = std::ranges::find(all, row[kColumn], &MysqlColumn::name);
-    const bool usable = column != all.end() && !column->nullable && column->family != Family::kOther;
+    const bool usable =
+        column != all.end() && !column->nullable && column->family != Family::kOther && row[kKind] != "HASH";
     if (!usable || row[kNonUnique] != "0" || (row.size() > kVisible && row[kVisible] == "NO"))
       indexes.erase(row[kName]);
   }
@@ -153,6 +157,10 @@ Status BindServer(const Runtime& runtime, Connection& connection, Table& table) 
   table.server_uuid = connection.server_name();
   table.names_ignore_case = server[1] != "0";
   table.clock_lead = TimePoint(Duration(ToInt(server[2]))) - runtime.clock->Now();
+  if (connection.server_version() < 80000) {
+    ARROW_ASSIGN_OR_RAISE(const TextRow one, connection.QueryRow("SELECT CAST(1e0 AS JSON)"));
+    table.json_style.marks_reals = one[0] != "1";
+  }
   return BindZone(runtime, server[3], ToInt(server[4]), table);
 }
 

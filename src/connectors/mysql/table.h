@@ -13,6 +13,7 @@
 
 #include "base/result.h"
 #include "base/source.h"
+#include "connectors/mysql/binary_json.h"
 #include "connectors/mysql/column.h"
 #include "connectors/mysql/connection.h"
 #include "connectors/mysql/metadata.h"
@@ -28,6 +29,7 @@ struct Table {
   bool names_ignore_case = false;  // those of databases and tables
   Duration clock_lead{};           // of the server's clock over ours
   absl::TimeZone zone;
+  JsonStyle json_style;
   int64_t estimated_rows = 0;
   int64_t estimated_row_bytes = 0;
 
@@ -42,6 +44,7 @@ struct Table {
   std::vector<int> key;
   std::vector<int> identity;  // an update of one of these makes another row: the key, and the declared key
   bool declared_key_is_unique = false;
+  std::string condition;  // SQL that the rows of a table which is read once must meet; may be empty
 
   // Read once, without the binlog.
   bool bounded() const { return settings.startup == Startup::kSnapshot; }

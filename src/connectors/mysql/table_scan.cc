@@ -3,33 +3,50 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <string>
-#include <vector>
+#include <algorithm>
 
 namespace aglet::mysql {
 namespace {
 
-// A column's description is six names, 7 bytes, its type and its flags.
+// A column's description ends in its type, 2 bytes of flags, and 3 more.
 ValueFormat ReadColumnFormat(std::string_view packet) {
   constexpr uint64_t kUnsignedFlag = 32;
   ByteReader reader(packet);
-  for (int i = 0; i < 6; ++i) reader.Take(reader.Packed());
-  reader.Take(7);
+  reader.Take(packet.size() - 6);
   const auto code = static_cast<TypeCode>(reader.Byte());
   return ResultFormat(code, (reader.Integer(2) & kUnsignedFlag) != 0);
+}
+
+// Asks for each value as the binlog has it, so that the same code reads both.
+std::string Expression(const MysqlColumn& column) {
+  if (column.name.empty()) return "NULL";
+  const std::string name = QuoteName(column.name);
+  if (column.has_labels()) return "CAST(" + name + " AS UNSIGNED)";
+  if (column.family == Family::kUuid || column.family == Family::kAddress) {
+    return fmt::format("CAST({} AS BINARY({}))", name, column.padded_bytes);
+  }
+  return column.binlog_code == TypeCode::kYear && column.precision == 2 ? "YEAR(" + name + ")" : name;
 }
 
 }  // namespace
 
 Result<TableScan> TableScan::Start(const Table& table, Connection& connection, std::string_view clauses) {
+  return Start(table, connection, clauses, {});
+}
+
+Result<TableScan> TableScan::Start(const Table& table, Connection& connection, std::string_view clauses,
+                                   const Selection& selection) {
+  TableScan scan(table, connection);
   std::vector<std::string> values;
-  for (const MysqlColumn& column : table.columns) {
-    const std::string name = QuoteName(column.name);
-    values.push_back(column.family == Family::kEnum ? "CAST(" + name + " AS UNSIGNED)" : name);  // as in the binlog
+  for (uint32_t i = 0; i < table.columns.size(); ++i) {
+    if (selection.key_only && std::ranges::count(table.key, i) == 0) continue;
+    values.push_back(Expression(table.columns[i]));
+    scan.format_.fields.push_back({.cell = i});
   }
-  if (values.empty()) values.emplace_back("1");
-  TableScan scan(connection);
-  scan.columns_ = values.size();
+  if (values.empty() || selection.tag != Selection().tag) {
+    values.push_back(selection.tag);
+    scan.format_.fields.push_back({.cell = static_cast<uint32_t>(table.columns.size())});
+  }
   ARROW_RETURN_NOT_OK(scan.Prepare(fmt::format("SELECT {} {}", fmt::join(values, ", "), clauses)));
   std::string request = scan.statement_id_;
   AppendLittleEndian(request, /*no cursor*/ 0, 1);
@@ -45,22 +62,28 @@ Status TableScan::Prepare(std::string_view sql) {
   ByteReader reader(answer);
   reader.Byte();
   statement_id_ = reader.Take(4);
-  for (size_t i = 0; i <= columns_; ++i) ARROW_RETURN_NOT_OK(connection_->Receive());
-  return Status::OK();
+  for (RowFormat::Field& field : format_.fields) {
+    ARROW_ASSIGN_OR_RAISE(const std::string_view column, connection_->Receive());
+    field.format = ReadColumnFormat(column);
+  }
+  return connection_->Receive().status();
 }
 
-// The result is the count of columns, a packet for each, an end packet, the rows, and another end packet.
+// The result is the count of columns, a packet for each (which MariaDB leaves out if they are as prepared), an end
+// packet, the rows, and another end packet.
 Result<bool> TableScan::Await(SteadyTime deadline, std::string_view& data) {
   while (true) {
     ARROW_ASSIGN_OR_RAISE(const auto packet, connection_->Receive(deadline, kQueryTimeout));
     if (!packet) return false;
-    if (header_packets_ < columns_ + 2) {
-      if (header_packets_ > 0 && header_packets_ <= columns_) {
-        format_.fields.push_back({ReadColumnFormat(*packet), static_cast<uint32_t>(header_packets_ - 1)});
+    if (!in_rows_) {
+      in_rows_ = packet->starts_with('\xFE');
+      if (!in_rows_ && header_packets_ > 0 && header_packets_ <= format_.fields.size()) {
+        format_.fields[header_packets_ - 1].format = ReadColumnFormat(*packet);
       }
       ++header_packets_;
     } else if (packet->starts_with('\0')) {
       data = packet->substr(1);
+      if (data.size() > kMaxRowBytes) return RowTooLarge(*table_, data.size());
       return true;
     } else {
       ended_ = true;

@@ -1,9 +1,12 @@
 #include "connectors/mysql/value.h"
 
-#include <absl/time/civil_time.h>
 #include <fmt/format.h>
+#include <zlib.h>
 
+#include <array>
 #include <cstdlib>
+
+#include "base/calendar.h"
 
 namespace aglet::mysql {
 namespace {
@@ -64,6 +67,14 @@ std::optional<ValueFormat> WithFraction(Encoding encoding, int size, int digits)
   return digits > 6 ? std::nullopt : std::optional(Fixed(encoding, size + (digits + 1) / 2));
 }
 
+std::optional<ValueFormat> OldForm(Encoding encoding, const std::array<uint8_t, 7>& sizes, int digits) {
+  if (digits > 6) return std::nullopt;
+  return ValueFormat{.encoding = encoding, .size = sizes[digits], .scale = static_cast<uint8_t>(digits)};
+}
+
+int64_t MicrosPerUnit(int digits) { return kGroupLimit[6 - digits]; }
+int64_t ReadDecimalClock(uint64_t hhmmss) { return ToMicros(hhmmss / 10'000, hhmmss / 100 % 100, hhmmss % 100); }
+
 }  // namespace
 
 ValueFormat ResultFormat(TypeCode code, bool is_unsigned) {
@@ -86,7 +97,7 @@ ValueFormat ResultFormat(TypeCode code, bool is_unsigned) {
   }
 }
 
-std::optional<ValueFormat> BinlogFormat(TypeCode& code, ByteReader& metadata) {
+std::optional<ValueFormat> BinlogFormat(TypeCode& code, ByteReader& metadata, int fraction_digits) {
   switch (code) {
     case TypeCode::kTiny: return Fixed(Encoding::kSigned, 1);
     case TypeCode::kShort: return Fixed(Encoding::kSigned, 2);
@@ -100,9 +111,22 @@ std::optional<ValueFormat> BinlogFormat(TypeCode& code, ByteReader& metadata) {
     case TypeCode::kTime: return WithFraction(Encoding::kPackedTime, 3, metadata.Byte());
     case TypeCode::kDateTime: return WithFraction(Encoding::kPackedDateTime, 5, metadata.Byte());
     case TypeCode::kTimestamp: return WithFraction(Encoding::kPackedTimestamp, 4, metadata.Byte());
-    case TypeCode::kOldTime: return Fixed(Encoding::kBytes, 3);
-    case TypeCode::kOldDateTime: return Fixed(Encoding::kBytes, 8);
-    case TypeCode::kOldTimestamp: return Fixed(Encoding::kBytes, 4);
+    case TypeCode::kOldTime:
+      code = TypeCode::kTime;
+      return OldForm(Encoding::kOldTime, {3, 4, 4, 5, 5, 5, 6}, fraction_digits);
+    case TypeCode::kOldDateTime:
+      code = TypeCode::kDateTime;
+      return OldForm(Encoding::kOldDateTime, {8, 6, 6, 7, 7, 7, 8}, fraction_digits);
+    case TypeCode::kOldTimestamp:
+      code = TypeCode::kTimestamp;
+      return OldForm(Encoding::kOldTimestamp, {4, 5, 5, 6, 6, 7, 7}, fraction_digits);
+    case TypeCode::kCompressedBlob:
+    case TypeCode::kCompressedVarchar: {
+      code = code == TypeCode::kCompressedBlob ? TypeCode::kBlob : TypeCode::kVarchar;
+      std::optional<ValueFormat> format = BinlogFormat(code, metadata, 0);
+      if (format) format->encoding = Encoding::kCompressed;
+      return format;
+    }
     case TypeCode::kVarchar: return Prefixed(Encoding::kBytes, metadata.Integer(2) > 255 ? 2 : 1);
     case TypeCode::kBit: {
       const bool odd_bits = metadata.Byte() != 0;
@@ -123,7 +147,7 @@ std::optional<ValueFormat> BinlogFormat(TypeCode& code, ByteReader& metadata) {
     case TypeCode::kVector: {
       const uint8_t length_bytes = metadata.Byte();
       if (length_bytes == 0 || length_bytes > 4) return std::nullopt;
-      return Prefixed(Encoding::kBytes, length_bytes);
+      return Prefixed(code == TypeCode::kJson ? Encoding::kBinaryJson : Encoding::kBytes, length_bytes);
     }
     case TypeCode::kString: {
       // Two bits of the real type are borrowed, inverted, for the high bits of a CHAR's size.
@@ -131,7 +155,8 @@ std::optional<ValueFormat> BinlogFormat(TypeCode& code, ByteReader& metadata) {
       const uint8_t size = metadata.Byte();
       code = static_cast<TypeCode>(real_type | 0x30);
       if (code == TypeCode::kString) return Prefixed(Encoding::kBytes, (real_type & 0x30) == 0x30 ? 1 : 2);
-      return size > 8 ? std::nullopt : std::optional(Fixed(Encoding::kUnsigned, size));
+      if (size > 8 || (code != TypeCode::kEnum && code != TypeCode::kSet)) return std::nullopt;
+      return Fixed(Encoding::kUnsigned, size);
     }
     default: return std::nullopt;
   }
@@ -147,10 +172,10 @@ std::string FormatDateTime(const DateTime& value) {
   return fmt::format("{:04}-{:02}-{:02} {}", value.year, value.month, value.day, FormatTime(value.micros));
 }
 
-std::string FormatInstant(int64_t micros) {
-  constexpr int64_t kMicrosPerDay = 86'400 * kMicrosPerSecond;
-  const absl::CivilDay day = absl::CivilDay(1970) + micros / kMicrosPerDay;
-  return FormatDateTime({static_cast<int>(day.year()), day.month(), day.day(), micros % kMicrosPerDay});
+DateTime ToDateTime(int64_t micros_since_1970) {
+  const Date date = DateOf(FloorDivide(micros_since_1970, kMicrosPerDay));
+  return {static_cast<int>(date.year), static_cast<int>(date.month), static_cast<int>(date.day),
+          FloorModulo(micros_since_1970, kMicrosPerDay)};
 }
 
 // Result sets leave out trailing parts that are zero, which is also what ByteReader gives for them.
@@ -188,6 +213,53 @@ int64_t ReadPackedTime(std::string_view bytes) {
 
 int64_t ReadPackedTimestamp(std::string_view bytes) {
   return ToMicros(0, 0, BigEndian(bytes.substr(0, 4))) + ReadFraction(bytes.substr(4));
+}
+
+// Without a fraction, the decimal number YYYYMMDDhhmmss. With one, a count of its units, in years of 13 months of
+// 32 days.
+DateTime ReadOldDateTime(std::string_view bytes, int digits) {
+  if (digits == 0) {
+    const uint64_t number = LittleEndian(bytes);
+    const auto date = static_cast<int>(number / 1'000'000 % 100'000'000);
+    return {date / 10'000, date / 100 % 100, date % 100, ReadDecimalClock(number % 1'000'000)};
+  }
+  const uint64_t micros = BigEndian(bytes) * MicrosPerUnit(digits);
+  const auto days = static_cast<int>(micros / kMicrosPerDay);
+  return {days / 32 / 13 % 10'000, days / 32 % 13, days % 32, static_cast<int64_t>(micros % kMicrosPerDay)};
+}
+
+// Without a fraction, the signed decimal number hhmmss. With one, a count of its units from -839 hours.
+int64_t ReadOldTime(std::string_view bytes, int digits) {
+  if (digits > 0) return static_cast<int64_t>(BigEndian(bytes)) * MicrosPerUnit(digits) - ToMicros(839, 0, 0);
+  const int64_t number = static_cast<int64_t>(LittleEndian(bytes) << 40) >> 40;
+  return number < 0 ? -ReadDecimalClock(-number) : ReadDecimalClock(number);
+}
+
+int64_t ReadOldTimestamp(std::string_view bytes, int digits) {
+  if (digits == 0) return ToMicros(0, 0, LittleEndian(bytes));
+  const auto fraction = static_cast<int64_t>(BigEndian(bytes.substr(4)));
+  return ToMicros(0, 0, BigEndian(bytes.substr(0, 4))) + fraction * MicrosPerUnit(digits);
+}
+
+// The first byte is zero before a value that is stored as it is. Otherwise its bits are: 4 for the method, 1 that
+// zlib's own header is left out, and 3 for how many bytes the value's size takes, which follows.
+std::optional<std::string_view> Uncompress(std::string_view bytes, std::string& scratch) {
+  ByteReader reader(bytes);
+  const uint8_t header = reader.Byte();
+  if (header == 0) return reader.rest();
+  const uint64_t size = BigEndian(reader.Take(header & 7));
+  constexpr uint64_t kBestRatio = 1040;  // of deflate
+  if (header >> 4 != Z_DEFLATED || size > std::min(kMaxRowBytes, reader.rest().size() * kBestRatio))
+    return std::nullopt;
+  scratch.resize(size);
+  z_stream stream{.next_in = reinterpret_cast<Bytef*>(const_cast<char*>(reader.rest().data())),
+                  .avail_in = static_cast<uInt>(reader.rest().size()),
+                  .next_out = reinterpret_cast<Bytef*>(scratch.data()),
+                  .avail_out = static_cast<uInt>(size)};
+  if (inflateInit2(&stream, (header & 8) != 0 ? -MAX_WBITS : MAX_WBITS) != Z_OK) return std::nullopt;
+  const bool whole = inflate(&stream, Z_FINISH) == Z_STREAM_END && stream.avail_out == 0;
+  inflateEnd(&stream);
+  return whole ? std::optional<std::string_view>(scratch) : std::nullopt;
 }
 
 Int128 ReadPackedDecimal(const ValueFormat& format, std::string_view bytes) {

@@ -13,6 +13,8 @@ namespace aglet::mysql {
 
 using Int128 = __int128;
 constexpr int64_t kMicrosPerSecond = 1'000'000;
+constexpr int64_t kMicrosPerDay = 86'400 * kMicrosPerSecond;
+constexpr size_t kMaxRowBytes = size_t{256} << 20;
 
 enum class Encoding : uint8_t {
   // In both.
@@ -32,6 +34,12 @@ enum class Encoding : uint8_t {
   kPackedTime,
   kPackedDateTime,
   kPackedTimestamp,
+  kBinaryJson,
+  // In MariaDB's binlog. The old forms are from before MySQL 5.6, and MariaDB gave them fractions in its own way.
+  kCompressed,
+  kOldTime,
+  kOldDateTime,
+  kOldTimestamp,
 };
 
 struct ValueFormat {
@@ -41,7 +49,7 @@ struct ValueFormat {
   uint8_t length_bytes = 0;  // the size of the length before the value, or kPackedLength; 0 if it has a fixed size
   uint8_t size = 0;          // that fixed size
   uint8_t precision = 0;     // of a packed decimal
-  uint8_t scale = 0;
+  uint8_t scale = 0;         // of that, or of the second in an old form
 
   [[gnu::always_inline]] std::string_view Take(ByteReader& row) const {
     if (length_bytes == 0) return row.Take(size);
@@ -51,9 +59,10 @@ struct ValueFormat {
 
 ValueFormat ResultFormat(TypeCode code, bool is_unsigned);
 
-// Reads a column's share of a table map's metadata. ENUM and SET are logged as kString, which it corrects in `code`.
-// None for a type whose values cannot even be skipped.
-std::optional<ValueFormat> BinlogFormat(TypeCode& code, ByteReader& metadata);
+// Reads a column's share of a table map's metadata, and changes `code` to the MysqlColumn::binlog_code of such a
+// column. The map does not tell the `fraction_digits` of the old forms. None for a type whose values cannot even be
+// skipped.
+std::optional<ValueFormat> BinlogFormat(TypeCode& code, ByteReader& metadata, int fraction_digits);
 
 // MySQL allows a zero year, month or day, and by request a 31st of February.
 struct DateTime {
@@ -63,9 +72,11 @@ struct DateTime {
   int64_t micros = 0;  // since midnight
 };
 
+DateTime ToDateTime(int64_t micros_since_1970);
+
 // With six digits of fraction, so that the text of dates sorts as they do.
 std::string FormatDateTime(const DateTime& value);
-std::string FormatInstant(int64_t micros);
+inline std::string FormatInstant(int64_t micros) { return FormatDateTime(ToDateTime(micros)); }
 std::string FormatTime(int64_t micros);
 
 DateTime ReadResultDateTime(std::string_view bytes);
@@ -73,6 +84,12 @@ int64_t ReadResultTime(std::string_view bytes);
 DateTime ReadPackedDateTime(std::string_view bytes);
 int64_t ReadPackedTime(std::string_view bytes);
 int64_t ReadPackedTimestamp(std::string_view bytes);
+DateTime ReadOldDateTime(std::string_view bytes, int digits);
+int64_t ReadOldTime(std::string_view bytes, int digits);
+int64_t ReadOldTimestamp(std::string_view bytes, int digits);
+
+// The value of a COMPRESSED column, which may be in `scratch`. None if it is malformed or larger than a row may be.
+std::optional<std::string_view> Uncompress(std::string_view bytes, std::string& scratch);
 
 // The first is for up to 38 digits.
 Int128 ReadPackedDecimal(const ValueFormat& format, std::string_view bytes);
@@ -103,10 +120,16 @@ template <typename Sink>
     }
     case Encoding::kPackedTime: return sink.Time(ReadPackedTime(bytes));
     case Encoding::kPackedDateTime: return sink.Civil(ReadPackedDateTime(bytes));
-    case Encoding::kPackedTimestamp: {
-      const int64_t micros = ReadPackedTimestamp(bytes);
+    case Encoding::kPackedTimestamp:
+    case Encoding::kOldTimestamp: {
+      const bool old = format.encoding == Encoding::kOldTimestamp;
+      const int64_t micros = old ? ReadOldTimestamp(bytes, format.scale) : ReadPackedTimestamp(bytes);
       return micros == 0 ? sink.Civil({}) : sink.Instant(micros);
     }
+    case Encoding::kOldTime: return sink.Time(ReadOldTime(bytes, format.scale));
+    case Encoding::kOldDateTime: return sink.Civil(ReadOldDateTime(bytes, format.scale));
+    case Encoding::kBinaryJson: return sink.BinaryJson(bytes);
+    case Encoding::kCompressed: return sink.Compressed(bytes);
   }
 }
 
