@@ -30,7 +30,6 @@ find_library(ICU_LIBRARY icuuc REQUIRED)
 find_library(PCRE2_LIBRARY pcre2-8 REQUIRED)
 find_library(SIMDJSON_LIBRARY simdjson REQUIRED)
 find_library(RDKAFKA_LIBRARY rdkafka REQUIRED)
-find_library(ROCKSDB_LIBRARY rocksdb REQUIRED)
 find_library(THRIFT_LIBRARY thrift REQUIRED)
 find_library(MARIADB_LIBRARY mariadb PATH_SUFFIXES mariadb REQUIRED)
 
@@ -79,7 +78,7 @@ function(add_layer name)
   endif()
 endfunction()
 
-add_layer(base FOLDERS base USES ${ROCKSDB_LIBRARY} ${PCRE2_LIBRARY})
+add_layer(base FOLDERS base USES ${PCRE2_LIBRARY})
 add_layer(storage FOLDERS storage USES aglet_base CURL::libcurl OpenSSL::Crypto pugixml::pugixml ${AWS_CORE_LIBRARY}
   ${AWS_CRT_LIBRARY} ${GSSAPI_LIBRARY})
 add_layer(hudi_format FOLDERS hudi/format USES aglet_storage Parquet::parquet_shared)

@@ -1,147 +1,256 @@
 #include "base/keyed_store.h"
 
-#include <arrow/util/endian.h>
-#include <rocksdb/db.h>
-#include <rocksdb/filter_policy.h>
-#include <rocksdb/sst_file_writer.h>
-#include <rocksdb/table.h>
-
 #include <algorithm>
-#include <cstring>
+#include <numeric>
+#include <ranges>
 #include <utility>
 
-#include "base/scratch.h"
+#include "base/parallel.h"
 
 namespace aglet {
 namespace {
 
-constexpr size_t kPrefetchDistance = 16;
+// Enough that merging one takes little memory: 3 MB of 100 million keys.
+constexpr size_t kShards = 512;
+constexpr size_t kBucketEntries = 128;
+// A run is merged into the one before it when it has grown to this part of it.
+constexpr size_t kRunRatio = 4;
+// Reading over a gap of so many entries costs less than another read.
+constexpr size_t kGapEntries = 512;
+constexpr size_t kWindowEntries = 16384;
+constexpr int64_t kLeastParallelKeys = 1 << 16;
 
-// Big-endian with the shard first, so that a shard is a range of the disk's byte order.
-using DiskKey = std::array<uint32_t, 3>;
-DiskKey ToDiskKey(const KeyHash& key) {
-  using arrow::bit_util::ToBigEndian;
-  return {ToBigEndian(key.words[2]), ToBigEndian(key.words[0]), ToBigEndian(key.words[1])};
+struct Entry {
+  KeyHash key;
+  uint32_t value;  // in a search, the key's place among those asked for
+};
+using Entries = std::vector<Entry>;
+
+size_t ShardOf(const KeyHash& key) { return key.shard() % kShards; }
+// Which of `parts` equal ranges of hashes it falls in.
+size_t PartOf(const Entry& entry, size_t parts) { return uint64_t{entry.key.words[0]} * parts >> 32; }
+
+// Where each of `parts` ranges would begin if the entries were sorted, and then their end.
+std::vector<uint32_t> PartStarts(std::span<const Entry> entries, size_t parts) {
+  std::vector<uint32_t> starts(parts + 1);
+  for (const Entry& entry : entries) ++starts[PartOf(entry, parts) + 1];
+  std::partial_sum(starts.begin(), starts.end(), starts.begin());
+  return starts;
 }
 
-template <typename T>
-rocksdb::Slice Bytes(const T& value) {
-  return {reinterpret_cast<const char*>(&value), sizeof value};
+// Stable. Hashes are uniform, so counting puts each entry within a few places of its own.
+Entries Sorted(std::span<const Entry> entries) {
+  std::vector<uint32_t> next = PartStarts(entries, entries.size());
+  Entries sorted(entries.size());
+  for (const Entry& entry : entries) sorted[next[PartOf(entry, entries.size())]++] = entry;
+  for (size_t i = 1; i < sorted.size(); ++i) {
+    for (size_t at = i; at > 0 && sorted[at].key < sorted[at - 1].key; --at) std::swap(sorted[at], sorted[at - 1]);
+  }
+  return sorted;
 }
 
-Status Check(const rocksdb::Status& status) {
-  return status.ok() ? Status::OK() : Status::IOError("the key index's scratch store failed: ", status.ToString());
+// Searches from where the hash should lie in its bucket, one of so many.
+const Entry* FindInBucket(std::span<const Entry> bucket, size_t buckets, const KeyHash& key) {
+  const uint32_t hash = key.words[0];
+  size_t at = static_cast<uint32_t>(hash * buckets) * bucket.size() >> 32;
+  while (at > 0 && bucket[at - 1].key.words[0] >= hash) --at;
+  for (; at < bucket.size() && bucket[at].key.words[0] <= hash; ++at) {
+    if (bucket[at].key == key) return &bucket[at];
+  }
+  return nullptr;
 }
+
+struct Run {
+  size_t size = 0;
+  Entries resident;  // empty if it is on disk
+  int64_t offset = 0;
+  std::vector<uint32_t> starts;  // of its buckets; none until it is sorted
+
+  bool on_disk() const { return resident.empty(); }
+  size_t buckets() const { return starts.size() - 1; }
+
+  Status MoveTo(ScratchFile& file) {
+    ARROW_ASSIGN_OR_RAISE(offset, file.Add(std::as_bytes(std::span(resident))));
+    resident = Entries();
+    return Status::OK();
+  }
+
+  Status Read(const ScratchFile& file, size_t first, std::span<Entry> entries) const {
+    return file.Read(offset + first * sizeof(Entry), std::as_writable_bytes(entries));
+  }
+
+  // Sets the values of the sorted `wanted` keys that it has, and takes them off that list.
+  Status Search(const ScratchFile& file, Entries& wanted, std::span<uint32_t> values) const {
+    Entries buffer;
+    std::span<const Entry> window = resident;
+    size_t window_begin = 0;
+    size_t missing = 0;
+    for (size_t i = 0; i < wanted.size(); ++i) {
+      const size_t bucket = PartOf(wanted[i], buckets());
+      if (starts[bucket + 1] > window_begin + window.size()) {
+        window_begin = starts[bucket];
+        const size_t count = WindowEnd(std::span(wanted).subspan(i)) - window_begin;
+        if (buffer.size() < count) buffer.resize(count);
+        ARROW_RETURN_NOT_OK(Read(file, window_begin, {buffer.data(), count}));
+        window = {buffer.data(), count};
+      }
+      const auto entries = window.subspan(starts[bucket] - window_begin, starts[bucket + 1] - starts[bucket]);
+      if (const Entry* found = FindInBucket(entries, buckets(), wanted[i].key)) {
+        values[wanted[i].value] = found->value;
+      } else {
+        wanted[missing++] = wanted[i];
+      }
+    }
+    wanted.resize(missing);
+    return Status::OK();
+  }
+
+  // How far to read for the first of these keys, and for those that follow closely.
+  size_t WindowEnd(std::span<const Entry> wanted) const {
+    const size_t begin = starts[PartOf(wanted[0], buckets())];
+    size_t end = begin;
+    for (const Entry& entry : wanted) {
+      const size_t bucket = PartOf(entry, buckets());
+      if (starts[bucket] > std::min(end + kGapEntries, begin + kWindowEntries)) break;
+      end = starts[bucket + 1];
+    }
+    return end;
+  }
+};
 
 }  // namespace
 
-class KeyedStore::Disk {
+class KeyedStore::Shard {
  public:
-  static Result<std::unique_ptr<Disk>> Open(int64_t cache_bytes) {
-    auto disk = std::make_unique<Disk>();
-    ARROW_ASSIGN_OR_RAISE(disk->folder_, ScratchFolder::Make());
-    rocksdb::BlockBasedTableOptions table;
-    table.block_cache = rocksdb::NewLRUCache(cache_bytes);
-    table.filter_policy.reset(rocksdb::NewBloomFilterPolicy(10));
-    // Filters and indexes are paged through the cache, or they would grow with the number of keys.
-    table.cache_index_and_filter_blocks = true;
-    table.partition_filters = true;
-    table.index_type = rocksdb::BlockBasedTableOptions::kTwoLevelIndexSearch;
-    disk->options_.table_factory.reset(rocksdb::NewBlockBasedTableFactory(table));
-    disk->options_.create_if_missing = true;
-    disk->options_.compression = rocksdb::kNoCompression;
-    disk->options_.compaction_style = rocksdb::kCompactionStyleUniversal;
-    disk->options_.level0_file_num_compaction_trigger = 8;
-    disk->options_.num_levels = 16;
-    ARROW_RETURN_NOT_OK(Check(rocksdb::DB::Open(disk->options_, disk->folder_->path() + "/db", &disk->db_)));
-    return disk;
+  void Put(const Entry& entry) { fresh_.push_back(entry); }
+  int64_t resident_bytes() const { return (fresh_.capacity() + resident_entries_) * sizeof(Entry); }
+
+  Status Overflow(ScratchFile& file) {
+    const size_t first = std::ranges::partition_point(runs_, &Run::on_disk) - runs_.begin();
+    ARROW_ASSIGN_OR_RAISE(Entries entries, TakeFrom(first, file));
+    if (entries.empty()) return Status::OK();
+    return runs_.emplace_back(Run{entries.size(), std::move(entries)}).MoveTo(file);
   }
 
-  // Moves the shards to the disk as one sorted run.
-  Status Absorb(std::span<Shard> shards) {
-    const std::string path = folder_->path() + "/run.sst";
-    rocksdb::SstFileWriter writer(rocksdb::EnvOptions(), options_);
-    ARROW_RETURN_NOT_OK(Check(writer.Open(path)));
-    for (Shard& shard : shards) {
-      std::vector<std::pair<KeyHash, uint32_t>> entries(shard.begin(), shard.end());
-      shard = Shard();
-      std::ranges::sort(entries, {}, [](const auto& entry) {
-        return std::pair(entry.first.shard(), KeyHash::Hasher()(entry.first));
-      });
-      for (const auto& [key, value] : entries) {
-        ARROW_RETURN_NOT_OK(Check(writer.Put(Bytes(ToDiskKey(key)), Bytes(value))));
-      }
-    }
-    ARROW_RETURN_NOT_OK(Check(writer.Finish()));
-    rocksdb::IngestExternalFileOptions ingest;
-    ingest.move_files = true;
-    return Check(db_->IngestExternalFile({path}, ingest));
-  }
-
-  Result<uint32_t> Get(const KeyHash& key) {
-    rocksdb::PinnableSlice bytes;
-    const rocksdb::Status status = db_->Get({}, db_->DefaultColumnFamily(), Bytes(ToDiskKey(key)), &bytes);
-    if (status.IsNotFound()) return kAbsent;
-    ARROW_RETURN_NOT_OK(Check(status));
-    uint32_t value = 0;
-    std::memcpy(&value, bytes.data(), sizeof value);
-    return value;
+  Status Search(ScratchFile& file, std::span<const Entry> keys, std::span<uint32_t> values) {
+    ARROW_RETURN_NOT_OK(Merge(file));
+    Entries wanted = Sorted(keys);
+    for (const Run& run : runs_ | std::views::reverse) ARROW_RETURN_NOT_OK(run.Search(file, wanted, values));
+    return Status::OK();
   }
 
  private:
-  std::unique_ptr<ScratchFolder> folder_;
-  rocksdb::Options options_;
-  std::unique_ptr<rocksdb::DB> db_;
+  // Removes the runs from `first` on and the fresh entries, and gives them oldest first.
+  Result<Entries> TakeFrom(size_t first, ScratchFile& file) {
+    if (first == runs_.size()) return std::exchange(fresh_, {});
+    Entries entries(SizeFrom(first));
+    Entry* next = entries.data();
+    for (const Run& run : runs_ | std::views::drop(first)) {
+      if (run.on_disk()) {
+        ARROW_RETURN_NOT_OK(run.Read(file, 0, {next, run.size}));
+        file.Discard(run.offset, run.size * sizeof(Entry));
+      }
+      std::ranges::copy(run.resident, next);
+      resident_entries_ -= run.resident.capacity();
+      next += run.size;
+    }
+    std::ranges::copy(std::exchange(fresh_, {}), next);
+    runs_.resize(first);
+    return entries;
+  }
+
+  size_t SizeFrom(size_t first) const {
+    size_t size = fresh_.size();
+    for (const Run& run : runs_ | std::views::drop(first)) size += run.size;
+    return size;
+  }
+
+  // Leaves only sorted runs, each much smaller than the one before.
+  Status Merge(ScratchFile& file) {
+    size_t first = runs_.size();
+    while (first > 0 && (runs_[first - 1].starts.empty() || runs_[first - 1].size <= SizeFrom(first) * kRunRatio)) {
+      --first;
+    }
+    const bool on_disk = first < runs_.size() && runs_[first].on_disk();
+    ARROW_ASSIGN_OR_RAISE(Entries entries, TakeFrom(first, file));
+    if (entries.empty()) return Status::OK();
+    entries = Sorted(entries);
+    size_t kept = 0;
+    for (size_t i = 0; i < entries.size(); ++i) {
+      const bool superseded = i + 1 < entries.size() && entries[i + 1].key == entries[i].key;
+      if (!superseded && (first > 0 || entries[i].value != kAbsent)) entries[kept++] = entries[i];
+    }
+    if (kept == 0) return Status::OK();
+    entries.resize(kept);
+    std::vector<uint32_t> starts = PartStarts(entries, kept / kBucketEntries + 1);
+    Run& run = runs_.emplace_back(Run{kept, std::move(entries), 0, std::move(starts)});
+    if (on_disk) return run.MoveTo(file);
+    resident_entries_ += run.resident.capacity();
+    return Status::OK();
+  }
+
+  // From old to new: runs on disk, runs in memory, and what has been put since.
+  std::vector<Run> runs_;
+  Entries fresh_;
+  size_t resident_entries_ = 0;
 };
 
-KeyedStore::KeyedStore(int64_t memory_bytes) : memory_bytes_(memory_bytes) {}
+KeyedStore::KeyedStore(const Runtime& runtime)
+    : threads_(runtime.threads), holding_(Holding::Of::kKeyIndexes, runtime, [this] { status_ &= Overflow(); }) {}
+
 KeyedStore::~KeyedStore() = default;
 
 Status KeyedStore::Put(std::span<const KeyHash> keys, std::span<const uint32_t> values) {
-  // Once there is a disk, half of the memory is its cache.
-  const auto most_slots = [&] { return memory_bytes_ / (disk_ ? 2 : 1) / (sizeof(Shard::value_type) + 1); };
-  for (size_t i = 0; i < keys.size(); ++i) {
-    if (const size_t ahead = i + kPrefetchDistance; ahead < keys.size()) {
-      shards_[ShardOf(keys[ahead])].prefetch(keys[ahead]);
-    }
-    Shard& shard = shards_[ShardOf(keys[i])];
-    if (values[i] == kAbsent && !disk_) {
-      shard.erase(keys[i]);
-      continue;
-    }
-    shard.insert_or_assign(keys[i], values[i]);
-    // Shards fill evenly, so one speaks for all.
-    if (shard.capacity() * shards_.size() > most_slots()) ARROW_RETURN_NOT_OK(Overflow());
-  }
-  return Status::OK();
+  if (keys.empty()) return Status::OK();
+  const std::lock_guard lock(holding_);
+  shards_.resize(kShards);
+  for (size_t i = 0; i < keys.size(); ++i) shards_[ShardOf(keys[i])].Put({keys[i], values[i]});
+  unsorted_keys_ += std::ssize(keys);
+  return Account();
 }
 
-Result<std::vector<uint32_t>> KeyedStore::Get(std::span<const KeyHash> keys) const {
+Result<std::vector<uint32_t>> KeyedStore::Get(std::span<const KeyHash> keys) {
   std::vector<uint32_t> values(keys.size(), kAbsent);
-  for (size_t i = 0; i < keys.size(); ++i) {
-    if (const size_t ahead = i + kPrefetchDistance; ahead < keys.size()) {
-      shards_[ShardOf(keys[ahead])].prefetch(keys[ahead]);
-    }
-    const Shard& shard = shards_[ShardOf(keys[i])];
-    if (const auto found = shard.find(keys[i]); found != shard.end()) {
-      values[i] = found->second;
-    } else if (disk_) {
-      ARROW_ASSIGN_OR_RAISE(values[i], disk_->Get(keys[i]));
-    }
-  }
+  const std::lock_guard lock(holding_);
+  ARROW_RETURN_NOT_OK(status_);
+  if (shards_.empty()) return values;
+
+  std::vector<uint32_t> ends(kShards + 1);
+  for (const KeyHash& key : keys) ++ends[ShardOf(key) + 1];
+  std::partial_sum(ends.begin(), ends.end(), ends.begin());
+  const std::vector<uint32_t> starts = ends;
+  Entries by_shard(keys.size());
+  for (uint32_t i = 0; i < keys.size(); ++i) by_shard[ends[ShardOf(keys[i])]++] = {keys[i], i};
+
+  const bool parallel = std::exchange(unsorted_keys_, 0) + std::ssize(keys) >= kLeastParallelKeys;
+  status_ = ParallelFor(parallel ? threads_ : 1, kShards, [&](size_t shard) {
+    const auto wanted = std::span(by_shard).subspan(starts[shard], ends[shard] - starts[shard]);
+    return wanted.empty() ? Status::OK() : shards_[shard].Search(file_, wanted, values);
+  });
+  ARROW_RETURN_NOT_OK(Account());
   return values;
 }
 
 void KeyedStore::Clear() {
-  shards_.fill(Shard());
-  disk_.reset();
+  const std::lock_guard lock(holding_);
+  shards_ = std::vector<Shard>();
+  file_.Clear();
+  holding_.Hold(0);
+}
+
+Status KeyedStore::Account() {
+  int64_t bytes = 0;
+  for (const Shard& shard : shards_) bytes += shard.resident_bytes();
+  if (status_.ok() && !holding_.Hold(bytes)) {
+    status_ = Overflow();
+    holding_.Hold(0);
+  }
+  return status_;
 }
 
 Status KeyedStore::Overflow() {
-  if (!disk_) {
-    ARROW_ASSIGN_OR_RAISE(disk_, Disk::Open(memory_bytes_ / 2));
-  }
-  return disk_->Absorb(shards_);
+  for (Shard& shard : shards_) ARROW_RETURN_NOT_OK(shard.Overflow(file_));
+  return Status::OK();
 }
 
 }  // namespace aglet

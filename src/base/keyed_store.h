@@ -1,47 +1,46 @@
 #pragma once
 
-#include <absl/container/flat_hash_map.h>
-
-#include <array>
 #include <cstdint>
-#include <memory>
 #include <span>
 #include <vector>
 
+#include "base/budget.h"
 #include "base/key_hash.h"
 #include "base/result.h"
+#include "base/scratch_file.h"
 
 namespace aglet {
 
-// A disposable map from keys to numbers: a flat hash table that overflows to RocksDB in a scratch folder.
-// Not thread-safe.
+// A disposable map from keys to numbers, at 16 bytes a key, that overflows to a scratch file. Keys are divided among
+// shards by hash. A shard is a few runs, which are sorted and merged only once it is searched, so filling the store
+// costs little more than a copy. A search for many keys sweeps each run once, and one for few reads a page for each.
+// Thread-safe.
 class KeyedStore {
  public:
   static constexpr uint32_t kAbsent = UINT32_MAX;
 
-  explicit KeyedStore(int64_t memory_bytes);
+  explicit KeyedStore(const Runtime& runtime);
   ~KeyedStore();
 
   // Putting kAbsent removes a key.
   Status Put(std::span<const KeyHash> keys, std::span<const uint32_t> values);
-  Result<std::vector<uint32_t>> Get(std::span<const KeyHash> keys) const;
+  Result<std::vector<uint32_t>> Get(std::span<const KeyHash> keys);
   void Clear();
 
-  bool overflowed() const { return disk_ != nullptr; }
+  bool overflowed() const { return file_.bytes() > 0; }
 
  private:
-  using Shard = absl::flat_hash_map<KeyHash, uint32_t, KeyHash::Hasher>;
-  class Disk;
+  class Shard;
 
-  // Many small tables, so that growing one, or sorting it for the disk, needs little memory on top.
-  static constexpr int kShardBits = 6;
-  static size_t ShardOf(const KeyHash& key) { return key.shard() >> (32 - kShardBits); }
-
+  Status Account();
   Status Overflow();
 
-  int64_t memory_bytes_;
-  std::array<Shard, 1 << kShardBits> shards_;  // newer than the disk
-  std::unique_ptr<Disk> disk_;
+  int threads_;
+  std::vector<Shard> shards_;  // none until the first Put
+  int64_t unsorted_keys_ = 0;  // put since the last Get
+  ScratchFile file_;
+  Status status_;  // after a failure, keys may be missing
+  Holding holding_;
 };
 
 }  // namespace aglet

@@ -16,7 +16,7 @@ TEST(KeyedStore, AgreesWithAMapInMemoryAndOnDisk) {
   const auto keys = HashKeys(static_cast<const arrow::StringArray&>(*Must(names.Finish())));
   for (const int64_t memory_bytes : {int64_t{1} << 30, int64_t{200'000}}) {
     std::mt19937 random(memory_bytes);
-    KeyedStore store(memory_bytes);
+    KeyedStore store({.memory_bytes = memory_bytes});
     std::vector<uint32_t> expected(keys.size(), KeyedStore::kAbsent);
     for (int round = 0; round < 20; ++round) {
       std::vector<KeyHash> chosen;
@@ -27,6 +27,9 @@ TEST(KeyedStore, AgreesWithAMapInMemoryAndOnDisk) {
         values.push_back(expected[key] = random() % 4 == 0 ? KeyedStore::kAbsent : random() % 1000);
       }
       ASSERT_OK(store.Put(chosen, values));
+      // Searches for few keys and for many, between which runs pile up.
+      const size_t count = std::array{0, 0, 1, 300, 20'000}[random() % 5];
+      ASSERT_EQ(Must(store.Get(std::span(keys).first(count))), std::vector(expected.begin(), expected.begin() + count));
     }
     EXPECT_EQ(store.overflowed(), memory_bytes < 1'000'000);
     EXPECT_EQ(Must(store.Get(keys)), expected);

@@ -1,14 +1,11 @@
 #pragma once
 
-#include <arrow/io/type_fwd.h>
-
 #include <cstdint>
 #include <memory>
-#include <mutex>
 
 #include "base/change_batch.h"
 #include "base/result.h"
-#include "base/scratch.h"
+#include "base/scratch_file.h"
 
 namespace aglet {
 
@@ -24,13 +21,10 @@ class SpillFile {
   Result<Ticket> Put(const arrow::RecordBatch& batch);
   Result<RecordBatchPtr> Get(const Ticket& ticket);
   // Frees the disk. All tickets are void.
-  void Clear();
+  void Clear() { file_.Clear(); }
 
  private:
-  std::mutex mutex_;
-  std::unique_ptr<ScratchFolder> folder_;
-  std::shared_ptr<arrow::io::OutputStream> output_;
-  std::shared_ptr<arrow::io::RandomAccessFile> input_;
+  ScratchFile file_;
 };
 
 }  // namespace aglet

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/budget.h"
 #include "base/log.h"
 #include "base/quantity_text.h"
 #include "connectors/registry.h"
@@ -13,7 +14,6 @@
 namespace aglet::exec {
 namespace {
 
-constexpr Duration kPollInterval{20};  // for a request to stop
 constexpr Duration kQueryUpdateInterval{1'000};
 // With no rows to commit, a position that has moved is stored this often, so that the source's log is not purged past
 // it.
@@ -28,11 +28,15 @@ class Pace {
  public:
   Pace(Duration interval, int64_t rows_read) : interval_(interval), rows_read_(rows_read) {}
 
-  bool BeginCommit(int64_t rows_read) {
-    const auto now = Clock::now();
+  Duration Remaining(int64_t rows_read) const {
     const bool pouring = rows_read - rows_read_ >= kBatchRows;
-    if (now < began_ + interval_ || now < ended_ + (pouring ? interval_ : interval_ / 10)) return false;
-    began_ = now;
+    const auto due = std::max(began_ + interval_, ended_ + (pouring ? interval_ : interval_ / 10));
+    return std::chrono::ceil<Duration>(due - Clock::now());
+  }
+
+  bool BeginCommit(int64_t rows_read) {
+    if (Remaining(rows_read) > Duration::zero()) return false;
+    began_ = Clock::now();
     return true;
   }
 
@@ -75,20 +79,20 @@ Duration Job::Attempt::interval() const { return target_ ? spec_.settings.commit
 
 Status Job::Attempt::Run() {
   ARROW_RETURN_NOT_OK(OpenSources());
-  if (job_.stopping_) return all_or_nothing() ? Interrupted(spec_) : Status::OK();
+  if (job_.stopping()) return all_or_nothing() ? Interrupted(spec_) : Status::OK();
   ARROW_RETURN_NOT_OK(OpenSink());
   ARROW_RETURN_NOT_OK(Resume());
   rounds_.emplace(*flow_);
-  while (!job_.stopping_) {
+  while (!job_.stopping()) {
     ARROW_ASSIGN_OR_RAISE(std::optional<Round> round, rounds_->Next());
     staged_ = !round || !round->of_bounded_source;
     caught_up_ = staged_ && (!round || round->kind == StageKind::kLive);
     if (!round || (caught_up_ && spec_.until_caught_up && !bounded())) break;
     ARROW_RETURN_NOT_OK(RunRound(*std::move(round)));
   }
-  if (all_or_nothing() && job_.stopping_) return Interrupted(spec_);
+  if (all_or_nothing() && job_.stopping()) return Interrupted(spec_);
   if (bounded() || staged_) ARROW_RETURN_NOT_OK(Commit(/*last=*/true));
-  return sink_->Finish(job_.stopping_);
+  return sink_->Finish(job_.stopping());
 }
 
 Status Job::Attempt::OpenSources() {
@@ -169,15 +173,28 @@ Status Job::Attempt::RunRound(Round round) {
     if (!flow_->direct) ARROW_RETURN_NOT_OK(Commit(/*last=*/false));
     if (keeps_position()) job_.Settle();
   }
-  Lanes lanes(std::move(round.readers), [&](int lane, ChangeBatch batch) -> Result<bool> {
+  // A bounded statement has a user waiting for it, and never more than one runs.
+  const std::stop_token stop = job_.stop_.get_token();
+  const Runtime& runtime = spec_.settings.runtime;
+  const Result<Turn> turn = round.kind == StageKind::kLoad && keeps_position()
+                                ? Turn::Await(Turn::For::kFirstLoad, 0, runtime, stop)
+                                : Result<Turn>(Turn());
+  if (!turn.ok()) {
+    staged_ = false;  // its readers have reached no barrier
+    return Status::OK();
+  }
+  const auto consume = [&](int lane, ChangeBatch batch) -> Result<bool> {
     job_.rows_read_ += batch.size();
     ARROW_RETURN_NOT_OK(flow_->graph.Push(round.vertices[lane], std::move(batch), WriteTo(lane)));
     return flow_->graph.Wants(round.vertices[lane]);
-  });
+  };
+  // A query may be held up by whoever reads its rows, and must not hold up others then.
+  Lanes lanes(std::move(round.readers), consume, target_ ? &runtime : nullptr);
 
   const bool periodic = !round.of_bounded_source && (target_ || !spec_.until_caught_up);
   Pace pace(interval(), job_.rows_read_);
-  while (!lanes.WaitForEnd(std::min(kPollInterval, interval())) && !job_.stopping_) {
+  while (!lanes.WaitForEnd(periodic ? pace.Remaining(job_.rows_read_) : std::chrono::hours(1), stop) &&
+         !job_.stopping()) {
     if (!periodic || !pace.BeginCommit(job_.rows_read_)) continue;
     ARROW_RETURN_NOT_OK(lanes.Pause());
     ARROW_RETURN_NOT_OK(bounded() ? Advance() : Commit(/*last=*/false));
@@ -185,19 +202,19 @@ Status Job::Attempt::RunRound(Round round) {
     pace.EndCommit(job_.rows_read_);
     lanes.Resume();
   }
-  if (all_or_nothing() && job_.stopping_) return Interrupted(spec_);
+  if (all_or_nothing() && job_.stopping()) return Interrupted(spec_);
   if (bounded() || round.of_bounded_source) return lanes.failure();
 
   ARROW_RETURN_NOT_OK(lanes.Pause());
   Status failure = lanes.failure();
   if (!failure.ok() && (!target_ || job_.rows_read_ == rows_read_at_start_)) return failure;
-  const bool last = job_.stopping_ || !failure.ok();
+  const bool last = job_.stopping() || !failure.ok();
   // A join is not shown before each of its sides has been read, if that is soon.
   if (!last && !rounds_->all_begun()) return Status::OK();
   const Status committed = Commit(last);
   ARROW_RETURN_NOT_OK(failure);
   ARROW_RETURN_NOT_OK(committed);
-  if (keeps_position() && !job_.stopping_) job_.Settle();
+  if (keeps_position() && !job_.stopping()) job_.Settle();
   return Status::OK();
 }
 

@@ -6,7 +6,9 @@
 #include <random>
 #include <utility>
 
+#include "base/budget.h"
 #include "base/log.h"
+#include "base/quantity_text.h"
 #include "exec/attempt.h"
 
 namespace aglet::exec {
@@ -15,6 +17,19 @@ namespace {
 constexpr int kBoundedTries = 20;
 constexpr Duration kFirstBackOff{50};
 constexpr Duration kLongestBackOff{2'000};
+
+// A job has a connection or two and its scratch files. The rest are for whichever jobs are flushing or loading.
+constexpr int64_t kFilesPerJob = 3;
+constexpr int64_t kSharedFiles = 250;
+
+std::atomic<int64_t> running_jobs = 0;
+
+Status CheckOpenFileLimit(int64_t jobs) {
+  const int64_t needed = kSharedFiles + jobs * kFilesPerJob;
+  if (needed <= OpenFileLimit()) return Status::OK();
+  return Status::Invalid("the process may open only ", OpenFileLimit(), " files, and running ", CountText(jobs, "job"),
+                         " takes up to ", needed, "; raise the hard limit (ulimit -Hn, or LimitNOFILE in systemd)");
+}
 
 // The mean of the loads, and the longest lag.
 SourceProgress ProgressOf(const Dataflow& flow) {
@@ -36,7 +51,9 @@ SourceProgress ProgressOf(const Dataflow& flow) {
 
 Job::Job(JobSpec spec) : spec_(std::move(spec)) {
   thread_ = std::jthread([this] {
-    const Status result = RunAttempts();
+    Status result = CheckOpenFileLimit(++running_jobs);
+    if (result.ok()) result = RunAttempts();
+    --running_jobs;
     if (!result.ok() && spec_.on_failure) spec_.on_failure(result);
     const std::lock_guard lock(mutex_);
     result_ = result;
@@ -59,8 +76,8 @@ Status Job::RunAttempts() {
         return status;
     }
     Log(LogLevel::kNotice, fmt::format("{}: {}; {}", spec_.name, status.message(),
-                                       stopping_ ? "the next run will read these rows again" : "trying again"));
-    if (stopping_) return progress().bounded == true ? Interrupted(spec_) : Status::OK();
+                                       stopping() ? "the next run will read these rows again" : "trying again"));
+    if (stopping()) return progress().bounded == true ? Interrupted(spec_) : Status::OK();
     const Duration longest = std::min(kFirstBackOff * (1 << std::min(tries - 1, 10)), kLongestBackOff);
     spec_.settings.runtime.clock->Sleep(Duration(std::uniform_int_distribution<int64_t>(1, longest.count())(random)));
   }

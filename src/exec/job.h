@@ -7,6 +7,7 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <stop_token>
 #include <string>
 #include <thread>
 
@@ -57,7 +58,7 @@ class Job {
   JobProgress progress() const;
 
   // An endless job commits what it has and ends well. A bounded one commits nothing and ends Cancelled.
-  void Stop() { stopping_ = true; }
+  void Stop() { stop_.request_stop(); }
 
   Status Wait() const;
   // Returns when the job has ended, or when an endless INSERT has something to show: its whole first load, else its
@@ -67,11 +68,12 @@ class Job {
  private:
   class Attempt;
 
+  bool stopping() const { return stop_.stop_requested(); }
   Status RunAttempts();
   void Settle();
 
   const JobSpec spec_;
-  std::atomic<bool> stopping_ = false;
+  std::stop_source stop_;
   std::atomic<int64_t> rows_read_ = 0;
   std::atomic<int64_t> rows_written_ = 0;
   std::atomic<int64_t> rows_committed_ = 0;

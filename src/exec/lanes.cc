@@ -2,10 +2,18 @@
 
 #include <utility>
 
-namespace aglet::exec {
+#include "base/budget.h"
+#include "base/gather.h"
 
-Lanes::Lanes(std::vector<std::unique_ptr<SplitReader>> readers, Consumer consumer)
-    : readers_(std::move(readers)), consumer_(std::move(consumer)) {
+namespace aglet::exec {
+namespace {
+
+constexpr int64_t kLargeBatchBytes = int64_t{128} << 10;
+
+}  // namespace
+
+Lanes::Lanes(std::vector<std::unique_ptr<SplitReader>> readers, Consumer consumer, const Runtime* budget)
+    : readers_(std::move(readers)), consumer_(std::move(consumer)), budget_(budget) {
   for (int lane = 0; lane < std::ssize(readers_); ++lane) threads_.emplace_back([this, lane] { Run(lane); });
 }
 
@@ -15,9 +23,9 @@ Lanes::~Lanes() {
   changed_.notify_all();
 }
 
-bool Lanes::WaitForEnd(Duration timeout) {
+bool Lanes::WaitForEnd(Duration timeout, const std::stop_token& stop) {
   std::unique_lock lock(mutex_);
-  return changed_.wait_for(lock, timeout, [&] { return ended_ == readers_.size() || !failure_.ok(); });
+  return changed_.wait_for(lock, stop, timeout, [&] { return ended_ == readers_.size() || !failure_.ok(); });
 }
 
 Status Lanes::Pause() {
@@ -39,10 +47,16 @@ Status Lanes::failure() const {
 }
 
 void Lanes::Run(int lane) {
+  int64_t expected_bytes = kBatchBytes / 4;
   // A source may have moved its position when it made the stage.
   for (bool at_barrier = false; Proceed(at_barrier);) {
+    // A turn lasts for one step, so no lane rests with one.
+    const Turn turn = budget_ != nullptr && expected_bytes >= kLargeBatchBytes
+                          ? *Turn::Await(Turn::For::kBatch, expected_bytes, *budget_)
+                          : Turn();
     Result<SplitReader::Step> step = readers_[lane]->Next();
     if (!step.ok()) return End(step.status(), at_barrier);
+    expected_bytes = step->batch.rows ? BatchBytes(*step->batch.rows) : 0;
     const Result<bool> wants_more = consumer_(lane, std::move(step->batch));
     if (!wants_more.ok()) return End(wants_more.status(), false);
     if (step->finished || !*wants_more) return End(Status::OK(), true);

@@ -4,6 +4,7 @@
 #include <functional>
 #include <memory>
 #include <mutex>
+#include <stop_token>
 #include <thread>
 #include <vector>
 
@@ -18,14 +19,15 @@ class Lanes {
   // Takes each step's batch, which may be empty, on the lane's thread. Returns whether it wants more.
   using Consumer = std::function<Result<bool>(int lane, ChangeBatch batch)>;
 
-  Lanes(std::vector<std::unique_ptr<SplitReader>> readers, Consumer consumer);
+  // Given a `budget`, large batches take turns with those of other jobs.
+  Lanes(std::vector<std::unique_ptr<SplitReader>> readers, Consumer consumer, const Runtime* budget);
   ~Lanes();
   Lanes(const Lanes&) = delete;
   Lanes& operator=(const Lanes&) = delete;
 
   // Whether the stage is over, because every reader has finished or one lane has failed. Waits for that up to
-  // `timeout`.
-  bool WaitForEnd(Duration timeout);
+  // `timeout`, or until `stop`.
+  bool WaitForEnd(Duration timeout, const std::stop_token& stop);
 
   // Waits until every reader rests at a barrier, and keeps it there until Resume. Fails if one never will.
   Status Pause();
@@ -42,9 +44,10 @@ class Lanes {
 
   std::vector<std::unique_ptr<SplitReader>> readers_;
   Consumer consumer_;
+  const Runtime* budget_;
 
   mutable std::mutex mutex_;  // guards the members up to threads_
-  std::condition_variable changed_;
+  std::condition_variable_any changed_;
   size_t resting_ = 0;
   size_t ended_ = 0;
   bool paused_ = false;

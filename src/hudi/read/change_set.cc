@@ -327,9 +327,32 @@ Status ChangeSet::Compact() {
   });
 }
 
+Status ChangeSet::Export(const std::function<Status(const ChangeBatch&)>& take) const {
+  if (rule_.keeps_history) {
+    for (size_t batch = 0; batch < batches_.size(); ++batch) {
+      ARROW_RETURN_NOT_OK(take({batches_[batch], states_[batch].kinds}));
+    }
+    return Status::OK();
+  }
+  for (size_t first = 0; first < size(); first += rows_per_batch()) {
+    std::vector<RowRef> rows;
+    ChangeBatch batch;
+    for (Id id = first; id < std::min(first + rows_per_batch(), size()); ++id) {
+      rows.push_back(latest(id).row);
+      batch.kinds.push_back(latest(id).kind);
+    }
+    ARROW_ASSIGN_OR_RAISE(batch.rows, Gather(rows));
+    ARROW_RETURN_NOT_OK(take(batch));
+  }
+  return Status::OK();
+}
+
+int64_t ChangeSet::bytes() const {
+  return slots_.size() * sizeof(uint64_t) + size() * (sizeof(KeyHash) + sizeof(Entry)) + row_bytes_;
+}
+
 Result<bool> ChangeSet::Fit(int64_t limit_bytes) {
-  const int64_t table_bytes = slots_.size() * sizeof(uint64_t) + size() * (sizeof(KeyHash) + sizeof(Entry));
-  const auto fits = [&] { return table_bytes + row_bytes_ <= limit_bytes; };
+  const auto fits = [&] { return bytes() <= limit_bytes; };
   if (rule_.keeps_history || (fits() && row_bytes_ < compacted_bytes_ + kBytesBetweenCompactions)) return fits();
   ARROW_RETURN_NOT_OK(Compact());
   compacted_bytes_ = row_bytes_;

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <span>
 #include <vector>
@@ -81,6 +82,10 @@ class ChangeSet {
   // The rows that Apply has had no stored row for.
   std::vector<RowRef> Unapplied() const;
 
+  // Gives changes that, added in that order to an empty set, make one like this. No row may have had `absent` columns.
+  Status Export(const std::function<Status(const ChangeBatch&)>& take) const;
+
+  int64_t bytes() const;
   // Whether the set fits in so much memory, if need be after freeing rows that have been superseded.
   Result<bool> Fit(int64_t limit_bytes);
   // Frees all but what Gather needs. Nothing else may be called afterwards.

@@ -347,6 +347,13 @@ MergeBudget::MergeBudget(const Runtime& runtime, int64_t largest_change_bytes) {
   const int64_t need = std::clamp<int64_t>(largest_change_bytes * 3 / 2, 1, runtime.merge_bytes() / 2);
   threads = static_cast<int>(std::clamp<int64_t>(runtime.merge_bytes() / need, 1, runtime.threads));
   bytes_each = runtime.merge_bytes() / threads;
+  expected_bytes_each = need;
+}
+
+int64_t MergeBudget::BytesFor(size_t files, int64_t largest_bytes) const {
+  constexpr int64_t kOpenFileBytes = int64_t{1} << 20;
+  constexpr int64_t kRowGroupsBytes = int64_t{48} << 20;
+  return files * (expected_bytes_each + kOpenFileBytes + std::min(2 * largest_bytes, kRowGroupsBytes));
 }
 
 }  // namespace aglet::hudi

@@ -94,8 +94,12 @@ void MarkDeletedRows(ChangeBatch& batch);
 struct MergeBudget {
   MergeBudget(const Runtime& runtime, int64_t largest_change_bytes);
 
+  // What to reserve for reading or writing so many files at once, the largest of that size.
+  int64_t BytesFor(size_t files, int64_t largest_bytes) const;
+
   int threads;
   int64_t bytes_each;
+  int64_t expected_bytes_each;
 };
 
 }  // namespace aglet::hudi

@@ -6,6 +6,7 @@
 #include <ranges>
 #include <utility>
 
+#include "base/budget.h"
 #include "base/parallel.h"
 #include "hudi/format/plans.h"
 #include "hudi/services/backlog.h"
@@ -129,13 +130,20 @@ Result<std::optional<CommitSummary>> RunClustering(Committer& committer, const s
   }
   // A writer that ignored the plan may have added to its groups, so their latest slices are what is rewritten.
   ARROW_ASSIGN_OR_RAISE(const auto latest, table.SlicesOf(replaced));
-  for (const auto& [group, slice] : latest) transaction->Replace(group);
+  int64_t all_bytes = 0;
+  for (const auto& [group, slice] : latest) {
+    transaction->Replace(group);
+    all_bytes += SliceBytes(slice);
+  }
 
   // Half of a thread's memory merges and half sorts.
   const MergeBudget budget(committer.runtime(), committer.runtime().merge_bytes());
   const SliceRead read{
       .wanted = RewriteColumns(*transaction->schema()), .memory_bytes = budget.bytes_each / 2, .stop = stop};
   ARROW_ASSIGN_OR_RAISE(const auto sort_columns, SortColumns(*read.wanted, plan->sort_columns));
+  const int64_t work_bytes = MergeBudget(committer.runtime(), sort_columns.empty() ? 0 : all_bytes * 4)
+                                 .BytesFor(std::min<size_t>(budget.threads, plan->groups.size()), all_bytes);
+  ARROW_ASSIGN_OR_RAISE(const Turn turn, Turn::Await(Turn::For::kService, work_bytes, committer.runtime(), stop));
   ARROW_RETURN_NOT_OK(ParallelFor(budget.threads, plan->groups.size(), [&](size_t index) {
     const ClusteringGroup& group = plan->groups[index];
     std::vector<FileSlice> slices;

@@ -4,6 +4,7 @@
 #include <ranges>
 #include <utility>
 
+#include "base/budget.h"
 #include "base/parallel.h"
 #include "hudi/format/plans.h"
 #include "hudi/services/backlog.h"
@@ -82,6 +83,7 @@ Result<std::optional<CommitSummary>> RunCompaction(Committer& committer, const s
   }
   std::vector<FileSlice> slices = plan.slices;
   int64_t largest = 0;
+  int64_t largest_slice = 0;
   for (FileSlice& slice : slices) {
     const FileSlice& now = listed[{slice.partition, slice.file_id}];
     for (LogFile& log : slice.log_files) {
@@ -91,6 +93,7 @@ Result<std::optional<CommitSummary>> RunCompaction(Committer& committer, const s
     // A planned log that no longer counts was rolled back.
     std::erase_if(slice.log_files, [](const LogFile& log) { return log.size == kUnknownSize; });
     largest = std::max(largest, LogBytes(slice));
+    largest_slice = std::max(largest_slice, BaseBytes(now) + LogBytes(slice));
   }
 
   const MergeBudget budget(committer.runtime(), largest);
@@ -98,6 +101,8 @@ Result<std::optional<CommitSummary>> RunCompaction(Committer& committer, const s
     return BaseBytes(slice) + LogBytes(slice) < kTinySliceBytes;
   });
   const int threads = all_tiny ? table.storage().Threads(budget.threads) : budget.threads;
+  const int64_t bytes = budget.BytesFor(std::min<size_t>(threads, slices.size()), largest_slice);
+  ARROW_ASSIGN_OR_RAISE(const Turn turn, Turn::Await(Turn::For::kService, bytes, committer.runtime(), stop));
   ARROW_RETURN_NOT_OK(ParallelFor(threads, slices.size(), [&](size_t index) {
     ARROW_ASSIGN_OR_RAISE(WriteStat stat, RewriteSlice(*transaction, slices[index], slices[index].file_id,
                                                        {.memory_bytes = budget.bytes_each, .stop = stop}, options));

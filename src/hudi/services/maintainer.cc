@@ -6,6 +6,7 @@
 #include <ranges>
 #include <utility>
 
+#include "base/budget.h"
 #include "base/log.h"
 #include "base/quantity_text.h"
 #include "hudi/services/cleaning.h"
@@ -169,8 +170,10 @@ void Maintainer::StartTidying(const Committer& committer) {
                        IsArchivalDue(committer.table(), options_);
   if (!clean && !archive) return;
   commits_since_tidying_ = 0;
-  tidier_.Start(
-      [this, clean, own = committer](const std::stop_token&) mutable { return Tidy(own, options_, clean).status(); });
+  tidier_.Start([this, clean, own = committer](const std::stop_token& stop) mutable {
+    ARROW_ASSIGN_OR_RAISE(const Turn turn, Turn::Await(Turn::For::kService, 0, own.runtime(), stop));
+    return Tidy(own, options_, clean).status();
+  });
 }
 
 void Maintainer::Finish(Committer& committer, bool hurry) {

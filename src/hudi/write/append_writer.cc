@@ -1,6 +1,7 @@
 #include "hudi/write/append_writer.h"
 
 #include <algorithm>
+#include <atomic>
 #include <span>
 #include <utility>
 
@@ -13,17 +14,30 @@ namespace {
 constexpr int kMaxOpenFiles = 64;
 // Enough for row groups of a fair size in each of dozens of partitions.
 constexpr int64_t kMostBytesPerLane = int64_t{96} << 20;
+// Each has buffers of up to a megabyte.
+constexpr int kOpenFilesOfManyJobs = 256;
+
+std::atomic<int64_t> open_files = 0;
 
 }  // namespace
+
+AppendWriter::OpenFile::OpenFile() { ++open_files; }
+AppendWriter::OpenFile::~OpenFile() { --open_files; }
+
+AppendWriter::HeldLane::HeldLane(AppendWriter& writer)
+    : holding(Holding::Of::kWriteBuffers, writer.runtime_,
+              [this, &writer] { release_status &= writer.Drain(lane, /*to_files=*/false); }) {}
 
 AppendWriter::AppendWriter(const WritePlan& plan, const FileOptions& options, TransactionSource transaction,
                            const Runtime& runtime, int lanes)
     : plan_(plan),
       options_(options),
       transaction_(std::move(transaction)),
-      threads_(runtime.threads),
+      runtime_(runtime),
       lane_bytes_(std::min(kMostBytesPerLane, runtime.write_buffer_bytes() / lanes)),
-      lanes_(lanes) {}
+      most_open_files_(std::min<int64_t>(std::max(kMaxOpenFiles * lanes, kOpenFilesOfManyJobs), OpenFileLimit() / 4)) {
+  for (int lane = 0; lane < lanes; ++lane) lanes_.emplace_back(*this);
+}
 
 Result<std::unique_ptr<NewGroupWriter>> AppendWriter::NewWriter(const std::string& path) const {
   ARROW_ASSIGN_OR_RAISE(Transaction* const transaction, transaction_());
@@ -32,8 +46,9 @@ Result<std::unique_ptr<NewGroupWriter>> AppendWriter::NewWriter(const std::strin
 
 Result<bool> AppendWriter::Select(Lane& lane, const std::string& path, Partition& partition) const {
   if (!partition.writer) {
-    if (lane.open_writers == kMaxOpenFiles) return false;
+    if (lane.open_writers == kMaxOpenFiles || open_files >= most_open_files_) return false;
     ARROW_ASSIGN_OR_RAISE(partition.writer, NewWriter(path));
+    partition.open_file = std::make_unique<OpenFile>();
     ++lane.open_writers;
   }
   if (lane.current != nullptr && lane.current != partition.writer.get())
@@ -57,7 +72,20 @@ Status AppendWriter::TakeBuffered(const Lane& lane, Partition& partition, const 
 }
 
 Status AppendWriter::Write(int lane_number, const RecordBatchPtr& rows) {
-  Lane& lane = lanes_[lane_number];
+  auto& [lane, release_status, holding] = lanes_[lane_number];
+  const std::lock_guard lock(holding);
+  ARROW_RETURN_NOT_OK(release_status);
+  // After a failure its files are in no state to be written to.
+  Status status = Add(lane, rows);
+  if (status.ok() && holding.Hold(lane.buffered_bytes + (lane.current ? lane.current->buffered_bytes() : 0))) {
+    return status;
+  }
+  if (status.ok()) status = Drain(lane, /*to_files=*/lane.buffered_bytes >= lane_bytes_ / 2);
+  holding.Hold(0);
+  return status;
+}
+
+Status AppendWriter::Add(Lane& lane, const RecordBatchPtr& rows) {
   ARROW_ASSIGN_OR_RAISE(const PartitionPaths split, plan_.keys.Partitions(*rows));
   // Input that comes partition by partition needs no sorting.
   if (split.indices.empty()) {
@@ -80,20 +108,20 @@ Status AppendWriter::Write(int lane_number, const RecordBatchPtr& rows) {
   lane.batches.push_back(rows);
   lane.buffered_rows += rows->num_rows();
   lane.buffered_bytes += BatchBytes(*rows) + rows->num_rows() * sizeof(RowRef);
-  return lane.buffered_bytes < lane_bytes_ ? Status::OK() : Drain(lane);
+  return lane.buffered_bytes < lane_bytes_ ? Status::OK() : Drain(lane, /*to_files=*/true);
 }
 
-Status AppendWriter::Drain(Lane& lane) {
+Status AppendWriter::Drain(Lane& lane, bool to_files) {
   for (auto& [path, partition] : lane.partitions) {
     if (partition.buffered.empty()) continue;
-    ARROW_ASSIGN_OR_RAISE(const bool is_open, Select(lane, path, partition));
+    ARROW_ASSIGN_OR_RAISE(const bool is_open, to_files ? Select(lane, path, partition) : false);
     ARROW_RETURN_NOT_OK(TakeBuffered(lane, partition, [&](const RecordBatchPtr& rows) {
       return is_open ? WriteTo(*partition.writer, rows) : spill_.Put(*rows).Value(&partition.spilled.emplace_back());
     }));
   }
   lane.batches.clear();
   lane.buffered_rows = lane.buffered_bytes = 0;
-  return Status::OK();
+  return lane.current == nullptr ? Status::OK() : lane.current->EndRowGroup();
 }
 
 Status AppendWriter::FinishFile(const std::string& path, const std::vector<std::pair<Lane*, Partition*>>& shares) {
@@ -113,11 +141,25 @@ Status AppendWriter::FinishFile(const std::string& path, const std::vector<std::
 }
 
 Status AppendWriter::Finish() {
+  std::vector<Lane> lanes;
+  lanes.reserve(lanes_.size());
+  int64_t held_bytes = 0;
+  for (auto& [lane, release_status, holding] : lanes_) {
+    const std::lock_guard lock(holding);
+    ARROW_RETURN_NOT_OK(release_status);
+    held_bytes += lane.buffered_bytes + (lane.current ? lane.current->buffered_bytes() : 0);
+    lanes.push_back(std::exchange(lane, {}));
+    holding.Hold(0);
+  }
+  Holding finishing(Holding::Of::kWriteBuffers, runtime_, [] {});
+  const std::lock_guard lock(finishing);
+  finishing.Hold(held_bytes);
+
   // Each open file is finished by a task. The shares that have none join the partition's latest task.
   std::vector<std::pair<std::string, std::vector<std::pair<Lane*, Partition*>>>> tasks;
   std::map<std::string_view, size_t> latest;
   int64_t bytes = 0;
-  for (Lane& lane : lanes_) {
+  for (Lane& lane : lanes) {
     bytes += lane.buffered_bytes;
     for (auto& [path, partition] : lane.partitions) {
       for (const SpillFile::Ticket& ticket : partition.spilled) bytes += ticket.bytes;
@@ -128,9 +170,12 @@ Status AppendWriter::Finish() {
       tasks[latest[path]].second.emplace_back(&lane, &partition);
     }
   }
-  ARROW_RETURN_NOT_OK(ParallelFor(ThreadsForFiles(threads_, tasks.size(), bytes), tasks.size(),
+  if (tasks.empty()) return Status::OK();
+  const size_t threads = std::min<size_t>(ThreadsForFiles(runtime_.threads, tasks.size(), bytes), tasks.size());
+  const int64_t work_bytes = MergeBudget(runtime_, 0).BytesFor(threads, bytes / tasks.size());
+  ARROW_ASSIGN_OR_RAISE(const Turn turn, Turn::Await(Turn::For::kFlush, work_bytes, runtime_));
+  ARROW_RETURN_NOT_OK(ParallelFor(threads, tasks.size(),
                                   [&](size_t index) { return FinishFile(tasks[index].first, tasks[index].second); }));
-  lanes_ = std::vector<Lane>(lanes_.size());
   spill_.Clear();
   return Status::OK();
 }

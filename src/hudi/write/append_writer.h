@@ -1,12 +1,14 @@
 #pragma once
 
 #include <cstdint>
+#include <deque>
 #include <functional>
 #include <map>
 #include <memory>
 #include <string>
 #include <vector>
 
+#include "base/budget.h"
 #include "base/gather.h"
 #include "base/spill_file.h"
 #include "hudi/write/group_files.h"
@@ -29,10 +31,16 @@ class AppendWriter {
   Status Finish();
 
  private:
+  // Counts a file among those that the process's appends keep open.
+  struct OpenFile {
+    OpenFile();
+    ~OpenFile();
+  };
   struct Partition {
     std::vector<RowRef> buffered;
     std::vector<SpillFile::Ticket> spilled;
     std::unique_ptr<NewGroupWriter> writer;
+    std::unique_ptr<OpenFile> open_file;
   };
   struct Lane {
     std::map<std::string, Partition> partitions;
@@ -42,6 +50,13 @@ class AppendWriter {
     int open_writers = 0;
     NewGroupWriter* current = nullptr;  // the only one with an unfinished row group
   };
+  struct HeldLane {
+    explicit HeldLane(AppendWriter& writer);
+
+    Lane lane;
+    Status release_status;
+    Holding holding;
+  };
   using Consumer = std::function<Status(const RecordBatchPtr&)>;
 
   Result<std::unique_ptr<NewGroupWriter>> NewWriter(const std::string& path) const;
@@ -49,17 +64,20 @@ class AppendWriter {
   Result<bool> Select(Lane& lane, const std::string& path, Partition& partition) const;
   Status WriteTo(NewGroupWriter& writer, const RecordBatchPtr& rows) const;
   Status TakeBuffered(const Lane& lane, Partition& partition, const Consumer& consume) const;
-  Status Drain(Lane& lane);
+  Status Add(Lane& lane, const RecordBatchPtr& rows);
+  // Frees the lane's memory. Its rows go to their files if `to_files` and those can be opened, else to the disk.
+  Status Drain(Lane& lane, bool to_files);
   // Writes out the rows that wait in the lanes' shares of one partition, and closes the file.
   Status FinishFile(const std::string& path, const std::vector<std::pair<Lane*, Partition*>>& shares);
 
   const WritePlan& plan_;
   FileOptions options_;
   TransactionSource transaction_;
-  int threads_;
+  Runtime runtime_;
   int64_t lane_bytes_;
+  int64_t most_open_files_;  // in the process
   SpillFile spill_;
-  std::vector<Lane> lanes_;
+  std::deque<HeldLane> lanes_;
 };
 
 }  // namespace aglet::hudi

@@ -32,7 +32,7 @@ class GroupDirectory {
     std::vector<Spilled> spilled;
     // For KeyIndex.
     bool indexed = false;
-    int scans = 0;
+    bool scanned = false;
     struct Deletes {
       std::string base_instant;  // of the slice that the rest is about
       size_t logs_read = 0;

@@ -74,8 +74,21 @@ Status NewGroupWriter::Write(const StoredRows& rows) {
   return file_->Write(rows);
 }
 
+Status NewGroupWriter::EndRowGroup() {
+  if (!file_) return Status::OK();
+  ARROW_RETURN_NOT_OK(file_->EndRowGroup());
+  ended_bytes_ = file_->bytes();
+  return Status::OK();
+}
+
+int64_t NewGroupWriter::buffered_bytes() const {
+  constexpr int64_t kRowGroupBytes = int64_t{32} << 20;
+  return file_ ? std::clamp<int64_t>(file_->bytes() - ended_bytes_, 0, kRowGroupBytes) : 0;
+}
+
 Status NewGroupWriter::Close() {
   if (!file_) return Status::OK();
+  ended_bytes_ = 0;
   ARROW_RETURN_NOT_OK(CloseBaseFile(*std::exchange(file_, nullptr), stat_));
   stat_.num_inserts = stat_.num_writes;
   transaction_.AddStat(std::move(stat_));

@@ -48,8 +48,11 @@ class NewGroupWriter {
 
   Status Write(const StoredRows& rows);
   // Frees the memory of the open file.
-  Status EndRowGroup() { return file_ ? file_->EndRowGroup() : Status::OK(); }
+  Status EndRowGroup();
   Status Close();
+
+  // The most that EndRowGroup would free.
+  int64_t buffered_bytes() const;
 
  private:
   Transaction& transaction_;
@@ -59,6 +62,7 @@ class NewGroupWriter {
   bool logged_;
 
   std::unique_ptr<BaseFileWriter> file_;
+  int64_t ended_bytes_ = 0;  // its size at the last EndRowGroup
   std::optional<LogWriter> log_;
   WriteStat stat_;
 };

@@ -5,10 +5,10 @@
 
 #include <algorithm>
 #include <atomic>
-#include <mutex>
 #include <utility>
 
 #include "base/parallel.h"
+#include "hudi/format/base_file.h"
 #include "hudi/format/value_range.h"
 #include "hudi/read/change_reader.h"
 
@@ -17,19 +17,30 @@ namespace {
 
 static_assert(kNoGroup == KeyedStore::kAbsent);
 
-constexpr int kScansBeforeLoading = 2;
-// Spreads the loading of a large table over several commits.
-constexpr int64_t kLoadedFileBytesPerLookup = int64_t{512} << 20;
 // So few keys are worth checking one by one against statistics and bloom filters.
 constexpr size_t kFewKeys = 1024;
 // Opening a file this small to rule it out costs about as much as reading its keys.
 constexpr int64_t kTinyGroupBytes = int64_t{1} << 20;
+// Of a file's keys, about this much is in memory at a time.
+constexpr int64_t kKeyColumnBytes = int64_t{2} << 20;
 
 // A key that a partition has deleted is stored as another key.
 std::vector<KeyHash> AsDeleted(std::vector<KeyHash> keys, const std::string& partition) {
   const uint64_t scope = KeyScope("/deleted/" + partition);
   for (KeyHash& key : keys) key = key.Within(scope);
   return keys;
+}
+
+// Whether a search with these filters would have to read most of the slice's keys.
+Result<bool> ReadsMost(Storage& storage, const FileSlice& slice, std::span<const ColumnFilter> filters) {
+  if (LogBytes(slice) >= BaseBytes(slice)) return true;
+  ARROW_ASSIGN_OR_RAISE(const auto file,
+                        BaseFileReader::Open(storage, JoinPath(slice.partition, slice.base_file->name)));
+  int64_t rows = 0;
+  for (int group = 0; group < file->row_group_count(); ++group) {
+    if (file->MayMatch(group, filters)) rows += file->rows(group);
+  }
+  return rows * 2 > file->rows();
 }
 
 }  // namespace
@@ -91,6 +102,9 @@ Status KeyIndex::Scan(const Transaction& transaction, std::span<const GroupNumbe
   const MergeBudget budget(runtime_, largest_logs);
   const int threads =
       largest < kTinyGroupBytes ? transaction.table().storage().Threads(budget.threads) : budget.threads;
+  if (tasks.empty()) return Status::OK();
+  const int64_t bytes = budget.BytesFor(std::min<size_t>(threads, tasks.size()), std::min(largest, kKeyColumnBytes));
+  ARROW_ASSIGN_OR_RAISE(const Turn turn, Turn::Await(Turn::For::kFlush, bytes, runtime_));
   return ParallelFor(threads, tasks.size(), [&](size_t index) {
     const auto [number, part, parts] = tasks[index];
     const GroupDirectory::Group& group = groups_[number];
@@ -110,10 +124,8 @@ Status KeyIndex::Scan(const Transaction& transaction, std::span<const GroupNumbe
 }
 
 Status KeyIndex::Load(const Transaction& transaction, std::span<const GroupNumber> numbers) {
-  std::mutex mutex;
   ARROW_RETURN_NOT_OK(Scan(transaction, numbers, {.wanted = SelectColumns(*plan_.schema, {&kRecordKeyColumn, 1})},
                            [&](GroupNumber number, const arrow::RecordBatch&, std::span<const KeyHash> keys) {
-                             const std::lock_guard lock(mutex);
                              return store_.Put(keys, std::vector(keys.size(), number));
                            }));
   for (const GroupNumber number : numbers) groups_[number].indexed = true;
@@ -121,16 +133,21 @@ Status KeyIndex::Load(const Transaction& transaction, std::span<const GroupNumbe
 }
 
 Result<std::vector<GroupNumber>> KeyIndex::Locate(const Transaction& transaction, const ChangeSet& changes,
-                                                  std::span<const GroupNumber> candidates) {
+                                                  std::span<const GroupNumber> candidates, bool more_to_come) {
   std::vector<GroupNumber> to_load;
   std::vector<GroupNumber> to_scan;
-  int64_t load_bytes = 0;
   for (const GroupNumber number : candidates) {
-    const GroupDirectory::Group& group = groups_[number];
-    if (group.indexed) continue;
-    const bool loads = group.scans >= kScansBeforeLoading && load_bytes < kLoadedFileBytesPerLookup;
-    (loads ? to_load : to_scan).push_back(number);
-    load_bytes += loads ? BaseBytes(group.slice) + LogBytes(group.slice) : 0;
+    if (!groups_[number].indexed) (groups_[number].scanned ? to_load : to_scan).push_back(number);
+  }
+  ARROW_ASSIGN_OR_RAISE(const SliceRead read,
+                        to_scan.empty() ? SliceRead() : ReadFor(changes, transaction.table().config()));
+  if (more_to_come) {
+    Storage& storage = transaction.table().storage();
+    ARROW_RETURN_NOT_OK(ParallelFor(storage.Threads(), to_scan.size(), [&](size_t i) {
+      return ReadsMost(storage, groups_[to_scan[i]].slice, read.filters).Value(&groups_[to_scan[i]].scanned);
+    }));
+    std::ranges::copy_if(to_scan, std::back_inserter(to_load), [&](GroupNumber n) { return groups_[n].scanned; });
+    std::erase_if(to_scan, [&](GroupNumber number) { return groups_[number].scanned; });
   }
   ARROW_RETURN_NOT_OK(Load(transaction, to_load));
   std::vector<GroupNumber> located(changes.size(), kNoGroup);
@@ -140,7 +157,6 @@ Result<std::vector<GroupNumber>> KeyIndex::Locate(const Transaction& transaction
   if (to_scan.empty()) return located;
 
   std::vector<std::atomic<bool>> was_read(groups_.size());
-  ARROW_ASSIGN_OR_RAISE(const SliceRead read, ReadFor(changes, transaction.table().config()));
   ARROW_RETURN_NOT_OK(Scan(transaction, to_scan, read,
                            [&](GroupNumber number, const arrow::RecordBatch&, std::span<const KeyHash> keys) {
                              was_read[number] = true;
@@ -154,7 +170,8 @@ Result<std::vector<GroupNumber>> KeyIndex::Locate(const Transaction& transaction
   // A remote group that was ruled out has still cost a request, and would again at every commit.
   const bool is_remote = transaction.table().storage().traits().remote;
   for (const GroupNumber number : to_scan) {
-    if (is_remote || was_read[number] || BaseBytes(groups_[number].slice) < kTinyGroupBytes) ++groups_[number].scans;
+    if (is_remote || was_read[number] || BaseBytes(groups_[number].slice) < kTinyGroupBytes)
+      groups_[number].scanned = true;
   }
   return located;
 }

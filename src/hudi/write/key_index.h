@@ -14,15 +14,16 @@ namespace aglet::hudi {
 
 // Finds the file group that holds each key. It is derived from the table, and only as far as it pays: a group is
 // first searched by streaming its keys past the changes, skipping what key ranges and bloom filters rule out, and its
-// keys are kept only once it has been searched repeatedly.
+// keys are kept only once it is searched a second time.
 class KeyIndex {
  public:
   KeyIndex(const WritePlan& plan, GroupDirectory& groups, SpillFile& spill, const Runtime& runtime)
-      : plan_(plan), groups_(groups), spill_(spill), runtime_(runtime), store_(runtime.keyed_state_bytes()) {}
+      : plan_(plan), groups_(groups), spill_(spill), runtime_(runtime), store_(runtime) {}
 
-  // For each of the changes, which of the `candidates` holds its key, or kNoGroup.
+  // For each of the changes, which of the `candidates` holds its key, or kNoGroup. With `more_to_come`, a search
+  // like this one will follow.
   Result<std::vector<GroupNumber>> Locate(const Transaction& transaction, const ChangeSet& changes,
-                                          std::span<const GroupNumber> candidates);
+                                          std::span<const GroupNumber> candidates, bool more_to_come);
 
   // For each of these keys, which group of the partition has deleted it in a log and so may still have it in its base
   // file, or kNoGroup. It also brings the groups' `deletes` up to date.

@@ -90,7 +90,7 @@ class Router {
         candidates.insert(candidates.end(), numbers.begin(), numbers.end());
       }
     }
-    return context_.index.Locate(context_.transaction, changes_, candidates).Value(&stored_);
+    return context_.index.Locate(context_.transaction, changes_, candidates, context_.more_to_come).Value(&stored_);
   }
 
   void NumberPartitions() {

@@ -47,6 +47,7 @@ struct RoutingContext {
   GroupDirectory& groups;
   KeyIndex& index;
   bool is_only_flush;  // of the transaction; one that needs several has enough new rows for new groups
+  bool more_to_come;   // the buffer is full
 };
 
 // Also moves the keys in the index, so the routes must then be written or the writer given up.

@@ -1,5 +1,6 @@
 #include "hudi/write/upsert_writer.h"
 
+#include <absl/cleanup/cleanup.h>
 #include <arrow/array.h>
 #include <arrow/type.h>
 
@@ -43,12 +44,13 @@ UpsertWriter::UpsertWriter(const Table& table, const WritePlan& plan, const File
       rule_(std::move(rule)),
       changes_(std::in_place, plan.schema->arrow(), rule_),
       groups_(table, runtime.threads, overwrite),
-      index_(plan, groups_, spill_, runtime) {}
+      index_(plan, groups_, spill_, runtime),
+      holding_(Holding::Of::kWriteBuffers, runtime, [this] { parking_status_ &= Park(); }) {}
 
-Status UpsertWriter::Write(ChangeBatch batch) {
+Result<UpsertWriter::Keyed> UpsertWriter::ComputeKeys(ChangeBatch batch) const {
   ARROW_ASSIGN_OR_RAISE(const StringArrayPtr keys, plan_.keys.RecordKeys(*batch.rows));
-  ARROW_ASSIGN_OR_RAISE(const PartitionPaths partitions, plan_.keys.Partitions(*batch.rows));
-  const std::vector<int32_t> buckets = plan_.buckets ? plan_.buckets->Buckets(*keys) : std::vector<int32_t>{};
+  ARROW_ASSIGN_OR_RAISE(PartitionPaths partitions, plan_.keys.Partitions(*batch.rows));
+  std::vector<int32_t> buckets = plan_.buckets ? plan_.buckets->Buckets(*keys) : std::vector<int32_t>{};
   std::vector<uint64_t> scopes;
   if (!plan_.global_index) {
     std::ranges::transform(partitions.paths, std::back_inserter(scopes), KeyScope);
@@ -57,14 +59,53 @@ Status UpsertWriter::Write(ChangeBatch batch) {
       for (const int32_t index : partitions.indices) scopes.push_back(by_path[index]);
     }
   }
-  ChangeSet::Input input{.batch = std::move(batch), .hashes = HashKeys(*keys, scopes)};
+  return Keyed{
+      {.batch = std::move(batch), .hashes = HashKeys(*keys, scopes)}, std::move(partitions), std::move(buckets)};
+}
 
-  const std::lock_guard lock(mutex_);
-  input.tags = TagRows(partitions, buckets, keys->length());
-  ARROW_RETURN_NOT_OK(changes_->Add(std::move(input)));
+Status UpsertWriter::Write(ChangeBatch batch) {
+  ARROW_ASSIGN_OR_RAISE(Keyed keyed, ComputeKeys(std::move(batch)));
+  const int64_t worth_flushing = holding_.share_bytes() / 2;
+  const std::lock_guard lock(holding_);
+  ARROW_RETURN_NOT_OK(parking_status_);
+  if (!parked_.empty()) {
+    ARROW_RETURN_NOT_OK(parked_.Add(keyed.input.batch));
+    return parked_.bytes() < worth_flushing ? Status::OK() : FlushParked(false);
+  }
+  ARROW_ASSIGN_OR_RAISE(const bool has_room, Buffer(std::move(keyed)));
+  if (has_room) return Status::OK();
+  ARROW_RETURN_NOT_OK(changes_->bytes() < worth_flushing ? Park() : Flush(false));
+  holding_.Hold(0);
+  return Status::OK();
+}
+
+Result<bool> UpsertWriter::Buffer(Keyed keyed) {
+  keyed.input.tags = TagRows(keyed.partitions, keyed.buckets, keyed.input.batch.size());
+  ARROW_RETURN_NOT_OK(changes_->Add(std::move(keyed.input)));
   if (plan_.mirrors && changes_->first_loser()) return LostChangeError(table_, plan_, *changes_->first_loser());
-  ARROW_ASSIGN_OR_RAISE(const bool fits, changes_->Fit(runtime_.write_buffer_bytes()));
-  return fits ? Status::OK() : Flush(false);
+  ARROW_RETURN_NOT_OK(changes_->Fit(holding_.share_bytes()));
+  return holding_.Hold(changes_->bytes());
+}
+
+void UpsertWriter::EmptyBuffer() {
+  changes_.emplace(plan_.schema->arrow(), rule_);
+  destinations_.clear();
+  tags_.clear();
+}
+
+Status UpsertWriter::Park() {
+  ARROW_RETURN_NOT_OK(changes_->Export([&](const ChangeBatch& batch) { return parked_.Add(batch); }));
+  EmptyBuffer();
+  return Status::OK();
+}
+
+Status UpsertWriter::FlushParked(bool last) {
+  ARROW_ASSIGN_OR_RAISE(const Turn turn, Turn::Await(Turn::For::kUnparking, parked_.bytes(), runtime_));
+  ARROW_RETURN_NOT_OK(parked_.Take([&](ChangeBatch batch) {
+    ARROW_ASSIGN_OR_RAISE(Keyed keyed, ComputeKeys(std::move(batch)));
+    return Buffer(std::move(keyed)).status();
+  }));
+  return Flush(last);
 }
 
 std::vector<int32_t> UpsertWriter::TagRows(const PartitionPaths& partitions, const std::vector<int32_t>& buckets,
@@ -87,7 +128,9 @@ std::vector<int32_t> UpsertWriter::TagRows(const PartitionPaths& partitions, con
 }
 
 Result<Assumptions> UpsertWriter::Finish() {
-  const std::lock_guard lock(mutex_);
+  const std::lock_guard lock(holding_);
+  ARROW_RETURN_NOT_OK(parking_status_);
+  if (!parked_.empty()) ARROW_RETURN_NOT_OK(FlushParked(true));
   if (changes_->size() > 0 || !spilled_groups_.empty()) ARROW_RETURN_NOT_OK(Flush(true));
   return std::exchange(assumptions_, {});
 }
@@ -104,11 +147,16 @@ Result<Transaction*> UpsertWriter::Join() {
 }
 
 Status UpsertWriter::Flush(bool last) {
+  // After a failure the buffer is in no state to be parked.
+  const absl::Cleanup empty = [&] {
+    EmptyBuffer();
+    holding_.Hold(0);
+  };
   ARROW_ASSIGN_OR_RAISE(Transaction* const transaction, Join());
   Routes routes;
   if (changes_->size() > 0) {
     ARROW_ASSIGN_OR_RAISE(routes, Route({plan_, options_, *transaction, groups_, index_,
-                                         last && transaction->stats().empty() && spilled_groups_.empty()},
+                                         last && transaction->stats().empty() && spilled_groups_.empty(), !last},
                                         *changes_, destinations_));
   }
   assumptions_.quiet_table =
@@ -157,12 +205,11 @@ Status UpsertWriter::Flush(bool last) {
   std::ranges::stable_sort(tasks, std::greater{}, &Task::bytes);
   const MergeBudget budget(runtime_, largest_merge);
   const int threads = tasks.empty() ? 1 : ThreadsForFiles(budget.threads, tasks.size(), tasks[0].bytes * tasks.size());
+  const int64_t bytes = budget.BytesFor(std::min<size_t>(threads, tasks.size()), tasks.empty() ? 0 : tasks[0].bytes);
+  ARROW_ASSIGN_OR_RAISE(const Turn turn, Turn::Await(Turn::For::kFlush, bytes, runtime_));
   ARROW_RETURN_NOT_OK(ParallelFor(threads, tasks.size(), [&](size_t i) { return tasks[i].run(budget.bytes_each); }));
 
   groups_.AddFiles(transaction->stats());
-  changes_.emplace(plan_.schema->arrow(), rule_);
-  destinations_.clear();
-  tags_.clear();
   if (!last) return Status::OK();
   spill_.Clear();
   // A transaction with no files is dropped, and another may then get its time.

@@ -6,7 +6,9 @@
 #include <optional>
 #include <vector>
 
+#include "base/budget.h"
 #include "hudi/write/append_writer.h"
+#include "hudi/write/parked_changes.h"
 #include "hudi/write/routing.h"
 
 namespace aglet::hudi {
@@ -30,6 +32,19 @@ class UpsertWriter {
   UpsertWriter(const Table& table, const WritePlan& plan, const FileOptions& options, TransactionSource transaction,
                const Runtime& runtime, bool overwrite, MergeRule rule);
 
+  struct Keyed {
+    ChangeSet::Input input;
+    PartitionPaths partitions;
+    std::vector<int32_t> buckets;
+  };
+
+  Result<Keyed> ComputeKeys(ChangeBatch batch) const;
+  // Returns whether the buffer still has room.
+  Result<bool> Buffer(Keyed keyed);
+  void EmptyBuffer();
+  Status Park();
+  Status FlushParked(bool last);
+
   std::vector<int32_t> TagRows(const PartitionPaths& partitions, const std::vector<int32_t>& buckets, int64_t rows);
   Result<Transaction*> Join();
   Status Flush(bool last);
@@ -49,10 +64,11 @@ class UpsertWriter {
   bool overwrite_;
   MergeRule rule_;
 
-  std::mutex mutex_;
   std::optional<ChangeSet> changes_;
   std::vector<Destination> destinations_;
   std::map<Destination, int32_t> tags_;
+  ParkedChanges parked_;  // while there are any, the buffer is empty
+  Status parking_status_;
 
   std::mutex groups_mutex_;  // between the threads of a flush
   GroupDirectory groups_;
@@ -61,6 +77,7 @@ class UpsertWriter {
   std::string instant_;  // of the transaction last joined
   std::set<GroupNumber> spilled_groups_;
   Assumptions assumptions_;
+  Holding holding_;  // of the buffer, and the lock on all that changes
 };
 
 }  // namespace aglet::hudi
