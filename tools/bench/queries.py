@@ -79,6 +79,11 @@ def stream_groups(runner: Runner) -> Result:
     return streamed(runner, "stream-groups", runner.rows, "basket, items, total, customer_id", query)
 
 
+def commit_times_s(log: str) -> list[float]:
+    logged = re.findall(r"committed .* in ([\d.]+) (m?s)\n", log)
+    return [float(number) * SECONDS_BY_UNIT[unit] for number, unit in logged]
+
+
 def commit_cost(runner: Runner, keys: int) -> tuple[Measurement, dict[str, float]]:
     """A live job, and what a commit takes once it has its keys: the median time, and the mean of all its CPU time."""
     folder = runner.new_folder()
@@ -88,8 +93,7 @@ def commit_cost(runner: Runner, keys: int) -> tuple[Measurement, dict[str, float
     cpu_s_by_commits: dict[int, float] = {}
 
     def enough(pid: int) -> bool:
-        logged = re.findall(r"committed .* in ([\d.]+) (m?s)\n", (folder / "stderr").read_text())
-        times_s[:] = [float(number) * SECONDS_BY_UNIT[unit] for number, unit in logged]
+        times_s[:] = commit_times_s((folder / "stderr").read_text())
         if times_s:
             cpu_s_by_commits.setdefault(len(times_s), cpu_s_of(pid))
         return len(times_s) > wanted and len(cpu_s_by_commits) > 1

@@ -92,14 +92,17 @@ class Runner:
         return self.median(run, copy_of)
 
     def count_with_aglet(self, script: Path, options: str = "") -> int:
-        """The rows in the table `target` that the script declares."""
+        return int(self.query_with_aglet(script, "count(*)", options)[0])
+
+    def query_with_aglet(self, script: Path, aggregates: str, options: str = "") -> list[Any]:
+        """Aggregates over the table `target` that the script declares."""
         statements = script.read_text().split(";\n")
         definition = next(statement for statement in statements if "CREATE TABLE target" in statement)
-        query = f"SET 'execution.runtime-mode' = 'batch'; {definition[:-1]}{options}); SELECT count(*) FROM target;"
+        query = f"SET 'execution.runtime-mode' = 'batch'; {definition[:-1]}{options}); SELECT {aggregates} FROM target;"
         done = subprocess.run([AGLET, "--format", "json", "-e", query], capture_output=True, text=True)
         if done.returncode != 0:
-            raise BenchmarkError(f"Aglet cannot count its rows: {done.stderr}")
-        return int(last_row(done.stdout)[0])
+            raise BenchmarkError(f"Aglet cannot read its rows: {done.stderr}")
+        return last_row(done.stdout)
 
     def drain(self, table: str) -> Measurement:
         """One client printing the table's rows and writing nothing."""

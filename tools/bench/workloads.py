@@ -8,7 +8,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from tools.bench import inputs, queries, stores
+from tools.bench import inputs, large, queries, soak, stores
 from tools.bench.measure import BenchmarkError, Measurement, measure_process, measure_spark
 from tools.bench.result import DEFAULT_BUDGET_MB, Result, check_rows, inserted, require
 from tools.bench.runner import Runner, last_row
@@ -168,7 +168,10 @@ WORKLOADS: dict[str, Callable[[Runner], Result]] = {
     "stream-groups": queries.stream_groups,
     "state-commit": queries.state_commit,
 }
-# Run only when named, because Flink needs several minutes for it.
+# Run only when named, because each takes minutes.
 SLOW_WORKLOADS: dict[str, Callable[[Runner], Result]] = {
     "snapshot-mor-flink": partial(narrow_snapshot, "snapshot-mor", times_flink=50),
+    "large-load": partial(large.beside_a_tenth, large.load),
+    "large-backlog": partial(large.beside_a_tenth, large.backlog),
+    "soak": soak.soak,
 }

@@ -1,0 +1,150 @@
+"""Half an hour of commits, one a second, with table services on: nothing that they cost may grow."""
+
+import itertools
+import random
+import re
+import statistics
+import subprocess
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+
+from tools.bench.large import CHECKSUM, TABLE_TYPES
+from tools.bench.measure import BenchmarkError, Measurement, cpu_s_of
+from tools.bench.queries import commit_times_s
+from tools.bench.result import Result, require
+from tools.bench.runner import FULL_SIZE_ROWS, Runner
+from tools.environment import AGLET
+from tools.peers.mysql import MySqlServer
+
+FULL_DURATION_S = 1800
+LEAST_DURATION_S = 15
+TABLE_ROWS = 10_000
+TRANSACTIONS_PER_S = 10
+# How far the last sixth may exceed the first, as a factor and then a number that covers the noise of a small figure.
+TOLERANCES = {
+    "MB": (1.1, 5),
+    "open files": (1, 2),
+    "threads": (1, 1),
+    "ms for a commit": (1.25, 2),
+    "ms of CPU for a commit": (1.25, 2),
+}
+
+
+@dataclass(frozen=True)
+class Sample:
+    resident_mb: float
+    open_files: int
+    threads: int
+    cpu_s: float
+    commits: int
+
+
+class Job:
+    def __init__(self, script: Path, cleanup: ExitStack) -> None:
+        self.script = script
+        self.samples: list[Sample] = []
+        with (script.parent / "stderr").open("w") as log:
+            self._process = subprocess.Popen([AGLET, "-f", script], stdin=subprocess.DEVNULL, stdout=log, stderr=log)
+        cleanup.enter_context(self._process)
+        cleanup.callback(self._process.kill)
+
+    @property
+    def log(self) -> str:
+        return (self.script.parent / "stderr").read_text()
+
+    def sample(self) -> None:
+        if self._process.poll() is not None:
+            raise BenchmarkError(f"a job ended: {self.log[-2000:]}")
+        process = Path(f"/proc/{self._process.pid}")
+        status = dict(re.findall(r"(\w+):\s+(\d+)", (process / "status").read_text()))
+        files = len(list((process / "fd").iterdir()))
+        cpu_s, commits = cpu_s_of(self._process.pid), self.log.count(": committed ")
+        self.samples.append(Sample(int(status["VmRSS"]) / 1024, files, int(status["Threads"]), cpu_s, commits))
+
+    def stop(self) -> None:
+        self._process.terminate()
+        if self._process.wait() != 0 or "[WARN" in self.log:
+            raise BenchmarkError(f"a job failed or warned: {self.log[-2000:]}")
+
+    def figures(self, samples: list[Sample]) -> dict[str, float]:
+        """By the names in TOLERANCES. CPU time is all of the process's, so it includes the services."""
+        first, last = samples[0], samples[-1]
+        if first.commits == last.commits:
+            raise BenchmarkError(f"a job has stopped committing: {self.log[-2000:]}")
+        return {
+            "MB": statistics.median(sample.resident_mb for sample in samples),
+            "open files": statistics.median(sample.open_files for sample in samples),
+            "threads": statistics.median(sample.threads for sample in samples),
+            "ms for a commit": statistics.median(commit_times_s(self.log)[first.commits : last.commits]) * 1000,
+            "ms of CPU for a commit": (last.cpu_s - first.cpu_s) / (last.commits - first.commits) * 1000,
+        }
+
+    def targets(self, name: str) -> Iterator[tuple[str, str, bool]]:
+        # The first minutes fill the timeline up to where archival begins, and the caches with it.
+        warm_up, length = len(self.samples) // 15, len(self.samples) // 6 + 2
+        early, late = self.figures(self.samples[warm_up:][:length]), self.figures(self.samples[-length:])
+        for unit, (factor, noise) in TOLERANCES.items():
+            limit = early[unit] * factor + noise
+            yield (
+                f"{name}: {early[unit]:.1f}, then {late[unit]:.1f} {unit}",
+                f"at most {limit:.1f}",
+                late[unit] <= limit,
+            )
+
+
+def transactions() -> Iterator[str]:
+    """Each updates some rows, and replaces the oldest with a new one, so that the table keeps its size."""
+    draw = random.Random(0)
+    for oldest in itertools.count(1):
+        ids = ", ".join(str(oldest + draw.randrange(TABLE_ROWS)) for _ in range(10))
+        yield (
+            f"BEGIN; UPDATE soak SET name = 'next{oldest}' WHERE id IN ({ids}); DELETE FROM soak WHERE id = {oldest};"
+            f"INSERT INTO soak VALUES ({oldest + TABLE_ROWS}, 'last{oldest}'); COMMIT"
+        )
+
+
+def soak(runner: Runner) -> Result:
+    duration_s = max(LEAST_DURATION_S, FULL_DURATION_S * runner.rows // FULL_SIZE_ROWS)
+    with ExitStack() as cleanup:
+        mysql = cleanup.enter_context(MySqlServer(runner.new_folder() / "mysql"))
+        rows = ", ".join(f"({n}, 'test{n}')" for n in range(1, TABLE_ROWS + 1))
+        mysql.sql(
+            "CREATE DATABASE test; CREATE TABLE test.soak (id BIGINT PRIMARY KEY, name VARCHAR(100));"
+            f"INSERT INTO test.soak VALUES {rows}"
+        )
+        mirrors = {
+            name: Job(runner.script("soak-mirror", runner.new_folder(), MYSQL_PORT=mysql.port, TYPE=kind), cleanup)
+            for name, kind in TABLE_TYPES.items()
+        }
+        append = Job(runner.script("soak-append", runner.new_folder()), cleanup)
+        jobs = mirrors | {"append": append}
+
+        cursor = cleanup.enter_context(mysql.connect("test")).cursor()
+        started = time.monotonic()
+        for number, transaction in zip(range(1, duration_s * TRANSACTIONS_PER_S + 1), transactions(), strict=False):
+            cursor.execute(transaction)
+            time.sleep(max(0, started + number / TRANSACTIONS_PER_S - time.monotonic()))
+            if number % TRANSACTIONS_PER_S == 0:
+                for job in jobs.values():
+                    job.sample()
+        for job in jobs.values():
+            job.stop()
+
+        (expected,) = mysql.sql(f"SELECT {CHECKSUM.format('SIGNED')} FROM test.soak")
+        for job in mirrors.values():
+            subprocess.run([AGLET, "--until-caught-up", "-f", job.script], capture_output=True, check=True)
+            found = runner.query_with_aglet(job.script, CHECKSUM.format("BIGINT"))
+            require("the checksum", found, [int(value) for value in expected])
+    appended = sum(int(count.replace(",", "")) for count in re.findall(r"committed ([\d,]+) row", append.log))
+    require("the appended rows", runner.query_with_aglet(append.script, "count(*), count(DISTINCT id)"), [appended] * 2)
+
+    runs = {
+        name: Measurement(
+            duration_s, job.samples[-1].cpu_s, max(sample.resident_mb for sample in job.samples), job.script.parent
+        )
+        for name, job in jobs.items()
+    }
+    return Result(runs.pop("MOR"), runs, [target for name, job in jobs.items() for target in job.targets(name)])
