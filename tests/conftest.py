@@ -14,6 +14,19 @@ pytest_plugins = [
     "tests.support.stores",
 ]
 
+# Each process starts its own peers, so tests that need the same slow ones run in the same process.
+PEER_GROUPS = {
+    "cluster": {"metastores", "service", "catalog", "hive", "store", "hdfs", "kdc"},
+    "engines": {"jvms"},
+}
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        groups = (name for name, fixtures in PEER_GROUPS.items() if not fixtures.isdisjoint(item.fixturenames))
+        item.add_marker(pytest.mark.xdist_group(next(groups, item.path.stem)))
+
 
 @pytest.fixture
 def aglet(tmp_path):
