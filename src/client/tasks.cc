@@ -5,6 +5,7 @@
 #include <mutex>
 #include <utility>
 
+#include "client/schema_changes.h"
 #include "connectors/hudi/row_changes.h"
 #include "connectors/registry.h"
 #include "connectors/simple_sinks.h"
@@ -34,12 +35,14 @@ class ResultSink final : public TransientSink {
 
 Task MakeTask(const StatementContext& context, sql::Span span, std::string_view verb, sql::Plan plan) {
   std::string name = plan.target ? fmt::format("{} `{}`", verb, plan.target->table.name) : std::string(verb);
-  return {{.name = std::move(name),
-           .plan = std::move(plan),
-           .settings = context.environment.settings,
-           .open_source = OpenSource,
-           .open_sink = OpenSink},
-          span};
+  Task task{{.name = std::move(name),
+             .plan = std::move(plan),
+             .settings = context.environment.settings,
+             .open_source = OpenSource,
+             .open_sink = OpenSink},
+            span};
+  AllowSchemaChanges(task.spec);
+  return task;
 }
 
 Result<Task> BindInsertTask(const StatementContext& context, const ast::Insert& insert, sql::Span span) {

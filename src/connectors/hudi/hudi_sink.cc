@@ -81,6 +81,9 @@ Result<std::unique_ptr<Sink>> OpenSinkAfter(const WriteRequest& request, std::op
   if (!request.overwrite && overwrite == Overwrite::kPartitions && !partition) {
     partition = arrow::RecordBatch::Make(arrow::schema({}), 1, arrow::ArrayVector{});
   }
+  if (!partition && (request.overwrite || overwrite == Overwrite::kTable)) {
+    ARROW_ASSIGN_OR_RAISE(declared.replaces_schema, options.GetBool("aglet.overwrite-schema", false));
+  }
   if (request.retracts || request.system_of_record) declared.ordered_key = request.source_key;
   if (declared.operation == Operation::kUpsert || declared.bucket_index) {
     // A pending clustering would hold up the updates to its files.

@@ -56,6 +56,7 @@ constexpr std::string_view kImplemented[] = {
     "read.end-commit as.of.instant",
     "hoodie.datasource.query.type",
     "aglet.read.skip-lost-history",
+    "aglet.overwrite-schema",
     "compaction.schedule.enabled",
     "compaction.async.enabled",
     "compaction.trigger.strategy",

@@ -7,6 +7,7 @@
 
 #include "connectors/mysql/binlog/change_reader.h"
 #include "connectors/mysql/binlog/status.h"
+#include "connectors/mysql/schema/follow.h"
 
 namespace aglet::mysql {
 namespace {
@@ -31,7 +32,7 @@ Result<std::unique_ptr<Chunk>> Chunk::Open(const Table& table, Connection& conne
   if (visible) {
     ARROW_ASSIGN_OR_RAISE(chunk->watermark_, BinlogEnd(connection));
   }
-  ARROW_ASSIGN_OR_RAISE(auto layout, DescribeLayout(table, connection));
+  ARROW_ASSIGN_OR_RAISE(auto layout, CheckColumns(table, connection));
   if (visible && *visible < chunk->watermark_) {
     const Status read =
         chunk->ReadWindow({.position = *visible, .layout = std::move(layout), .described_at = chunk->watermark_});

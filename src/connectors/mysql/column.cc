@@ -177,15 +177,6 @@ MysqlColumn ParseColumn(std::string name, std::string type, std::string collatio
   return column;
 }
 
-MysqlColumn ParseDefinition(std::string name, std::string_view definition) {
-  const size_t space = definition.rfind(' ');
-  const std::string_view last = space == std::string_view::npos ? "" : definition.substr(space + 1);
-  const bool is_collation =
-      !last.empty() && last.find_first_of(")/") == std::string_view::npos && last != "unsigned" && last != "zerofill";
-  if (!is_collation) return ParseColumn(std::move(name), std::string(definition), "", true);
-  return ParseColumn(std::move(name), std::string(definition.substr(0, space)), std::string(last), true);
-}
-
 Status CheckDeclaredType(const MysqlColumn& column, const SqlType& declared) {
   ARROW_RETURN_NOT_OK(CheckReadable(column));
   if (CanHold(column.family, declared)) return Status::OK();

@@ -84,13 +84,9 @@ struct MysqlColumn {
 
   bool has_labels() const { return family == Family::kEnum || family == Family::kSet; }
   std::string_view charset() const { return std::string_view(collation).substr(0, collation.find('_')); }
-  // All that decides how its values are read.
-  std::string Definition() const { return collation.empty() ? type : type + " " + collation; }
 };
 
 MysqlColumn ParseColumn(std::string name, std::string type, std::string collation, bool nullable);
-// From what Definition gave. The column is nullable.
-MysqlColumn ParseDefinition(std::string name, std::string_view definition);
 
 // Fails if `declared` is no type for the column's values. Where only some would fit, each is checked as it is read.
 Status CheckDeclaredType(const MysqlColumn& column, const SqlType& declared);

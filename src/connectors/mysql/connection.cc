@@ -243,7 +243,7 @@ Result<std::string_view> Connection::Receive() {
 }
 
 Status Backoff::Absorb(const Status& error) {
-  if (!error.IsIOError()) return error;
+  if (!error.IsIOError() || IsConflict(error)) return error;
   const SteadyTime now = SteadyNow();
   if (!failing_since_) {
     failing_since_ = now;

@@ -17,7 +17,7 @@ TEST(LoadPlan, RemembersEachKeysWatermarkThroughRestarts) {
   const Table table{.columns = {{.family = Family::kInteger}}, .key = {0}};
   for (unsigned seed = 0; seed < 50; ++seed) {
     std::mt19937 random(seed);
-    SourcePosition position{.cursor = {.layout = {{"id", "int"}}}, .ranges = {{}}, .key_columns = {"id"}};
+    SourcePosition position{.ranges = {{}}, .key_columns = {"id"}};
     BinlogPosition now{"binlog.999999", 4};
     std::map<int, BinlogPosition> given;
     for (bool complete = false; !complete;) {
@@ -62,9 +62,8 @@ TEST(LoadPlan, RemembersEachKeysWatermarkThroughRestarts) {
 TEST(Position, OrdersFilesByNumberAndRefusesDamage) {
   EXPECT_LT((BinlogPosition{"binlog.999999", 9}), (BinlogPosition{"binlog.1000000", 4}));
   EXPECT_THAT(SourcePosition::FromJson("{"), FailsWith("damaged"));
-  EXPECT_THAT(SourcePosition::FromJson(R"({"version": 2})"), FailsWith("newer version"));
-  const SourcePosition position{
-      .cursor = {.layout = {{"id", "int"}}}, .ranges = {{.last = "1' OR '1"}, {}}, .key_columns = {"id"}};
+  EXPECT_THAT(SourcePosition::FromJson(R"({"version": 99})"), FailsWith("newer version"));
+  const SourcePosition position{.ranges = {{.last = "1' OR '1"}, {}}, .key_columns = {"id"}};
   EXPECT_THAT(SourcePosition::FromJson(position.ToJson()), FailsWith("damaged"));
 }
 

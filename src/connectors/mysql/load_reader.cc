@@ -7,6 +7,7 @@
 #include "connectors/mysql/binlog/status.h"
 #include "connectors/mysql/chunk.h"
 #include "connectors/mysql/key_cut.h"
+#include "connectors/mysql/schema/follow.h"
 
 namespace aglet::mysql {
 namespace {
@@ -38,6 +39,8 @@ class LoadReader final : public SplitReader {
     if (!backoff_.Wait()) return Step{};
     Result<Step> step = Read();
     if (step.ok() || table_.key.empty()) return step;  // without a key, there is no going on from the last row
+    // A query outside a chunk may have met a column that has just been renamed.
+    if (step.status().IsInvalid() && !chunk_ && connection_) ARROW_RETURN_NOT_OK(CheckColumns(table_, *connection_));
     chunk_.reset();
     connection_.reset();
     visible_ = {};

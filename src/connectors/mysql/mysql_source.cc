@@ -13,6 +13,7 @@
 #include "connectors/mysql/binlog/stream.h"
 #include "connectors/mysql/load_plan.h"
 #include "connectors/mysql/load_reader.h"
+#include "connectors/mysql/schema/follow.h"
 #include "connectors/mysql/table.h"
 
 namespace aglet::mysql {
@@ -75,6 +76,7 @@ class MysqlSource final : public Source {
     if (const auto own = stored.find(name); own != stored.end()) {
       ARROW_RETURN_NOT_OK(Adopt(own->second));
     } else {
+      ARROW_RETURN_NOT_OK(table_.unbound);
       for (const auto& [other_name, json] : stored) {
         if (other_name.starts_with(prefix)) ARROW_RETURN_NOT_OK(CheckIsElsewhere(json));
       }
@@ -119,13 +121,24 @@ class MysqlSource final : public Source {
  private:
   static constexpr uint64_t kFirstEventOffset = 4;
 
-  Stage StartLoad() {
+  // The binlog tells what has become of the declared columns that MySQL no longer has.
+  Result<Table> TableToLoad() const {
+    if (table_.unbound.ok()) return table_;
+    ARROW_ASSIGN_OR_RAISE(const auto connection, table_.Connect());
+    ARROW_ASSIGN_OR_RAISE(const BinlogPosition end, BinlogEnd(*connection));
+    ARROW_ASSIGN_OR_RAISE(const auto reader, ChangeReader::Make(table_, position_.cursor));
+    while (reader->cursor().position < end) ARROW_RETURN_NOT_OK(reader->Read(end, /*with_keys=*/false));
+    return BindRenamed(table_, reader->cursor().layout);
+  }
+
+  Result<std::optional<Stage>> StartLoad() {
+    ARROW_ASSIGN_OR_RAISE(loaded_table_, TableToLoad());
     const int readers = table_.key.empty() ? 1 : threads_;
     plan_.emplace(position_.ranges, position_.loaded_rows, readers);
     stage_ = StageKind::kLoad;
     Stage stage{.kind = StageKind::kLoad};
     stage.estimated_rows = table_.estimated_rows;
-    for (int i = 0; i < readers; ++i) stage.readers.push_back(MakeLoadReader(table_, *plan_));
+    for (int i = 0; i < readers; ++i) stage.readers.push_back(MakeLoadReader(loaded_table_, *plan_));
     return stage;
   }
 
@@ -138,7 +151,7 @@ class MysqlSource final : public Source {
 
   Status Adopt(std::string_view json) {
     ARROW_ASSIGN_OR_RAISE(SourcePosition stored, SourcePosition::FromJson(json));
-    ARROW_RETURN_NOT_OK(table_.CheckLayout(stored.cursor.layout));
+    ARROW_RETURN_NOT_OK(AdoptLayout(table_, stored.cursor.layout, !stored.ranges.empty()));
     if (!stored.ranges.empty() && stored.key_columns != position_.key_columns) {
       return Status::Invalid("the key of ", table_.Name(), " has changed since its first load began. ", kWayOn);
     }
@@ -157,6 +170,7 @@ class MysqlSource final : public Source {
   }
 
   const Table table_;
+  Table loaded_table_;
   int threads_;
   SourcePosition position_;
   std::optional<LoadPlan> plan_;

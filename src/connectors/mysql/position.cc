@@ -8,7 +8,7 @@ namespace {
 
 using Json = nlohmann::json;
 
-constexpr int kVersion = 1;
+constexpr int kVersion = 2;
 
 Json Write(const BinlogPosition& position) { return {{"file", position.file}, {"offset", position.offset}}; }
 BinlogPosition ReadPosition(const Json& json) { return {json.at("file"), json.at("offset")}; }
@@ -32,8 +32,7 @@ std::string SourcePosition::ToJson() const {
   json["address"] = address;
   json["server_uuid"] = server_uuid;
   json["file_created"] = cursor.file_created;
-  for (const LayoutColumn& column : cursor.layout)
-    json["columns"].push_back(Json::array({column.name, column.definition}));
+  cursor.layout.Write(json);
   if (cursor.position < cursor.described_at) {
     json["described_at"] = Write(cursor.described_at);
     json["decoded_rows"] = cursor.decoded_rows;
@@ -50,14 +49,14 @@ std::string SourcePosition::ToJson() const {
 
 Result<SourcePosition> SourcePosition::FromJson(std::string_view text) try {
   const Json json = Json::parse(text);
-  if (json.at("version") != kVersion) {
+  if (json.at("version") > kVersion) {
     return Status::NotImplemented("the stored MySQL position was written by a newer version of Aglet");
   }
   SourcePosition position{.address = json.at("address"), .server_uuid = json.at("server_uuid")};
   Cursor& cursor = position.cursor;
   cursor.position = ReadPosition(json);
   cursor.file_created = json.at("file_created");
-  for (const Json& column : json.at("columns")) cursor.layout.push_back({column.at(0), column.at(1)});
+  cursor.layout = Layout::Read(json);
   if (json.contains("described_at")) {
     cursor.described_at = ReadPosition(json.at("described_at"));
     cursor.decoded_rows = json.at("decoded_rows");

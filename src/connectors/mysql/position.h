@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "base/result.h"
+#include "connectors/mysql/schema/layout.h"
 
 namespace aglet::mysql {
 
@@ -31,20 +32,13 @@ struct BinlogPosition {
   std::string ToString() const { return file + ":" + std::to_string(offset); }
 };
 
-struct LayoutColumn {
-  std::string name;
-  std::string definition;  // MysqlColumn::Definition; empty if the column is known only from an ALTER TABLE
-
-  bool operator==(const LayoutColumn&) const = default;
-};
-
 // A point between two transactions, with what it takes to read on from there.
 struct Cursor {
   BinlogPosition position;
   uint32_t file_created = 0;  // tells the file from a later one of the same name; 0 if not known yet
   // The table's columns, since row events do not name them. Before `described_at` they are only assumed, and an
   // ALTER TABLE that turns up there is already in them, which is harmless unless rows have been decoded.
-  std::vector<LayoutColumn> layout;
+  Layout layout;
   BinlogPosition described_at;
   bool decoded_rows = false;
 };

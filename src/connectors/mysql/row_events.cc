@@ -70,9 +70,8 @@ Status RowEventDecoder::BindColumns(std::string_view description, std::span<cons
     const size_t cell =
         std::ranges::find(table_->columns, layout[i].name, &MysqlColumn::name) - table_->columns.begin();
     const bool is_read = cell < table_->columns.size();
-    const MysqlColumn column = is_read && layout[i].definition.empty()
-                                   ? table_->columns[cell]
-                                   : ParseDefinition(layout[i].name, layout[i].definition);
+    const MysqlColumn column =
+        is_read ? table_->columns[cell] : ParseColumn(layout[i].name, layout[i].type, layout[i].collation, true);
     auto code = static_cast<TypeCode>(types[i]);
     std::optional<ValueFormat> format = BinlogFormat(code, metadata, column.precision);
     if (!format)

@@ -25,7 +25,6 @@ class RowEventDecoder {
   Status OnTableMap(std::string_view body, std::span<const LayoutColumn> layout);
   // Adds each change's key to `keys`, if given.
   Status OnRows(const Event& event, std::vector<Key>* keys);
-  void OnLayoutChange() { mapped_columns_.clear(); }
 
   int64_t rows() const { return builder_.rows(); }
   int64_t bytes() const { return bytes_; }

@@ -12,7 +12,7 @@
 #include "base/log.h"
 #include "base/time_zone.h"
 #include "connectors/mysql/column_builder.h"
-#include "connectors/mysql/labels.h"
+#include "connectors/mysql/schema/describe.h"
 
 namespace aglet::mysql {
 namespace {
@@ -24,13 +24,15 @@ int64_t ToInt(std::string_view text) {
   return absl::SimpleAtoi(text, &value) ? value : 0;
 }
 
-Result<Columns> DescribeColumns(const Table& table, Connection& connection) {
-  ARROW_ASSIGN_OR_RAISE(const auto rows, connection.Query("SHOW FULL COLUMNS FROM " + table.QuotedName()));
-  Columns columns;
-  for (const TextRow& row : rows) columns.push_back(ParseColumn(row[0], row[1], row[2], row[3] == "YES"));
-  const Settings& settings = table.settings;
-  ARROW_RETURN_NOT_OK(CorrectLabels(settings.endpoint, settings.database, settings.table, columns));
-  return columns;
+// For a declared column that MySQL lacks. No value of it is ever read.
+MysqlColumn StandIn(const Column& declared) {
+  const bool is_instant = declared.type.kind == TypeKind::kTimestampLtz;
+  MysqlColumn column;
+  for (const char* type : {"int", "double", "blob", "date", "time", is_instant ? "timestamp" : "datetime"}) {
+    column = ParseColumn(declared.name, type, "", /*nullable=*/true);
+    if (CheckDeclaredType(column, declared.type).ok()) break;
+  }
+  return column;
 }
 
 Result<const MysqlColumn*> FindByName(const Columns& columns, std::string_view name) {
@@ -51,6 +53,32 @@ Result<int> Use(Table& table, const Columns& all, std::string_view name) {
   const auto index = std::ranges::find(table.columns, column->name, &MysqlColumn::name) - table.columns.begin();
   if (index == std::ssize(table.columns)) table.columns.push_back(*column);
   return static_cast<int>(index);
+}
+
+Result<Columns> DescribeColumns(const TableDefinition& definition, Connection& connection, Table& table) {
+  const Settings& settings = table.settings;
+  ARROW_ASSIGN_OR_RAISE(table.described,
+                        DescribeShape(settings.endpoint, settings.database, settings.table, connection));
+  if (table.policy.pipeline && table.described.Fingerprint() != table.policy.planned_for) {
+    return StopFor(SchemaStop::kStalePlan, "it was altered");
+  }
+  ARROW_ASSIGN_OR_RAISE(const TextRow database,
+                        connection.QueryRow("SELECT MAX(default_collation_name)"
+                                            " FROM information_schema.schemata WHERE schema_name = " +
+                                            QuoteText(settings.database)));
+  table.database_collation = database[0];
+  table.mariadb = connection.is_mariadb();
+
+  Columns all;
+  std::ranges::transform(table.described.columns, std::back_inserter(all), ToMysqlColumn);
+  for (const Column& declared : definition.columns) {
+    const Status found = FindByName(all, declared.name).status();
+    if (found.ok()) continue;
+    if (!table.policy.may_resume || table.bounded()) return StopFor(SchemaStop::kMissingColumn, found.message());
+    if (table.unbound.ok()) table.unbound = Annotate(found, "table " + table.Name());
+    all.push_back(StandIn(declared));
+  }
+  return all;
 }
 
 Status BindColumns(const ScanRequest& request, const Columns& all, Table& table) {
@@ -201,7 +229,7 @@ Status Bind(const ScanRequest& request, Connection& connection, Table& table) {
     return Status::NotImplemented("patterns in 'database-name' and 'table-name' are not supported; name one table");
   }
   ARROW_RETURN_NOT_OK(readable);
-  ARROW_ASSIGN_OR_RAISE(const Columns all, DescribeColumns(table, connection));
+  ARROW_ASSIGN_OR_RAISE(const Columns all, DescribeColumns(request.table, connection, table));
   ARROW_RETURN_NOT_OK(BindColumns(request, all, table));
   ARROW_RETURN_NOT_OK(BindServer(request.runtime, connection, table));
   ARROW_RETURN_NOT_OK(BindStorage(connection, table));
@@ -218,29 +246,10 @@ Result<std::unique_ptr<Connection>> Table::Connect() const {
   return connection;
 }
 
-Status Table::CheckLayout(std::span<const LayoutColumn> layout) const {
-  for (const MysqlColumn& column : columns) {
-    const auto found = std::ranges::find(layout, column.name, &LayoutColumn::name);
-    if (found == layout.end() || (!found->definition.empty() && found->definition != column.Definition())) {
-      return Status::Invalid("column `", column.name, "` of ", Name(), " has been added, dropped or redefined since ",
-                             "reading began. ", kWayOn);
-    }
-  }
-  return Status::OK();
-}
-
 Result<Table> BindTable(const ScanRequest& request, Settings settings, Connection& connection) {
-  Table table{.settings = std::move(settings)};
+  Table table{.settings = std::move(settings), .policy = SchemaPolicy::From(request.table)};
   ARROW_RETURN_NOT_OK(Annotate(Bind(request, connection, table), "table " + table.Name()));
   return table;
-}
-
-Result<std::vector<LayoutColumn>> DescribeLayout(const Table& table, Connection& connection) {
-  ARROW_ASSIGN_OR_RAISE(const Columns columns, DescribeColumns(table, connection));
-  std::vector<LayoutColumn> layout;
-  for (const MysqlColumn& column : columns) layout.push_back({column.name, column.Definition()});
-  ARROW_RETURN_NOT_OK(table.CheckLayout(layout));
-  return layout;
 }
 
 }  // namespace aglet::mysql

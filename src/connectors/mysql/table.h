@@ -18,6 +18,8 @@
 #include "connectors/mysql/connection.h"
 #include "connectors/mysql/metadata.h"
 #include "connectors/mysql/position.h"
+#include "connectors/mysql/schema/layout.h"
+#include "connectors/mysql/schema/policy.h"
 #include "connectors/mysql/settings.h"
 
 namespace aglet::mysql {
@@ -32,6 +34,12 @@ struct Table {
   JsonStyle json_style;
   int64_t estimated_rows = 0;
   int64_t estimated_row_bytes = 0;
+
+  SchemaPolicy policy;
+  bool mariadb = false;
+  std::string database_collation;
+  Shape described;  // all its columns, when it was bound
+  Status unbound;   // a declared column is not among them, which only a stored position can excuse
 
   // The columns that are read, each once: those asked for, then the rest of the keys. All ints below index this.
   std::vector<MysqlColumn> columns;
@@ -57,14 +65,8 @@ struct Table {
 
   // Another connection, to the same server and not merely the same address.
   Result<std::unique_ptr<Connection>> Connect() const;
-
-  // Fails unless each column that is read is in `layout`, and has not changed.
-  Status CheckLayout(std::span<const LayoutColumn> layout) const;
 };
 
 Result<Table> BindTable(const ScanRequest& request, Settings settings, Connection& connection);
-
-// All the table's columns, as they are now.
-Result<std::vector<LayoutColumn>> DescribeLayout(const Table& table, Connection& connection);
 
 }  // namespace aglet::mysql

@@ -161,10 +161,8 @@ void WarnOfIgnoredSettings(const TableDeclaration& declared, const Table& table,
   }
 }
 
-Result<TableSchemaPtr> SchemaToWrite(const TableDeclaration& declared, const Table& table) {
-  ARROW_ASSIGN_OR_RAISE(TableSchemaPtr stored, table.Schema());
-  const bool is_empty = table.timeline().CompletedWrites().empty();
-  if (!stored || is_empty) return TableSchema::FromColumns(declared.columns, declared.changelog);
+Result<TableSchemaPtr> EvolveSchema(const TableDeclaration& declared, const Table& table,
+                                    const TableSchemaPtr& stored) {
   if (declared.changelog && !stored->has_operation()) {
     Log(LogLevel::kWarning, table.storage().location() + " was made without 'changelog.enabled', and stays so");
   }
@@ -176,6 +174,15 @@ Result<TableSchemaPtr> SchemaToWrite(const TableDeclaration& declared, const Tab
     }
   }
   return stored->Evolve(declared.columns);
+}
+
+Result<TableSchemaPtr> SchemaToWrite(const TableDeclaration& declared, const Table& table) {
+  ARROW_ASSIGN_OR_RAISE(const TableSchemaPtr stored, table.Schema());
+  if (stored && !table.timeline().CompletedWrites().empty() && !declared.replaces_schema) {
+    Result<TableSchemaPtr> evolved = EvolveSchema(declared, table, stored);
+    if (evolved.ok() || !IsKnownEmpty(table).ValueOr(false)) return evolved;
+  }
+  return TableSchema::FromColumns(declared.columns, declared.changelog);
 }
 
 Status RecordPayload(Storage& storage, const TableDeclaration& declared) {
@@ -261,6 +268,13 @@ Status CheckAgreement(const TableDeclaration& declared, const TableConfig& confi
   }
   ARROW_RETURN_NOT_OK(CheckColumnsExist(declared, config.record_key_fields, "existing table's key field"));
   return CheckColumnsExist(declared, config.partition_fields, "existing table's partition field");
+}
+
+Result<bool> IsKnownEmpty(const Table& table) {
+  const std::vector<Instant> writes = table.timeline().CompletedWrites();
+  if (writes.empty()) return true;
+  ARROW_ASSIGN_OR_RAISE(const auto latest, table.Metadata(writes.back()));
+  return latest->operation == "INSERT_OVERWRITE_TABLE" && latest->stats.empty();
 }
 
 Result<Committer> OpenForWriting(const std::shared_ptr<Storage>& storage, const Runtime& runtime) {

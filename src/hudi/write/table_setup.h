@@ -31,6 +31,9 @@ Result<std::optional<BucketIndex>> BucketsOf(const TableDeclaration& declared, c
 // Refuses a declaration whose type, key or partitions are not the table's.
 Status CheckAgreement(const TableDeclaration& declared, const TableConfig& config);
 
+// Whether it has never been written, or its latest write removed every row.
+Result<bool> IsKnownEmpty(const Table& table);
+
 // Opens a table for a service that rewrites it, refusing one that Aglet cannot write.
 Result<Committer> OpenForWriting(const std::shared_ptr<Storage>& storage, const Runtime& runtime);
 

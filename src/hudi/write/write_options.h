@@ -34,7 +34,8 @@ struct TableDeclaration {
   std::string payload_class;
   bool changelog = false;
   bool utc_timeline = false;
-  KeyOptions keys;  // the generator and its settings; the fields are above
+  bool replaces_schema = false;  // the write replaces every row, so the stored columns need not be kept
+  KeyOptions keys;               // the generator and its settings; the fields are above
 
   Operation operation = Operation::kUpsert;
   bool global_index = true;

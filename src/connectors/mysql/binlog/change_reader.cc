@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "base/log.h"
+#include "connectors/mysql/schema/follow.h"
 
 namespace aglet::mysql {
 namespace {
@@ -15,18 +16,25 @@ std::string_view XaId(std::string_view sql) { return sql.substr(std::min(sql.fin
 }  // namespace
 
 Result<std::unique_ptr<ChangeReader>> ChangeReader::Make(const Table& table, Cursor start) {
-  ARROW_ASSIGN_OR_RAISE(RowEventDecoder decoder, RowEventDecoder::Make(table));
-  return std::unique_ptr<ChangeReader>(new ChangeReader(table, std::move(start), std::move(decoder)));
+  std::unique_ptr<ChangeReader> reader(new ChangeReader(table, std::move(start)));
+  ARROW_RETURN_NOT_OK(reader->BindDecoder());
+  return reader;
 }
 
-ChangeReader::ChangeReader(const Table& table, Cursor start, RowEventDecoder decoder)
-    : table_(table), cursor_(std::move(start)), decoder_(std::move(decoder)) {}
+ChangeReader::ChangeReader(const Table& table, Cursor start) : table_(table), cursor_(std::move(start)) {}
+
+Status ChangeReader::BindDecoder() {
+  ARROW_ASSIGN_OR_RAISE(bound_, BindLayout(table_, cursor_.layout));
+  ARROW_ASSIGN_OR_RAISE(decoder_, RowEventDecoder::Make(bound_));
+  return Status::OK();
+}
 
 Result<Changes> ChangeReader::Read(const std::optional<BinlogPosition>& end, bool with_keys) {
   ARROW_RETURN_NOT_OK(failure_);
+  if (std::exchange(layout_changed_, false)) ARROW_RETURN_NOT_OK(BindDecoder());
   Changes changes;
   failure_ = Fill(end, with_keys, changes);
-  int64_t rows = decoder_.rows();
+  int64_t rows = decoder_->rows();
   if (!failure_.ok()) {
     if (transaction_.partly_given) return failure_;
     transaction_ = {};
@@ -34,7 +42,7 @@ Result<Changes> ChangeReader::Read(const std::optional<BinlogPosition>& end, boo
     changes.keys.resize(with_keys ? rows : 0);
     changes.origins.resize(changes.keys.size());
   }
-  ARROW_ASSIGN_OR_RAISE(changes.batch, decoder_.Finish(rows));
+  ARROW_ASSIGN_OR_RAISE(changes.batch, decoder_->Finish(rows));
   whole_rows_ = 0;
   transaction_.partly_given = transaction_.has_rows;
   changes.at_barrier = !transaction_.has_rows;
@@ -48,8 +56,8 @@ Status ChangeReader::Fill(const std::optional<BinlogPosition>& end, bool with_ke
   Event event;
   while (transaction_.open || !end || cursor_.position < *end) {
     const int64_t quarters = transaction_.has_rows ? 4 : 3;
-    if (decoder_.rows() >= kBatchRows / 4 * quarters || decoder_.bytes() >= kBatchBytes / 4 * quarters) break;
-    if (continues_transaction && !transaction_.partly_given) break;
+    if (decoder_->rows() >= kBatchRows / 4 * quarters || decoder_->bytes() >= kBatchBytes / 4 * quarters) break;
+    if (layout_changed_ || (continues_transaction && !transaction_.partly_given)) break;
     if (!stream_) {
       ARROW_ASSIGN_OR_RAISE(stream_, BinlogStream::Open(table_, cursor_));
       EndTransaction();
@@ -78,7 +86,7 @@ Status ChangeReader::OnEvent(const Event& event, bool with_keys, Changes& change
     case EventType::kLoadQuery: return OnQuery(event);
     case EventType::kTableMap:
       transaction_.open = transaction_.begun = transaction_.mapped = true;
-      return decoder_.OnTableMap(event.body, cursor_.layout);
+      return decoder_->OnTableMap(event.body, cursor_.layout.columns);
     case EventType::kWriteRows:
     case EventType::kUpdateRows:
     case EventType::kDeleteRows:
@@ -97,32 +105,22 @@ Status ChangeReader::OnEvent(const Event& event, bool with_keys, Changes& change
 
 Status ChangeReader::OnRows(const Event& event, bool with_keys, Changes& changes) {
   if (!transaction_.mapped) return Status::Invalid("this position is in the middle of a transaction");
-  const int64_t rows_before = decoder_.rows();
-  ARROW_RETURN_NOT_OK(decoder_.OnRows(event, with_keys ? &changes.keys : nullptr));
-  if (decoder_.rows() == rows_before) return Status::OK();
+  const int64_t rows_before = decoder_->rows();
+  ARROW_RETURN_NOT_OK(decoder_->OnRows(event, with_keys ? &changes.keys : nullptr));
+  if (decoder_->rows() == rows_before) return Status::OK();
   if (transaction_.is_xa) {
     return Status::NotImplemented("an XA transaction changes ", table_.Name(), ", which is not supported. ", kWayOn);
   }
   changes.origins.resize(changes.keys.size(), cursor_.position);
-  changes.seconds.resize(decoder_.rows(), event.unix_seconds);
+  changes.seconds.resize(decoder_->rows(), event.unix_seconds);
   transaction_.has_rows = cursor_.decoded_rows = true;
   return Status::OK();
 }
 
-// The body is: 8 bytes, the size of the database's name, 2 bytes, the size of the session's settings in 2, 13 more
-// bytes for LOAD DATA, the settings, the name, a zero, and the statement.
 Status ChangeReader::OnQuery(const Event& event) {
-  ByteReader reader(event.body);
-  reader.Take(8);
-  const uint8_t database_bytes = reader.Byte();
-  reader.Take(2);
-  reader.Take(reader.Integer(2) + (event.type == EventType::kLoadQuery ? 13 : 0));
-  const std::string_view database = reader.Take(database_bytes);
-  reader.Byte();
-  if (!reader.ok()) return Status::Invalid("a query event is malformed");
-  const std::string_view sql = reader.rest();
-
-  switch (const Effect effect = ClassifyStatement(sql, database, table_)) {
+  ARROW_ASSIGN_OR_RAISE(const auto statement, ParseQueryEvent(event.body, event.type == EventType::kLoadQuery));
+  const std::string_view sql = statement.sql;
+  switch (const Effect effect = ClassifyStatement(sql)) {
     case Effect::kXaStart:
       open_xa_ids_.emplace(XaId(sql));
       transaction_.is_xa = true;
@@ -140,8 +138,7 @@ Status ChangeReader::OnQuery(const Event& event) {
     case Effect::kCommit: transaction_.begun = false; break;
     case Effect::kXaCommit:
     case Effect::kXaRollback: OnXaEnd(effect, sql); break;
-    case Effect::kNone: break;
-    default: ARROW_RETURN_NOT_OK(OnTableStatement(effect, sql));
+    case Effect::kNone: ARROW_RETURN_NOT_OK(OnTableStatement(statement));
   }
   if (!transaction_.begun) EndTransaction();
   return Status::OK();
@@ -154,23 +151,11 @@ void ChangeReader::OnXaEnd(Effect effect, std::string_view sql) {
                                       cursor_.position.ToString(), table_.Name()));
 }
 
-Status ChangeReader::OnTableStatement(Effect effect, std::string_view sql) {
-  const auto stop = [&](std::string_view what) { return Status::Invalid(table_.Name(), " was ", what, ". ", kWayOn); };
-  if (effect == Effect::kWrite) {
-    return stop("changed by a statement that is logged without its rows; binlog_format must be ROW in every session");
-  }
-  const bool in_layout = cursor_.position < cursor_.described_at;
-  if (in_layout && !cursor_.decoded_rows) return Status::OK();
-  if (effect == Effect::kTruncate) return stop("truncated");
-  if (effect == Effect::kDrop) return stop("dropped");
-  if (effect == Effect::kRename) return stop("renamed or swapped with another table");
-  auto layout = FollowAlter(sql, cursor_.layout, table_);
-  if (!layout) return stop("altered in a way that may change its rows, its key or a declared column");
-  if (in_layout && *layout != cursor_.layout)
-    return stop("altered here, so its earlier rows may have had other columns");
-  cursor_.layout = *std::move(layout);
-  decoder_.OnLayoutChange();
-  return Status::OK();
+Status ChangeReader::OnTableStatement(const LoggedStatement& statement) {
+  const Described described = cursor_.position >= cursor_.described_at ? Described::kBefore
+                              : cursor_.decoded_rows                   ? Described::kLaterAndUsed
+                                                                       : Described::kLater;
+  return FollowStatement(statement, table_, described, cursor_.layout).Value(&layout_changed_);
 }
 
 void ChangeReader::EndTransaction() {
@@ -182,7 +167,7 @@ void ChangeReader::EndTransaction() {
   transaction_ = {};
   cursor_.position = end;
   cursor_.file_created = stream_->file_created();
-  whole_rows_ = decoder_.rows();
+  whole_rows_ = decoder_->rows();
 }
 
 }  // namespace aglet::mysql

@@ -13,7 +13,7 @@
 #include "connectors/mysql/binlog/stream.h"
 #include "connectors/mysql/position.h"
 #include "connectors/mysql/row_events.h"
-#include "connectors/mysql/statement.h"
+#include "connectors/mysql/schema/statement.h"
 #include "connectors/mysql/table.h"
 
 namespace aglet::mysql {
@@ -54,18 +54,21 @@ class ChangeReader {
     bool partly_given = false;  // some of them went out in an earlier batch
   };
 
-  ChangeReader(const Table& table, Cursor start, RowEventDecoder decoder);
+  ChangeReader(const Table& table, Cursor start);
+  Status BindDecoder();
   Status Fill(const std::optional<BinlogPosition>& end, bool with_keys, Changes& changes);
   Status OnEvent(const Event& event, bool with_keys, Changes& changes);
   Status OnRows(const Event& event, bool with_keys, Changes& changes);
   Status OnQuery(const Event& event);
-  Status OnTableStatement(Effect effect, std::string_view sql);
+  Status OnTableStatement(const LoggedStatement& statement);
   void OnXaEnd(Effect effect, std::string_view sql);
   void EndTransaction();
 
   const Table& table_;
   Cursor cursor_;
-  RowEventDecoder decoder_;
+  Table bound_;  // as at the cursor
+  std::optional<RowEventDecoder> decoder_;
+  bool layout_changed_ = false;
   std::unique_ptr<BinlogStream> stream_;
   Transaction transaction_;
   int64_t whole_rows_ = 0;  // of the decoder's rows, those before the cursor

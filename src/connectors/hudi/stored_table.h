@@ -1,0 +1,24 @@
+// The table at a definition's path, for those who plan a write to it. The definition's references must be expanded.
+#pragma once
+
+#include <vector>
+
+#include "base/result.h"
+#include "base/source.h"
+#include "base/table_definition.h"
+
+namespace aglet::hudi {
+
+// All empty if there is no table.
+struct StoredTable {
+  std::vector<Column> columns;
+  Positions positions;
+  bool holds_rows = false;  // it may
+};
+
+Result<StoredTable> ReadStoredTable(const TableDefinition& table);
+
+// Adds the declared columns that the table lacks, and widens those that are declared wider, in a commit without rows.
+Status EvolveStoredTable(const TableDefinition& table);
+
+}  // namespace aglet::hudi
