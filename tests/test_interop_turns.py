@@ -38,13 +38,14 @@ def compact_in_turns(table, first, second):
 @pytest.mark.parametrize("creator", ["aglet", "java"])
 @pytest.mark.parametrize("table_type", [COW, MOR])
 @pytest.mark.parametrize("version", NATIVE_WRITERS)
-def test_turns(ours, peer, tmp_path, version, table_type, creator):
+def test_turns(aglet, ours, peer, tmp_path, version, table_type, creator):
     table = Table(tmp_path / "t", table_type, version)
     java = peer(NATIVE_WRITERS[version])
     engines = (ours, java) if creator == "aglet" else (java, ours)
     write_in_turns(table, *engines)
     if table_type == MOR:
         compact_in_turns(table, *engines)
+    aglet.run("verify", table.path, "--unique-in", "table")
 
 
 @pytest.mark.parametrize("table_type", [COW, MOR])

@@ -51,6 +51,7 @@ def test_the_life_of_a_table(aglet, store, s3, spark, kind, version):
 
     def check(expected):
         assert read(aglet, create) == sorted(expected.items())
+        assert f"Checked {len(expected)} rows" in command("verify", path).stdout
         rows = spark("1.2.0").request(read=path, columns=["id", "v"], options={}, session=session)
         assert pairs(rows) == sorted(expected.items())
 

@@ -13,6 +13,7 @@
 #include "cli/check_command.h"
 #include "cli/script_command.h"
 #include "cli/table_commands.h"
+#include "cli/verify_command.h"
 
 namespace {
 
@@ -84,6 +85,30 @@ void AddCheckCommand(CLI::App& app, ScriptArguments& arguments, std::function<in
   check->callback([&] { command = [&] { return aglet::cli::CheckScript(arguments); }; });
 }
 
+void AddVerifyCommand(CLI::App& app, ScriptArguments& script, aglet::cli::VerifyArguments& arguments,
+                      std::function<int()>& command) {
+  CLI::App* verify = app.add_subcommand("verify", "Check a table, and with its job's script compare it with MySQL");
+  verify->footer("The exit status is 0 if the table is sound, 1 if it is not, and 2 if that could not be told.");
+  verify->add_option("path,--path", arguments.path, "The table's folder")->required();
+  auto* file = verify->add_option("-f,--file", script.file, "The job's script, which is not run")->type_name("FILE");
+  AddSessionOptions(*verify, script, file, "Read");
+  verify->add_flag("--repair", arguments.repair, "Mend the keys that differ, even while the job runs");
+  verify->add_option("--unique-in", arguments.unique_in, "Without a script: where no key may be twice")
+      ->check(CLI::IsMember({"table", "partition", "none"}))
+      ->excludes(file);
+  verify->add_option("--limit", arguments.limit, "List so many findings of each kind")
+      ->check(CLI::Range(1, 100'000).description(""))
+      ->capture_default_str();
+  verify->add_option("--format", script.format)->check(CLI::IsMember({"text", "json"}));
+  for (const std::string name : {"memory", "threads"}) {
+    const auto set = [&arguments, key = "aglet." + name](const std::string& value) {
+      arguments.overrides.Set(key, value);
+    };
+    verify->add_option_function<std::string>("--" + name, set, "In place of aglet." + name);
+  }
+  verify->callback([&] { command = [&] { return aglet::cli::VerifyTable(arguments, script); }; });
+}
+
 int Run(int argc, char** argv) {
   CLI::App app("Aglet runs the Flink SQL that loads Apache Hudi tables.", "aglet");
   app.footer("With neither -f nor -e, statements are read from standard input; on a terminal, that is the shell.");
@@ -93,6 +118,8 @@ int Run(int argc, char** argv) {
   std::function<int()> command = [&] { return aglet::cli::RunScript(arguments); };
   AddCheckCommand(app, arguments, command);
   aglet::cli::AddTableCommands(app, command);
+  aglet::cli::VerifyArguments verify_arguments;
+  AddVerifyCommand(app, arguments, verify_arguments, command);
   std::vector<const char*> words(argv, argv + argc);
   std::ranges::replace(words, std::string_view("-hist"), "--history");  // or it would be -h
   try {

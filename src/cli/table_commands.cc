@@ -27,6 +27,7 @@ struct Arguments {
   std::string format = "text";
   std::vector<std::string> positions;
   bool source_order = false;
+  bool empty = false;
 };
 
 // One round of a command. False if there was nothing to do.
@@ -265,6 +266,7 @@ Result<bool> Inspect(const Arguments& arguments, Console& console) {
 }
 
 Result<bool> Reset(const Arguments& arguments, Console& /*console*/) {
+  if (arguments.empty) return EmptyTable(arguments.request);
   return arguments.source_order ? FollowSourceOrder(arguments.request)
                                 : ForgetPositions(arguments.request, arguments.positions);
 }
@@ -287,10 +289,11 @@ void AddTableCommands(CLI::App& app, std::function<int()>& command) {
   Command reset(app, "reset", "Forget a table's source positions, so that its jobs load from the start", command,
                 Reset);
   auto* position = reset.app().add_option("--position", reset.arguments().positions, "Forget only this one");
+  auto* empty = reset.app().add_flag("--empty", reset.arguments().empty, "Also remove all rows")->excludes(position);
   reset.app()
       .add_flag("--source-order", reset.arguments().source_order,
                 "Instead, drop the ordering field, so that the latest change wins")
-      ->excludes(position);
+      ->excludes(position, empty);
 }
 
 }  // namespace aglet::cli

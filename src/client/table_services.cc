@@ -15,6 +15,7 @@
 #include "hudi/services/maintainer.h"
 #include "hudi/write/state_folder.h"
 #include "hudi/write/table_setup.h"
+#include "hudi/write/transaction.h"
 #include "storage/access_options.h"
 
 namespace aglet {
@@ -35,6 +36,14 @@ Result<Committer> Open(const TableRequest& request) {
   ARROW_RETURN_NOT_OK(CheckNoCommitIsLost(committer.table()));
   ARROW_RETURN_NOT_OK(committer.Locked([&] { return committer.RollBackAbandoned(); }));
   return committer;
+}
+
+Status DropStates(Storage& storage, const std::vector<std::string>& forgotten) {
+  for (const std::string& name : forgotten) {
+    Log(LogLevel::kNotice, "forgot the position " + name);
+    ARROW_RETURN_NOT_OK(storage.DeleteFolder(hudi::StateFolderOf(name)));
+  }
+  return Status::OK();
 }
 
 Result<bool> Schedule(Committer& committer, Action action, const hudi::ServiceOptions& options) {
@@ -113,11 +122,33 @@ Result<bool> ForgetPositions(const TableRequest& request, const std::vector<std:
     ledger.sole_loader.clear();
     return forgotten.empty() ? Status::OK() : committer.Record(std::move(ledger));
   }));
-  for (const std::string& name : forgotten) {
-    Log(LogLevel::kNotice, "forgot the position " + name);
-    ARROW_RETURN_NOT_OK(committer.table().storage().DeleteFolder(hudi::StateFolderOf(name)));
-  }
+  ARROW_RETURN_NOT_OK(DropStates(committer.table().storage(), forgotten));
   return !forgotten.empty();
+}
+
+Result<bool> EmptyTable(const TableRequest& request) {
+  ARROW_ASSIGN_OR_RAISE(Committer committer, Open(request));
+  ARROW_ASSIGN_OR_RAISE(const hudi::TableSchemaPtr schema, committer.table().Schema());
+  if (!schema) return ForgetPositions(request, {});
+  std::vector<std::string> forgotten;
+  ARROW_RETURN_NOT_OK(committer.Locked([&] {
+    ARROW_ASSIGN_OR_RAISE(const auto groups, committer.table().AllGroups(committer.runtime().threads));
+    ARROW_ASSIGN_OR_RAISE(const auto transaction, hudi::Transaction::Begin(committer, Action::kReplaceCommit,
+                                                                           "INSERT_OVERWRITE_TABLE", schema));
+    for (const hudi::FileGroup& group : groups) {
+      ARROW_RETURN_NOT_OK(transaction->CheckChangeable({group.partition, group.file_id}));
+      if (group.state.replaced_by.empty()) transaction->Replace({group.partition, group.file_id});
+    }
+    const auto forget = [&](hudi::Ledger& ledger) {
+      for (const auto& [name, position] : ledger.positions) forgotten.push_back(name);
+      ledger = {.instant = transaction->instant()};
+      return Status::OK();
+    };
+    return transaction->Commit({.quiet_table = true}, forget).status();
+  }));
+  Log(LogLevel::kNotice, "removed all rows of " + request.path);
+  ARROW_RETURN_NOT_OK(DropStates(committer.table().storage(), forgotten));
+  return true;
 }
 
 Result<bool> FollowSourceOrder(const TableRequest& request) {

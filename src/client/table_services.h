@@ -36,6 +36,8 @@ Result<nlohmann::ordered_json> InspectTable(const TableRequest& request);
 
 // Forgets the named source positions, or all if none is named, so that their jobs load from the start.
 Result<bool> ForgetPositions(const TableRequest& request, const std::vector<std::string>& names);
+// Removes all rows and forgets all positions, in one commit.
+Result<bool> EmptyTable(const TableRequest& request);
 // Drops the table's ordering field, so that the latest change to a key always wins.
 Result<bool> FollowSourceOrder(const TableRequest& request);
 

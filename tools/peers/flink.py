@@ -74,9 +74,9 @@ class Flink(RequestServer):
         """Like sql, with each row's kind."""
         return [(change["kind"], change["row"]) for change in self._start(statements, settings)]
 
-    def start_query(self, *statements: str) -> None:
+    def start_query(self, *statements: str, settings: Mapping[str, str] | None = None) -> None:
         """Leaves the last statement, an endless SELECT, running until the next call of sql or start_query."""
-        self._start(statements, None, limit=0)
+        self._start(statements, settings, limit=0)
 
     def next_changes(self, count: int) -> list[tuple[str, Row]]:
         """Waits for that many more rows of the running query, each with its kind: +I, -U, +U or -D."""

@@ -39,7 +39,8 @@ class WatchedStorage final : public Storage, public std::enable_shared_from_this
 
   template <typename T>
   Result<T> Watch(Result<T> result) {
-    if (result.status().IsIOError()) {
+    // A server's denial is Invalid.
+    if (result.status().IsIOError() || (result.status().IsInvalid() && traits().remote)) {
       const std::lock_guard lock(mutex_);
       failure_ &= result.status();
     }

@@ -26,6 +26,11 @@ std::optional<std::string> PositionOf(const Positions& positions, const std::str
 
 }  // namespace
 
+Result<bool> RowsMayDiffer(const Table& older, const Table& newer) {
+  const auto writes = WritesBetween(older, newer);
+  return writes ? AnyChangesRows(newer, *writes) : true;
+}
+
 TableWriter::TableWriter(WritableTable table, Operation operation, WriteOptions options)
     : committer_(std::move(table.committer)),
       plan_(std::move(table.plan)),
@@ -114,8 +119,7 @@ Status TableWriter::Write(int lane, const ChangeBatch& batch) {
 // Between two transactions another writer may have added a column, which ours would take away again.
 Status TableWriter::CheckSchema() {
   const Table& table = committer_.table();
-  const auto writes = WritesBetween(schema_checked_, table);
-  ARROW_ASSIGN_OR_RAISE(const bool changed, writes ? AnyChangesRows(table, *writes) : true);
+  ARROW_ASSIGN_OR_RAISE(const bool changed, RowsMayDiffer(schema_checked_, table));
   ARROW_ASSIGN_OR_RAISE(const TableSchemaPtr stored, changed ? table.Schema() : TableSchemaPtr());
   ARROW_ASSIGN_OR_RAISE(const bool covers, stored ? Covers(*plan_.schema, *stored) : true);
   if (!covers) return Conflict("another writer changed the schema of " + table.storage().location());
@@ -134,13 +138,11 @@ Result<Transaction*> TableWriter::CurrentTransaction() {
   }
   ARROW_RETURN_NOT_OK(committer_.Locked([&] {
     if (options_.read_from) {
-      const auto writes = WritesBetween(*options_.read_from, committer_.table());
-      ARROW_ASSIGN_OR_RAISE(const bool changed, writes ? AnyChangesRows(committer_.table(), *writes) : true);
+      ARROW_ASSIGN_OR_RAISE(const bool changed, RowsMayDiffer(*options_.read_from, committer_.table()));
       if (changed) return Conflict("another writer changed " + committer_.table().storage().location() + " meanwhile");
     }
     if (unindexed_since_ && !options_.overwrite) {
-      const auto writes = WritesBetween(*unindexed_since_, committer_.table());
-      ARROW_ASSIGN_OR_RAISE(const bool changed, writes ? AnyChangesRows(committer_.table(), *writes) : true);
+      ARROW_ASSIGN_OR_RAISE(const bool changed, RowsMayDiffer(*unindexed_since_, committer_.table()));
       if (changed)
         return Conflict("another writer added rows to " + committer_.table().storage().location() +
                         " during its first load");
@@ -215,9 +217,9 @@ Result<CommitSummary> TableWriter::Commit(const std::optional<NamedPosition>& po
     ARROW_RETURN_NOT_OK(committer_.Locked([&] {
       Ledger ledger = committer_.ledger();
       ARROW_RETURN_NOT_OK(Advance(ledger, position));
-      const auto writes = WritesBetween(found_nothing_in.value_or(committer_.table()), committer_.table());
-      ARROW_ASSIGN_OR_RAISE(const bool changed, writes ? AnyChangesRows(committer_.table(), *writes) : true);
-      if (found_nothing_in && changed) return Conflict("another writer may have added the keys that this one deletes");
+      ARROW_ASSIGN_OR_RAISE(const bool changed,
+                            found_nothing_in ? RowsMayDiffer(*found_nothing_in, committer_.table()) : false);
+      if (changed) return Conflict("another writer may have added the keys that this one deletes");
       return committer_.Record(std::move(ledger));
     }));
   }

@@ -68,4 +68,7 @@ class TableWriter {
   std::unique_ptr<UpsertWriter> upserter_;
 };
 
+// False only if no commit between two views of a table has changed its rows.
+Result<bool> RowsMayDiffer(const Table& older, const Table& newer);
+
 }  // namespace aglet::hudi
