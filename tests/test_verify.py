@@ -162,6 +162,14 @@ def test_what_cannot_be_compared_is_refused_by_name(aglet, mysql):
     assert len(mirrored(aglet)) == 6
 
 
+def test_an_unfinished_first_load_is_refused(aglet, mysql):
+    create_names(mysql, 50_000)
+    job = aglet.start(sql=(script := mirror(mysql, options={"aglet.snapshot.chunk-rows": 1})))
+    job.wait_until(lambda: "committed" in job.stderr)
+    job.stop()
+    assert "first load is not complete" in verify(aglet, "--repair", status=2, sql=script)[1]["error"]
+
+
 def test_a_table_that_is_loaded_once(aglet, mysql):
     create_names(mysql, 10)
     mysql.sql(f"CREATE USER {mysql.name} IDENTIFIED BY 'abc123'; GRANT SELECT ON t TO {mysql.name}")

@@ -80,7 +80,7 @@ def sealed_writes(database, seed):
     finally:
         stop.set()
         thread.join()
-    assert not failures
+    assert not failures, failures
 
 
 class Mirror:
@@ -208,7 +208,8 @@ class Mirror:
         run = self.aglet.run("verify", self.path, "--format", "json", sql=self.script, check=False, timeout_s=180)
         *findings, summary = run.rows
         assert "source_rows" in summary, run.stderr
-        assert not [line for line in findings if line["kind"] != "note" and not line.get("key", "").startswith("-")]
+        wrong = [line for line in findings if line["kind"] != "note" and not line.get("key", "").startswith("-")]
+        assert not wrong, wrong
 
     def check_history(self):
         """The table was whole before each commit that a job logged, which covers those that one died too soon to."""
@@ -221,7 +222,8 @@ class Mirror:
         for row in self.aglet.query(self.target + "".join(queries), timeout_s=180):
             states.setdefault(row["instant"], []).append(row)
         assert len(states) == len(queries)
-        assert not [instant for instant, rows in states.items() if not is_whole(tuples(rows))], "torn before these"
+        torn = [instant for instant, rows in states.items() if not is_whole(tuples(rows))]
+        assert not torn, f"torn before {torn}"
 
     def judge(self, read_with_spark, foreign_rows=()):
         """Once the writes have ended."""
