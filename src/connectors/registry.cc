@@ -4,12 +4,14 @@
 #include <absl/strings/str_split.h>
 
 #include "connectors/datagen/datagen_source.h"
+#include "connectors/files/file_source.h"
 #include "connectors/hudi/checks.h"
 #include "connectors/hudi/hudi_connector.h"
 #include "connectors/hudi/option_names.h"
 #include "connectors/mysql/mysql_source.h"
 #include "connectors/mysql/settings.h"
 #include "connectors/simple_sinks.h"
+#include "storage/access_options.h"
 
 namespace aglet {
 namespace {
@@ -41,6 +43,7 @@ std::vector<Column> MysqlMetadata(const TableDefinition&) {
 constexpr Connector kConnectors[] = {
     {"blackhole", nullptr, OpenBlackholeSink},
     {"datagen", datagen::OpenSource},
+    {"filesystem", files::OpenSource, nullptr, files::CheckSource, nullptr, files::Metadata},
     {"hudi", hudi::OpenSource, hudi::OpenSink, hudi::CheckSource, hudi::CheckSink, HudiMetadata, hudi::OpenStateFolder},
     {"mysql-cdc", mysql::OpenSource, nullptr, mysql::CheckSource, nullptr, MysqlMetadata},
     {"print", nullptr, OpenPrintSink}};
@@ -109,10 +112,10 @@ Result<SourceTraits> Check(ScanRequest& request) {
 }  // namespace
 
 Result<TableDefinition> PrepareTable(TableDefinition table) {
-  // Only a Hudi table has a use for the keys of stores, and the other connectors refuse what they do not know.
-  if (table.options.GetString("connector", "hudi") == "hudi") {
+  // Only these have a use for the keys of stores, and the other connectors refuse what they do not know.
+  if (const std::string name = table.options.GetString("connector", "hudi"); name == "hudi" || name == "filesystem") {
     for (const auto& [key, value] : table.inherited.entries()) {
-      if (!table.options.Find(key)) table.options.Set(key, value);
+      if (!table.options.Find(key) && (name == "hudi" || IsAccessOption(key))) table.options.Set(key, value);
     }
   }
   ARROW_ASSIGN_OR_RAISE(table.options, table.options.ExpandReferences());

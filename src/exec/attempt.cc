@@ -10,6 +10,7 @@
 #include "base/quantity_text.h"
 #include "connectors/registry.h"
 #include "exec/lanes.h"
+#include "storage/folder_keeper.h"
 
 namespace aglet::exec {
 namespace {
@@ -99,7 +100,17 @@ Status Job::Attempt::OpenSources() {
   Settings settings = spec_.settings;
   // A query that goes on is shown soon, so a source without a natural backlog gets a short one.
   if (!target_ && !spec_.until_caught_up) settings.commit_interval = kQueryUpdateInterval / 2;
-  ARROW_ASSIGN_OR_RAISE(auto flow, Dataflow::Make(spec_.plan, settings, spec_.open_source));
+  const auto open_folder = [this]() -> Result<std::shared_ptr<Storage>> {
+    if (!checkpoint_) return nullptr;
+    return OpenStateFolder(target_->table, checkpoint_->name());
+  };
+  const SourceOpener open = [open_source = spec_.open_source, open_folder](const ScanRequest& request) {
+    auto source = open_source(request);
+    if (auto* keeper = source.ok() ? dynamic_cast<FolderKeeper*>(source->get()) : nullptr)
+      keeper->KeepFilesIn(open_folder);
+    return source;
+  };
+  ARROW_ASSIGN_OR_RAISE(auto flow, Dataflow::Make(spec_.plan, settings, open));
   const std::lock_guard lock(job_.mutex_);
   flow_.swap(flow);
   job_.flow_ = flow_.get();

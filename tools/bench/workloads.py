@@ -8,7 +8,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from tools.bench import inputs, large, queries, soak, stores, verify
+from tools.bench import files, inputs, large, queries, soak, stores, verify
 from tools.bench.measure import BenchmarkError, Measurement, measure_process, measure_spark
 from tools.bench.result import DEFAULT_BUDGET_MB, Result, check_rows, inserted, require
 from tools.bench.runner import Runner, last_row
@@ -157,6 +157,9 @@ WORKLOADS: dict[str, Callable[[Runner], Result]] = {
     "bulk-insert": bulk_insert,
     "s3-load": stores.s3_load,
     "hdfs-load": stores.hdfs_load,
+    "csv-load": partial(files.file_load, "csv"),
+    "json-load": partial(files.file_load, "json"),
+    "parquet-load": partial(files.file_load, "parquet"),
     "upsert": upsert,
     "sparse-upsert": sparse_upsert,
     "cow-upsert": cow_upsert,

@@ -60,6 +60,7 @@ class Field {
 
   const std::string& path() const { return path_; }
   const SqlType& type() const { return type_; }
+  bool is_text() const { return type_.kind == TypeKind::kVarchar || type_.kind == TypeKind::kChar; }
   int64_t size() const { return size_; }
 
   // As in SqlType::children. Their values are added before the list or row that holds them is ended.

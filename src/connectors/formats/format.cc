@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "connectors/formats/change_decoders.h"
+#include "connectors/formats/csv_decoder.h"
 #include "connectors/formats/raw_decoder.h"
 
 namespace aglet::formats {
@@ -17,11 +18,9 @@ struct Entry {
   std::span<const EnvelopeMetadata> (*metadata)() = nullptr;  // of the formats that carry changes
 };
 
-constexpr Entry kFormats[] = {{"canal-json", MakeCanalDecoder, CanalMetadata},
-                              {"debezium-json", MakeDebeziumDecoder, DebeziumMetadata},
-                              {"json", MakeJsonDecoder},
-                              {"maxwell-json", MakeMaxwellDecoder, MaxwellMetadata},
-                              {"raw", MakeRawDecoder}};
+constexpr Entry kFormats[] = {{"canal-json", MakeCanalDecoder, CanalMetadata},          {"csv", MakeCsvDecoder},
+                              {"debezium-json", MakeDebeziumDecoder, DebeziumMetadata}, {"json", MakeJsonDecoder},
+                              {"maxwell-json", MakeMaxwellDecoder, MaxwellMetadata},    {"raw", MakeRawDecoder}};
 
 Result<std::unique_ptr<RowDecoder>> Make(const Entry& entry, const FormatRequest& request) {
   std::unique_ptr<RowDecoder> decoder = entry.make(request);

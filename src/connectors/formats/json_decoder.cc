@@ -6,8 +6,6 @@
 namespace aglet::formats {
 namespace {
 
-bool IsText(const SqlType& type) { return type.kind == TypeKind::kVarchar || type.kind == TypeKind::kChar; }
-
 // One object, or an array of them.
 class PlainDecoder final : public JsonDecoder {
  public:
@@ -70,7 +68,7 @@ Status JsonDecoder::ConfigureJson(FormatOptions& options, bool from_debezium, Js
   Status status;
   const auto check_keys = [&](Field& field) {
     const TypeKind kind = field.type().kind;
-    if ((kind == TypeKind::kMap || kind == TypeKind::kMultiset) && !IsText(field.children[0].type()))
+    if ((kind == TypeKind::kMap || kind == TypeKind::kMultiset) && !field.children[0].is_text())
       status =
           Status::Invalid("column `", field.path(), "` is a ", field.type().ToString(), ", but JSON's keys are text");
   };

@@ -40,10 +40,6 @@ std::string_view TrimEnd(std::string_view text) {
   return text;
 }
 
-bool IsText(const Field& field) {
-  return field.type().kind == TypeKind::kVarchar || field.type().kind == TypeKind::kChar;
-}
-
 // Python writes NaN and Infinity without quotes.
 bool IsLiteral(std::string_view token) {
   if (token == "true" || token == "false" || token == "null" || token == "NaN") return true;
@@ -306,14 +302,14 @@ class JsonReader::Parser {
     const TypeKind kind = field.type().kind;
     if (kind >= TypeKind::kChar && kind <= TypeKind::kVarbinary) {
       if (!IsLiteral(token)) return BadValue(field, token, "is not valid JSON; text needs double quotes");
-      if (!IsText(field)) return BadValue(field, token, "is not base64 in quotes");
+      if (!field.is_text()) return BadValue(field, token, "is not base64 in quotes");
     }
     return values_.Add(token, field);
   }
 
   Status AddContainer(ondemand::value& value, bool is_object, Field& field) {
     const TypeKind kind = field.type().kind;
-    if (IsText(field)) {
+    if (field.is_text()) {
       text_.clear();
       ARROW_RETURN_NOT_OK(AppendCompact(value, 0));
       return field.AddBytes(text_);

@@ -28,8 +28,7 @@ class TextValues {
 
   // `text` is UTF-8. Fails for a type that is not a scalar.
   Status Add(std::string_view text, Field& field) {
-    const TypeKind kind = field.type().kind;
-    return kind == TypeKind::kVarchar || kind == TypeKind::kChar ? field.AddBytes(text) : Convert(text, field);
+    return field.is_text() ? field.AddBytes(text) : Convert(text, field);
   }
   // A decimal's digits as a big-endian number in base64, into a column of any numeric type.
   Status AddBase64Number(std::string_view text, int scale, Field& field);

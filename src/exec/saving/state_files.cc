@@ -133,6 +133,7 @@ Status StateFiles::Restore(const nlohmann::json& manifest) {
   // then this copy never commits, and never sweeps.
   ARROW_ASSIGN_OR_RAISE(const auto present, folder_->List(""));
   for (const FileEntry& entry : present) {
+    if (entry.is_folder) continue;  // a source's own
     if (std::ranges::count(files_, entry.name, &File::name) +
             std::ranges::count(retired_, entry.name, &Retired::name) ==
         0) {

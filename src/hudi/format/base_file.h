@@ -66,6 +66,8 @@ class BaseFileReader {
 
   // With the meta columns. Derived from the Parquet schema if the footer has none.
   virtual Result<std::string> AvroSchema() const = 0;
+  // The columns as they are stored. An INT96 shows as a timestamp in seconds, a unit that no other has.
+  virtual Result<std::shared_ptr<arrow::Schema>> StoredSchema() const = 0;
 
   // The row groups' rows, in the order given. A batch never spans two groups.
   virtual Result<std::unique_ptr<BatchStream>> Read(std::shared_ptr<arrow::Schema> wanted,

@@ -39,6 +39,7 @@ parquet::ReaderProperties FileProperties() {
 parquet::ArrowReaderProperties ArrowProperties() {
   parquet::ArrowReaderProperties properties(/*use_threads=*/false);
   properties.set_pre_buffer(false);
+  properties.set_arrow_extensions_enabled(false);
   properties.set_coerce_int96_timestamp_unit(arrow::TimeUnit::MICRO);  // nanoseconds end in 2262
   return properties;
 }
@@ -73,6 +74,10 @@ std::shared_ptr<parquet::FileMetaData> ReadFooter(const std::shared_ptr<arrow::i
     // The library has no way to read with another schema. Nothing else has seen this footer yet.
     *const_cast<parquet::SchemaDescriptor*>(metadata->schema()) = readable;
   }
+  // Arrow's writers note the types that the columns had in memory, such as dictionaries, which its reader would
+  // restore.
+  if (const auto& notes = metadata->key_value_metadata())
+    std::ignore = const_cast<arrow::KeyValueMetadata&>(*notes).Delete("ARROW:schema");
   return metadata;
 }
 
@@ -275,6 +280,17 @@ class ParquetReader final : public BaseFileReader {
       return schema->stored_avro();
     };
     return Annotate(CatchParquet(derive), file_.name);
+  }
+
+  Result<std::shared_ptr<arrow::Schema>> StoredSchema() const override {
+    parquet::ArrowReaderProperties properties = ArrowProperties();
+    properties.set_coerce_int96_timestamp_unit(arrow::TimeUnit::SECOND);
+    std::shared_ptr<arrow::Schema> schema;
+    ARROW_RETURN_NOT_OK(Damaged(file_.name, CatchParquet([&] {
+                                  return parquet::arrow::FromParquetSchema(file_.metadata->schema(), properties,
+                                                                           &schema);
+                                })));
+    return schema;
   }
 
   Result<std::unique_ptr<BatchStream>> Read(std::shared_ptr<arrow::Schema> wanted,

@@ -1,0 +1,193 @@
+#include "connectors/files/file_source.h"
+
+#include <atomic>
+#include <future>
+#include <thread>
+#include <utility>
+
+#include "base/log.h"
+#include "connectors/files/monitor.h"
+#include "connectors/files/read_ahead.h"
+#include "connectors/formats/rejects.h"
+#include "storage/folder_keeper.h"
+
+namespace aglet::files {
+namespace {
+
+using SteadyClock = std::chrono::steady_clock;
+
+constexpr Duration kPatience{50};
+constexpr Duration kBacklogRetryInterval{200};  // for files that are not complete yet
+constexpr int64_t kGuessedRowBytes = 64;
+
+SourceTraits TraitsOf(const Settings& settings) {
+  return {.bounded = !settings.monitor_interval, .retracts = settings.format && settings.format->retracts()};
+}
+
+class FileSource final : public Source, public FolderKeeper {
+ public:
+  FileSource(Settings settings, const Runtime& runtime)
+      : settings_(std::move(settings)), runtime_(runtime), monitor_(settings_.settle_time, ledger_) {}
+
+  Status Open(const TableDefinition& table) {
+    ARROW_ASSIGN_OR_RAISE(rejects_, formats::Rejects::Open(table));
+    ARROW_ASSIGN_OR_RAISE(tree_, FileTree::Open(settings_, table.options));
+    ahead_.emplace(settings_, tree_->storage(), runtime_);
+    return Status::OK();
+  }
+
+  SourceTraits traits() const override { return TraitsOf(settings_); }
+  void KeepFilesIn(Opener open) override { open_folder_ = std::move(open); }
+
+  Result<std::string> Resume(const Positions& stored) override {
+    std::string name = "filesystem:" + tree_->location();
+    if (const auto found = stored.find(name); found != stored.end()) stored_ = found->second;
+    return name;
+  }
+
+  Result<std::optional<Stage>> NextStage() override {
+    const bool first = !std::exchange(started_, true);
+    if (!first && !settings_.monitor_interval) return std::nullopt;
+    const bool is_load = !settings_.monitor_interval && !traits().retracts;
+    Stage stage{!first ? StageKind::kLive : is_load ? StageKind::kLoad : StageKind::kBacklog};
+    if (first) {
+      ARROW_RETURN_NOT_OK(Annotate(Start(), "table `" + settings_.table_name + "`"));
+      stage.estimated_rows = total_bytes_ / kGuessedRowBytes;
+    }
+    stage.readers.push_back(std::make_unique<Reader>(*this, /*ends=*/first));
+    return std::optional(std::move(stage));
+  }
+
+  std::string Position() const override { return ledger_.Position(); }
+  void Committed() override { ledger_.Committed(); }
+
+  SourceProgress Progress() const override {
+    SourceProgress progress{.rejected = rejects_->count()};
+    if (!settings_.monitor_interval && total_bytes_ > 0)
+      progress.loaded_fraction = static_cast<double>(read_bytes_) / static_cast<double>(total_bytes_);
+    return progress;
+  }
+
+ private:
+  class Reader final : public SplitReader {
+   public:
+    Reader(FileSource& source, bool ends) : source_(source), ends_(ends) {}
+    Result<Step> Next() override { return source_.Next(ends_); }
+
+   private:
+    FileSource& source_;
+    bool ends_;
+  };
+
+  Status Start() {
+    if (settings_.monitor_interval) {
+      ARROW_ASSIGN_OR_RAISE(auto folder, open_folder_ ? open_folder_() : std::shared_ptr<Storage>());
+      ARROW_RETURN_NOT_OK(ledger_.Restore(stored_, std::move(folder)));
+    }
+    ARROW_ASSIGN_OR_RAISE(std::vector<ListedFile> files, tree_->List());
+    for (const ListedFile& file : files) total_bytes_ += file.size;
+    Queue(std::move(files));
+    backlog_deadline_ = listed_at_ + settings_.settle_time + kBacklogRetryInterval;
+    return Status::OK();
+  }
+
+  void Queue(std::vector<ListedFile> files) {
+    std::deque<FileTask> tasks;
+    if (settings_.monitor_interval) {
+      tasks = monitor_.Compare(std::move(files), runtime_.clock->Now() + tree_->storage().clock_offset());
+    } else {
+      for (ListedFile& file : files) tasks.push_back({std::move(file)});
+    }
+    listed_at_ = SteadyClock::now();
+    some_wait_ = false;
+    ahead_->Add(std::move(tasks));
+  }
+
+  // The backlog includes what was being written at the start, if that is completed within the settle time.
+  Result<SplitReader::Step> Next(bool ends) {
+    ledger_.Sweep();
+    if (!ahead_->idle()) {
+      ARROW_ASSIGN_OR_RAISE(std::optional<ReadAhead::Ready> ready, ahead_->Take(kPatience));
+      if (!ready) return SplitReader::Step{};
+      ARROW_RETURN_NOT_OK(Account(ready->task->file, ready->piece));
+      return SplitReader::Step{std::move(ready->piece.batch)};
+    }
+    if (ends && (!some_wait_ || listed_at_ >= backlog_deadline_)) return SplitReader::Step{.finished = true};
+    const Duration interval =
+        ends ? std::min(kBacklogRetryInterval, *settings_.monitor_interval) : *settings_.monitor_interval;
+    if (!listing_.valid()) {
+      const auto left = listed_at_ + interval - SteadyClock::now();
+      if (left.count() > 0) {
+        std::this_thread::sleep_for(std::min<SteadyClock::duration>(left, kPatience));
+        return SplitReader::Step{};
+      }
+      listing_ = std::async(std::launch::async, [this] { return tree_->List(); });
+    }
+    if (listing_.wait_for(kPatience) == std::future_status::ready) {
+      ARROW_ASSIGN_OR_RAISE(std::vector<ListedFile> files, listing_.get());
+      Queue(std::move(files));
+    }
+    return SplitReader::Step{};
+  }
+
+  Status Account(const ListedFile& file, const Piece& piece) {
+    for (const auto& [record, cause] : piece.rejects)
+      ARROW_RETURN_NOT_OK(rejects_->Add(PlaceOf(tree_->storage(), file, record.line), record.text, cause));
+    ARROW_RETURN_NOT_OK(rejects_->Sync());
+    if (piece.mark && settings_.monitor_interval) ledger_.Set(PathKey(file.path), *piece.mark);
+    some_wait_ |= piece.waits;
+    if (piece.last) finished_bytes_ += file.size;
+    read_bytes_ =
+        finished_bytes_ + (piece.last ? 0 : static_cast<int64_t>(piece.fraction * static_cast<double>(file.size)));
+
+    // One file speaks for all that are like it.
+    if (!piece.notice.empty() && !std::exchange(noticed_, true)) Log(LogLevel::kNotice, piece.notice);
+    if (piece.empty_rows > 0 && !std::exchange(noticed_empty_, true)) {
+      Log(LogLevel::kNotice, tree_->storage().Describe(file.path) +
+                                 ": lines that hold only delimiters, or the header again, are not read as rows");
+    }
+    if (!piece.warning.empty()) Log(LogLevel::kWarning, piece.warning);
+    return Status::OK();
+  }
+
+  const Settings settings_;
+  const Runtime runtime_;
+  std::unique_ptr<formats::Rejects> rejects_;
+  std::optional<FileTree> tree_;
+  Opener open_folder_;
+  std::string stored_;
+  mutable Ledger ledger_;  // which stores a part of the position when that is asked for
+  Monitor monitor_;
+
+  bool started_ = false;
+  bool some_wait_ = false;  // of the last listing's files
+  bool noticed_ = false;
+  bool noticed_empty_ = false;
+  SteadyClock::time_point listed_at_;
+  SteadyClock::time_point backlog_deadline_;
+  int64_t finished_bytes_ = 0;
+  std::atomic<int64_t> read_bytes_ = 0;
+  std::atomic<int64_t> total_bytes_ = 0;
+
+  // Last, since their threads use the rest.
+  std::future<Result<std::vector<ListedFile>>> listing_;
+  std::optional<ReadAhead> ahead_;
+};
+
+}  // namespace
+
+Result<std::unique_ptr<Source>> OpenSource(const ScanRequest& request) {
+  ARROW_ASSIGN_OR_RAISE(Settings settings, Settings::From(request));
+  auto source = std::make_unique<FileSource>(std::move(settings), request.runtime);
+  ARROW_RETURN_NOT_OK(source->Open(request.table));
+  return source;
+}
+
+Result<SourceTraits> CheckSource(const ScanRequest& request) {
+  ARROW_ASSIGN_OR_RAISE(const Settings settings, Settings::From(request));
+  ARROW_RETURN_NOT_OK(formats::Rejects::Open(request.table));
+  ARROW_RETURN_NOT_OK(OpenStorage(settings.path, request.table.options));
+  return TraitsOf(settings);
+}
+
+}  // namespace aglet::files

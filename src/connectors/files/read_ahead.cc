@@ -1,0 +1,113 @@
+#include "connectors/files/read_ahead.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace aglet::files {
+namespace {
+
+// A thread's pieces, with what a remote file caches, may take about a quarter of this.
+constexpr int64_t kBudgetBytesPerThread = 32 << 20;
+
+}  // namespace
+
+ReadAhead::ReadAhead(const Settings& settings, Storage& storage, const Runtime& runtime)
+    : settings_(settings),
+      storage_(storage),
+      threads_(std::clamp<int64_t>(runtime.memory_bytes / kBudgetBytesPerThread, 1, storage.Threads(runtime.threads))),
+      most_pieces_(threads_ + 2),
+      most_pieces_of_first_(std::min<size_t>(threads_, runtime.threads) + 2) {}
+
+ReadAhead::~ReadAhead() {
+  {
+    const std::lock_guard lock(mutex_);
+    stopping_ = true;
+  }
+  has_work_.notify_all();
+  for (std::thread& worker : workers_) worker.join();
+}
+
+void ReadAhead::Add(std::deque<FileTask> tasks) {
+  if (tasks.empty()) return;
+  files_left_ += tasks.size();
+  {
+    const std::lock_guard lock(mutex_);
+    for (; !tasks.empty(); tasks.pop_front()) waiting_.push_back(std::move(tasks.front()));
+  }
+  has_work_.notify_all();
+  while (workers_.size() < threads_) workers_.emplace_back([this] { Work(); });
+}
+
+Result<std::optional<ReadAhead::Ready>> ReadAhead::Take(Duration patience) {
+  std::unique_lock lock(mutex_);
+  const auto is_ready = [&] { return !jobs_.empty() && !jobs_[0].pieces.empty() && jobs_[0].pieces[0].has_value(); };
+  if (!has_piece_.wait_for(lock, patience, is_ready)) return std::nullopt;
+  Job& job = jobs_[0];
+  ARROW_RETURN_NOT_OK(job.pieces[0]->status());
+  Ready ready{job.task, job.pieces[0]->MoveValueUnsafe()};
+  job.pieces.pop_front();
+  --pieces_;
+  if (ready.piece.last) {
+    jobs_.pop_front();
+    --files_left_;
+  }
+  has_work_.notify_one();
+  return ready;
+}
+
+// The first file has room of its own, since the pieces of later ones cannot be taken before it ends.
+ReadAhead::Job* ReadAhead::Pick() {
+  for (Job& job : jobs_) {
+    const bool has_room = &job == &jobs_[0] ? job.pieces.size() < most_pieces_of_first_ : pieces_ < most_pieces_;
+    if (has_room && !job.cutting && !job.exhausted) return &job;
+  }
+  if (waiting_.empty() || pieces_ >= most_pieces_) return nullptr;
+  jobs_.emplace_back().task = std::make_shared<const FileTask>(std::move(waiting_.front()));
+  waiting_.pop_front();
+  return &jobs_.back();
+}
+
+Result<Piece> ReadAhead::Cut(Job& job, std::unique_ptr<formats::Decoder>& decoder) const {
+  if (settings_.format && !decoder) {
+    ARROW_ASSIGN_OR_RAISE(decoder, settings_.format->MakeDecoder());
+  }
+  if (!job.reader) {
+    ARROW_ASSIGN_OR_RAISE(job.reader, FileReader::Open(settings_, storage_, *job.task, decoder.get()));
+  }
+  Result<Piece> piece = job.reader->Next();
+  if (!piece.ok() || piece->last) job.reader.reset();
+  return piece;
+}
+
+// A deque leaves its elements in place, and neither a job nor a piece's place is removed before it is filled.
+void ReadAhead::Work() {
+  std::unique_ptr<formats::Decoder> decoder;
+  std::unique_lock lock(mutex_);
+  while (true) {
+    Job* job = nullptr;
+    has_work_.wait(lock, [&] { return stopping_ || (job = Pick()) != nullptr; });
+    if (job == nullptr) return;
+    job->cutting = true;
+    std::optional<Result<Piece>>& place = job->pieces.emplace_back();
+    ++pieces_;
+    has_work_.notify_one();
+    lock.unlock();
+    Result<Piece> piece = Cut(*job, decoder);
+
+    lock.lock();
+    job->cutting = false;
+    job->exhausted = !piece.ok() || piece->last;
+    has_work_.notify_one();
+    lock.unlock();
+    if (piece.ok()) {
+      const Status decoded = DecodePiece(settings_, storage_, job->task->file, decoder.get(), *piece);
+      if (!decoded.ok()) piece = decoded;
+    }
+
+    lock.lock();
+    place = std::move(piece);
+    has_piece_.notify_one();
+  }
+}
+
+}  // namespace aglet::files
