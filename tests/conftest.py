@@ -10,6 +10,7 @@ from tools.peers.spark import Spark
 pytest_plugins = [
     "tests.support.catalogs",
     "tests.support.database",
+    "tests.support.kafka",
     "tests.support.metastores",
     "tests.support.stores",
 ]

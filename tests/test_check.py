@@ -21,7 +21,7 @@ CREATE TABLE orders (id INT PRIMARY KEY, ts BIGINT, note STRING) WITH (
   'server-timezone' = 'UTC',  -- REFUSED did you mean 'server-time-zone'?
   'scan.startup.timestamp-millis' = '1',  -- REFUSED is not supported
   'scan.snapshot.fetch.size' = '9');  -- DIFFERS has no effect
-CREATE TABLE clicks (id INT) WITH ('connector' = 'kafka', 'x.password' = 'hunter2');  -- REFUSED 'kafka' is not
+CREATE TABLE clicks (id INT) WITH ('connector' = 'pulsar', 'x.password' = 'hunter2');  -- REFUSED 'pulsar' is not
 CREATE TABLE unused (id INT) WITH ('connector' = 'jdbc');  -- WARNING 'jdbc' is not supported
 CREATE TABLE broken (id INT，x INT);  -- REFUSED full-width comma
 CREATE TABLE lake (id INT PRIMARY KEY, ts BIGINT, note STRING) WITH (
@@ -98,7 +98,7 @@ def test_the_examples_lack_only_their_catalogs_addresses(aglet):
     ("statement", "message"),
     [
         ("CREATE TEMPORARY SYSTEM FUNCTION f AS 'F' LANGUAGE JAVA", "CREATE FUNCTION `f`"),
-        ("CREATE TABLE k (n INT) WITH ('connector' = 'kafka'); SELECT * FROM k", "'kafka' is not supported"),
+        ("CREATE TABLE k (n INT) WITH ('connector' = 'pulsar'); SELECT * FROM k", "'pulsar' is not supported"),
         ("INSERT INTO t /*+ OPTIONS('cdc.enabled' = 'true') */ VALUES (2)", "'cdc.enabled' is not supported"),
         ("SELECT * FROM t /*+ OPTIONS('read.streaming.enabled' = 'true') */ ORDER BY n", "ORDER BY"),
     ],

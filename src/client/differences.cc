@@ -27,8 +27,6 @@ constexpr IgnoredKeys kIgnoredKeys[] = {
     {"execution.savepoint.path execution.state-recovery.path state. execution.checkpointing. execution.savepoint.",
      kResumes},
     {"table.dml-sync", "a script always waits for a bounded INSERT, and never for an endless one"},
-    {"table.exec.source.idle-timeout", "a source without rows holds event time back"},
-    {"table.exec.source.cdc-events-duplicate", "no source gives a change twice"},
     {"table.exec.emit.", "a window gives its rows once, at its end"},
     {"parallelism.default table.exec.resource.default-parallelism", "Aglet uses all cores, up to 'aglet.threads'"},
     {"table.exec.mini-batch.enabled table.exec.mini-batch.allow-latency table.exec.mini-batch.size",
@@ -122,7 +120,7 @@ std::vector<Remark> Differences::Of(const Task& task, const TaskShape& shape) {
   if (ConnectorOf(table) != "hudi") return remarks;
   if (!shape.bounded && !has_interval_)
     Once("with no 'execution.checkpointing.interval', this commits every 10 s; Flink would never commit", remarks);
-  if (!shape.bounded && (reads("mysql-cdc") || reads("hudi")))
+  if (!shape.bounded && (reads("mysql-cdc") || reads("hudi") || reads("kafka") || reads("upsert-kafka")))
     Once("run again, this resumes from the position in its table; Flink starts over unless given a savepoint", remarks);
   if (const std::string field = OrderingField(table); !field.empty() && (shape.retracts || shape.system_of_record) &&
                                                       std::ranges::is_permutation(shape.unique_key, SinkKey(table))) {

@@ -8,6 +8,8 @@
 #include "connectors/hudi/checks.h"
 #include "connectors/hudi/hudi_connector.h"
 #include "connectors/hudi/option_names.h"
+#include "connectors/kafka/kafka_source.h"
+#include "connectors/kafka/properties.h"
 #include "connectors/mysql/mysql_source.h"
 #include "connectors/mysql/settings.h"
 #include "connectors/simple_sinks.h"
@@ -45,8 +47,10 @@ constexpr Connector kConnectors[] = {
     {"datagen", datagen::OpenSource},
     {"filesystem", files::OpenSource, nullptr, files::CheckSource, nullptr, files::Metadata},
     {"hudi", hudi::OpenSource, hudi::OpenSink, hudi::CheckSource, hudi::CheckSink, HudiMetadata, hudi::OpenStateFolder},
+    {"kafka", kafka::OpenSource, nullptr, kafka::CheckSource, nullptr, kafka::Metadata},
     {"mysql-cdc", mysql::OpenSource, nullptr, mysql::CheckSource, nullptr, MysqlMetadata},
-    {"print", nullptr, OpenPrintSink}};
+    {"print", nullptr, OpenPrintSink},
+    {"upsert-kafka", kafka::OpenSource, nullptr, kafka::CheckSource, nullptr, kafka::Metadata}};
 
 // Flink's own, which are not to be taken for misspellings of ours.
 constexpr std::string_view kOtherConnectors[] = {"hive",     "jdbc",    "hbase", "kudu",
@@ -94,7 +98,7 @@ Result<const Connector*> PrepareSource(TableDefinition& table) {
 Result<const Connector*> PrepareSink(TableDefinition& table) {
   ARROW_ASSIGN_OR_RAISE(const Connector* connector, Prepare(table));
   if (connector->open_sink != nullptr) return connector;
-  return Status::Invalid("the connector '", connector->name, "' cannot be written");
+  return Status::Invalid("the connector '", connector->name, "' cannot be written; Aglet writes Hudi tables");
 }
 
 Result<std::unique_ptr<Source>> Open(ScanRequest& request) {
@@ -164,6 +168,8 @@ std::vector<OptionRemark> RemarkOnOptions(const TableDefinition& table) {
   for (const auto& [key, value] : table.options.entries()) {
     if (connector == "mysql-cdc" && mysql::IsIgnoredOption(key))
       remarks.push_back({key, "the option '" + key + "' has no effect: Aglet reads MySQL in its own way"});
+    if (connector.ends_with("kafka") && kafka::IsIgnoredProperty(key))
+      remarks.push_back({key, "the option '" + key + "' has no effect: Aglet reads Kafka in its own way"});
   }
   return remarks;
 }
@@ -172,6 +178,17 @@ Result<std::shared_ptr<Storage>> OpenStateFolder(TableDefinition table, std::str
   ARROW_ASSIGN_OR_RAISE(const Connector* connector, PrepareSink(table));
   if (connector->open_state_folder == nullptr) return nullptr;
   return connector->open_state_folder(table, position_name);
+}
+
+bool ReadsMessages(const TableDefinition& table) {
+  const std::string connector = table.options.GetString("connector", "");
+  return connector == "kafka" || connector == "upsert-kafka" || connector == "filesystem";
+}
+
+bool TakesUpserts(const TableDefinition& table) {
+  TableDefinition prepared = table;
+  const Result<const Connector*> connector = Prepare(prepared);
+  return connector.ok() && (*connector)->name == "hudi" && hudi::TakesUpserts(prepared).ValueOr(false);
 }
 
 std::vector<std::string> SinkKey(const TableDefinition& table) {

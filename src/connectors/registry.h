@@ -39,6 +39,12 @@ struct OptionRemark {
 // The options that are accepted without effect.
 std::vector<OptionRemark> RemarkOnOptions(const TableDefinition& table);
 
+// Whether the table's changes are messages that another program wrote, which may come twice.
+bool ReadsMessages(const TableDefinition& table);
+
+// Whether the table's sink does right with a key's new row alone, and with a delete that holds only the key.
+bool TakesUpserts(const TableDefinition& table);
+
 // The columns by which the table's sink tells one row from another. Empty if it has none.
 std::vector<std::string> SinkKey(const TableDefinition& table);
 

@@ -39,6 +39,18 @@ class PrintSink final : public TransientSink {
   std::FILE* stream_;
 };
 
+// As in "id:day=1", for PARTITION (day = 1).
+std::string IdentifierOf(const WriteRequest& request) {
+  std::optional<std::string> text = request.table.options.Find("print-identifier");
+  for (int i = 0; request.static_partition && i < request.static_partition->num_columns(); ++i) {
+    const std::string& name = request.static_partition->column_name(i);
+    text = (text ? *text + ":" : "") + name + "=";
+    const SqlType& type = request.table.columns[*FindColumn(request.table.columns, name)].type;
+    AppendValueText(*request.static_partition->column(i), 0, type, {TextStyle::kPrint}, *text);
+  }
+  return text.value_or("");
+}
+
 }  // namespace
 
 Result<std::unique_ptr<Sink>> OpenBlackholeSink(const WriteRequest& request) {
@@ -51,8 +63,8 @@ Result<std::unique_ptr<Sink>> OpenPrintSink(const WriteRequest& request) {
   constexpr std::string_view kKnown[] = {"print-identifier", "standard-error", "sink.parallelism"};
   ARROW_RETURN_NOT_OK(RejectUnknownOptions(options, kKnown));
   ARROW_ASSIGN_OR_RAISE(const bool to_error, options.GetBool("standard-error", false));
-  const auto identifier = options.Find("print-identifier");
-  return std::make_unique<PrintSink>(request.table.columns, identifier ? *identifier + "> " : "",
+  const std::string identifier = IdentifierOf(request);
+  return std::make_unique<PrintSink>(request.table.columns, identifier.empty() ? "" : identifier + "> ",
                                      to_error ? stderr : stdout);
 }
 

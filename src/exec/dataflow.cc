@@ -4,15 +4,15 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <array>
+#include <map>
 #include <utility>
 
 #include "connectors/registry.h"
 #include "exec/event_time.h"
 #include "exec/finite.h"
 #include "exec/lookup_join.h"
+#include "exec/unstable.h"
 #include "sql/plan_analysis.h"
-#include "sql/type_rules.h"
 
 namespace aglet::exec {
 namespace {
@@ -59,39 +59,19 @@ bool IsChain(const PlanNode& node) {
   return (node.As<sql::Filter>() || node.As<sql::Project>() || IsPlainLimit(node)) && IsChain(node.inputs[0]);
 }
 
-bool IsUnstable(const sql::Expression& expression, const std::vector<int>& unstable) {
-  if (expression.kind == sql::Expression::Kind::kColumn) return std::ranges::count(unstable, expression.column) > 0;
-  return !sql::IsDeterministic(expression) ||
-         std::ranges::any_of(expression.operands, [&](const auto& operand) { return IsUnstable(operand, unstable); });
+// The scan below a node, if there are only projections between them. Else null.
+const sql::Scan* ProjectedScan(const PlanNode& node) {
+  return node.As<sql::Project>() && SubqueriesOf(node).empty() ? ProjectedScan(node.inputs[0]) : node.As<sql::Scan>();
 }
 
-// For a step without state, given those of one input.
-void AddUnstable(const PlanNode& node, const std::vector<int>& of_input, std::vector<int>& columns) {
+// An expression over such a node as one over its scan.
+sql::Expression OverScan(sql::Expression expression, const PlanNode& node) {
   const auto* project = node.As<sql::Project>();
-  for (int column = 0; column < std::ssize(node.columns); ++column) {
-    const bool unstable =
-        project ? IsUnstable(project->expressions[column], of_input) : std::ranges::count(of_input, column) > 0;
-    if (unstable && std::ranges::count(columns, column) == 0) columns.push_back(column);
-  }
-}
-
-// The metadata that says when a change happened, and so differs between a row and its retraction.
-std::vector<int> ChangeTimes(const PlanNode& node) {
-  const sql::Scan& scan = *node.As<sql::Scan>();
-  std::vector<int> columns;
-  for (int i = 0; i < std::ssize(scan.columns); ++i) {
-    if (scan.columns[i] >= std::ssize(scan.table.columns) && sql::IsTimestamp(node.columns[i].type))
-      columns.push_back(i);
-  }
-  return columns;
-}
-
-// Remembering every row would outlive a window, OVER takes no retractions, and a version is deleted at the time given.
-bool WantsStableRows(const PlanNode& node, size_t input) {
-  if (const auto* join = node.As<sql::Join>()) return !join->versioned || input == 0;
-  if (const auto* aggregate = node.As<sql::Aggregate>()) return !aggregate->window;
-  if (const auto* top = node.As<sql::TopRows>()) return !top->window;
-  return !node.As<sql::Over>();
+  if (project == nullptr) return expression;
+  if (expression.kind == sql::Expression::Kind::kColumn)
+    return OverScan(project->expressions[expression.column], node.inputs[0]);
+  for (sql::Expression& operand : expression.operands) operand = OverScan(std::move(operand), node);
+  return expression;
 }
 
 class Assembler {
@@ -101,7 +81,9 @@ class Assembler {
 
   Status Run() {
     const PlanNode& query = plan_.query;
-    ARROW_ASSIGN_OR_RAISE(scans_, Scans::Open(query, Request(), open_source_));
+    const ChangeHandling handling{settings_.duplicate_changes,
+                                  plan_.target && !plan_.target->overwrite && IsChain(query)};
+    ARROW_ASSIGN_OR_RAISE(scans_, Scans::Open(query, Request(), open_source_, handling));
     const bool finite = scans_.Finite(query);
     ChooseKey();
     ShareMemory();
@@ -153,6 +135,12 @@ class Assembler {
     const bool ordered = best || IsChain(plan_.query) || settings_.upsert_materialize == UpsertMaterialize::kNone;
     if (!ordered || settings_.upsert_materialize == UpsertMaterialize::kForce) key_to_materialize_ = sink_key;
     if (best) NameKey(IsChain(plan_.query) ? *best : sink_key);
+    sink_normalizes_ = best && std::ranges::is_permutation(*best, sink_key) && ProjectedScan(plan_.query) != nullptr &&
+                       key_to_materialize_.empty() && TakesUpserts(plan_.target->table);
+  }
+
+  bool Normalizes(const PlanNode& node) const {
+    return node.As<sql::Scan>() && !scans_.key_to_normalize(*node.As<sql::Scan>()).empty() && !sink_normalizes_;
   }
 
   void NameKey(const std::vector<int>& key) {
@@ -163,7 +151,7 @@ class Assembler {
   // The bounded queries in a plan run one after another, and so take one share between them.
   int64_t CountHolders(const PlanNode& node, bool& bounded_query) const {
     if (scans_.Finite(node)) return AnyHoldsRows(node) && !std::exchange(bounded_query, true) ? 1 : 0;
-    int64_t holders = HoldsRows(node) ? 1 : 0;
+    int64_t holders = HoldsRows(node) || Normalizes(node) ? 1 : 0;
     for (const PlanNode& input : node.inputs) holders += CountHolders(input, bounded_query);
     return holders;
   }
@@ -188,17 +176,18 @@ class Assembler {
   }
 
   Result<Built> Build(const PlanNode& node) {
-    if (const auto* scan = node.As<sql::Scan>()) {
-      Built rows = AddInput(scans_.Take(*scan));
-      if (graph_.retracts(rows.vertex)) rows.unstable = ChangeTimes(node);
-      return rows;
-    }
+    if (node.As<sql::Scan>()) return BuildScan(node);
     const bool finite = scans_.Finite(node);
     ARROW_ASSIGN_OR_RAISE(std::unique_ptr<Operator> step, MakeRowStep(node, settings_.runtime));
     if (IsUnionAll(node)) step = MakeUnionAll(node.columns);
     if (const auto* watermark = node.As<sql::Watermark>()) {
       if (finite) return Build(node.inputs[0]);
-      ARROW_ASSIGN_OR_RAISE(step, MakeWatermarker(*watermark, settings_.runtime.time_zone));
+      const sql::Scan* scan = ProjectedScan(node.inputs[0]);
+      if (scan != nullptr && scans_.splits(*scan) != nullptr) {
+        split_watermarks_[scan] = OverScan(watermark->expression, node.inputs[0]);
+        return Build(node.inputs[0]);
+      }
+      ARROW_ASSIGN_OR_RAISE(step, MakeWatermarkerFor(*node.Find<sql::Scan>(), watermark->expression, nullptr));
       flow_.state_layout += "watermark;";
     }
     if (step) {
@@ -217,6 +206,29 @@ class Assembler {
     if (const auto* join = node.As<sql::Join>(); join && join->lookup) return BuildLookup(node);
     ARROW_ASSIGN_OR_RAISE(const auto inputs, BuildInputs(node.As<sql::Limit>() ? node.inputs[0] : node));
     return AddStateful(node, inputs);
+  }
+
+  Result<std::unique_ptr<Transform>> MakeWatermarkerFor(const sql::Scan& scan, const sql::Expression& watermark,
+                                                        SplitSource* splits) const {
+    ARROW_ASSIGN_OR_RAISE(const Duration idle_timeout,
+                          scan.table.options.GetDuration("scan.watermark.idle-timeout", settings_.idle_timeout));
+    return MakeWatermarker(watermark, settings_.runtime.time_zone, idle_timeout, splits);
+  }
+
+  Result<Built> BuildScan(const PlanNode& node) {
+    const sql::Scan& scan = *node.As<sql::Scan>();
+    Built rows = AddInput(scans_.Take(scan));
+    if (const auto watermark = split_watermarks_.find(&scan); watermark != split_watermarks_.end()) {
+      ARROW_ASSIGN_OR_RAISE(auto step, MakeWatermarkerFor(scan, watermark->second, scans_.splits(scan)));
+      rows = Then(rows, std::move(step));
+      flow_.state_layout += "watermarks;";
+    }
+    if (Normalizes(node)) {
+      flow_.state_layout += fmt::format("normalize {};", scans_.key_to_normalize(scan));
+      return Then(rows, MakeNormalizer(node.columns, scans_.key_to_normalize(scan), ContextOver({&rows, 1})));
+    }
+    if (graph_.retracts(rows.vertex)) rows.unstable = ChangeMetadata(node);
+    return rows;
   }
 
   Result<std::vector<Built>> BuildInputs(const PlanNode& node) {
@@ -270,8 +282,10 @@ class Assembler {
       if (!context.input_retracts[i] || inputs[i].unstable.empty() || !WantsStableRows(node, i)) continue;
       StatefulContext share = ContextOver(inputs.subspan(i, 1));
       context.memory_bytes -= share.memory_bytes /= 3;
-      stable[i] = Then(inputs[i], MakeStabilizer(node.inputs[i].columns, inputs[i].unstable, share));
-      flow_.state_layout += fmt::format("stabilize {};", inputs[i].unstable);
+      const std::optional<sql::WindowEnd> window = WindowOf(node);
+      stable[i] = Then(inputs[i], MakeStabilizer(node.inputs[i].columns, inputs[i].unstable, share, window));
+      // One for a window is saved last, and so fits state that has none.
+      if (!window) flow_.state_layout += fmt::format("stabilize {};", inputs[i].unstable);
     }
     ARROW_ASSIGN_OR_RAISE(auto step, MakeStatefulOperator(node, context));
     for (const bool retracts : context.input_retracts) flow_.state_layout += retracts ? "changes," : "inserts,";
@@ -302,6 +316,8 @@ class Assembler {
   Scans scans_;
   Runtime operator_runtime_;  // with the memory of one operator
   std::vector<int> key_to_materialize_;
+  bool sink_normalizes_ = false;  // it keeps one row for each of the source's keys, and needs no retractions for that
+  std::map<const sql::Scan*, sql::Expression> split_watermarks_;  // over the scan's columns
 };
 
 }  // namespace

@@ -25,8 +25,11 @@ Graph::Vertex Graph::Add(std::unique_ptr<Operator> step, std::span<const Vertex>
 
 std::vector<OperatorState*> Graph::states() const {
   std::vector<OperatorState*> states;
-  for (const Node& node : nodes_) {
-    if (node.step && node.step->state() != nullptr) states.push_back(node.step->state());
+  for (const bool last : {false, true}) {
+    for (const Node& node : nodes_) {
+      if (node.step && node.step->state() != nullptr && node.step->saved_last() == last)
+        states.push_back(node.step->state());
+    }
   }
   return states;
 }
@@ -49,14 +52,22 @@ bool Graph::Wants(Vertex from) const {
   return true;
 }
 
+// The least watermark of the inputs that are not idle, or else the greatest of all.
 Times Graph::InputTimes(const Node& node) const {
-  Times times{.watermark = INT64_MAX, .ended = true};
+  Times times{.watermark = INT64_MAX, .ended = true, .idle = true};
+  std::optional<int64_t> greatest;
   for (const Vertex input : node.inputs) {
-    if (nodes_[input].output.ended) continue;
+    const Times& given = nodes_[input].output;
+    if (given.ended) continue;
     times.ended = false;
-    times.watermark = std::min(times.watermark, nodes_[input].output.watermark);  // none is least
+    greatest = std::max(greatest, given.watermark);
+    if (given.idle) continue;
+    times.idle = false;
+    times.watermark = std::min(times.watermark, given.watermark);  // none is least
   }
-  if (times.ended) times.watermark.reset();
+  if (times.idle) times.watermark = greatest;
+  // An input that was idle may come back behind the others.
+  if (!times.ended) times.watermark = std::max(times.watermark, node.input_watermark);
   return times;
 }
 
@@ -65,11 +76,14 @@ Status Graph::Advance(TimePoint now, bool caught_up, const Emit& result) {
     Node& node = nodes_[vertex];
     if (!node.step) continue;
     Times times = InputTimes(node);
+    node.input_watermark = times.watermark;
     times.now = now;
     times.caught_up = caught_up;
     ARROW_RETURN_NOT_OK(
         node.step->Advance(times, [&](ChangeBatch rows) { return Push(vertex, std::move(rows), result); }));
-    node.output = {.watermark = node.step->watermark(times), .ended = times.ended || node.step->satisfied()};
+    node.output = {.watermark = node.step->watermark(times),
+                   .ended = times.ended || node.step->satisfied(),
+                   .idle = node.step->idle(times)};
   }
   return Status::OK();
 }

@@ -41,6 +41,7 @@ class Graph {
     bool retracts = false;
     std::optional<Vertex> next;
     int place = 0;  // among the inputs of `next`
+    std::optional<int64_t> input_watermark;
     Times output;
     // Held until the rows that it gives have been passed on, so that they stay in order.
     std::mutex mutex;

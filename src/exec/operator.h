@@ -19,6 +19,7 @@ struct Times {
   // The least watermark of the inputs, in milliseconds of the time column, if all have one. It never falls.
   std::optional<int64_t> watermark;
   bool ended = false;  // no input will give another row
+  bool idle = false;   // none has given one for so long that it no longer holds others' time back
   // Every source has given what it held at the start. Those rows come in no order, so no watermark rises until then.
   bool caught_up = true;
 };
@@ -57,11 +58,14 @@ class Operator {
 
   // Of its output, after Advance.
   virtual std::optional<int64_t> watermark(const Times& inputs) const { return inputs.watermark; }
+  virtual bool idle(const Times& inputs) const { return inputs.idle; }
 
   // Whether it will let no more rows through.
   virtual bool satisfied() const { return false; }
 
   virtual OperatorState* state() { return nullptr; }
+  // Whether its state is saved after all others'. So a step can join plans whose state was saved without it.
+  virtual bool saved_last() const { return false; }
 };
 
 }  // namespace aglet::exec

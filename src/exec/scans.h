@@ -4,20 +4,32 @@
 #include <map>
 #include <memory>
 
-#include "base/source.h"
+#include "base/split_source.h"
 #include "sql/plan.h"
 
 namespace aglet::exec {
 
 using SourceOpener = std::function<Result<std::unique_ptr<Source>>(const ScanRequest&)>;
 
+// What a statement wants of the changes that messages carry.
+struct ChangeHandling {
+  bool duplicates = false;  // table.exec.source.cdc-events-duplicate
+  bool passed_on = false;   // even in batch mode, which otherwise sees the rows that they leave
+};
+
 // The tables that a query reads, all opened before any is read. The query must outlive it.
 class Scans {
  public:
   // `request` gives what is the same for all. They share its memory.
-  static Result<Scans> Open(const sql::PlanNode& query, ScanRequest request, const SourceOpener& open);
+  static Result<Scans> Open(const sql::PlanNode& query, ScanRequest request, const SourceOpener& open,
+                            ChangeHandling handling = {});
 
   const SourceTraits& traits(const sql::Scan& scan) const { return opened_.at(&scan).traits; }
+  // The columns of the source's batches by which its changes must be made exact, if they must. Those that the query
+  // does not read follow the scan's.
+  const std::vector<int>& key_to_normalize(const sql::Scan& scan) const { return opened_.at(&scan).key; }
+  // Null unless it is endless and has splits. Valid while the source lives.
+  SplitSource* splits(const sql::Scan& scan) const { return opened_.at(&scan).splits; }
   // Whether all that `node` reads ends, and only inserts.
   bool Finite(const sql::PlanNode& node) const;
   // Whether the rows of every table are the current truth.
@@ -30,7 +42,12 @@ class Scans {
   struct Opened {
     std::unique_ptr<Source> source;
     SourceTraits traits;
+    std::vector<int> key;
+    SplitSource* splits = nullptr;
   };
+
+  static Result<Opened> OpenOne(const sql::PlanNode& node, ScanRequest request, const SourceOpener& open,
+                                ChangeHandling handling);
 
   std::map<const sql::Scan*, Opened> opened_;
 };

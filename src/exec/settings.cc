@@ -50,6 +50,8 @@ std::span<const std::string_view> SettingKeys() {
                                                "table.exec.sink.not-null-enforcer",
                                                "table.exec.sink.type-length-enforcer",
                                                "table.exec.sink.upsert-materialize",
+                                               "table.exec.source.cdc-events-duplicate",
+                                               "table.exec.source.idle-timeout",
                                                "table.exec.state.ttl",
                                                "table.local-time-zone",
                                                "table.sql-dialect"};
@@ -75,6 +77,8 @@ Result<Settings> Settings::From(const Options& options) {
   ARROW_ASSIGN_OR_RAISE(const int enforcer, options.GetChoice("table.exec.sink.not-null-enforcer", {"error", "drop"}));
   settings.drop_null_rows = enforcer == 1;
   ARROW_ASSIGN_OR_RAISE(settings.state_ttl, options.GetDuration("table.exec.state.ttl", settings.state_ttl));
+  ARROW_ASSIGN_OR_RAISE(settings.idle_timeout, options.GetDuration("table.exec.source.idle-timeout", {}));
+  ARROW_ASSIGN_OR_RAISE(settings.duplicate_changes, options.GetBool("table.exec.source.cdc-events-duplicate", false));
   ARROW_ASSIGN_OR_RAISE(const int materialize,
                         options.GetChoice("table.exec.sink.upsert-materialize", {"auto", "none", "force"}));
   settings.upsert_materialize = static_cast<UpsertMaterialize>(materialize);

@@ -14,8 +14,10 @@ struct Settings {
   Runtime runtime;
   bool batch_mode = false;
   Duration commit_interval{10'000};
-  bool drop_null_rows = false;  // those that a NOT NULL column of the sink refuses
-  Duration state_ttl{0};        // zero keeps state for good
+  bool drop_null_rows = false;     // those that a NOT NULL column of the sink refuses
+  Duration state_ttl{0};           // zero keeps state for good
+  Duration idle_timeout{0};        // zero lets a quiet source hold event time back for good
+  bool duplicate_changes = false;  // a topic or file may give a change twice
   UpsertMaterialize upsert_materialize = UpsertMaterialize::kAuto;
   bool ignore_unclaimed_state = false;  // an INSERT may start afresh beside the state of one that it resembles
   bool legacy_cast = false;

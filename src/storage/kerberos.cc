@@ -37,6 +37,8 @@ std::string Reason(OM_uint32 major, OM_uint32 minor) {
   return Take(text);
 }
 
+std::string CacheOf(const KerberosLogin& login) { return absl::StrCat("MEMORY:", login.principal, " ", login.keytab); }
+
 }  // namespace
 
 struct KerberosSession::State {
@@ -79,7 +81,7 @@ struct KerberosSession::State {
 
   Status LogIn() {
     if (!login.principal.empty()) ARROW_RETURN_NOT_OK(Import(login.principal, GSS_KRB5_NT_PRINCIPAL_NAME, client));
-    const std::string cache = absl::StrCat("MEMORY:", login.principal, " ", login.keytab);
+    const std::string cache = CacheOf(login);
     std::array<gss_key_value_element_desc, 2> places{
         {{"client_keytab", login.keytab.c_str()}, {"ccache", cache.c_str()}}};
     const gss_key_value_set_desc store{.count = places.size(), .elements = places.data()};
@@ -155,6 +157,15 @@ Result<std::string> KerberosSession::Unwrap(std::string_view wrapped) {
   gss_buffer_desc output{};
   ARROW_RETURN_NOT_OK(state_->Check(gss_unwrap(&state_->minor, state_->context, &input, &output, nullptr, nullptr)));
   return Take(output);
+}
+
+Status LogInThisThread(const KerberosLogin& login) {
+  KerberosSession::State state{login};
+  if (!state.LogIn().ok()) {
+    return Status::Invalid("Kerberos cannot log in with the keytab ", login.keytab, ": ",
+                           Reason(GSS_S_FAILURE, state.minor));
+  }
+  return state.Check(gss_krb5_ccache_name(&state.minor, CacheOf(login).c_str(), nullptr));
 }
 
 Result<std::string> NegotiateHeader(const KerberosLogin& login, std::string_view host) {

@@ -39,11 +39,16 @@ class KerberosSession {
   Result<std::string> Unwrap(std::string_view wrapped);
 
  private:
+  friend Status LogInThisThread(const KerberosLogin& login);
+
   struct State;
   explicit KerberosSession(std::unique_ptr<State> state);
 
   std::unique_ptr<State> state_;
 };
+
+// For a library that uses the default credentials: makes a login with a keytab this thread's, with fresh tickets.
+Status LogInThisThread(const KerberosLogin& login);
 
 // The value of an Authorization header for one request to HTTP/`host`.
 Result<std::string> NegotiateHeader(const KerberosLogin& login, std::string_view host);

@@ -28,8 +28,8 @@ CREATE TABLE hive.other.u (a INT);
 CREATE TABLE u (a INT) WITH ('connector' = 'mysql_cdc');
 SELECT * FROM u;
 --! there is no connector 'mysql_cdc'; did you mean 'mysql-cdc'?
-SELECT * FROM u /*+ OPTIONS('connector' = 'kafka') */;
---! the connector 'kafka' is not supported
+SELECT * FROM u /*+ OPTIONS('connector' = 'pulsar') */;
+--! the connector 'pulsar' is not supported
 INSERT INTO u /*+ OPTIONS('connector' = 'print', 'print-identifer' = 'p') */ VALUES (1);
 --! unknown option 'print-identifer'; did you mean 'print-identifier'?
 

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from tools.bench import files, inputs, large, queries, soak, stores, verify
+from tools.bench import files, inputs, kafka, large, queries, soak, stores, verify
 from tools.bench.measure import BenchmarkError, Measurement, measure_process, measure_spark
 from tools.bench.result import DEFAULT_BUDGET_MB, Result, check_rows, inserted, require
 from tools.bench.runner import Runner, last_row
@@ -154,6 +154,7 @@ WORKLOADS: dict[str, Callable[[Runner], Result]] = {
     "snapshot-mor": partial(narrow_snapshot, "snapshot-mor"),
     "snapshot-orders": snapshot_orders,
     "binlog": binlog,
+    "kafka": kafka.debezium,
     "bulk-insert": bulk_insert,
     "s3-load": stores.s3_load,
     "hdfs-load": stores.hdfs_load,

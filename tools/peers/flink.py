@@ -1,4 +1,4 @@
-"""Real Flink 1.16 with Hudi 0.13 (table version 5) and Flink CDC 3.1, in one JVM."""
+"""Real Flink 1.16 with Hudi 0.13 (table version 5) Flink CDC 3.1 and Kafka's connector, in one JVM."""
 
 import shutil
 import sys
@@ -29,8 +29,9 @@ def _class_path() -> str:
     lines = (SOURCES / "flink-jars.txt").read_text().splitlines()
     jars = maven_jars("flink-jars", [line for line in lines if not line.startswith("#")])
     flink = installed(f"flink-libraries-{VERSION}", _install_flink)
+    kafka = maven_jars("flink-kafka", ["org.apache.flink:flink-sql-connector-kafka:1.16.1"])
     # Hudi's delete blocks need its Kryo 4 ahead of Flink's Kryo 2.
-    return f"{loopback_shims()}:{jars}/kryo-shaded-4.0.2.jar:{flink}/*:{jars}/*"
+    return f"{loopback_shims()}:{jars}/kryo-shaded-4.0.2.jar:{flink}/*:{jars}/*:{kafka}/*"
 
 
 def _java(folder: Path) -> tuple[list[str], dict[str, str]]:

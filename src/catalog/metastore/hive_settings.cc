@@ -10,8 +10,8 @@
 #include <utility>
 
 #include "catalog/metastore/metastore.h"
-#include "catalog/metastore/truststore.h"
 #include "storage/http.h"
+#include "storage/truststore.h"
 
 namespace aglet::metastore {
 namespace {
@@ -114,8 +114,10 @@ Result<HiveSettings> HiveSettings::From(const Options& hive, std::string_view ur
   ARROW_ASSIGN_OR_RAISE(settings.tls, hive.GetBool(Key(hive, "use.SSL"), false));
   const std::string truststore_key = Key(hive, "truststore.path");
   if (const auto path = hive.Find(truststore_key); path && settings.tls) {
-    const std::string password = hive.GetString(Key(hive, "truststore.password"), "");
-    ARROW_ASSIGN_OR_RAISE(settings.trusted_certificates, Annotate(ReadTruststore(*path, password), truststore_key));
+    const std::string password_key = Key(hive, "truststore.password");
+    const std::string password = hive.GetString(password_key, "");
+    ARROW_ASSIGN_OR_RAISE(settings.trusted_certificates,
+                          Annotate(ReadTruststore(*path, password, password_key), truststore_key));
   }
 
   ARROW_ASSIGN_OR_RAISE(const bool sasl, hive.GetBool(Key(hive, "sasl.enabled"), false));

@@ -1,5 +1,7 @@
 #include "connectors/hudi/checks.h"
 
+#include <algorithm>
+
 #include "connectors/hudi/option_names.h"
 #include "connectors/hudi/settings.h"
 #include "storage/storage.h"
@@ -32,6 +34,15 @@ Status CheckSink(const WriteRequest& request) {
   if ((request.overwrite || overwrite != Overwrite::kNothing) && !request.bounded)
     return Status::Invalid("INSERT OVERWRITE needs a source that ends");
   return TableSchema::FromColumns(request.table.columns, false).status();
+}
+
+Result<bool> TakesUpserts(const TableDefinition& table) {
+  ARROW_ASSIGN_OR_RAISE(const Options options, CheckedOptions(table));
+  ARROW_ASSIGN_OR_RAISE(const TableDeclaration declared, ParseDeclaration(table, options));
+  // A row that may change its partition is found by its old values, and a changelog passes those on.
+  const auto is_key = [&](const std::string& name) { return std::ranges::count(declared.key_fields, name) > 0; };
+  return declared.operation == Operation::kUpsert && !declared.changelog &&
+         std::ranges::all_of(declared.partition_fields, is_key);
 }
 
 }  // namespace aglet::hudi

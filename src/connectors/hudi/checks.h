@@ -9,4 +9,7 @@ namespace aglet::hudi {
 Result<SourceTraits> CheckSource(const ScanRequest& request);
 Status CheckSink(const WriteRequest& request);
 
+// As in registry.h.
+Result<bool> TakesUpserts(const TableDefinition& table);
+
 }  // namespace aglet::hudi

@@ -151,6 +151,37 @@ TEST(Stabilizer, GivesARetractionTheValuesOfItsRow) {
   EXPECT_EQ(harness.Push(0, {{kDelete, kB}}), (Changes{{kDelete, kB}}));
 }
 
+TEST(Stabilizer, ForgetsAWindowAtItsEnd) {
+  const sql::WindowEnd window{kTime};
+  Harness harness(
+      [&](const auto& context) { return MakeStabilizer(InputColumns(), std::array{kText}, context, window); }, true,
+      1 << 20);
+  harness.Commit();
+  const size_t empty = harness.saved().size();
+  for (int64_t n = 0; n < 500; ++n) harness.Push(0, {{kInsert, {1, 2, n, 1000}}, {kInsert, {n, 2, 3, 2000}}});
+  harness.Commit(false, {.watermark = 999});
+  harness.Restart();
+  EXPECT_EQ(harness.Push(0, {{kDelete, {1, 2, 7, 2000}}}), (Changes{{kDelete, {1, 2, 3, 2000}}}));
+  harness.Commit(false, {.watermark = 1999});
+  harness.Push(0, {{kInsert, {1, 2, 3, 2000}}});
+  harness.Commit();
+  EXPECT_LE(harness.saved().size(), empty + 1) << "all but the store's own entry";
+}
+
+TEST(Normalizer, RetractsTheRowThatAKeyHad) {
+  Harness harness([](const auto& context) { return MakeNormalizer(InputColumns(), {kKey}, context); }, true, 1 << 20);
+  const Row first{1, 2, 3, 4};
+  const Row second{1, 5, 6, 7};
+  EXPECT_EQ(harness.Push(0, {{kUpdateAfter, first}, {kInsert, first}, {kDelete, {2, {}, {}, {}}}}),
+            (Changes{{kInsert, first}}));
+  harness.Commit();
+  harness.Restart();
+  EXPECT_EQ(harness.Push(0, {{kUpdateAfter, second}}), (Changes{{kUpdateBefore, first}, {kUpdateAfter, second}}));
+  EXPECT_EQ(harness.Push(0, {{kDelete, {1, {}, {}, {}}}}), (Changes{{kDelete, second}}));
+  harness.Commit();
+  EXPECT_THAT(harness.saved(), IsEmpty());
+}
+
 std::vector<sql::PlanNode> KeyedNodes() {
   return {Node(sql::Aggregate{{kKey}, {Call(kCount, kText, true), Call(kMin, kText), Call(kLast, kNumber)}}),
           JoinNode(sql::Join::Kind::kFull), JoinNode(sql::Join::Kind::kSemi),
