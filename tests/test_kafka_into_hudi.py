@@ -118,7 +118,7 @@ def test_exact_after_kills(aglet, kafka, spark, seed):
 def test_keys_keep_their_order_when_a_topic_has_grown(aglet, kafka):
     topic = kafka.topic(2)
     start = int(time.time() * 1000)
-    for n in range(20_000):
+    for _ in range(20_000):
         topic.put({"id": 1, "v": "old"}, {"id": 1}, partition=1, timestamp=start)
     topic.send({"id": 0, "v": "only"}, key={"id": 0}, timestamp=start)
     topic.grow(3)
@@ -127,6 +127,12 @@ def test_keys_keep_their_order_when_a_topic_has_grown(aglet, kafka):
     table = topic.upsert_table("id INT PRIMARY KEY, v STRING")
     rows = aglet.query(f"SET 'aglet.memory' = '32mb'; {BATCH} {table} SELECT v FROM source ORDER BY id")
     assert [row["v"] for row in rows] == ["only", "new", "only"]
+
+    process = aglet.start("--format", "json", sql=f"{table} SELECT v FROM source WHERE id = 2")
+    process.wait_until(lambda: process.rows)
+    topic.grow(4)
+    topic.send({"id": 2, "v": "moved"}, key={"id": 2}, partition=3)
+    process.wait_until(lambda: process.rows[-1]["v"] == "moved")
 
 
 def test_a_key_only_delete_under_an_ordering_field(aglet, kafka):

@@ -38,6 +38,7 @@ class Topic:
         self._producer = self.cluster.producer()
 
         def has_leaders():
+            self.cluster.admin.list_topics(self.name)  # Or the client would go by what it has cached.
             try:
                 return self.offsets(OffsetSpec.latest())
             except KafkaException:
