@@ -5,8 +5,6 @@
 
 #include <utility>
 
-#include "connectors/mysql/binlog/change_reader.h"
-#include "connectors/mysql/binlog/status.h"
 #include "connectors/mysql/schema/follow.h"
 
 namespace aglet::mysql {
@@ -22,20 +20,16 @@ Chunk::Chunk(const Table& table, Connection& connection, KeyOrder& order, RowBui
     : table_(table), connection_(connection), order_(order), builder_(std::move(builder)) {}
 
 Result<std::unique_ptr<Chunk>> Chunk::Open(const Table& table, Connection& connection, KeyOrder& order,
-                                           KeyBounds bounds, int64_t max_rows,
-                                           const std::optional<BinlogPosition>& visible) {
+                                           KeyBounds bounds, int64_t max_rows, Window* window) {
   ARROW_ASSIGN_OR_RAISE(RowBuilder builder, RowBuilder::Make(table));
   std::unique_ptr<Chunk> chunk(new Chunk(table, connection, order, std::move(builder)));
   ARROW_RETURN_NOT_OK(connection.Query("START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY"));
   // Once the transaction has used the table, no ALTER TABLE can complete before it ends.
   ARROW_RETURN_NOT_OK(connection.Query("SELECT 1 FROM " + table.QuotedName() + " LIMIT 0"));
-  if (visible) {
-    ARROW_ASSIGN_OR_RAISE(chunk->watermark_, BinlogEnd(connection));
-  }
+  if (window != nullptr) ARROW_RETURN_NOT_OK(window->Close(connection));
   ARROW_ASSIGN_OR_RAISE(auto layout, CheckColumns(table, connection));
-  if (visible && *visible < chunk->watermark_) {
-    const Status read =
-        chunk->ReadWindow({.position = *visible, .layout = std::move(layout), .described_at = chunk->watermark_});
+  if (window != nullptr) {
+    const Status read = chunk->ReadWindow(*window, std::move(layout));
     // The next window will hold other events, and what is really wrong is reported when the binlog is followed.
     if (!read.ok()) return Status::IOError(read.message());
   }
@@ -46,22 +40,20 @@ Result<std::unique_ptr<Chunk>> Chunk::Open(const Table& table, Connection& conne
   return chunk;
 }
 
-Status Chunk::ReadWindow(Cursor start) {
-  ARROW_ASSIGN_OR_RAISE(const auto reader, ChangeReader::Make(table_, std::move(start)));
+Status Chunk::ReadWindow(Window& window, Layout layout) {
   absl::flat_hash_map<Key, std::optional<RowRef>> latest;
   int64_t bytes = 0;
-  while (reader->cursor().position < watermark_) {
-    ARROW_ASSIGN_OR_RAISE(const Changes changes, reader->Read(watermark_, /*with_keys=*/true));
-    if (changes.keys.empty()) continue;
-    for (uint32_t row = 0; row < changes.keys.size(); ++row) {
+  const auto keep = [&](const ChangeBatch& batch, std::span<const Key> keys) {
+    if (keys.empty()) return Status::OK();
+    for (uint32_t row = 0; row < keys.size(); ++row) {
       const RowRef place{.batch = static_cast<uint32_t>(window_.size()), .row = row};
-      latest[changes.keys[row]] = IsRetraction(changes.batch.kind(row)) ? std::nullopt : std::optional(place);
+      latest[keys[row]] = IsRetraction(batch.kind(row)) ? std::nullopt : std::optional(place);
     }
-    bytes += BatchBytes(*window_.emplace_back(changes.batch.rows));
-    if (latest.size() > kMaxWindowKeys || bytes > kMaxWindowBytes) {
-      return Status::IOError("a large transaction changed ", table_.Name(), " just as a snapshot was taken");
-    }
-  }
+    bytes += BatchBytes(*window_.emplace_back(batch.rows));
+    if (latest.size() <= kMaxWindowKeys && bytes <= kMaxWindowBytes) return Status::OK();
+    return Status::IOError("a large transaction changed ", table_.Name(), " just as a snapshot was taken");
+  };
+  ARROW_ASSIGN_OR_RAISE(watermark_, window.Read(std::move(layout), keep));
   for (const auto& [key, row] : latest) {
     touched_.insert(key);
     if (!row) continue;

@@ -10,6 +10,7 @@
 #include "base/change_batch.h"
 #include "base/gather.h"
 #include "base/result.h"
+#include "connectors/mysql/binlog/window.h"
 #include "connectors/mysql/connection.h"
 #include "connectors/mysql/key.h"
 #include "connectors/mysql/position.h"
@@ -21,8 +22,8 @@ namespace aglet::mysql {
 
 // The first rows within some bounds, exactly as they were at one binlog position, read without a lock on any.
 //
-// The snapshot holds every transaction before `visible`, and none after the watermark, which is read once it has been
-// taken. Of those in between it may hold any, so the rows that they touch are taken from the binlog instead.
+// The snapshot may hold any of the transactions in its window, so the rows that they touch are taken from the binlog
+// instead. The window's end is the chunk's watermark.
 class Chunk {
  public:
   struct Piece {
@@ -32,19 +33,18 @@ class Chunk {
     bool exhausts_bounds = false;
   };
 
-  // Without `visible` the binlog is left alone. The connection is the chunk's until it has ended.
+  // Without an open window the binlog is left alone. The connection is the chunk's until it has ended.
   static Result<std::unique_ptr<Chunk>> Open(const Table& table, Connection& connection, KeyOrder& order,
-                                             KeyBounds bounds, int64_t max_rows,
-                                             const std::optional<BinlogPosition>& visible);
+                                             KeyBounds bounds, int64_t max_rows, Window* window);
 
   Result<Piece> Next();
   int64_t rows_read() const { return rows_read_; }
   bool ended() const { return scan_->ended(); }
-  const BinlogPosition& watermark() const { return watermark_; }
+  const Point& watermark() const { return watermark_; }
 
  private:
   Chunk(const Table& table, Connection& connection, KeyOrder& order, RowBuilder builder);
-  Status ReadWindow(Cursor start);
+  Status ReadWindow(Window& window, Layout layout);
   Status AddReplacements(Piece& piece);
 
   const Table& table_;
@@ -54,7 +54,7 @@ class Chunk {
   KeyBounds bounds_;
   int64_t max_rows_ = 0;
   int64_t rows_read_ = 0;
-  BinlogPosition watermark_;
+  Point watermark_;
   std::optional<TableScan> scan_;
 
   absl::flat_hash_set<Key> touched_;

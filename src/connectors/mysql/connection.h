@@ -111,4 +111,15 @@ class Backoff {
   SteadyTime next_attempt_;
 };
 
+// Tries until it succeeds, fails for good, or the patience has run out.
+template <typename Attempt>
+auto Persist(Duration patience, Attempt attempt) -> decltype(attempt()) {
+  for (Backoff backoff(patience);;) {
+    if (!backoff.Wait()) continue;
+    auto result = attempt();
+    if (result.ok()) return result;
+    ARROW_RETURN_NOT_OK(backoff.Absorb(result.status()));
+  }
+}
+
 }  // namespace aglet::mysql

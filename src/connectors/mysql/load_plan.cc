@@ -42,7 +42,7 @@ void LoadPlan::Share(Region region, Key last) {
   changed_.notify_all();
 }
 
-void LoadPlan::Advance(Region region, std::optional<Key> last, const BinlogPosition& watermark, int64_t rows) {
+void LoadPlan::Advance(Region region, std::optional<Key> last, const Point& watermark, int64_t rows) {
   const std::lock_guard lock(mutex_);
   rows_ += rows;
   Region done = region;

@@ -36,7 +36,7 @@ class LoadPlan {
   void Share(Region region, Key last);
 
   // Records that the region's rows up to `last` were given as of the watermark. Without `last`, the region is gone.
-  void Advance(Region region, std::optional<Key> last, const BinlogPosition& watermark, int64_t rows);
+  void Advance(Region region, std::optional<Key> last, const Point& watermark, int64_t rows);
 
   bool complete() const;
   int64_t rows() const;

@@ -17,9 +17,9 @@ TEST(LoadPlan, RemembersEachKeysWatermarkThroughRestarts) {
   const Table table{.columns = {{.family = Family::kInteger}}, .key = {0}};
   for (unsigned seed = 0; seed < 50; ++seed) {
     std::mt19937 random(seed);
-    SourcePosition position{.ranges = {{}}, .key_columns = {"id"}};
-    BinlogPosition now{"binlog.999999", 4};
-    std::map<int, BinlogPosition> given;
+    ShardPosition position{.ranges = {{}}, .key_columns = {"id"}};
+    Point now{.position = {"binlog.999999", 4}};
+    std::map<int, Point> given;
     for (bool complete = false; !complete;) {
       LoadPlan plan(position.ranges, position.loaded_rows, 3);
       std::vector<LoadPlan::Region> regions;
@@ -33,7 +33,7 @@ TEST(LoadPlan, RemembersEachKeysWatermarkThroughRestarts) {
           plan.Share(*region, std::to_string((after + last) / 2));
           continue;
         }
-        now.offset += random() % 2;
+        now.position.offset += random() % 2;
         const int end = after + 1 + static_cast<int>(random() % 20);
         for (int key = after + 1; key <= std::min(end, last); ++key) ASSERT_TRUE(given.emplace(key, now).second);
         plan.Advance(*region, end > last ? std::nullopt : std::optional(std::to_string(end)), now, 0);
@@ -41,7 +41,7 @@ TEST(LoadPlan, RemembersEachKeysWatermarkThroughRestarts) {
       }
       complete = plan.complete();
       position.ranges = plan.ranges();
-      position = Must(SourcePosition::FromJson(position.ToJson()));
+      position = Must(SourcePosition::FromJson(SourcePosition{.shards = {position}}.ToJson())).shards[0];
     }
 
     ASSERT_EQ(given.size(), kHigh - kLow + 1);
@@ -63,7 +63,7 @@ TEST(Position, OrdersFilesByNumberAndRefusesDamage) {
   EXPECT_LT((BinlogPosition{"binlog.999999", 9}), (BinlogPosition{"binlog.1000000", 4}));
   EXPECT_THAT(SourcePosition::FromJson("{"), FailsWith("damaged"));
   EXPECT_THAT(SourcePosition::FromJson(R"({"version": 99})"), FailsWith("newer version"));
-  const SourcePosition position{.ranges = {{.last = "1' OR '1"}, {}}, .key_columns = {"id"}};
+  const SourcePosition position{.shards = {{.ranges = {{.last = "1' OR '1"}, {}}, .key_columns = {"id"}}}};
   EXPECT_THAT(SourcePosition::FromJson(position.ToJson()), FailsWith("damaged"));
 }
 

@@ -4,7 +4,7 @@
 #include <optional>
 #include <utility>
 
-#include "connectors/mysql/binlog/status.h"
+#include "connectors/mysql/binlog/window.h"
 #include "connectors/mysql/chunk.h"
 #include "connectors/mysql/key_cut.h"
 #include "connectors/mysql/schema/follow.h"
@@ -43,7 +43,7 @@ class LoadReader final : public SplitReader {
     if (step.status().IsInvalid() && !chunk_ && connection_) ARROW_RETURN_NOT_OK(CheckColumns(table_, *connection_));
     chunk_.reset();
     connection_.reset();
-    visible_ = {};
+    window_.reset();
     ARROW_RETURN_NOT_OK(backoff_.Absorb(step.status()));
     return Step{};
   }
@@ -95,13 +95,13 @@ class LoadReader final : public SplitReader {
       divisible_ = cut.has_value();
       if (cut) plan_.Share(*region_, *std::move(cut));
     }
-    std::optional<BinlogPosition> visible;
     if (!table_.bounded()) {
-      ARROW_ASSIGN_OR_RAISE(visible, visible_.Await(*connection_, SteadyNow() + kStepTime));
-      if (!visible) return Status::OK();
+      if (!window_) window_ = std::make_unique<Window>(table_);
+      ARROW_ASSIGN_OR_RAISE(const bool open, window_->Open(*connection_, SteadyNow() + kStepTime));
+      if (!open) return Status::OK();
     }
-    ARROW_ASSIGN_OR_RAISE(chunk_,
-                          Chunk::Open(table_, *connection_, order_, plan_.Bounds(*region_), chunk_rows_, visible));
+    ARROW_ASSIGN_OR_RAISE(
+        chunk_, Chunk::Open(table_, *connection_, order_, plan_.Bounds(*region_), chunk_rows_, window_.get()));
     chunk_opened_ = SteadyNow();
     first_rows_.reset();
     return Status::OK();
@@ -122,7 +122,7 @@ class LoadReader final : public SplitReader {
   LoadPlan& plan_;
   KeyOrder order_;
   Backoff backoff_;
-  VisiblePosition visible_;
+  std::unique_ptr<Window> window_;
   std::unique_ptr<Connection> connection_;
   std::optional<LoadPlan::Region> region_;
   bool divisible_ = false;

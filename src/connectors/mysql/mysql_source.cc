@@ -9,172 +9,141 @@
 #include <utility>
 
 #include "connectors/mysql/binlog/follower.h"
+#include "connectors/mysql/binlog/start.h"
 #include "connectors/mysql/binlog/status.h"
-#include "connectors/mysql/binlog/stream.h"
-#include "connectors/mysql/load_plan.h"
-#include "connectors/mysql/load_reader.h"
-#include "connectors/mysql/schema/follow.h"
-#include "connectors/mysql/table.h"
+#include "connectors/mysql/first_load.h"
+#include "connectors/mysql/lineage.h"
+#include "connectors/mysql/shards.h"
 
 namespace aglet::mysql {
 namespace {
 
-// The backlog and the live stage share one reader, and so one connection.
+// The backlog and the live stage share one follower.
 class BinlogSplit final : public SplitReader {
  public:
-  BinlogSplit(BinlogReader& reader, std::optional<BinlogPosition> end) : reader_(reader), end_(std::move(end)) {}
-  Result<Step> Next() override { return reader_.Next(end_); }
+  BinlogSplit(Follower& follower, std::optional<Point> end) : follower_(follower), end_(std::move(end)) {}
+  Result<Step> Next() override { return follower_.Next(end_); }
 
  private:
-  BinlogReader& reader_;
-  std::optional<BinlogPosition> end_;
+  Follower& follower_;
+  std::optional<Point> end_;
 };
 
 class MysqlSource final : public Source {
  public:
-  MysqlSource(Table table, const Runtime& runtime)
-      : table_(std::move(table)), threads_(runtime.threads), binlog_(table_, *runtime.clock, position_) {
-    Endpoint endpoint = table_.settings.endpoint;
-    absl::AsciiStrToLower(&endpoint.host);
-    if (endpoint.host == "localhost") endpoint.host = "127.0.0.1";
-    position_.address = endpoint.Address();
-    position_.server_uuid = table_.server_uuid;
-    for (const int column : table_.key) position_.key_columns.push_back(table_.columns[column].name);
-    if (table_.settings.startup <= Startup::kSnapshot) position_.ranges.emplace_back();
-  }
+  MysqlSource(std::unique_ptr<Shards> shards, const Runtime& runtime) : shards_(std::move(shards)), runtime_(runtime) {}
 
-  // Where to start if nothing is stored. Every watermark of a first load will lie at or after the binlog's end now.
-  Status FindStart(Connection& connection) {
+  // The cursor is put at the present. Every watermark of a first load will lie at or after that.
+  Status Open(Connection& connection) {
+    if (bounded()) return shards_->AddFirst(connection, position_);
+    follower_.emplace(*shards_, position_, *runtime_.clock);
     Cursor& cursor = position_.cursor;
-    ARROW_ASSIGN_OR_RAISE(cursor.position, BinlogEnd(connection));
-    ARROW_ASSIGN_OR_RAISE(cursor.layout, DescribeLayout(table_, connection));
-    ARROW_ASSIGN_OR_RAISE(cursor.described_at, BinlogEnd(connection));
-    // This also tests the privilege.
-    ARROW_ASSIGN_OR_RAISE(const auto stream, BinlogStream::Open(table_, cursor, BinlogStream::Use::kProbe));
-    if (table_.settings.startup == Startup::kEarliestOffset) {
-      ARROW_ASSIGN_OR_RAISE(const auto files, ListBinlogs(connection));
-      cursor.position = {files[0].file, kFirstEventOffset};
-    } else if (table_.settings.startup == Startup::kSpecificOffset) {
-      cursor.position = {table_.settings.start_file, table_.settings.start_offset};
-    } else {
-      cursor.file_created = stream->file_created();
-    }
-    return Status::OK();
+    ARROW_ASSIGN_OR_RAISE(cursor.at, PresentPoint(shards_->server(), connection));
+    ARROW_RETURN_NOT_OK(shards_->AddFirst(connection, position_));
+    ARROW_RETURN_NOT_OK(NameServer(settings().endpoint, connection, position_));
+    return FileCreated(shards_->server().reign().feed, cursor.at.position, settings().Name())
+        .Value(&cursor.file_created);
   }
 
+  // Nothing keeps the keys of different shards apart.
   SourceTraits traits() const override {
-    return {.bounded = table_.bounded(),
-            .retracts = !table_.bounded(),
-            .keyed = table_.declared_key_is_unique,
+    return {.bounded = bounded(),
+            .retracts = !bounded(),
+            .keyed = !shards_->is_pattern() && shards_->tables[0].declared_key_is_unique,
             .system_of_record = true};
   }
 
   Result<std::string> Resume(const Positions& stored) override {
+    const std::string table = settings().Name();
     const std::string prefix =
-        fmt::format("mysql:{}@", table_.names_ignore_case ? absl::AsciiStrToLower(table_.Name()) : table_.Name());
-    std::string name = prefix + table_.server_uuid;
-    if (const auto own = stored.find(name); own != stored.end()) {
-      ARROW_RETURN_NOT_OK(Adopt(own->second));
+        fmt::format("mysql:{}@", shards_->tables[0].names_ignore_case ? absl::AsciiStrToLower(table) : table);
+    ARROW_ASSIGN_OR_RAISE(const auto connection, shards_->server().Connect());
+    ARROW_ASSIGN_OR_RAISE(Inheritance found, FindOwnPosition(stored, prefix, position_, settings(), *connection));
+    if (found.position) {
+      ARROW_RETURN_NOT_OK(Adopt(*std::move(found.position), *connection));
     } else {
-      ARROW_RETURN_NOT_OK(table_.unbound);
-      for (const auto& [other_name, json] : stored) {
-        if (other_name.starts_with(prefix)) ARROW_RETURN_NOT_OK(CheckIsElsewhere(json));
-      }
+      for (const Table& shard : shards_->tables) ARROW_RETURN_NOT_OK(shard.unbound);
+      ARROW_RETURN_NOT_OK(MoveToStartup(settings(), shards_->server(), *connection, position_));
     }
-    if (!stored.empty() || table_.settings.startup == Startup::kSpecificOffset) {
-      ARROW_RETURN_NOT_OK(BinlogStream::Open(table_, position_.cursor, BinlogStream::Use::kProbe));
-    }
-    return name;
+    ARROW_RETURN_NOT_OK(follower_->Start());
+    return found.name;
   }
 
   Result<std::optional<Stage>> NextStage() override {
-    if (std::ranges::any_of(position_.ranges, [](const KeyRange& range) { return !range.watermark; }) && !plan_) {
-      return StartLoad();
+    const std::optional<StageKind> last = stage_;
+    if (!last) {
+      ARROW_ASSIGN_OR_RAISE(load_,
+                            FirstLoad::Make(*shards_, position_, FirstLoad::Part::kFirstShards, runtime_.threads));
+      if (load_) return StartLoad();
     }
-    if (table_.bounded() || stage_.load() == StageKind::kLive) return std::nullopt;
-    if (plan_ && stage_.load() == StageKind::kLoad) position_ = WithLoadProgress();
-    std::optional<BinlogPosition> end;
-    if (stage_.load() != StageKind::kBacklog) {
-      ARROW_ASSIGN_OR_RAISE(const auto connection, table_.Connect());
-      ARROW_ASSIGN_OR_RAISE(end, BinlogEnd(*connection));
+    if (bounded() || last == StageKind::kLive) return std::nullopt;
+    if (last == StageKind::kLoad) load_->Store(position_);
+    std::optional<Point> end;
+    if (last != StageKind::kBacklog) {
+      ARROW_ASSIGN_OR_RAISE(end, BacklogEnd());
     }
     Stage stage{.kind = end ? StageKind::kBacklog : StageKind::kLive};
-    stage.readers.push_back(std::make_unique<BinlogSplit>(binlog_, std::move(end)));
+    stage.readers.push_back(std::make_unique<BinlogSplit>(*follower_, std::move(end)));
     stage_ = stage.kind;
     return stage;
   }
 
   std::string Position() const override {
-    return (stage_.load() == StageKind::kLoad ? WithLoadProgress() : position_).ToJson();
+    if (stage_.load() != StageKind::kLoad) return position_.ToJson();
+    SourcePosition position = position_;
+    load_->Store(position);
+    return position.ToJson();
   }
 
   SourceProgress Progress() const override {
     const std::optional<StageKind> stage = stage_;
     if (!stage) return {};
-    if (stage != StageKind::kLoad) return {.lag = binlog_.lag()};
-    if (plan_->complete()) return {.loaded_fraction = 1.0};
-    if (table_.estimated_rows == 0) return {};
-    return {.loaded_fraction =
-                std::min(0.99, static_cast<double>(plan_->rows()) / static_cast<double>(table_.estimated_rows))};
+    if (stage != StageKind::kLoad) return {.lag = follower_->lag()};
+    return {.loaded_fraction = load_->fraction()};
   }
 
  private:
-  static constexpr uint64_t kFirstEventOffset = 4;
+  const Settings& settings() const { return shards_->settings(); }
+  bool bounded() const { return settings().startup == Startup::kSnapshot; }
 
-  // The binlog tells what has become of the declared columns that MySQL no longer has.
-  Result<Table> TableToLoad() const {
-    if (table_.unbound.ok()) return table_;
-    ARROW_ASSIGN_OR_RAISE(const auto connection, table_.Connect());
-    ARROW_ASSIGN_OR_RAISE(const BinlogPosition end, BinlogEnd(*connection));
-    ARROW_ASSIGN_OR_RAISE(const auto reader, ChangeReader::Make(table_, position_.cursor));
-    while (reader->cursor().position < end) ARROW_RETURN_NOT_OK(reader->Read(end, /*with_keys=*/false));
-    return BindRenamed(table_, reader->cursor().layout);
-  }
-
-  Result<std::optional<Stage>> StartLoad() {
-    ARROW_ASSIGN_OR_RAISE(loaded_table_, TableToLoad());
-    const int readers = table_.key.empty() ? 1 : threads_;
-    plan_.emplace(position_.ranges, position_.loaded_rows, readers);
-    stage_ = StageKind::kLoad;
+  Stage StartLoad() {
     Stage stage{.kind = StageKind::kLoad};
-    stage.estimated_rows = table_.estimated_rows;
-    for (int i = 0; i < readers; ++i) stage.readers.push_back(MakeLoadReader(loaded_table_, *plan_));
+    stage.estimated_rows = load_->estimated_rows();
+    for (int i = 0; i < load_->readers(); ++i) stage.readers.push_back(load_->MakeReader());
+    stage_ = StageKind::kLoad;
     return stage;
   }
 
-  SourcePosition WithLoadProgress() const {
-    SourcePosition position = position_;
-    position.ranges = plan_->ranges();
-    position.loaded_rows = plan_->rows();
-    return position;
+  Result<Point> BacklogEnd() const {
+    Server& server = shards_->server();
+    return Persist(settings().endpoint.timeout, [&]() -> Result<Point> {
+      ARROW_ASSIGN_OR_RAISE(const auto connection, server.Connect());
+      return PresentPoint(server, *connection);
+    });
   }
 
-  Status Adopt(std::string_view json) {
-    ARROW_ASSIGN_OR_RAISE(SourcePosition stored, SourcePosition::FromJson(json));
-    ARROW_RETURN_NOT_OK(AdoptLayout(table_, stored.cursor.layout, !stored.ranges.empty()));
-    if (!stored.ranges.empty() && stored.key_columns != position_.key_columns) {
-      return Status::Invalid("the key of ", table_.Name(), " has changed since its first load began. ", kWayOn);
+  Status Adopt(SourcePosition stored, Connection& connection) {
+    ARROW_RETURN_NOT_OK(shards_->Adopt(std::move(stored.shards), position_));
+    Cursor& cursor = position_.cursor = std::move(stored.cursor);
+    if (cursor.at.term == kPastTerm) {
+      position_.server_name = stored.server_name;
+      return Relocate(settings(), shards_->server(), connection, position_);
     }
-    stored.address = position_.address;
-    position_ = std::move(stored);
-    return Status::OK();
+    ARROW_ASSIGN_OR_RAISE(bool found, HasPosition(connection, cursor.at.position));
+    // The follower would find this too, but only after the load.
+    if (found && cursor.file_created != 0 && std::ranges::any_of(position_.shards, &ShardPosition::unloaded)) {
+      ARROW_ASSIGN_OR_RAISE(const uint32_t created,
+                            FileCreated(shards_->server().reign().feed, cursor.at.position, settings().Name()));
+      found = created == cursor.file_created;
+    }
+    return found ? Status::OK() : Gone(settings().endpoint, cursor.at.position.ToString(), settings().Name());
   }
 
-  // A table of the same name at another address is another source, such as a shard.
-  Status CheckIsElsewhere(std::string_view json) const {
-    ARROW_ASSIGN_OR_RAISE(const SourcePosition other, SourcePosition::FromJson(json));
-    if (other.address != position_.address) return Status::OK();
-    return Status::Invalid(table_.Name(), " was read from the MySQL server ", other.server_uuid,
-                           ", but a different one (", table_.server_uuid, ") now answers at ", other.address, ". ",
-                           kWayOn);
-  }
-
-  const Table table_;
-  Table loaded_table_;
-  int threads_;
+  const std::unique_ptr<Shards> shards_;
+  const Runtime runtime_;
   SourcePosition position_;
-  std::optional<LoadPlan> plan_;
-  BinlogReader binlog_;
+  std::unique_ptr<FirstLoad> load_;
+  std::optional<Follower> follower_;
   std::atomic<std::optional<StageKind>> stage_;
 };
 
@@ -199,11 +168,10 @@ Result<SourceTraits> CheckSource(const ScanRequest& request) {
 Result<std::unique_ptr<Source>> OpenSource(const ScanRequest& request) {
   ARROW_ASSIGN_OR_RAISE(Settings settings, SettingsFor(request));
   ARROW_ASSIGN_OR_RAISE(const auto connection, Connection::Open(settings.endpoint));
-  const bool bounded = settings.startup == Startup::kSnapshot;
-  if (!bounded) ARROW_RETURN_NOT_OK(CheckBinlogSettings(settings, *connection));
-  ARROW_ASSIGN_OR_RAISE(Table table, BindTable(request, std::move(settings), *connection));
-  auto source = std::make_unique<MysqlSource>(std::move(table), request.runtime);
-  if (!bounded) ARROW_RETURN_NOT_OK(source->FindStart(*connection));
+  if (settings.startup != Startup::kSnapshot) ARROW_RETURN_NOT_OK(CheckBinlogSettings(settings.endpoint, *connection));
+  ARROW_ASSIGN_OR_RAISE(auto shards, Shards::Make(request, std::move(settings), *connection));
+  auto source = std::make_unique<MysqlSource>(std::move(shards), request.runtime);
+  ARROW_RETURN_NOT_OK(source->Open(*connection));
   return source;
 }
 

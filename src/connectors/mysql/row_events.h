@@ -9,7 +9,7 @@
 
 #include "base/change_batch.h"
 #include "base/result.h"
-#include "connectors/mysql/binlog/stream.h"
+#include "connectors/mysql/binlog/event.h"
 #include "connectors/mysql/position.h"
 #include "connectors/mysql/rows.h"
 #include "connectors/mysql/table.h"

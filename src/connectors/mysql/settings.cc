@@ -1,5 +1,6 @@
 #include "connectors/mysql/settings.h"
 
+#include <absl/strings/ascii.h>
 #include <absl/strings/numbers.h>
 #include <absl/strings/str_split.h>
 #include <absl/strings/strip.h>
@@ -29,6 +30,11 @@ constexpr std::string_view kKnownOptions[] = {"hostname",
                                               "scan.startup.mode",
                                               "scan.startup.specific-offset.file",
                                               "scan.startup.specific-offset.pos",
+                                              "scan.startup.specific-offset.gtid-set",
+                                              "scan.startup.specific-offset.skip-events",
+                                              "scan.startup.specific-offset.skip-rows",
+                                              "scan.startup.timestamp-millis",
+                                              "aglet.failover.enabled",
                                               "scan.read-changelog-as-append-only.enabled",
                                               "aglet.snapshot.chunk-rows",
                                               "aglet.ssl.ca",
@@ -56,14 +62,7 @@ constexpr std::string_view kTuningOptions[] = {"scan.incremental.snapshot.enable
                                                "heartbeat.interval",
                                                "use.legacy.json.format"};
 
-constexpr std::string_view kRefusedOptions[] = {
-    "scan.startup.specific-offset.gtid-set", "scan.startup.specific-offset.skip-events",
-    "scan.startup.specific-offset.skip-rows", "scan.startup.timestamp-millis"};
-
 Status CheckNames(const Options& options) {
-  for (const std::string_view key : kRefusedOptions) {
-    if (options.Find(key)) return Status::NotImplemented("option '", key, "' is not supported");
-  }
   std::vector<std::string_view> known(std::begin(kKnownOptions), std::end(kKnownOptions));
   known.insert(known.end(), std::begin(kTuningOptions), std::end(kTuningOptions));
   ARROW_RETURN_NOT_OK(RejectUnknownOptions(options, known, {"debezium.", "jdbc.properties."}));
@@ -136,18 +135,33 @@ Result<uint32_t> ParseServerId(const Options& options) {
   return first;
 }
 
+Status ParseSpecificOffset(const Options& options, Settings& settings) {
+  const auto key = [](std::string_view name) { return fmt::format("scan.startup.specific-offset.{}", name); };
+  ARROW_ASSIGN_OR_RAISE(settings.skip_events, options.GetInt(key("skip-events"), 0, 0, UINT32_MAX));
+  ARROW_ASSIGN_OR_RAISE(settings.skip_rows, options.GetInt(key("skip-rows"), 0, 0, UINT32_MAX));
+  // What is to be skipped is counted from a position in a file.
+  if (const auto gtids = options.Find(key("gtid-set")); gtids && settings.skip_events == 0 && settings.skip_rows == 0) {
+    settings.start_gtids = GtidSet::Parse(*gtids);
+    if (settings.start_gtids) return Status::OK();
+    return Status::Invalid("option '", key("gtid-set"), "' must be GTIDs such as ",
+                           "24da167e-0c0c-11e8-8442-00059a3c7b00:1-19 or 0-1-19, not '", *gtids, "'");
+  }
+  ARROW_ASSIGN_OR_RAISE(settings.start_position.file, options.Require(key("file")));
+  ARROW_RETURN_NOT_OK(options.Require(key("pos")));
+  return options.GetInt(key("pos"), 0, kFirstEventOffset, UINT32_MAX).Value(&settings.start_position.offset);
+}
+
 Status ParseStartup(const Options& options, Settings& settings) {
   ARROW_ASSIGN_OR_RAISE(
       const int mode, options.GetChoice("scan.startup.mode", {"initial", "snapshot", "earliest-offset", "latest-offset",
                                                               "specific-offset", "timestamp"}));
-  if (mode > static_cast<int>(Startup::kSpecificOffset)) {
-    return Status::NotImplemented("'scan.startup.mode' = 'timestamp' is not supported");
-  }
   settings.startup = static_cast<Startup>(mode);
-  if (settings.startup != Startup::kSpecificOffset) return Status::OK();
-  ARROW_ASSIGN_OR_RAISE(settings.start_file, options.Require("scan.startup.specific-offset.file"));
-  ARROW_RETURN_NOT_OK(options.Require("scan.startup.specific-offset.pos"));
-  ARROW_ASSIGN_OR_RAISE(settings.start_offset, options.GetInt("scan.startup.specific-offset.pos", 0, 4, UINT32_MAX));
+  if (settings.startup == Startup::kSpecificOffset) return ParseSpecificOffset(options, settings);
+  if (settings.startup != Startup::kTimestamp) return Status::OK();
+  ARROW_RETURN_NOT_OK(options.Require("scan.startup.timestamp-millis"));
+  ARROW_ASSIGN_OR_RAISE(const int64_t millis,
+                        options.GetInt("scan.startup.timestamp-millis", 0, 0, int64_t{UINT32_MAX} * 1000));
+  settings.start_seconds = static_cast<uint32_t>(millis / 1000);  // the binlog's times are no finer
   return Status::OK();
 }
 
@@ -161,6 +175,11 @@ bool IsIgnoredOption(std::string_view key) {
 
 std::string Endpoint::Address() const { return fmt::format("{}:{}", host, port); }
 
+std::string Endpoint::Place() const {
+  const std::string name = absl::AsciiStrToLower(host);
+  return name == "localhost" ? "127.0.0.1" : name;
+}
+
 Result<Settings> ParseSettings(const Options& options) {
   Settings settings;
   ARROW_RETURN_NOT_OK(CheckNames(options));
@@ -169,6 +188,7 @@ Result<Settings> ParseSettings(const Options& options) {
   ARROW_ASSIGN_OR_RAISE(settings.database, options.Require("database-name"));
   ARROW_ASSIGN_OR_RAISE(settings.table, options.Require("table-name"));
   ARROW_ASSIGN_OR_RAISE(settings.server_id, ParseServerId(options));
+  ARROW_ASSIGN_OR_RAISE(settings.follows_failover, options.GetBool("aglet.failover.enabled", true));
   if (const auto zone = options.Find("server-time-zone")) {
     settings.time_zone = ParseTimeZone(*zone);
     if (!settings.time_zone) {

@@ -9,6 +9,7 @@
 
 #include "base/options.h"
 #include "base/result.h"
+#include "connectors/mysql/binlog/point.h"
 
 namespace aglet::mysql {
 
@@ -34,9 +35,11 @@ struct Endpoint {
 
   bool operator==(const Endpoint&) const = default;
   std::string Address() const;
+  // The host, spelt in one way.
+  std::string Place() const;
 };
 
-enum class Startup { kInitial, kSnapshot, kEarliestOffset, kLatestOffset, kSpecificOffset };
+enum class Startup { kInitial, kSnapshot, kEarliestOffset, kLatestOffset, kSpecificOffset, kTimestamp };
 
 struct Settings {
   Endpoint endpoint;
@@ -45,9 +48,16 @@ struct Settings {
   uint32_t server_id = 0;
   std::optional<absl::TimeZone> time_zone;
   Startup startup = Startup::kInitial;
-  std::string start_file;  // for kSpecificOffset
-  uint32_t start_offset = 0;
+  // For kSpecificOffset: GTIDs, or else a position, with what to skip of the transaction there.
+  std::optional<GtidSet> start_gtids;
+  BinlogPosition start_position;
+  uint32_t skip_events = 0;
+  uint32_t skip_rows = 0;
+  uint32_t start_seconds = 0;  // for kTimestamp
+  bool follows_failover = true;
   std::optional<int64_t> chunk_rows;  // none: as many as take about half a second
+
+  std::string Name() const { return database + "." + table; }
 };
 
 Result<Settings> ParseSettings(const Options& options);

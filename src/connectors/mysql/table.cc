@@ -11,6 +11,7 @@
 
 #include "base/log.h"
 #include "base/time_zone.h"
+#include "connectors/mysql/binlog/server.h"
 #include "connectors/mysql/column_builder.h"
 #include "connectors/mysql/schema/describe.h"
 
@@ -182,7 +183,8 @@ Status BindServer(const Runtime& runtime, Connection& connection, Table& table) 
           " IF(@@time_zone = 'SYSTEM', IF(@@system_time_zone = 'UTC', 'UTC', '\"SYSTEM\"'), @@time_zone),"
           " TIMESTAMPDIFF(SECOND, UTC_TIMESTAMP(), NOW())"));
   ARROW_RETURN_NOT_OK(connection.Query("SET time_zone = '+00:00'"));
-  table.server_uuid = connection.server_name();
+  table.server = std::make_shared<Server>(FeedSettings{table.settings.endpoint, connection.server_name()},
+                                          /*may_fail_over=*/false);
   table.names_ignore_case = server[1] != "0";
   table.clock_lead = TimePoint(Duration(ToInt(server[2]))) - runtime.clock->Now();
   if (connection.server_version() < 80000) {
@@ -223,12 +225,7 @@ Status BindStorage(Connection& connection, Table& table) {
 
 Status Bind(const ScanRequest& request, Connection& connection, Table& table) {
   // Fails unless the user may read every column, and so will be told of them all.
-  const Status readable = connection.Query("SELECT * FROM " + table.QuotedName() + " LIMIT 0").status();
-  const std::string names = table.settings.database + table.settings.table;
-  if (readable.IsInvalid() && names.find_first_of("*+?|([\\^") != std::string::npos) {
-    return Status::NotImplemented("patterns in 'database-name' and 'table-name' are not supported; name one table");
-  }
-  ARROW_RETURN_NOT_OK(readable);
+  ARROW_RETURN_NOT_OK(connection.Query("SELECT * FROM " + table.QuotedName() + " LIMIT 0"));
   ARROW_ASSIGN_OR_RAISE(const Columns all, DescribeColumns(request.table, connection, table));
   ARROW_RETURN_NOT_OK(BindColumns(request, all, table));
   ARROW_RETURN_NOT_OK(BindServer(request.runtime, connection, table));
@@ -238,13 +235,7 @@ Status Bind(const ScanRequest& request, Connection& connection, Table& table) {
 
 }  // namespace
 
-Result<std::unique_ptr<Connection>> Table::Connect() const {
-  ARROW_ASSIGN_OR_RAISE(auto connection, Connection::Open(settings.endpoint));
-  if (connection->server_name() != server_uuid) {
-    return Status::Invalid("another MySQL server now answers at ", settings.endpoint.Address(), ". ", kWayOn);
-  }
-  return connection;
-}
+Result<std::unique_ptr<Connection>> Table::Connect() const { return server->Connect(); }
 
 Result<Table> BindTable(const ScanRequest& request, Settings settings, Connection& connection) {
   Table table{.settings = std::move(settings), .policy = SchemaPolicy::From(request.table)};

@@ -24,10 +24,12 @@
 
 namespace aglet::mysql {
 
+class Server;
+
 // Does not change once bound, and is shared by all readers.
 struct Table {
   Settings settings;
-  std::string server_uuid;
+  std::shared_ptr<Server> server;
   bool names_ignore_case = false;  // those of databases and tables
   Duration clock_lead{};           // of the server's clock over ours
   absl::TimeZone zone;
@@ -56,14 +58,14 @@ struct Table {
 
   // Read once, without the binlog.
   bool bounded() const { return settings.startup == Startup::kSnapshot; }
-  std::string Name() const { return settings.database + "." + settings.table; }
+  std::string Name() const { return settings.Name(); }
   std::string QuotedName() const { return QuoteName(settings.database) + "." + QuoteName(settings.table); }
 
   bool SameName(std::string_view a, std::string_view b) const {
     return a == b || (names_ignore_case && absl::EqualsIgnoreCase(a, b));
   }
 
-  // Another connection, to the same server and not merely the same address.
+  // Another connection, to the same server or its successor, and not merely the same address.
   Result<std::unique_ptr<Connection>> Connect() const;
 };
 

@@ -1,79 +1,212 @@
 #include "connectors/mysql/binlog/follower.h"
 
 #include <algorithm>
+#include <mutex>
 #include <span>
 #include <utility>
 #include <vector>
 
 #include "base/gather.h"
+#include "connectors/mysql/binlog/start.h"
 
 namespace aglet::mysql {
+namespace {
 
-BinlogReader::BinlogReader(const Table& table, const Clock& clock, SourcePosition& position)
-    : table_(table), clock_(clock), position_(position), order_(table), backoff_(table.settings.endpoint.timeout) {}
+// A migration may make a thousand shards one by one.
+constexpr Duration kSearchInterval{500};
 
-Result<SplitReader::Step> BinlogReader::Next(const std::optional<BinlogPosition>& end) {
-  if (!backoff_.Wait()) return SplitReader::Step{};
-  Result<SplitReader::Step> step = Read(end);
-  if (step.ok() || !at_barrier_) return step;
-  changes_.reset();
-  ARROW_RETURN_NOT_OK(backoff_.Absorb(step.status()));
-  return SplitReader::Step{};
+// The watermarks that the cursor has passed become the earliest point, and so can be merged.
+void ForgetPassedRanges(const Point& cursor, std::vector<KeyRange>& ranges) {
+  std::vector<KeyRange> kept;
+  for (KeyRange& range : ranges) {
+    if (range.watermark && cursor.Covers(*range.watermark)) range.watermark = Point{};
+    if (!kept.empty() && kept.back().watermark == range.watermark) kept.pop_back();
+    kept.push_back(std::move(range));
+  }
+  if (kept.size() == 1 && kept[0].watermark == Point{}) kept.clear();
+  ranges = std::move(kept);
 }
 
-Result<SplitReader::Step> BinlogReader::Read(const std::optional<BinlogPosition>& end) {
-  if (!changes_) {
-    ARROW_ASSIGN_OR_RAISE(changes_, ChangeReader::Make(table_, position_.cursor));
-  }
-  ForgetPassedRanges();
-  const bool overlaps_load = !position_.ranges.empty();
-  ARROW_ASSIGN_OR_RAISE(Changes changes, changes_->Read(end, /*with_keys=*/overlaps_load));
-  if (overlaps_load && changes.batch.size() > 0) {
-    ARROW_ASSIGN_OR_RAISE(changes.batch, DropLoaded(changes));
-  }
-  ARROW_RETURN_NOT_OK(table_.metadata.AddTo(changes.batch, changes.seconds));
-  if (changes_->healthy()) backoff_.Reset();
-  at_barrier_ = changes.at_barrier;
-  if (at_barrier_) {
-    position_.cursor = changes_->cursor();
-    ForgetPassedRanges();
-  }
-  const bool finished = at_barrier_ && end && position_.cursor.position >= *end;
-  const Duration lag = changes.newest_event ? clock_.Now() + table_.clock_lead - *changes.newest_event : Duration{};
-  if (changes_->healthy()) lag_ = finished ? Duration{} : std::max(lag, Duration{});
-  return SplitReader::Step{.batch = std::move(changes.batch), .at_barrier = at_barrier_, .finished = finished};
+}  // namespace
+
+Follower::Follower(Shards& shards, SourcePosition& position, const Clock& clock)
+    : shards_(shards), position_(position), clock_(clock), backoff_(shards.settings().endpoint.timeout) {
+  Subscribe();
 }
 
-Result<ChangeBatch> BinlogReader::DropLoaded(Changes& changes) {
+void Follower::Subscribe() {
+  reader_.reset();
+  subscription_ = std::make_unique<Subscription>(shards_.server().reign().feed, shards_.Filter(),
+                                                 shards_.settings().Name(), Subscription::Need::kLasting);
+}
+
+Status Follower::Start() {
+  shards_.server().Require(position_.Gtids());
+  auto reader = std::make_unique<ChangeReader>(*subscription_, position_.cursor, /*with_keys=*/false);
+  for (size_t i = 0; i < position_.shards.size(); ++i) {
+    ARROW_RETURN_NOT_OK(reader->Follow(shards_.tables[i], position_.shards[i]));
+  }
+  reader_ = std::move(reader);
+  may_have_new_shards_ = shards_.is_pattern();
+  return Status::OK();
+}
+
+Status Follower::Reattach() {
+  // Hundreds of jobs come here together, and the server allows only so many connections.
+  static std::mutex one_at_a_time;
+  const std::lock_guard lock(one_at_a_time);
+  reader_.reset();
+  late_reader_.reset();
+  Server& server = shards_.server();
+  ARROW_ASSIGN_OR_RAISE(const auto connection, server.Connect());
+  Subscribe();
+  if (position_.cursor.at.term != server.term()) {
+    ARROW_RETURN_NOT_OK(Relocate(shards_.settings(), server, *connection, position_));
+  }
+  return Start();
+}
+
+Result<SplitReader::Step> Follower::Next(const std::optional<Point>& end) {
+  ARROW_RETURN_NOT_OK(failure_);
+  if (!backoff_.Wait()) return Step{.at_barrier = at_barrier()};
+  Result<Step> step = Advance(end);
+  if (step.ok()) {
+    if (reader_->healthy()) backoff_.Reset();
+    return step;
+  }
+  const bool reader_failed = reader_ && !reader_->healthy() && !unassembled_;
+  const bool has_waited = reader_failed && reader_->subscription_failed() && !subscription_->server_replaced();
+  const bool is_final = has_waited || IsConflict(step.status()) || (reader_failed && !between_transactions_);
+  failure_ = is_final ? step.status() : backoff_.Absorb(step.status());
+  if (reader_failed) reader_.reset();
+  // The caller learns first whether it may still commit.
+  return Step{.at_barrier = at_barrier()};
+}
+
+Result<SplitReader::Step> Follower::Advance(const std::optional<Point>& end) {
+  const Point& cursor = position_.cursor.at;
+  if (!between_transactions_ || unassembled_) return ReadChanges(loaded_ ? position_.FirstUnpassed() : nullptr);
+  if (!reader_ || cursor.term != shards_.server().term()) ARROW_RETURN_NOT_OK(Reattach());
+  if (loaded_) {
+    if (const Point* watermark = position_.FirstUnpassed()) return ReadChanges(watermark);
+    return Step{.batch = *std::exchange(loaded_, std::nullopt)};
+  }
+  if (!reader_->healthy()) return ReadChanges(nullptr);
+
+  const bool at_end = end && (end->term == cursor.term ? cursor.Covers(*end) : drained_ && !position_.cursor.given);
+  if (may_have_new_shards_ && (at_end || SteadyNow() >= next_search_)) ARROW_RETURN_NOT_OK(FindNewShards());
+  const bool must_load = std::ranges::any_of(position_.shards, &ShardPosition::unloaded);
+  if (must_load && (late_reader_ || at_end || drained_)) return LoadLateShard();
+  if (!at_end) return ReadChanges(end ? &*end : nullptr);
+  lag_ = Duration{};
+  return Step{.finished = true};
+}
+
+Result<SplitReader::Step> Follower::ReadChanges(const Point* end) {
+  if (!unassembled_) {
+    const bool in_term = end != nullptr && end->term == position_.cursor.at.term;
+    ARROW_ASSIGN_OR_RAISE(unassembled_, reader_->Read(in_term ? &end->position : nullptr));
+  }
+  ARROW_ASSIGN_OR_RAISE(ChangeBatch batch, Assemble(*unassembled_));
+  const Changes changes = *std::exchange(unassembled_, std::nullopt);
+  between_transactions_ = changes.at_barrier;
+  drained_ = changes.drained;
+  may_have_new_shards_ |= reader_->TakeHintOfNewTables() && shards_.is_pattern();
+  if (between_transactions_) ForgetPassed();
+  if (reader_->healthy()) {
+    const TimePoint now = clock_.Now() + shards_.tables[0].clock_lead;
+    lag_ = std::max(now - changes.newest_event.value_or(now), Duration{});
+  }
+  return Step{.batch = std::move(batch), .at_barrier = at_barrier()};
+}
+
+void Follower::ForgetPassed() {
+  Cursor& cursor = position_.cursor;
+  if (cursor.given && cursor.at.gtids && cursor.at.gtids->Contains(*cursor.given)) cursor.given.reset();
+  bool loading = false;
+  for (ShardPosition& shard : position_.shards) {
+    if (cursor.at.Covers(shard.described_at)) shard.described_at = {};
+    if (!shard.ranges.empty()) ForgetPassedRanges(cursor.at, shard.ranges);
+    if (shard.ranges.empty()) shard.joined_at.reset();
+    loading |= !shard.ranges.empty();
+  }
+  if (!loading) order_.reset();
+  shards_.server().Require(cursor.at.gtids);
+}
+
+Status Follower::FindNewShards() {
+  ARROW_ASSIGN_OR_RAISE(const auto connection, shards_.server().Connect());
+  const size_t known = position_.shards.size();
+  ARROW_RETURN_NOT_OK(shards_.AddNew(*connection, position_));
+  for (size_t i = known; i < position_.shards.size(); ++i) {
+    const Status followed = reader_->Follow(shards_.tables[i], position_.shards[i]);
+    if (!followed.ok()) reader_.reset();
+    ARROW_RETURN_NOT_OK(followed);
+  }
+  may_have_new_shards_ = false;
+  next_search_ = SteadyNow() + kSearchInterval;
+  return Status::OK();
+}
+
+// A row may have moved here from another shard, so its deletion there is given first. Meanwhile the cursor moves only
+// from one watermark to the next, since a change that it passed could belong to rows that the chunk has yet to give.
+Result<SplitReader::Step> Follower::LoadLateShard() {
+  if (!late_reader_) {
+    ARROW_ASSIGN_OR_RAISE(late_load_, FirstLoad::Make(shards_, position_, FirstLoad::Part::kLateShards, 1));
+    late_reader_ = late_load_->MakeReader();
+  }
+  Result<Step> step = late_reader_->Next();
+  if (step.ok()) late_load_->Store(position_);
+  if (!step.ok() || late_load_->complete()) late_reader_.reset();
+  ARROW_RETURN_NOT_OK(step);
+  loaded_ = std::move(step->batch);
+  return Step{.at_barrier = false};
+}
+
+Result<std::vector<size_t>> Follower::LocateRanges(const Changes::Part& part) {
   std::vector<Key> bounds;
-  for (const KeyRange& range : position_.ranges) {
+  for (const KeyRange& range : position_.shards[part.shard].ranges) {
     if (range.last) bounds.push_back(*range.last);
   }
-  ARROW_ASSIGN_OR_RAISE(const std::vector<size_t> ranges, order_.Locate(changes.keys, bounds));
-  ChangeBatch kept;
-  std::vector<RowRef> rows;
-  for (uint32_t row = 0; row < ranges.size(); ++row) {
-    if (changes.origins[row] < position_.ranges[ranges[row]].watermark) continue;
-    changes.seconds[rows.size()] = changes.seconds[row];
-    rows.push_back({.batch = 0, .row = row});
-    if (!changes.batch.kinds.empty()) kept.kinds.push_back(changes.batch.kinds[row]);
-  }
-  if (!rows.empty()) {
-    ARROW_ASSIGN_OR_RAISE(kept.rows, GatherRows(table_.schema, std::span(&changes.batch.rows, 1), rows));
-  }
-  return kept;
+  if (bounds.empty()) return std::vector<size_t>();
+  if (std::exchange(ordered_shard_, part.shard) != part.shard || !order_) order_.emplace(shards_.tables[part.shard]);
+  return order_->Locate(part.keys, bounds);
 }
 
-void BinlogReader::ForgetPassedRanges() {
-  const BinlogPosition& now = position_.cursor.position;
-  std::vector<KeyRange> ranges;
-  for (KeyRange& range : position_.ranges) {
-    if (range.watermark < now) range.watermark = now;
-    if (!ranges.empty() && ranges.back().watermark == range.watermark) ranges.pop_back();
-    ranges.push_back(std::move(range));
+Result<ChangeBatch> Follower::Assemble(Changes& changes) {
+  std::vector<std::vector<size_t>> ranges_of_rows;
+  for (const Changes::Part& part : changes.parts) {
+    ARROW_ASSIGN_OR_RAISE(ranges_of_rows.emplace_back(), LocateRanges(part));
   }
-  if (ranges.size() == 1 && ranges[0].watermark == now) ranges.clear();
-  position_.ranges = std::move(ranges);
+  std::vector<std::vector<uint32_t>> seconds(changes.parts.size());
+  std::vector<RowRef> rows;
+  for (const Changes::Run& run : changes.runs) {
+    const std::vector<KeyRange>& ranges = position_.shards[changes.parts[run.part].shard].ranges;
+    const std::vector<size_t>& places = ranges_of_rows[run.part];
+    seconds[run.part].resize(run.end, run.unix_seconds);
+    for (uint32_t row = run.begin; row < run.end; ++row) {
+      if (!ranges.empty()) {
+        const std::optional<Point>& watermark = ranges[places.empty() ? 0 : places[row]].watermark;
+        if (!watermark || watermark->Covers(changes.origins[run.origin])) continue;
+      }
+      rows.push_back({run.part, row});
+    }
+  }
+  if (rows.empty()) return ChangeBatch{};
+
+  std::vector<RecordBatchPtr> batches;
+  for (size_t i = 0; i < changes.parts.size(); ++i) {
+    ChangeBatch& batch = changes.parts[i].batch;
+    seconds[i].resize(batch.size());
+    ARROW_RETURN_NOT_OK(shards_.tables[changes.parts[i].shard].metadata.AddTo(batch, seconds[i]));
+    batches.push_back(batch.rows);
+  }
+  if (batches.size() == 1 && std::ssize(rows) == batches[0]->num_rows()) return std::move(changes.parts[0].batch);
+  ChangeBatch kept;
+  for (const auto& [part, row] : rows) kept.kinds.push_back(changes.parts[part].batch.kind(row));
+  if (std::ranges::count(kept.kinds, RowKind::kInsert) == std::ssize(rows)) kept.kinds.clear();
+  ARROW_ASSIGN_OR_RAISE(kept.rows, GatherRows(batches[rows[0].batch]->schema(), batches, rows));
+  return kept;
 }
 
 }  // namespace aglet::mysql

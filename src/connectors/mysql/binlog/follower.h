@@ -7,37 +7,64 @@
 #include "base/clock.h"
 #include "base/source.h"
 #include "connectors/mysql/binlog/change_reader.h"
+#include "connectors/mysql/binlog/feed.h"
 #include "connectors/mysql/connection.h"
+#include "connectors/mysql/first_load.h"
 #include "connectors/mysql/key.h"
 #include "connectors/mysql/position.h"
-#include "connectors/mysql/table.h"
+#include "connectors/mysql/shards.h"
 
 namespace aglet::mysql {
 
-// The changes after a first load, less those that the load already showed. Reconnects when it can do so at a barrier.
-class BinlogReader {
+// The changes after a first load, less those that the load already showed. It moves to a server's successor, and loads
+// the shards that appear.
+class Follower {
  public:
-  // Keeps the cursor and ranges of `position` in step with what it has given.
-  BinlogReader(const Table& table, const Clock& clock, SourcePosition& position);
+  // Subscribes at once. Keeps `position` in step with what it has given.
+  Follower(Shards& shards, SourcePosition& position, const Clock& clock);
+
+  // Once the position is known. From here on the changes are collected, even while a first load runs.
+  Status Start();
 
   // Finishes at `end`, if there is one.
-  Result<SplitReader::Step> Next(const std::optional<BinlogPosition>& end);
+  Result<SplitReader::Step> Next(const std::optional<Point>& end);
 
   // Safe from any thread.
   Duration lag() const { return lag_; }
 
  private:
-  Result<SplitReader::Step> Read(const std::optional<BinlogPosition>& end);
-  Result<ChangeBatch> DropLoaded(Changes& changes);
-  void ForgetPassedRanges();
+  using Step = SplitReader::Step;
 
-  const Table& table_;
-  const Clock& clock_;
+  void Subscribe();
+  Status Reattach();
+  Result<Step> Advance(const std::optional<Point>& end);
+  Result<Step> ReadChanges(const Point* end);
+  Result<Step> LoadLateShard();
+  Status FindNewShards();
+  Result<ChangeBatch> Assemble(Changes& changes);
+  // For each row of a part, the range of its key. Empty if there is no choice.
+  Result<std::vector<size_t>> LocateRanges(const Changes::Part& part);
+  void ForgetPassed();
+  bool at_barrier() const { return between_transactions_ && !unassembled_ && !loaded_; }
+
+  Shards& shards_;
   SourcePosition& position_;
-  std::unique_ptr<ChangeReader> changes_;
-  KeyOrder order_;
+  const Clock& clock_;
+  std::unique_ptr<Subscription> subscription_;
+  std::unique_ptr<ChangeReader> reader_;
   Backoff backoff_;
-  bool at_barrier_ = true;
+  Status failure_;
+  bool between_transactions_ = true;
+  bool drained_ = false;
+  std::optional<Changes> unassembled_;  // comparing their keys needs the server, which is away
+  std::optional<KeyOrder> order_;
+  size_t ordered_shard_ = 0;
+
+  bool may_have_new_shards_ = false;
+  SteadyTime next_search_;
+  std::unique_ptr<FirstLoad> late_load_;
+  std::unique_ptr<SplitReader> late_reader_;
+  std::optional<ChangeBatch> loaded_;  // rows of a late shard, which wait for the changes before their watermark
   std::atomic<Duration> lag_{};
 };
 

@@ -2,14 +2,13 @@
 
 #include <cstdint>
 #include <memory>
-#include <optional>
 #include <string>
 #include <string_view>
 
 #include "base/result.h"
+#include "connectors/mysql/binlog/event.h"
+#include "connectors/mysql/binlog/point.h"
 #include "connectors/mysql/connection.h"
-#include "connectors/mysql/position.h"
-#include "connectors/mysql/table.h"
 
 namespace arrow::util {
 class Decompressor;
@@ -17,69 +16,30 @@ class Decompressor;
 
 namespace aglet::mysql {
 
-enum class EventType : uint8_t {
-  kNone = 0,
-  kQuery = 2,
-  kRotate = 4,
-  kFormatDescription = 15,
-  kXid = 16,
-  kLoadQuery = 18,
-  kTableMap = 19,
-  kWriteRowsV1 = 23,
-  kUpdateRowsV1 = 24,
-  kDeleteRowsV1 = 25,
-  kIncident = 26,
-  kHeartbeat = 27,
-  kWriteRows = 30,
-  kUpdateRows = 31,
-  kDeleteRows = 32,
-  kGtid = 33,
-  kAnonymousGtid = 34,
-  kXaPrepare = 38,
-  kPartialUpdateRows = 39,
-  kCompressedTransaction = 40,
-  kHeartbeatV2 = 41,
-  kTaggedGtid = 42,  // the last type that is known
-};
-
-struct Event {
-  EventType type{};
-  uint32_t unix_seconds = 0;
-  std::string_view body;  // valid until the next event is read
-
-  bool is_heartbeat() const { return type == EventType::kHeartbeat || type == EventType::kHeartbeatV2; }
-};
-
-// A server's binlog from some position on, as a replica gets it, with checksums verified and compression undone.
-class BinlogStream {
+// Turns what a server sends into events, with checksums verified and compression undone.
+class EventDecoder {
  public:
-  // The server holds a connection that follows its binlog for a second or two after it is closed, until a heartbeat
-  // fails. A probe does not wait for more events, so a script of many jobs does not use up the server's connections.
-  enum class Use { kFollow, kProbe };
+  explicit EventDecoder(BinlogPosition start);
+  ~EventDecoder();
 
-  // Fails with the way on if the server no longer has the cursor's position.
-  static Result<std::unique_ptr<BinlogStream>> Open(const Table& table, const Cursor& cursor, Use use = Use::kFollow);
-  ~BinlogStream();
-
-  // False if no event has come by the deadline.
-  Result<bool> Next(SteadyTime deadline, Event& event);
+  // Gives the event that `bytes` hold, or the first of them. They must stay valid while there are more.
+  Status Decode(std::string_view bytes, Event& event);
+  // Gives the next event of a compressed transaction. False if there is none.
+  Result<bool> More(Event& event) { return inflater_ ? NextInflated(event) : false; }
 
   // Just past the last event, or past the compressed transaction that held it.
   const BinlogPosition& position() const { return position_; }
-  uint32_t file_created() const { return file_created_; }
+  // The header's server id of the last event.
+  uint32_t origin_server() const { return origin_server_; }
 
  private:
-  BinlogStream(std::unique_ptr<Connection> connection, Duration patience);
-  Status Start(uint32_t server_id, const BinlogPosition& from, Use use);
-  Status Accept(std::string_view bytes, Event& event);
   Status StartInflating(std::string_view body);
   Result<bool> NextInflated(Event& event);
+  Status InflateMariadbEvent(Event& event);
   Status Damaged(std::string_view how) const;
 
-  std::unique_ptr<Connection> connection_;
-  Duration patience_;
   BinlogPosition position_;
-  uint32_t file_created_ = 0;
+  uint32_t origin_server_ = 0;
   bool has_checksums_ = true;
 
   // While inside a compressed transaction, which is inflated a piece at a time.
@@ -87,6 +47,26 @@ class BinlogStream {
   std::string_view compressed_;
   std::string inflated_;
   size_t inflated_taken_ = 0;
+};
+
+// A server's binlog from some position on, as a replica gets it.
+class BinlogStream {
+ public:
+  // The server ends any earlier stream with the same `reader_id`, and no other. It shows `server_id` to its operators.
+  static Result<std::unique_ptr<BinlogStream>> Open(std::unique_ptr<Connection> connection, const BinlogPosition& from,
+                                                    uint64_t reader_id, uint32_t server_id, Duration patience);
+
+  // False if no event has come within `wait`.
+  Result<bool> Next(Duration wait, Event& event);
+  const EventDecoder& decoder() const { return decoder_; }
+
+ private:
+  BinlogStream(std::unique_ptr<Connection> connection, const BinlogPosition& from, Duration patience)
+      : connection_(std::move(connection)), patience_(patience), decoder_(from) {}
+
+  std::unique_ptr<Connection> connection_;
+  Duration patience_;
+  EventDecoder decoder_;
 };
 
 }  // namespace aglet::mysql
