@@ -22,12 +22,14 @@ def refusal(aglet, database, options=None, columns=COLUMNS):
         ({"password": None}, "'password' is required"),
         ({"table-name": "missing"}, "missing' doesn't exist"),
         ({"database-name": "missing"}, "Unknown database 'missing'"),
-        ({"table-name": "t_[0-9]+"}, "patterns"),
+        ({"table-name": "t_[0-9]+"}, "or matches them as patterns"),
+        ({"table-name": "t_[0-9"}, "option 'table-name'"),
         ({"server-timezone": "UTC"}, "did you mean 'server-time-zone'"),
         ({"server-time-zone": "Mars/Olympus"}, "'server-time-zone' must be"),
         ({"server-id": "9-1"}, "'server-id' must be"),
-        ({"scan.startup.mode": "timestamp"}, "'timestamp' is not supported"),
-        ({"scan.startup.mode": "specific-offset", "scan.startup.specific-offset.gtid-set": "x"}, "gtid-set' is not"),
+        ({"scan.startup.mode": "timestamp"}, "'scan.startup.timestamp-millis' is required"),
+        ({"scan.startup.mode": "specific-offset", "scan.startup.specific-offset.gtid-set": "x"}, "must be GTIDs"),
+        ({"aglet.ssl.ca": "missing.pem"}, "'aglet.ssl.ca' must name a PEM file"),
     ],
 )
 def test_a_bad_option(aglet, mysql, options, message):

@@ -9,21 +9,13 @@ from pathlib import Path
 import pymysql
 import pytest
 
-from tests.support.cdc import TABLE_TYPES, create_names, mirror, mirrored, random_writes
+from tests.support.cdc import TABLE_TYPES, binlog_readers, commits, create_names, mirror, mirrored, random_writes, rows_of
 
 SMALL_CHUNKS = {"aglet.snapshot.chunk-rows": 40}
 
 
-def rows_of(database, table="t"):
-    return database.sql(f"SELECT id, name FROM {table} ORDER BY id")
-
-
 def spark_rows(rows):
     return sorted((row["id"], row.get("name")) for row in rows)
-
-
-def commits(process):
-    return process.stderr.count("committed")
 
 
 @pytest.mark.parametrize("table_type", TABLE_TYPES)
@@ -188,4 +180,4 @@ def test_a_run_leaves_only_its_binlog_connection_for_the_server_to_close(aglet, 
     create_names(database, 3)
     for _ in range(3):
         aglet.sql(mirror(database))
-    assert sum(row[4] == "Binlog Dump" for row in database.sql("SHOW PROCESSLIST")) <= 3
+    assert len(binlog_readers(database)) <= 3

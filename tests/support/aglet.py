@@ -1,5 +1,6 @@
 """Runs the aglet program as a user does."""
 
+import contextlib
 import json
 import os
 import subprocess
@@ -34,10 +35,10 @@ def with_clause(options):
 class Process:
     """One run. Its output goes to files, so it never blocks and can be read at any time."""
 
-    def __init__(self, command, folder, environment, stdin):
+    def __init__(self, command, folder, environment, stdin, stdout=None):
         self._folder = folder
         (folder / "stdin").write_text(stdin)
-        with open(folder / "stdin") as source, open(folder / "stdout", "w") as out, open(folder / "stderr", "w") as err:
+        with open(folder / "stdin") as source, open(stdout or folder / "stdout", "w") as out, open(folder / "stderr", "w") as err:
             self._process = subprocess.Popen(
                 command, cwd=folder.parent, env=environment, stdin=source, stdout=out, stderr=err
             )
@@ -103,7 +104,7 @@ class Aglet:
         self._folder = folder
         self._processes = []
 
-    def start(self, *arguments, sql=None, env=None, stdin=""):
+    def start(self, *arguments, sql=None, env=None, stdin="", stdout=None):
         """Starts `aglet ARGUMENTS [-f SCRIPT]` in the background, in the zone UTC unless `env` sets TZ."""
         folder = self._folder / f"run-{len(self._processes)}"
         folder.mkdir()
@@ -111,8 +112,19 @@ class Aglet:
         if sql is not None:
             (folder / "script.sql").write_text(sql.replace("${WAREHOUSE}", str(self.warehouse)))
             command += ["-f", folder / "script.sql"]
-        self._processes.append(Process(command, folder, {**os.environ, "TZ": "UTC", **(env or {})}, stdin))
+        self._processes.append(Process(command, folder, {**os.environ, "TZ": "UTC", **(env or {})}, stdin, stdout))
         return self._processes[-1]
+
+    @contextlib.contextmanager
+    def start_piped(self, *arguments, **how):
+        """`start`, with standard output in a pipe, so that the program waits while the test does not read."""
+        reading, writing = os.pipe()
+        with open(reading) as output:
+            process = self.start(*arguments, stdout=writing, **how)
+            try:
+                yield process, output
+            finally:
+                process.kill()
 
     def run(self, *arguments, check=True, timeout_s=TIMEOUT_S, **how):
         """`start`, then wait for the end."""

@@ -1,12 +1,14 @@
 """Scripts, random writers and a judge for tests of the mysql-cdc connector."""
 
 import contextlib
+import json
 import random
 import threading
 
 import pymysql
 
 from tests.support.aglet import with_clause
+from tests.support.hudi_files import read_positions
 
 COLUMNS = "id BIGINT NOT NULL PRIMARY KEY NOT ENFORCED, name VARCHAR(100)"
 BATCH = "SET 'execution.runtime-mode' = 'batch';"
@@ -14,13 +16,19 @@ EARLIEST = {"scan.startup.mode": "earliest-offset"}
 TABLE_TYPES = ["COPY_ON_WRITE", "MERGE_ON_READ"]
 
 
+def numbers(count):
+    """A query of `n` from 1 to `count` that every server version runs."""
+    digit = "(" + " UNION ALL ".join(f"SELECT {value} AS d" for value in range(10)) + ")"
+    places = range(len(str(count - 1)))
+    value = "1 + " + " + ".join(f"{10**place} * d{place}.d" for place in places)
+    return f"SELECT {value} AS n FROM {', '.join(f'{digit} d{place}' for place in places)} WHERE {value} <= {count}"
+
+
 def create_names(database, rows):
     """t (id, name), with the ids 1 to `rows`."""
     database.sql(f"""
         CREATE TABLE t (id BIGINT PRIMARY KEY, name VARCHAR(100));
-        SET cte_max_recursion_depth = {rows};
-        INSERT INTO t WITH RECURSIVE r(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM r WHERE n < {rows})
-        SELECT n, CONCAT('test', n) FROM r""")
+        INSERT INTO t SELECT n, CONCAT('test', n) FROM ({numbers(rows)}) numbers ORDER BY n""")
 
 
 def source(database, columns=COLUMNS, options=None):
@@ -101,3 +109,32 @@ def random_writes(database, random_key, key="id", writers=3, seed=0):
         for thread in threads:
             thread.join()
     assert not failures
+
+
+def binlog_end(database):
+    """The file and the offset."""
+    newer = database.server.version in ("8.4", "9")
+    return database.sql("SHOW BINARY LOG STATUS" if newer else "SHOW MASTER STATUS")[0][:2]
+
+
+def binlog_readers(database):
+    """The sessions to which the server sends its binlog."""
+    return [row[0] for row in database.sql("SHOW PROCESSLIST") if row[4] == "Binlog Dump"]
+
+
+def rows_of(database, table="t"):
+    return database.sql(f"SELECT id, name FROM {table} ORDER BY id")
+
+
+def commits(process):
+    return process.stderr.count("committed")
+
+
+def changes(aglet, database, options):
+    """The changelog of t up to now, as tuples."""
+    return [tuple(row.values()) for row in aglet.query(source(database, options=options) + "SELECT * FROM source;")]
+
+
+def stored_position(aglet, table="target"):
+    (position,) = read_positions(aglet.warehouse / table).values()
+    return json.loads(position)
