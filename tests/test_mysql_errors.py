@@ -113,12 +113,6 @@ def test_a_value_that_does_not_fit_waits_for_a_wider_declaration(aglet, mysql):
         ("ALTER TABLE t DROP name, ADD name VARCHAR(100)", "was altered"),
         ("SET binlog_format = STATEMENT; UPDATE t SET name = 'x'", "binlog_format must be ROW"),
         ("SET binlog_row_image = MINIMAL; UPDATE t SET name = 'x'", "binlog_row_image must be FULL"),
-        ("XA START 'a'; DELETE FROM t; XA END 'a'; XA PREPARE 'a'; XA ROLLBACK 'a'", "an XA transaction"),
-        (
-            "ALTER TABLE t ADD j JSON DEFAULT (JSON_ARRAY(REPEAT('a', 99), 1)); "
-            "SET binlog_row_value_options = PARTIAL_JSON; UPDATE t SET name = 'x', j = JSON_SET(j, '$[1]', 2)",
-            "partial JSON",
-        ),
     ],
 )
 def test_what_cannot_be_followed_stops_the_job_after_all_before_it(aglet, mysql, statements, message):

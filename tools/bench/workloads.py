@@ -8,7 +8,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from tools.bench import files, inputs, kafka, large, queries, soak, stores, verify
+from tools.bench import files, inputs, kafka, large, live, queries, soak, stores, verify
 from tools.bench.measure import BenchmarkError, Measurement, measure_process, measure_spark
 from tools.bench.result import DEFAULT_BUDGET_MB, Result, check_rows, inserted, require
 from tools.bench.runner import Runner, last_row
@@ -155,6 +155,9 @@ WORKLOADS: dict[str, Callable[[Runner], Result]] = {
     "snapshot-orders": snapshot_orders,
     "binlog": binlog,
     "kafka": kafka.debezium,
+    "binlog-tables": live.many_tables,
+    "huge-transaction": live.huge_transaction,
+    "latency": live.latency,
     "bulk-insert": bulk_insert,
     "s3-load": stores.s3_load,
     "hdfs-load": stores.hdfs_load,

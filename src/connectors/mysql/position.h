@@ -39,13 +39,6 @@ struct KeyRange {
   bool operator==(const KeyRange&) const = default;
 };
 
-struct TableName {
-  std::string database;
-  std::string table;
-
-  auto operator<=>(const TableName&) const = default;
-};
-
 struct ShardPosition {
   TableName name;
   // The table's columns at the cursor, since row events do not name them. Before `described_at` they are only assumed.

@@ -100,7 +100,7 @@ Status Shards::AddNew(Connection& connection, SourcePosition& position) {
   if (names.empty()) return Status::OK();
   ARROW_RETURN_NOT_OK(Add(names, now, connection, position));
   Log(LogLevel::kNotice,
-      fmt::format("loading {}.{}{}, which now matches {}", names[0].database, names[0].table,
+      fmt::format("loading {}{}, which now matches {}", names[0].Name(),
                   names.size() > 1 ? fmt::format(" and {} more", names.size() - 1) : "", settings_.Name()));
   return Status::OK();
 }
@@ -168,7 +168,7 @@ Status Shards::Adopt(std::deque<ShardPosition> stored, SourcePosition& position)
   }
   for (const auto& [name, shard] : by_name) {
     if (shard.ranges.size() == 1 && shard.unloaded()) continue;  // none of it has been given
-    return Status::Invalid(name.database, ".", name.table, " was one of ", settings_.Name(),
+    return Status::Invalid(name.Name(), " was one of ", settings_.Name(),
                            ", but has been dropped or renamed, or may no longer be read. ", kWayOn);
   }
   return Status::OK();

@@ -76,7 +76,7 @@ Result<SplitReader::Step> Follower::Next(const std::optional<Point>& end) {
   }
   const bool reader_failed = reader_ && !reader_->healthy() && !unassembled_;
   const bool has_waited = reader_failed && reader_->subscription_failed() && !subscription_->server_replaced();
-  const bool is_final = has_waited || IsConflict(step.status()) || (reader_failed && !between_transactions_);
+  const bool is_final = has_waited || (reader_failed && !between_transactions_);
   failure_ = is_final ? step.status() : backoff_.Absorb(step.status());
   if (reader_failed) reader_.reset();
   // The caller learns first whether it may still commit.

@@ -82,7 +82,6 @@ TEST(History, TellsOurTableFromOthers) {
   };
   for (const auto& [sql, kind] : cases) EXPECT_EQ(ApplyStatement({sql, "shop"}, kSubject, Start()).kind, kind) << sql;
   EXPECT_FALSE(ApplyStatement({"TRUNCATE t", "other"}, kSubject, Start()).layout);
-  EXPECT_EQ(ClassifyStatement("ROLLBACK TO `s`"), Effect::kRollbackToSavepoint);
 }
 
 TEST(History, SpellsTypesAsTheServerDoes) {

@@ -1,7 +1,6 @@
 #include "connectors/mysql/schema/statement.h"
 
 #include "connectors/mysql/bytes.h"
-#include "connectors/mysql/schema/scanner.h"
 
 namespace aglet::mysql {
 namespace {
@@ -39,17 +38,6 @@ Result<LoggedStatement> ParseQueryEvent(std::string_view body, bool is_load_quer
   if (!reader.ok()) return Status::Invalid("a query event is malformed");
   statement.sql = reader.rest();
   return statement;
-}
-
-Effect ClassifyStatement(std::string_view sql) {
-  if (sql == "BEGIN") return Effect::kBegin;
-  Scanner scanner(sql);
-  if (scanner.Skip({"COMMIT"})) return Effect::kCommit;
-  if (scanner.Skip({"ROLLBACK"})) return scanner.done() ? Effect::kRollback : Effect::kRollbackToSavepoint;
-  if (!scanner.Skip({"XA"})) return Effect::kNone;
-  if (scanner.Skip({"START"})) return Effect::kXaStart;
-  if (scanner.Skip({"COMMIT"})) return Effect::kXaCommit;
-  return scanner.Skip({"ROLLBACK"}) ? Effect::kXaRollback : Effect::kNone;
 }
 
 }  // namespace aglet::mysql

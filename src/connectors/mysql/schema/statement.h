@@ -18,9 +18,4 @@ struct LoggedStatement {
 // The result points into `body`.
 Result<LoggedStatement> ParseQueryEvent(std::string_view body, bool is_load_query);
 
-enum class Effect { kNone, kBegin, kCommit, kRollback, kRollbackToSavepoint, kXaStart, kXaCommit, kXaRollback };
-
-// What the statement does to the transaction around it.
-Effect ClassifyStatement(std::string_view sql);
-
 }  // namespace aglet::mysql
