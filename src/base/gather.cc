@@ -94,7 +94,8 @@ Result<std::shared_ptr<arrow::Array>> GatherAnyType(const std::shared_ptr<arrow:
 }
 
 int64_t DataBytes(const arrow::ArrayData& data) {
-  int64_t bytes = sizeof data;
+  // With the objects around its buffers, which outweigh the rows of a trickle.
+  int64_t bytes = 4 * sizeof data;
   for (const auto& buffer : data.buffers) bytes += buffer ? buffer->size() : 0;
   for (const auto& child : data.child_data) bytes += DataBytes(*child);
   return bytes;

@@ -8,6 +8,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <exception>
+#include <thread>
 
 #include "base/version.h"
 #include "cli/check_command.h"
@@ -29,6 +30,8 @@ void PrepareProcess() {
 #endif
   // Otherwise the heap keeps the old copies of large, growing hash tables.
   mallopt(M_MMAP_THRESHOLD, 2 << 20);
+  // Each arena keeps what was freed in it, and by default hundreds of jobs would get eight for each core.
+  mallopt(M_ARENA_MAX, static_cast<int>(std::thread::hardware_concurrency()) + 2);
   // A table with many partitions has a file open in each.
   if (rlimit files{}; getrlimit(RLIMIT_NOFILE, &files) == 0) {
     files.rlim_cur = files.rlim_max;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <future>
 #include <utility>
 
 #include "base/budget.h"
@@ -268,7 +269,9 @@ Status Job::Attempt::Commit(bool last) {
     if (rows == 0 && !(due && moved) && !only_state) return Status::OK();
     ARROW_ASSIGN_OR_RAISE(position, checkpoint_->Prepare(*rounds_));
   }
-  ARROW_ASSIGN_OR_RAISE(const CommitSummary summary, sink_->Commit(position));
+  // The allocator's cache for a thread goes only with the thread, and encoding files leaves a megabyte in it.
+  ARROW_ASSIGN_OR_RAISE(const CommitSummary summary,
+                        std::async(std::launch::async, [&] { return sink_->Commit(position); }).get());
   committed_ = true;
   job_.rows_committed_ += rows;
   rows_read_at_commit_ = job_.rows_read_;

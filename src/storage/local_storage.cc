@@ -20,6 +20,8 @@
 
 #include "storage/location.h"
 
+#include "storage/partial_listing.h"
+
 namespace aglet {
 namespace {
 
@@ -102,7 +104,7 @@ Status SyncFolder(const std::string& path) {
 }
 
 // Returns false if an entry vanished midway, which shows that the others may be from different moments too.
-Result<bool> ListOnce(const std::string& path, std::vector<FileEntry>& entries) {
+Result<bool> ListOnce(const std::string& path, NameRange& skipped, std::vector<FileEntry>& entries) {
   const Descriptor folder = OpenPath(path, O_RDONLY | O_DIRECTORY);
   if (!folder.valid()) return IsMissing(errno) ? Result<bool>(true) : SystemError("list", path);
   const auto buffer = std::make_unique_for_overwrite<char[]>(kListBufferBytes);
@@ -114,7 +116,7 @@ Result<bool> ListOnce(const std::string& path, std::vector<FileEntry>& entries) 
     for (ssize_t offset = 0; offset < size;) {
       const auto* record = reinterpret_cast<const dirent64*>(buffer.get() + offset);
       offset += record->d_reclen;
-      if (IsHidden(record->d_name)) continue;
+      if (IsHidden(record->d_name) || skipped.Add(record->d_name)) continue;
       if (struct stat status{}; fstatat(folder.get(), record->d_name, &status, 0) == 0) {
         entries.push_back(MakeEntry(record->d_name, status));
       } else if (errno == ENOENT) {
@@ -238,7 +240,7 @@ class DurableStream final : public arrow::io::OutputStream {
   Status error_;  // the first failure, after which the file must never pass for whole
 };
 
-class LocalStorage final : public Storage, public std::enable_shared_from_this<LocalStorage> {
+class LocalStorage final : public Storage, public PartialLister, public std::enable_shared_from_this<LocalStorage> {
  public:
   explicit LocalStorage(std::string root) : root_(std::move(root)) {}
 
@@ -261,12 +263,18 @@ class LocalStorage final : public Storage, public std::enable_shared_from_this<L
   }
 
   Result<std::vector<FileEntry>> List(std::string_view folder) override {
+    NameRange none;
+    return ListExcept(folder, none);
+  }
+
+  Result<std::vector<FileEntry>> ListExcept(std::string_view folder, NameRange& skipped) override {
     ARROW_ASSIGN_OR_RAISE(const std::string path, Resolve(folder));
     std::vector<FileEntry> entries;
     bool steady = false;
     for (int attempt = 0; attempt < kListAttempts && !steady; ++attempt) {
       entries.clear();
-      ARROW_ASSIGN_OR_RAISE(steady, ListOnce(path, entries));
+      skipped.digest = 0;
+      ARROW_ASSIGN_OR_RAISE(steady, ListOnce(path, skipped, entries));
     }
     std::ranges::sort(entries, {}, &FileEntry::name);
     return entries;

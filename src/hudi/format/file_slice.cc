@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "hudi/format/commit_metadata.h"
+#include "hudi/format/group_states.h"
 #include "hudi/format/plans.h"
 
 namespace aglet::hudi {
@@ -119,19 +120,24 @@ Status AddPendingPlan(const Timeline& timeline, const Instant& instant, GroupSta
   return Status::OK();
 }
 
-}  // namespace
-
-Result<GroupStates> LoadGroupStates(const Timeline& timeline) {
+std::vector<Instant> CompletedReplaces(const Timeline& timeline) {
   std::vector<Instant> replaces;
-  std::ranges::copy_if(timeline.instants(), std::back_inserter(replaces), &Instant::is_replace);
+  std::ranges::copy_if(timeline.instants(), std::back_inserter(replaces),
+                       [](const Instant& instant) { return instant.is_replace() && instant.completed(); });
+  return replaces;
+}
+
+// Adds the pending plans, and the replacecommits that are later than `after`.
+Result<GroupStates> AddGroupStates(const Timeline& timeline, GroupStates states, std::string_view after) {
+  std::vector<Instant> replaces = CompletedReplaces(timeline);
+  std::erase_if(replaces, [&](const Instant& instant) { return instant.time <= after; });
   timeline.Prefetch(replaces);
-  GroupStates states;
   for (const Instant& instant : timeline.instants()) {
     if (!instant.completed()) {
       const Status status = AddPendingPlan(timeline, instant, states);
       // A replace may have been rolled back since the listing. A compaction's plan decides which logs are read.
       if (!status.IsKeyError() || !instant.is_replace()) ARROW_RETURN_NOT_OK(status);
-    } else if (instant.is_replace()) {
+    } else if (instant.is_replace() && instant.time > after) {
       ARROW_ASSIGN_OR_RAISE(const CommitMetadata metadata, ReadCommitMetadata(timeline, instant));
       for (const auto& [partition, file_ids] : metadata.replaced_file_ids) {
         for (const std::string& file_id : file_ids) {
@@ -142,6 +148,22 @@ Result<GroupStates> LoadGroupStates(const Timeline& timeline) {
     }
   }
   return states;
+}
+
+}  // namespace
+
+Result<GroupStates> LoadGroupStates(const Timeline& timeline) { return AddGroupStates(timeline, {}, ""); }
+
+Result<GroupStates> UpdateGroupStates(const Timeline& timeline, const Timeline& earlier, const GroupStates& states) {
+  const std::vector<Instant> known = CompletedReplaces(earlier);
+  if (known.empty() || std::ranges::mismatch(known, CompletedReplaces(timeline)).in1 != known.end()) {
+    return LoadGroupStates(timeline);
+  }
+  GroupStates replaced;
+  for (const auto& [group, state] : states) {
+    if (!state.replaced_by.empty()) replaced.emplace_hint(replaced.end(), group, GroupState{state.replaced_by});
+  }
+  return AddGroupStates(timeline, std::move(replaced), known.back().time);
 }
 
 Result<std::vector<FileGroup>> BuildFileGroups(const Timeline& timeline, const GroupStates& states,

@@ -13,12 +13,14 @@
 #include "hudi/format/archive.h"
 #include "hudi/format/file_names.h"
 #include "hudi/format/schema_history.h"
+#include "hudi/format/timeline_lister.h"
 
 namespace aglet::hudi {
 namespace {
 
-// More than a day of commits a second. Past it they are forgotten, and read again from the archive if needed.
-constexpr size_t kMaxRememberedCompletions = 100'000;
+// The default retention's worth of commits a second. Past it they are forgotten, and read again from the archive if
+// needed.
+constexpr size_t kMaxRememberedCompletions = 4'000;
 constexpr size_t kMaxRememberedFileBytes = 16 << 20;
 
 template <typename Predicate>
@@ -29,9 +31,9 @@ std::vector<Instant> Filter(const std::vector<Instant>& instants, Predicate pred
 }
 
 // Each instant in its highest state, with the action of its lowest.
-Result<std::vector<Instant>> ListInstants(Storage& storage, const TableConfig& config) {
+Result<std::vector<Instant>> ToInstants(const Storage& storage, const TableConfig& config,
+                                        std::span<const FileEntry> entries) {
   const std::string folder = TimelineFolder(config);
-  ARROW_ASSIGN_OR_RAISE(const std::vector<FileEntry> entries, storage.List(folder));
   std::map<std::pair<std::string, Action>, Instant> merged;
   for (const FileEntry& entry : entries) {
     std::optional<Instant> file = ParseInstantFileName(entry.name);
@@ -90,6 +92,13 @@ class RememberedFiles {
     }
   }
 
+  void ForgetBefore(const std::string& path) {
+    const std::lock_guard lock(mutex_);
+    for (auto file = files_.begin(); file != files_.end() && file->first < path; file = files_.erase(file)) {
+      bytes_ -= file->first.size() + file->second.size();
+    }
+  }
+
  private:
   std::mutex mutex_;
   std::map<std::string, std::string> files_;
@@ -101,6 +110,7 @@ class RememberedFiles {
 // What all snapshots of one table share.
 struct Timeline::Source {
   std::shared_ptr<Storage> storage;
+  TimelineLister lister;
   TableConfig config;
   std::mutex mutex;
   absl::flat_hash_map<std::string, std::string> completions;  // by instant time; guarded by mutex
@@ -140,8 +150,8 @@ Result<Timeline> Timeline::Reload() const {
 
 Result<Timeline> Timeline::List(std::shared_ptr<Source> source) {
   auto snapshot = std::make_shared<Snapshot>();
-  ARROW_ASSIGN_OR_RAISE(snapshot->instants, ListInstants(*source->storage, source->config));
-  snapshot->first_active_write = FirstActiveWrite(snapshot->instants);
+  ARROW_ASSIGN_OR_RAISE(const auto listing, source->lister.List(*source->storage, TimelineFolder(source->config)));
+  ARROW_ASSIGN_OR_RAISE(snapshot->instants, ToInstants(*source->storage, source->config, listing.files));
   if (source->config.has_timeline_v2()) {
     // A job that has seen its commits here need not read them back from the archive.
     const std::lock_guard lock(source->mutex);
@@ -149,6 +159,11 @@ Result<Timeline> Timeline::List(std::shared_ptr<Source> source) {
     for (const Instant& instant : snapshot->instants) {
       if (instant.is_write() && instant.completed()) source->completions[instant.time] = instant.completion_time;
     }
+  }
+  source->lister.Complete(listing, snapshot->instants);
+  snapshot->first_active_write = FirstActiveWrite(snapshot->instants);
+  if (!snapshot->instants.empty()) {
+    source->files.ForgetBefore(JoinPath(TimelineFolder(source->config), snapshot->instants.front().time));
   }
   return Timeline(std::move(source), std::move(snapshot));
 }

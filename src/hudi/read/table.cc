@@ -10,9 +10,11 @@
 #include <utility>
 
 #include "hudi/format/base_file.h"
+#include "hudi/format/group_states.h"
 #include "hudi/format/inventory.h"
 #include "hudi/format/log_file.h"
 #include "hudi/format/plans.h"
+#include "hudi/read/live_files.h"
 
 namespace aglet::hudi {
 namespace {
@@ -70,6 +72,7 @@ struct Table::MetadataCache {
   // Of the archived commits, and of the active ones before the recent.
   Inventory inventory;
   std::string first_active_write;  // when the inventory was loaded
+  LiveFiles live_files;
 };
 
 Table::Table(Timeline timeline, std::shared_ptr<const GroupStates> states, std::shared_ptr<MetadataCache> cache)
@@ -86,7 +89,7 @@ Result<Table> Table::Open(std::shared_ptr<Storage> storage) {
 Result<Table> Table::Reload() const {
   ARROW_ASSIGN_OR_RAISE(Timeline timeline, timeline_.Reload());
   if (StateInstants(timeline) == StateInstants(timeline_)) return Table(std::move(timeline), states_, cache_);
-  ARROW_ASSIGN_OR_RAISE(GroupStates states, LoadGroupStates(timeline));
+  ARROW_ASSIGN_OR_RAISE(GroupStates states, UpdateGroupStates(timeline, timeline_, *states_));
   return Table(std::move(timeline), std::make_shared<GroupStates>(std::move(states)), cache_);
 }
 
@@ -164,14 +167,20 @@ Result<std::vector<FileGroup>> Table::AllGroups(int threads, const FolderFilter&
 }
 
 Result<std::vector<FileSlice>> Table::Snapshot(int threads, std::string_view as_of, const FolderFilter& filter) const {
-  ARROW_ASSIGN_OR_RAISE(const auto groups, AllGroups(threads, filter));
+  ARROW_ASSIGN_OR_RAISE(const auto groups, as_of.empty() && !filter ? cache_->live_files.AllGroups(*this, threads)
+                                                                    : AllGroups(threads, filter));
   return CheckedSlices(groups, as_of, [&](std::string_view path) { return path.empty() || !filter || filter(path); });
 }
 
 Result<std::vector<FileSlice>> Table::SnapshotOf(const std::set<std::string>& partitions,
                                                  std::string_view as_of) const {
-  ARROW_ASSIGN_OR_RAISE(const auto listed, ListThese(storage(), 1, partitions));
-  ARROW_ASSIGN_OR_RAISE(const auto groups, GroupsIn(*this, listed));
+  std::vector<FileGroup> groups;
+  if (as_of.empty()) {
+    ARROW_ASSIGN_OR_RAISE(groups, cache_->live_files.GroupsOf(*this, partitions));
+  } else {
+    ARROW_ASSIGN_OR_RAISE(const auto listed, ListThese(storage(), 1, partitions));
+    ARROW_ASSIGN_OR_RAISE(groups, GroupsIn(*this, listed));
+  }
   return CheckedSlices(groups, as_of, [&](std::string_view path) { return partitions.contains(std::string(path)); });
 }
 
@@ -303,17 +312,7 @@ bool KeepsRows(const Instant& instant, const CommitMetadata& metadata) {
 }
 
 std::optional<std::vector<Instant>> WritesBetween(const Table& older, const Table& newer) {
-  const std::vector<Instant> known = older.timeline().CompletedWrites();
-  std::vector<Instant> writes = newer.timeline().CompletedWrites();
-  // Archival goes oldest first, so nothing new has been archived while these are still active.
-  if (known.empty() ? writes.size() > 1 : newer.timeline().Find(known.back().time) == nullptr) return std::nullopt;
-  for (const Instant& pending : older.timeline().Pending()) {
-    if (pending.is_write() && !known.empty() && newer.timeline().IsArchived(pending.time)) return std::nullopt;
-  }
-  std::erase_if(writes, [&](const Instant& instant) {
-    return std::ranges::binary_search(known, instant.time, {}, &Instant::time);
-  });
-  return writes;
+  return WritesBetween(older.timeline(), newer.timeline());
 }
 
 std::string FileNameOf(const WriteStat& stat) { return std::string(SplitPath(stat.path).second); }

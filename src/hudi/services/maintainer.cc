@@ -96,7 +96,7 @@ Maintainer::Maintainer(const Committer& committer, ServiceOptions options)
       compaction_checked_(committer.runtime().clock->Now()),
       commits_since_compaction_check_(options_.compaction.delta_commits),
       commits_since_clustering_check_(options_.clustering.delta_commits),
-      commits_since_tidying_(options_.archive.max_commits) {
+      commits_since_tidying_(INT32_MAX) {
   options_.compaction.only_changed_partitions = true;
   options_.clustering.only_changed_partitions = true;
   options_.clean.only_changed_partitions = true;
@@ -166,8 +166,10 @@ void Maintainer::StartTidying(const Committer& committer) {
       options_.clean.enabled &&
       (!last_clean_ || now < *last_clean_ || now - *last_clean_ >= options_.clean.min_retention / kCleansPerRetention);
   if (clean) last_clean_ = now;
-  const bool archive = commits_since_tidying_ >= options_.archive.max_commits - options_.archive.min_commits &&
-                       IsArchivalDue(committer.table(), options_);
+  // Finding that archival is still held up takes the longer the longer it has been.
+  const int64_t period = std::max<int64_t>(options_.archive.max_commits - options_.archive.min_commits,
+                                           std::ssize(committer.table().timeline().instants()) / 8);
+  const bool archive = commits_since_tidying_ >= period && IsArchivalDue(committer.table(), options_);
   if (!clean && !archive) return;
   commits_since_tidying_ = 0;
   tidier_.Start([this, clean, own = committer](const std::stop_token& stop) mutable {
