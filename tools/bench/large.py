@@ -20,7 +20,7 @@ MYSQL_FLAGS = [
     *("--innodb-doublewrite=OFF", "--performance-schema=OFF", "--innodb-adaptive-hash-index=OFF"),
 ]
 # Depends on every value, in the SQL of both MySQL and Aglet.
-CHECKSUM = "count(*), sum(id), sum(MOD(id * CAST(SUBSTRING(name, 5) AS {}), 1000003))"
+CHECKSUM = "count(*), sum(id), sum(MOD(id * CAST(SUBSTRING(name, 5) AS {0}), CAST(1000003 AS {0})))"
 
 
 def large_mysql(rows: int) -> Path:

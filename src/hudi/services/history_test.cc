@@ -106,6 +106,11 @@ class History {
       TestChanges changes;
       for (int count = 1 + random_() % (OneIn(2) ? 5 : 150); count > 0; --count) AddChange(model, changes);
       ASSERT_OK(writer_->Write(0, ToBatch(changes)));
+      if (!OneIn(4)) continue;
+      // Another job needs all the memory, so the buffer is parked.
+      Holding rival(Holding::Of::kWriteBuffers, table_.runtime, [] {});
+      const std::lock_guard lock(rival);
+      rival.Hold(rival.share_bytes());
     }
     if (OneIn(8)) return writer_.reset();
     ASSERT_OK(writer_->Commit(NamedPosition{"source", std::to_string(clock_)}).status());
