@@ -110,11 +110,12 @@ Result<std::map<std::string, std::vector<std::string>>> UniqueIndexes(const Tabl
   ARROW_ASSIGN_OR_RAISE(const auto rows, connection.Query("SHOW INDEX FROM " + table.QuotedName()));
   std::map<std::string, std::vector<std::string>> indexes;
   for (const TextRow& row : rows) indexes[row[kName]].push_back(row[kColumn]);
+  const std::string_view unseen = connection.is_mariadb() ? "YES" : "NO";  // MariaDB says whether it is ignored
   for (const TextRow& row : rows) {
     const auto column = std::ranges::find(all, row[kColumn], &MysqlColumn::name);
     const bool usable =
         column != all.end() && !column->nullable && column->family != Family::kOther && row[kKind] != "HASH";
-    if (!usable || row[kNonUnique] != "0" || (row.size() > kVisible && row[kVisible] == "NO"))
+    if (!usable || row[kNonUnique] != "0" || (row.size() > kVisible && row[kVisible] == unseen))
       indexes.erase(row[kName]);
   }
   return indexes;
