@@ -47,6 +47,8 @@ def test_a_tree_is_read_in_order_with_its_partitions_and_metadata(aglet, tmp_pat
 
 def test_what_is_no_table_of_files_is_refused(aglet, tmp_path):
     assert "there is no file or folder" in aglet.error(files_table("n INT", tmp_path / "*.csv", "csv") + ALL)
+    os.mkfifo(tmp_path / "pipe")
+    assert "is a pipe" in aglet.error(files_table("n INT", tmp_path / "pipe", "csv") + ALL)
     table = files_table("n INT", put(tmp_path / "t/.hoodie/x", "").parents[1], "parquet")
     assert "is a Hudi table" in aglet.error(table + ALL)
     assert "'filesystem' cannot be written" in aglet.error(table + "INSERT INTO source VALUES (1)")
@@ -90,6 +92,7 @@ import sys, pyarrow as pa, pyarrow.parquet as pq
 from datetime import datetime
 from decimal import Decimal
 noon = datetime(1500, 1, 1, 12, 0, 0, 999999), datetime(2024, 7, 1, 12, 0, 0, 999999)
+inner = pa.struct({"other": pa.int8(), "N": pa.int8()})
 table = pa.table({
     "ID": pa.array([1, 2], pa.uint8()),
     "kind": pa.array(["a", None]).dictionary_encode(),
@@ -97,10 +100,11 @@ table = pa.table({
     "seen": pa.array([None, noon[1]], pa.timestamp("us", "UTC")),
     "born": pa.array(noon, pa.timestamp("us")),
     "tags": pa.array([["x"], None], pa.large_list(pa.large_string())),
-    "extra": pa.array([[("k", {"N": 1, "other": 2})], []], pa.map_(pa.string(), pa.struct({"other": pa.int8(), "N": pa.int8()}))),
+    "extra": pa.array([[("k", {"N": 1, "other": 2})], []], pa.map_(pa.string(), inner)),
 })
 pq.write_table(table, sys.argv[1] + "/new.parquet", row_group_size=1, store_decimal_as_integer=True)
-pq.write_table(table, sys.argv[1] + "/old.parquet", use_deprecated_int96_timestamps=True, use_compliant_nested_type=False)
+old = dict(use_deprecated_int96_timestamps=True, use_compliant_nested_type=False)
+pq.write_table(table, sys.argv[1] + "/old.parquet", **old)
 """
 
 

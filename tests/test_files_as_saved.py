@@ -24,6 +24,9 @@ GOOD_CSV = [
     "fullName,id\nAnn,1\nBo,2\n",
     ",id,note,full_name\n0,1,x,Ann\n1,2,y,Bo\n",
     "\n,\nid,full_name,,\n1,Ann,,\n\n,,,\n  \n2,Bo,,\n\n",
+    CLEAN.replace(",", ";"),
+    CLEAN.replace(",", "\t"),
+    'id, full_name, note\n1, Ann, "a,\nb"\n2, "Bo", c\n',
     "sep=;\r\nid;full_name\r\n1;Ann\r\n2;Bo\r\n",
     "id,full_name\n1,Ann\n\ufeffid,full_name\n2,Bo\n",
 ]
@@ -55,7 +58,7 @@ def test_these_load_like_clean_files(aglet, tmp_path, kind, columns, contents):
 @pytest.mark.parametrize(
     ("kind", "content", "cause", "cure"),
     [
-        ("csv", CLEAN.replace(",", ";"), "line 1: the fields are separated by ';'", {"csv.field-delimiter": ";"}),
+        ("csv", "1;Ann\n2;Bo\n", "line 1: the fields are separated by ';'", {"csv.field-delimiter": ";"}),
         ("csv", "1\tAnn\n2\tBo\n", "set 'csv.field-delimiter' = '\\t'", {"csv.field-delimiter": "\\t"}),
         ("csv", "Staff,\n\n" + CLEAN, "above the header in line 3", {"aglet.csv.skip-lines": 2}),
         ("csv", "id,name\n1,Ann\n2,Bo\n", "a header, but has no column `full_name`", {"aglet.csv.header": True}),
@@ -102,6 +105,7 @@ def test_a_first_row_that_nothing_tells_from_a_header_is_never_taken_silently(ag
     names, notices = run("Code,Person\nab,Ann\n")
     assert names == ["Person", "Ann"] and "nothing shows that 'Code,Person' is no header" in notices
     assert run("id,full_name\n", options={"aglet.csv.header": False})[0] == ["full_name"]
+    assert run('"A title\n' + CLEAN, options={"aglet.csv.skip-lines": 1})[0] == ["Ann", "Bo"]
     # As Flink's users do it.
     names, notices = run(
         "Nr,Person\n1,Ann\n", TYPED, {"csv.ignore-parse-errors": True, "aglet.rejects.path": tmp_path / "r"}

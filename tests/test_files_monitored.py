@@ -91,13 +91,27 @@ def test_catching_up_includes_a_last_line_without_its_end(folder):
 
 
 def test_a_commit_does_not_grow_with_the_number_of_files(aglet, folder):
-    for count in (1000, 1200, 1201):
-        for n in range(len(os.listdir(folder.path)), count):
-            put(folder.path / f"{n}.csv", f"{n}\n")
-        assert folder.catch_up() == list(range(count))
+    def marks(generation):
+        return list(aglet.warehouse.glob(f"t/.hoodie/**/{generation}-*.marks"))
+
+    def grow(count):
+        more = folder.path / "_more"
+        for n in range(len(list(folder.path.glob("*/*"))), count):
+            put(more / f"{n}.csv", f"{n}\n")
+        more.rename(folder.path / str(count))
+
+    grow(130)
+    job = aglet.start(sql=folder.script())
+    for generation in range(1, 11):
+        job.wait_until(lambda generation=generation: marks(generation))
+        grow(260 * generation)
+    job.wait_until(lambda: not marks(1))
+    job.stop()
+    grow(2601)
+    assert folder.catch_up() == list(range(2601))
     assert max(path.stat().st_size for path in aglet.warehouse.glob("t/.hoodie/*.commit")) < 16_000
-    (marks,) = aglet.warehouse.glob("t/.hoodie/**/*.marks")
-    marks.write_bytes(marks.read_bytes()[:-56])
+    for path in marks("*"):
+        path.write_bytes(path.read_bytes()[:-56])
     assert "the list of the files that were read is lost" in aglet.error(folder.script())
 
 

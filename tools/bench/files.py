@@ -26,7 +26,8 @@ CSV_TO_PARQUET = f"""
 import sys, pyarrow as pa, pyarrow.csv, pyarrow.parquet
 names = pa.csv.ReadOptions(column_names="{COLUMNS}".split(", "))
 types = pa.csv.ConvertOptions(column_types=dict(amount=pa.decimal128(12, 2), quantity=pa.int32()))
-pa.parquet.write_table(pa.csv.read_csv(sys.argv[1], names, None, types), sys.argv[2], use_deprecated_int96_timestamps=True)
+table = pa.csv.read_csv(sys.argv[1], names, None, types)
+pa.parquet.write_table(table, sys.argv[2], use_deprecated_int96_timestamps=True)
 """
 
 

@@ -14,12 +14,15 @@
 
 #include "base/chance.h"
 #include "base/log.h"
+#include "base/value_parser.h"
+#include "storage/location.h"
 
 namespace aglet::files {
 namespace {
 
 constexpr int kVersion = 1;
 constexpr size_t kMaxRecentMarks = 128;
+constexpr int64_t kKeptGenerations = 8;  // in case Java rolls commits back
 
 // As it is stored: seven 64-bit numbers.
 struct Entry {
@@ -37,6 +40,8 @@ void ForEachEntry(std::string_view bytes, Visit visit) {
     visit(entry);
   }
 }
+
+int64_t GenerationOf(std::string_view name) { return ParseWholePart(TakeDigits(name)).value_or(0); }
 
 uint64_t Checksum(std::string_view bytes) { return XXH64(bytes.data(), bytes.size(), 0); }
 
@@ -72,12 +77,8 @@ Status Ledger::ReadBase() {
   if (Checksum(bytes) != base_checksum_) return Status::IOError(folder_->Describe(base_), " is damaged");
   marks_.reserve(bytes.size() / sizeof(Entry));
   ForEachEntry(bytes, [&](const Entry& entry) { marks_[entry.key] = entry.mark; });
-  // What killed runs left. Another copy of the job may yet commit one of these, but then this copy never commits.
   own_folder_ = base_.substr(0, base_.find('/'));
-  ARROW_ASSIGN_OR_RAISE(const std::vector<FileEntry> present, folder_->List(own_folder_));
-  for (const FileEntry& entry : present) {
-    if (std::string path = JoinPath(own_folder_, entry.name); path != base_) superseded_.push_back(std::move(path));
-  }
+  committed_generation_ = generation_ = GenerationOf(BaseName(base_));
   return Status::OK();
 }
 
@@ -91,14 +92,13 @@ void Ledger::WriteBase() {
   bytes.reserve(marks_.size() * sizeof(Entry));
   for (const auto& [key, mark] : marks_) Append({key, mark}, bytes);
   if (own_folder_.empty()) own_folder_ = fmt::format("files-{:016x}", RandomBits());
-  std::string path = fmt::format("{}/{:016x}.marks", own_folder_, RandomBits());
+  std::string path = fmt::format("{}/{}-{:016x}.marks", own_folder_, generation_ + 1, RandomBits());
   // A position that holds all the recent marks is as right, only larger.
   if (const Status written = folder_->CreateIfAbsent(path, bytes, Durability::kSynced); !written.ok()) {
     Log(LogLevel::kWarning, "the list of the files that were read stays in the commit: " + written.message());
-    superseded_.push_back(std::move(path));
     return;
   }
-  if (!base_.empty()) superseded_.push_back(base_);
+  ++generation_;
   base_ = std::move(path);
   base_checksum_ = Checksum(bytes);
   recent_.clear();
@@ -115,14 +115,13 @@ std::string Ledger::Position() {
   return json.dump();
 }
 
-void Ledger::Committed() {
-  for (std::string& path : std::exchange(superseded_, {})) unwanted_.push_back(std::move(path));
-}
-
 void Ledger::Sweep() {
-  // What cannot be deleted now is found again at the next start.
-  for (const std::string& path : std::exchange(unwanted_, {}))
-    std::ignore = folder_->Delete(path, Durability::kUnsynced);
+  if (std::exchange(swept_generation_, committed_generation_) == committed_generation_) return;
+  // What cannot be deleted now is found again the next time.
+  for (const FileEntry& entry : folder_->List(own_folder_).ValueOr(std::vector<FileEntry>())) {
+    if (GenerationOf(entry.name) + kKeptGenerations < committed_generation_)
+      std::ignore = folder_->Delete(JoinPath(own_folder_, entry.name), Durability::kUnsynced);
+  }
 }
 
 }  // namespace aglet::files

@@ -9,7 +9,6 @@
 #include <memory>
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "storage/storage.h"
 
@@ -52,8 +51,8 @@ class Ledger {
   // May write a new file of marks first.
   std::string Position();
   // The last Position has been stored.
-  void Committed();
-  // Deletes the files that no stored position names any more.
+  void Committed() { committed_generation_ = generation_; }
+  // Deletes the files that no recent position names.
   void Sweep();
 
  private:
@@ -66,8 +65,9 @@ class Ledger {
   std::string own_folder_;
   std::string base_;
   uint64_t base_checksum_ = 0;
-  std::vector<std::string> superseded_;  // until the next commit
-  std::vector<std::string> unwanted_;
+  int64_t generation_ = 0;  // of the base file, whose name starts with it
+  int64_t committed_generation_ = 0;
+  int64_t swept_generation_ = 0;
 };
 
 }  // namespace aglet::files

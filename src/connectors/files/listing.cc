@@ -6,6 +6,7 @@
 #include <arrow/util/uri.h>
 
 #include <algorithm>
+#include <filesystem>
 #include <utility>
 
 #include "base/java_regex.h"
@@ -177,6 +178,8 @@ Result<FileTree> FileTree::Open(const Settings& settings, const Options& options
   }
   ARROW_RETURN_NOT_OK(root);
   if (root->is_folder) return tree;
+  if (std::error_code error; !tree.storage_->traits().remote && !std::filesystem::is_regular_file(location, error))
+    return Status::Invalid(location, " is a pipe or device; save its content in a file");
   tree.only_file_ = BaseName(location);
   ARROW_ASSIGN_OR_RAISE(tree.storage_, OpenStorage(location.substr(0, location.rfind('/') + 1), options));
   return tree;

@@ -16,7 +16,7 @@ namespace {
 using formats::Framing;
 
 constexpr int64_t kBlockBytes = 1 << 20;
-constexpr size_t kCheckedBytes = 256;  // for whether a file is text at all
+constexpr size_t kCheckedBytes = 16;  // for whether a file is text at all
 constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 
 // Arrow's gzip codec also reads zlib's header, which is what Hadoop calls deflate.
@@ -52,6 +52,8 @@ class TextFile final : public FileReader {
     ARROW_RETURN_NOT_OK(LearnLayout(settings, rest_.substr(start), decoder));
     place_ = {std::max(mark_.offset, start), mark_.line, mark_.has(FileMark::kInArray)};
     if (mark_.offset > start) notice_.clear();
+    if (layout_ && place_.offset < start + layout_->start.offset)
+      place_ = {start + layout_->start.offset, layout_->start.line};
     return Skip(place_.offset);
   }
 
@@ -112,7 +114,7 @@ class TextFile final : public FileReader {
 
   // Into a new buffer, since pieces hold the old one. A long record doubles it.
   Status ReadMore() {
-    int64_t wanted = std::max(kBlockBytes, std::ssize(rest_));
+    int64_t wanted = std::max(kBlockBytes, std::min(std::ssize(rest_), formats::kMaxMessageBytes - std::ssize(rest_)));
     if (!codec_) wanted = std::min(wanted, mark_.size - read_);
     ARROW_ASSIGN_OR_RAISE(std::shared_ptr<arrow::Buffer> buffer, arrow::AllocateBuffer(std::ssize(rest_) + wanted));
     std::ranges::copy(rest_, buffer->mutable_data_as<char>());

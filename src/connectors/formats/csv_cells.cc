@@ -34,6 +34,7 @@ Status CsvCells::Split(std::string_view record, const CsvDialect& dialect) {
     }
     if (record.empty()) return Status::OK();
     record.remove_prefix(dialect.delimiter.size());
+    while (dialect.spaced && record.starts_with(' ')) record.remove_prefix(1);
   }
 }
 

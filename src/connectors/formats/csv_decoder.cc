@@ -125,7 +125,7 @@ Status CsvDecoder::AddRecord(std::string_view record) {
   for (size_t i = 0; i < count; ++i) {
     Field& field = rows_.children[i];
     const CsvCells::Cell& cell = cells_[layout_ ? layout_->cell_of[i] : i];
-    if (!field.skipped) ARROW_RETURN_NOT_OK(AddCell(cell.text, cell.quoted, field, *values_));
+    if (!field.skipped) ARROW_RETURN_NOT_OK(AddCell(cell.text, field, *values_));
   }
   rows_.EndRow();
   return Status::OK();
@@ -155,9 +155,9 @@ Status CsvDecoder::WrongCount(size_t expected) const {
                                                     : "");
 }
 
-Status CsvDecoder::AddCell(std::string_view text, bool quoted, Field& field, TextValues& values) const {
+Status CsvDecoder::AddCell(std::string_view text, Field& field, TextValues& values) const {
   const SqlType& type = field.type();
-  if (!quoted && settings_.null_literal && text == *settings_.null_literal) return field.AddNull();
+  if (settings_.null_literal && text == *settings_.null_literal) return field.AddNull();
   if (field.is_text()) return field.AddBytes(text);
   if (type.children.empty()) {
     const bool is_bytes = type.kind == TypeKind::kBinary || type.kind == TypeKind::kVarbinary;
@@ -169,7 +169,7 @@ Status CsvDecoder::AddCell(std::string_view text, bool quoted, Field& field, Tex
   size_t count = 0;
   for (const std::string_view part : absl::StrSplit(text, settings_.element_delimiter)) {
     if (!is_row || count < field.children.size())
-      ARROW_RETURN_NOT_OK(AddCell(part, false, field.children[is_row ? count : 0], values));
+      ARROW_RETURN_NOT_OK(AddCell(part, field.children[is_row ? count : 0], values));
     ++count;
   }
   if (!is_row) return field.EndList();
@@ -182,7 +182,7 @@ bool CsvDecoder::Accepts(size_t column, std::string_view text) const {
   Field field(declared.path(), declared.type());
   field.encoding = declared.encoding;
   TextValues values = *values_;
-  return AddCell(text, false, field, values).ok();
+  return AddCell(text, field, values).ok();
 }
 
 std::unique_ptr<RowDecoder> MakeCsvDecoder(const FormatRequest& request) {

@@ -28,6 +28,7 @@ struct CsvSettings {
 // What the start of a file tells about its rows.
 struct CsvLayout {
   CsvDialect dialect;
+  TextPlace start;                  // after the lines that are skipped, in which quotes mean nothing
   int64_t first_line = 1;           // of the rows
   std::vector<size_t> cell_of;      // for each column
   std::vector<std::string> header;  // as FoldName gives it; empty if there is none
@@ -55,7 +56,7 @@ class CsvDecoder final : public RowDecoder {
  private:
   Status Decode(std::string_view message) override;
   Status AddRecord(std::string_view record);
-  Status AddCell(std::string_view text, bool quoted, Field& field, TextValues& values) const;
+  Status AddCell(std::string_view text, Field& field, TextValues& values) const;
   Status WrongCount(size_t expected) const;
   bool NamesAllColumns() const;
   Status OnHeader() const;

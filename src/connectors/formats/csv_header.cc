@@ -56,6 +56,7 @@ class Inspector {
       layout_.dialect.delimiter = hint;
       place = after_hint;
     }
+    layout_.start = place;
     layout_.first_line = std::max(place.line, settings_.skip_lines + 1);
     records_.clear();
     Framing::Csv(layout_.dialect).Cut(head.substr(place.offset), end, kInspectedRecords, place, records_);
@@ -91,14 +92,34 @@ class Inspector {
 
   size_t CountNames() const { return columns_.size() - std::ranges::count(MatchNames(), kAbsent); }
 
+  bool IsHeader(const Record& record, const CsvDialect& dialect) {
+    return cells_.Split(record.text, dialect).ok() && CountNames() == columns_.size();
+  }
+
+  // Whether there is a cell for each column.
+  bool Fits() const { return cells_.size() >= columns_.size() && cells_.filled() <= columns_.size(); }
+
+  CsvDialect With(std::string_view delimiter) const {
+    CsvDialect dialect = layout_.dialect;
+    dialect.delimiter = delimiter;
+    return dialect;
+  }
+
   Status Decide() {
     const Record& first = records_[0];
+    if (!IsUtf8(first.text) && !decoder_.tolerant()) return NotUtf8();
     const bool may_have_header = settings_.header != CsvSettings::Header::kAbsent;
-    if (may_have_header && Split(first) && CountNames() == columns_.size()) return TakeHeader(MatchNames());
-    ARROW_RETURN_NOT_OK(CheckDelimiter(may_have_header));
+    if (may_have_header && IsHeader(first, layout_.dialect)) return TakeHeader(MatchNames());
+    for (const std::string_view delimiter : kUsualDelimiters) {
+      if (!may_have_header || !IsHeader(first, With(delimiter))) continue;
+      if (settings_.delimiter_given) return WrongDelimiter(delimiter);
+      layout_.dialect.delimiter = delimiter;
+      return TakeHeader(MatchNames());
+    }
+    ARROW_RETURN_NOT_OK(CheckDelimiter());
     if (!may_have_header) return Status::OK();
     for (const Record& record : std::span(records_).subspan(1)) {
-      if (!Split(record) || CountNames() < columns_.size()) continue;
+      if (!IsHeader(record, layout_.dialect)) continue;
       return Status::Invalid(Excerpt(first.text), " stands above the header in line ", record.line, "; set '",
                              settings_.skip_key, "' = '", record.line - 1, "', or '", settings_.header_key,
                              "' = 'false' if all is data");
@@ -111,21 +132,18 @@ class Inspector {
   }
 
   // The last record stands for the rows, in case that the first is a title.
-  Status CheckDelimiter(bool may_have_header) {
-    const auto fits = [&] { return cells_.size() >= columns_.size() && cells_.filled() <= columns_.size(); };
-    const bool some_fit = std::ranges::any_of(records_, [&](const Record& one) { return Split(one) && fits(); });
+  Status CheckDelimiter() {
+    if (std::ranges::any_of(records_, [&](const Record& one) { return Split(one) && Fits(); })) return Status::OK();
     for (const std::string_view delimiter : kUsualDelimiters) {
-      CsvDialect other = layout_.dialect;
-      if (std::exchange(other.delimiter, delimiter) == delimiter) continue;
-      const bool names =
-          may_have_header && cells_.Split(records_[0].text, other).ok() && CountNames() == columns_.size();
-      if (names || (!some_fit && cells_.Split(records_.back().text, other).ok() && cells_.size() > 1 && fits())) {
-        return Status::Invalid("the fields are separated by ", Spell(delimiter), ", not by ",
-                               Spell(layout_.dialect.delimiter), "; set '", settings_.delimiter_key,
-                               "' = ", Spell(delimiter));
-      }
+      if (cells_.Split(records_.back().text, With(delimiter)).ok() && cells_.size() > 1 && Fits())
+        return WrongDelimiter(delimiter);
     }
     return Status::OK();
+  }
+
+  Status WrongDelimiter(std::string_view found) const {
+    return Status::Invalid("the fields are separated by ", Spell(found), ", not by ", Spell(layout_.dialect.delimiter),
+                           "; set '", settings_.delimiter_key, "' = ", Spell(found));
   }
 
   Status TakeHeader(std::vector<size_t> cell_of) {
@@ -138,13 +156,16 @@ class Inspector {
     const size_t count = std::max(cells_.filled(), columns_.size());
     for (size_t i = 0; i < count; ++i) layout_.header.push_back(FoldName(cells_[i].text));
     layout_.first_line = records_[0].line + 1;
+    const auto is_spaced = [](const CsvCells::Cell& cell) { return !cell.quoted && cell.text.starts_with(' '); };
+    layout_.dialect.spaced =
+        count > 1 && std::all_of(cells_.begin() + 1, cells_.begin() + std::ssize(layout_.header), is_spaced);
     return Status::OK();
   }
 
   // The user has said that it is a header. Its other names are taken to stand in the order of the columns.
   Status TakeHeaderByPlace() {
     const std::vector<size_t> found = MatchNames();
-    bool in_order = cells_.size() >= columns_.size() && cells_.filled() <= columns_.size();
+    bool in_order = Fits();
     for (size_t i = 0; i < found.size(); ++i) in_order &= found[i] == i || found[i] == kAbsent;
     if (in_order) return TakeHeader(layout_.cell_of);
     return Status::Invalid("the header ", Excerpt(records_[0].text), " has no column `", FirstMissing(),
@@ -173,7 +194,7 @@ class Inspector {
       if (decoder_.Accepts(i, cells_[i].text)) return Status::OK();
       fails = true;
     }
-    const bool fits = cells_.size() >= columns_.size() && cells_.filled() <= columns_.size();
+    const bool fits = Fits();
     // Flink's users skip a header in this way. It is then counted and kept like any unreadable row.
     if ((fails || !fits) && decoder_.tolerant()) return Status::OK();
     if (!fits) {

@@ -64,6 +64,7 @@ void FindEncodings(const Json& schema, Field& field, Encodings& encodings) {
     for (const auto& [known, ticks] : kTicksPerSecond) {
       if (name == known) encoding.ticks_per_second = ticks;
     }
+    if (name.ends_with(".Date")) encoding.ticks_per_second = 0;  // days are no timestamp in any unit
     encoding.epoch_days = encoding.ticks_per_second == 0;
     encoding.base64_digits =
         IsNumber(field) && (name == "io.debezium.data.VariableScaleDecimal" ||

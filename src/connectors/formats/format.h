@@ -11,13 +11,14 @@
 #include "base/change_batch.h"
 #include "base/options.h"
 #include "base/result.h"
+#include "base/row_limit.h"
 #include "base/runtime.h"
 #include "base/types.h"
 
 namespace aglet::formats {
 
 // Of a message, or of a record in a file.
-constexpr int64_t kMaxMessageBytes = int64_t{64} << 20;
+constexpr int64_t kMaxMessageBytes = kMaxRowBytes;
 
 struct FormatRequest {
   std::string name;  // "debezium-json"

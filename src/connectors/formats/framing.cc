@@ -48,7 +48,7 @@ class LineScanner {
       if (next == kNone) return kNone;
       if (text_[next] == dialect_.quote) {
         if (quoted) may_open = next + 1;
-        quoted = !quoted && (next == may_open || text_.substr(at, next - at).ends_with(dialect_.delimiter));
+        quoted = !quoted && (next == may_open || EndsWithDelimiter(text_.substr(at, next - at)));
       } else if (text_[next] == dialect_.escape) {
         if (next + 1 == text_.size()) return kNone;
         lines += EndsLine(text_, next + 1) ? 1 : 0;
@@ -64,6 +64,11 @@ class LineScanner {
   }
 
  private:
+  bool EndsWithDelimiter(std::string_view text) const {
+    while (dialect_.spaced && text.ends_with(' ')) text.remove_suffix(1);
+    return text.ends_with(dialect_.delimiter);
+  }
+
   std::string_view text_;
   const CsvDialect& dialect_;
   Finder feeds_;

@@ -14,6 +14,7 @@ struct CsvDialect {
   std::optional<char> quote = '"';
   std::optional<char> escape;
   bool comments = false;
+  bool spaced = false;  // spaces after a delimiter belong to no value
 };
 
 struct Record {

@@ -85,7 +85,10 @@ Status JsonDecoder::ConfigureJson(FormatOptions& options, bool from_debezium, Js
 }
 
 Status JsonDecoder::ReadEnvelope(std::string_view json) {
-  for (JsonReader::Member& member : members_) member = {member.key, member.rows};
+  for (JsonReader::Member& member : members_) {
+    member.json = {};
+    member.present = false;
+  }
   return reader_->Members(json, members_);
 }
 

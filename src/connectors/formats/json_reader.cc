@@ -97,6 +97,7 @@ class JsonReader::Parser {
       buffer_.resize(message.size() + simdjson::SIMDJSON_PADDING);
     std::ranges::copy(message, buffer_.data());
     inexact_.clear();
+    covered_ = nullptr;
     has_escapes_ = message.find('\\') != std::string_view::npos;
     return loaded_ = {buffer_.data(), message.size()};
   }
@@ -185,13 +186,18 @@ class JsonReader::Parser {
     Status status;
   };
 
+  // In malformed text simdjson may look at the byte after the last, and a comma there would lead it on out of bounds.
+  simdjson::error_code Iterate(std::string_view json) {
+    if (covered_ != nullptr) *covered_ = covered_byte_;
+    covered_ = buffer_.data() + (json.data() - buffer_.data()) + json.size();
+    covered_byte_ = std::exchange(*covered_, '\0');
+    return parser_.iterate(json.data(), json.size(), json.size() + simdjson::SIMDJSON_PADDING).get(document_);
+  }
+
   Status Open(std::string_view json) {
-    auto error = parser_.iterate(json.data(), json.size(), json.size() + simdjson::SIMDJSON_PADDING).get(document_);
+    simdjson::error_code error = Iterate(json);
     // This can only be the first look at a message, so no part of it has been given out.
-    if (error == simdjson::UNESCAPED_CHARS) [[unlikely]] {
-      json = Load(EscapeControls(json));
-      error = parser_.iterate(json.data(), json.size(), json.size() + simdjson::SIMDJSON_PADDING).get(document_);
-    }
+    if (error == simdjson::UNESCAPED_CHARS) error = Iterate(Load(EscapeControls(json)));
     return error == simdjson::SUCCESS ? Status::OK() : Malformed(error);
   }
 
@@ -418,6 +424,8 @@ class JsonReader::Parser {
   ondemand::document document_;
   std::string buffer_;  // the message, and the padding that simdjson reads past it
   std::string_view loaded_;
+  char* covered_ = nullptr;  // the byte after the part that is being parsed
+  char covered_byte_ = 0;
   bool has_escapes_ = false;
   std::vector<Inexact> inexact_;  // of the objects that are being read, outermost first
   std::string text_;

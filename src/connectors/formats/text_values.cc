@@ -112,6 +112,9 @@ std::optional<int> TakeOffset(std::string_view& text) {
 
 // A year has four digits, or "01-02-24" would be read as one of the year 1.
 std::optional<Moment> ReadYearFirst(std::string_view text) {
+  char dashed[32];
+  if (text.size() > 4 && text[4] == '/' && text.size() <= sizeof(dashed))
+    text = {dashed, std::ranges::replace_copy(text, dashed, '/', '-').out};
   if (text.size() < 5 || text[4] != '-' || !absl::ascii_isdigit(text[3]) || text[1] == '-' || text[2] == '-')
     return std::nullopt;
   const std::optional<TemporalText> read = ParseTimestamp(text);
