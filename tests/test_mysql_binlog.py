@@ -6,8 +6,6 @@ import signal
 import threading
 import time
 
-import pytest
-
 from tests.support.aglet import with_clause
 from tests.support.cdc import (
     COLUMNS,
@@ -97,10 +95,8 @@ def test_prepared_work_waits_for_its_commit_across_restarts(aglet, every_mysql):
     assert mirrored(aglet) == rows_of(every_mysql) == [(1, "a"), (3, "test3"), (4, "d")]
 
 
-@pytest.mark.parametrize("version", ["5.7", "mariadb"])
-def test_rows_that_are_logged_and_rolled_back_are_not_given(aglet, private_mysql, version):
-    no_gtids = ("--gtid-mode=OFF", "--enforce-gtid-consistency=OFF") if version == "5.7" else ()
-    database = private_mysql(*no_gtids, version=version)
+def test_rows_that_are_logged_and_rolled_back_are_not_given(aglet, mysql_of):
+    database = mysql_of("mariadb")  # MySQL leaves them out itself.
     create_names(database, 3000)
     database.sql("CREATE TABLE plain (n INT) ENGINE = MyISAM")
     start = binlog_end(database)
@@ -109,7 +105,7 @@ def test_rows_that_are_logged_and_rolled_back_are_not_given(aglet, private_mysql
         SAVEPOINT two; INSERT INTO plain VALUES (1); ROLLBACK TO ONE; INSERT INTO t VALUES (-2, 'kept'); COMMIT;
         BEGIN; SAVEPOINT s; DELETE FROM t; INSERT INTO plain VALUES (2); ROLLBACK TO s; COMMIT;
         BEGIN; DELETE FROM t; CREATE TEMPORARY TABLE scratch (n INT); INSERT INTO plain VALUES (3); ROLLBACK""")
-    assert any(row[5].startswith("ROLLBACK TO") for row in database.sql("SHOW BINLOG EVENTS"))
+    assert any(row[5].startswith("ROLLBACK TO") for row in database.sql(f"SHOW BINLOG EVENTS IN '{start[0]}' FROM {start[1]}"))
     assert changes(aglet, database, at(*start)) == [("+I", -1, "kept"), ("+I", -2, "kept")]
 
 
@@ -238,7 +234,7 @@ def test_a_stalled_job_holds_up_no_other_and_catches_up(aglet, private_mysql, tm
         database.sql("INSERT INTO u VALUES (0, 'first')")
         assert "first" in output.readline()
         for part in range(30):  # Twice what may be spilled.
-            database.sql(f"INSERT INTO u SELECT n + {part * 500}, REPEAT('x', 2000) FROM ({numbers(500)}) numbers")
+            database.sql(f"INSERT INTO u SELECT n + {part * 500}, REPEAT('x', 2000) FROM ({numbers(500)}) x ORDER BY n")
         database.sql("UPDATE t SET name = 'not held up'")
         process.wait_until(lambda: are_mirrored(aglet, database, declarations, ["t"]))
         (before,) = binlog_readers(database)

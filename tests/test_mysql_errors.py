@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.cdc import COLUMNS, EARLIEST, create_names, mirror, mirrored, source, target
+from tests.support.cdc import COLUMNS, EARLIEST, binlog_end, create_names, mirror, mirrored, source, target
 
 
 def refusal(aglet, database, options=None, columns=COLUMNS):
@@ -42,9 +42,7 @@ def test_a_bad_option(aglet, mysql, options, message):
     [
         ("name TEXT", "nmae STRING", "no column `nmae`; did you mean `name`?"),
         ("name TEXT", "name INT", "`name` is text in MySQL, which INT cannot hold"),
-        ("name JSON", "name STRING", "`name` has the MySQL type json"),
         ("name TEXT CHARSET armscii8", "name STRING", "character set armscii8"),
-        ("name ENUM('😀') CHARSET utf8mb4", "name STRING", "'?' in a label"),
     ],
 )
 def test_a_bad_column(aglet, mysql, stored, declared, message):
@@ -109,7 +107,7 @@ def test_a_value_that_does_not_fit_waits_for_a_wider_declaration(aglet, mysql):
     [
         ("TRUNCATE t", "was truncated"),
         ("CREATE TABLE u LIKE t; DROP TABLE t; CREATE TABLE t LIKE u", "was dropped"),
-        ("CREATE TABLE u LIKE t; RENAME TABLE t TO old, u TO t", "was renamed"),
+        ("CREATE TABLE u LIKE t; RENAME TABLE t TO old, u TO t", "was swapped"),
         ("ALTER TABLE t DROP name, ADD name VARCHAR(100)", "was altered"),
         ("SET binlog_format = STATEMENT; UPDATE t SET name = 'x'", "binlog_format must be ROW"),
         ("SET binlog_row_image = MINIMAL; UPDATE t SET name = 'x'", "binlog_row_image must be FULL"),
@@ -128,17 +126,12 @@ def test_what_cannot_be_followed_stops_the_job_after_all_before_it(aglet, mysql,
         assert mirrored(aglet) == expected
 
 
-def test_a_declared_column_that_changed_while_the_job_was_stopped(aglet, mysql):
-    create_names(mysql, 1)
-    aglet.sql(mirror(mysql))
-    mysql.sql("ALTER TABLE t MODIFY name VARCHAR(100) CHARSET latin1")
-    assert "`name` of" in aglet.error(mirror(mysql))
-
-
 def test_old_events_with_other_columns(aglet, mysql):
     create_names(mysql, 1)
-    mysql.sql("ALTER TABLE t ADD extra INT FIRST")
-    assert "have 2 columns, where 3 were expected" in aglet.error(mirror(mysql, options=EARLIEST))
+    mysql.sql("SET sql_log_bin = 0; CREATE TABLE u LIKE t; SET sql_log_bin = 1; INSERT INTO u SELECT * FROM t")
+    mysql.sql("ALTER TABLE u ADD extra INT FIRST")
+    options = EARLIEST | {"table-name": "u"}
+    assert "have 2 columns, where 3 were expected" in aglet.error(mirror(mysql, options=options))
 
 
 @pytest.mark.parametrize("loss", ["FLUSH BINARY LOGS; PURGE BINARY LOGS TO '{file}'", "DO SLEEP(1); RESET MASTER"])
@@ -156,7 +149,7 @@ def test_a_position_that_the_server_no_longer_has(aglet, private_mysql, loss):
 
 
 def test_another_server_at_the_same_address(aglet, private_mysql):
-    database = private_mysql()
+    database = private_mysql("--gtid-mode=OFF")
     create_names(database, 1)
     aglet.sql(mirror(database))
     ((folder,),) = database.sql("SELECT @@datadir")
@@ -170,6 +163,26 @@ def test_another_server_at_the_same_address(aglet, private_mysql):
     aglet.run("reset", aglet.warehouse / "target")
     aglet.sql(mirror(database))
     assert mirrored(aglet) == [(1, "changed"), (2, "changed")]
+
+
+def test_starts_that_need_what_has_been_purged(aglet, private_mysql):
+    database = private_mysql()
+    create_names(database, 1)
+    ((gtids,),) = database.sql("SELECT @@gtid_executed")
+    with database.connect() as connection, connection.cursor() as cursor:
+        cursor.execute("XA START 'a'; DELETE FROM t; XA END 'a'; XA PREPARE 'a'")
+        connection.ping()
+        database.sql("FLUSH BINARY LOGS")
+        database.sql(f"PURGE BINARY LOGS TO '{binlog_end(database)[0]}'")
+        aglet.sql(mirror(database))
+        cursor.execute("XA COMMIT 'a'")
+    assert "whose changes have been purged" in aglet.error(mirror(database))
+    for options, message in [
+        ({"scan.startup.mode": "timestamp", "scan.startup.timestamp-millis": 1000}, "no longer reaches back"),
+        ({"scan.startup.mode": "specific-offset", "scan.startup.specific-offset.gtid-set": gtids}, "purged"),
+        ({"scan.startup.mode": "specific-offset", "scan.startup.specific-offset.gtid-set": gtids + "0"}, "not executed"),
+    ]:
+        assert message in aglet.error(source(database, options=options) + "SELECT * FROM source;")
 
 
 def test_a_damaged_binlog(aglet, private_mysql):

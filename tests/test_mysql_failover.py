@@ -42,9 +42,12 @@ def test_a_running_job_follows_the_replica_that_takes_the_address(aglet, private
         take_address(replica, primary)
         with random_writes(replica, any_key, seed=1):
             lines += [output.readline() for _ in range(1500)]
-        replica.sql("INSERT INTO t VALUES (9999, 'the start of the end'); UPDATE t SET name = 'end' WHERE id = 9999")
-        while '"end"' not in lines[-1]:
-            lines.append(output.readline())
+        replica.sql("INSERT INTO t VALUES (9999, 'near')")
+        for awaited, change in [('"near"', "UPDATE t SET name = 'end' WHERE id = 9999"), ('"end"', "DO 0")]:
+            while awaited not in lines[-1]:
+                lines.append(output.readline())
+                assert lines[-1]
+            replica.sql(change)
     assert [row[:2] for row in replay(map(json.loads, lines))] == rows_of(replica)
     live.wait_until(lambda: '"end"' in live.stdout)
     assert replay(live.stop().rows) == rows_of(replica)
@@ -99,6 +102,7 @@ def test_a_replica_that_cannot_give_all_that_follows_is_refused(aglet, private_m
 @pytest.mark.parametrize("version", ["8.0", "mariadb"])
 def test_a_shard_elsewhere_is_another_source_but_may_not_take_the_address(aglet, private_mysql, start_mysql, version):
     first = private_mysql("--server-id=1", version=version)
+    first.sql("DO SLEEP(1)")  # Two MariaDBs with one id differ only in when they began their binlogs.
     second = Database(start_mysql(version, ["--server-id=1"]), first.name)
     second.server.sql(f"CREATE DATABASE {first.name}")
     create_names(first, 2)
@@ -112,7 +116,6 @@ def test_a_shard_elsewhere_is_another_source_but_may_not_take_the_address(aglet,
 
     process = aglet.start("--format", "json", sql=source(first) + SELECT)
     process.wait_until(lambda: len(process.rows) == 2)
-    second.sql("FLUSH BINARY LOGS")
     take_address(second, first)
     assert "aglet reset PATH" in process.wait(check=False).stderr
     assert (process.returncode, len(process.rows)) == (1, 2)
