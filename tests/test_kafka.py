@@ -128,6 +128,8 @@ def test_compression_and_a_message_larger_than_a_fetch(aglet, kafka, codec):
     topic.send({"s": "a"}, {"s": text}, {"s": "b"}, producer=kafka.producer(compression_type=codec))
     script = f"SET 'aglet.memory' = '32mb'; {BATCH} {topic.table('s STRING')} SELECT s FROM source"
     assert values(aglet.query(script)) == [("a",), (text,), ("b",)]
+    limited = topic.table("s STRING", {"properties.receive.message.max.bytes": 100_000})
+    assert "too large" in aglet.error(f"SET 'aglet.memory' = '32mb'; {limited} SELECT s FROM source")
 
 
 def test_logins(aglet, kafka, kdc):

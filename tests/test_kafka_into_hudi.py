@@ -1,4 +1,4 @@
-"""Kafka into Hudi: offsets in the commits, kills, outages, growth and loss. AGLET_TEST_SEEDS=a-b runs more histories."""
+"""Kafka into Hudi: offsets in the commits, kills, outages, growth and loss. AGLET_TEST_SEEDS=a-b runs more seeds."""
 
 import json
 import os
@@ -133,6 +133,21 @@ def test_keys_keep_their_order_when_a_topic_has_grown(aglet, kafka):
     topic.grow(4)
     topic.send({"id": 2, "v": "moved"}, key={"id": 2}, partition=3)
     process.wait_until(lambda: process.rows[-1]["v"] == "moved")
+
+
+def test_event_time_and_idleness_carry_over_between_runs(aglet, kafka):
+    topic = kafka.topic(2)
+    source = topic.table("ms BIGINT, t AS TO_TIMESTAMP_LTZ(ms, 3), WATERMARK FOR t AS t")
+    script = f"""{source} {hudi()} INSERT INTO target SELECT CAST(count(*) AS INT)
+        FROM TABLE(TUMBLE(TABLE source, DESCRIPTOR(t), INTERVAL '1' SECOND)) GROUP BY window_start, window_end"""
+    topic.send({"ms": 0}, {"ms": 1000}, {"ms": 9000})
+    aglet.sql(script)
+    topic.send({"ms": 1500}, partition=1)
+    aglet.sql(script)
+    assert ids(aglet) == [1]
+    topic.send({"ms": 9001})
+    aglet.sql(f"SET table.exec.source.idle-timeout = 1ms; {script}")
+    assert ids(aglet) == [1, 2]
 
 
 def test_a_key_only_delete_under_an_ordering_field(aglet, kafka):

@@ -3,6 +3,7 @@
 import itertools
 import json
 import shutil
+from contextlib import suppress
 
 import pytest
 from confluent_kafka import ConsumerGroupTopicPartitions, KafkaException, Producer, TopicPartition
@@ -17,6 +18,16 @@ QUICK = "SET 'execution.checkpointing.interval' = '100ms';"
 
 def encode(value):
     return value if value is None or isinstance(value, bytes | str) else json.dumps(value)
+
+
+def retry(request):
+    """Its answer, once the broker is ready to give one."""
+
+    def answered():
+        with suppress(KafkaException):
+            return [request()]
+
+    return wait_until(answered)[0]
 
 
 def change(before, after):
@@ -37,14 +48,8 @@ class Topic:
         self.partitions = partitions
         self._producer = self.cluster.producer()
 
-        def has_leaders():
-            self.cluster.admin.list_topics(self.name)  # Or the client would go by what it has cached.
-            try:
-                return self.offsets(OffsetSpec.latest())
-            except KafkaException:
-                return False
-
-        wait_until(has_leaders)
+        # Without the listing, the client would go by what it has cached.
+        retry(lambda: (self.cluster.admin.list_topics(self.name), self.offsets(OffsetSpec.latest())))
 
     def grow(self, partitions):
         self.cluster.admin.create_partitions([NewPartitions(self.name, partitions)])[self.name].result()
@@ -78,13 +83,14 @@ class Topic:
 
     def group_offsets(self):
         """By partition, of the group that is named after the topic."""
-        (answer,) = self.cluster.admin.list_consumer_group_offsets([ConsumerGroupTopicPartitions(self.name)]).values()
-        return {it.partition: it.offset for it in answer.result().topic_partitions}
+        request = [ConsumerGroupTopicPartitions(self.name)]
+        answer = retry(lambda: self.cluster.admin.list_consumer_group_offsets(request)[self.name].result())
+        return {it.partition: it.offset for it in answer.topic_partitions}
 
     def set_group_offsets(self, offsets):
         partitions = [TopicPartition(self.name, *item) for item in offsets.items()]
         request = ConsumerGroupTopicPartitions(self.name, partitions)
-        self.cluster.admin.alter_consumer_group_offsets([request])[self.name].result()
+        retry(lambda: self.cluster.admin.alter_consumer_group_offsets([request])[self.name].result())
 
     def table(self, columns="id INT", options=None, name="source"):
         """Declares it in JSON, from its start."""

@@ -25,7 +25,7 @@ constexpr int kRoundsAtFirstContact = 3;     // of all the addresses
 // Of the memory budget. A fetch is small because it is measured compressed, and each of its messages then takes some
 // 400 bytes more. All partitions share one queue, so their number does not matter.
 void SizeFetches(int64_t memory_bytes, std::map<std::string, std::string>& properties) {
-  const std::string fetch_bytes = std::to_string(std::clamp<int64_t>(memory_bytes / 512, 64 << 10, 16 << 20));
+  const std::string fetch_bytes = std::to_string(std::clamp<int64_t>(memory_bytes / 1024, 64 << 10, 16 << 20));
   properties["fetch.max.bytes"] = properties["max.partition.fetch.bytes"] = fetch_bytes;
   properties["message.max.bytes"] = fetch_bytes;  // only has to be no greater: a larger message is still fetched
   properties["queued.max.messages.kbytes"] = std::to_string(std::clamp<int64_t>(memory_bytes / 64 >> 10, 256, 1 << 18));

@@ -1,5 +1,7 @@
 #include "connectors/kafka/fetcher.h"
 
+#include <absl/strings/match.h>
+
 #include <algorithm>
 #include <array>
 #include <utility>
@@ -101,11 +103,13 @@ Status Fetcher::Take(Message message, std::vector<Fetched>& fetched) {
 }
 
 Status Fetcher::CheckProgress() const {
+  const std::string cause = client_.trouble();
+  // librdkafka would ask for it again and again.
+  if (absl::StrContains(cause, "receive.message.max.bytes")) return Status::Invalid("a message is too large: ", cause);
   if (endless_ || SteadyClock::now() - progressed_ < stall_timeout_) return Status::OK();
   const auto stalled =
       std::ranges::find_if(splits_, [](const Split& split) { return split.fetching && !split.at_end; });
   if (stalled == splits_.end()) return Status::OK();
-  const std::string cause = client_.trouble();
   return Status::IOError(stalled->partition.ToString(), " has not given offset ", stalled->next, " in ",
                          DurationText(stall_timeout_), cause.empty() ? "" : ": ", cause);
 }

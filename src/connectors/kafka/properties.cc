@@ -22,7 +22,7 @@ struct Passed {
   std::string_view renamed = {};
 };
 
-// The last rows have only librdkafka's spelling, for those who have its files and no Java stores.
+// The last rows have only librdkafka's spelling, mostly for those who have its files and no Java stores.
 constexpr Passed kPassed[] = {{"bootstrap.servers"},
                               {"check.crcs"},
                               {"client.dns.lookup"},
@@ -38,6 +38,7 @@ constexpr Passed kPassed[] = {{"bootstrap.servers"},
                               {"ssl.keystore.certificate.chain", "ssl.certificate.pem"},
                               {"ssl.keystore.key", "ssl.key.pem"},
                               {"ssl.truststore.certificates", "ssl.ca.pem"},
+                              {"receive.message.max.bytes"},
                               {"sasl.username"},
                               {"sasl.password"},
                               {"ssl.ca.location"},
@@ -160,6 +161,7 @@ Result<ClientSettings> ClientSettings::From(const Options& options) {
   ClientSettings settings{{{"client.id", "aglet"},
                            {"check.crcs", "true"},
                            {"isolation.level", "read_committed"},
+                           {"receive.message.max.bytes", "270000000"},
                            {"reconnect.backoff.ms", "50"},
                            {"reconnect.backoff.max.ms", "1000"},
                            {"socket.connection.setup.timeout.ms", "10000"}}};
