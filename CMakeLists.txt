@@ -110,6 +110,12 @@ add_executable(aglet src/cli/main.cc)
 target_link_libraries(aglet PRIVATE aglet_cli)
 target_precompile_headers(aglet REUSE_FROM aglet_precompiled)
 
+add_layer(simulation FOLDERS simulation USES aglet_hudi aglet_saving)
+add_executable(simulate EXCLUDE_FROM_ALL src/simulation/main.cc)
+target_link_libraries(simulate PRIVATE aglet_simulation)
+target_precompile_headers(simulate REUSE_FROM aglet_precompiled)
+add_dependencies(unit_tests simulate)
+
 add_executable(metastore_driver EXCLUDE_FROM_ALL src/catalog/metastore/main.cc)
 target_link_libraries(metastore_driver PRIVATE aglet_metastore aglet_testing)
 target_precompile_headers(metastore_driver REUSE_FROM aglet_precompiled_testing)

@@ -281,7 +281,7 @@ class LocalStorage final : public Storage, public PartialLister, public std::ena
   }
 
   Result<std::shared_ptr<arrow::io::OutputStream>> Create(std::string_view relative) override {
-    ARROW_ASSIGN_OR_RAISE(const std::string path, Resolve(relative));
+    ARROW_ASSIGN_OR_RAISE(const std::string path, ResolveToChange(relative));
     Descriptor file(-1);
     ARROW_RETURN_NOT_OK(CreateInFolder(path, [&] {
       file = OpenPath(path, O_WRONLY | O_CREAT | O_EXCL);
@@ -292,7 +292,7 @@ class LocalStorage final : public Storage, public PartialLister, public std::ena
   }
 
   Status CreateIfAbsent(std::string_view relative, std::string_view content, Durability durability) override {
-    ARROW_ASSIGN_OR_RAISE(const std::string path, Resolve(relative));
+    ARROW_ASSIGN_OR_RAISE(const std::string path, ResolveToChange(relative));
     StagedFile file(path);
     ARROW_RETURN_NOT_OK(CreateInFolder(path, [&] { return file.Open(/*needs_name=*/false); }));
     ARROW_RETURN_NOT_OK(file.Write(content, durability));
@@ -303,7 +303,7 @@ class LocalStorage final : public Storage, public PartialLister, public std::ena
   }
 
   Status Replace(std::string_view relative, std::string_view content, Durability durability) override {
-    ARROW_ASSIGN_OR_RAISE(const std::string path, Resolve(relative));
+    ARROW_ASSIGN_OR_RAISE(const std::string path, ResolveToChange(relative));
     StagedFile file(path);
     ARROW_RETURN_NOT_OK(CreateInFolder(path, [&] { return file.Open(/*needs_name=*/true); }));
     ARROW_RETURN_NOT_OK(file.Write(content, durability));
@@ -313,13 +313,13 @@ class LocalStorage final : public Storage, public PartialLister, public std::ena
   }
 
   Status MakeFolder(std::string_view folder) override {
-    ARROW_ASSIGN_OR_RAISE(const std::string path, Resolve(folder));
+    ARROW_ASSIGN_OR_RAISE(const std::string path, ResolveToChange(folder));
     ARROW_RETURN_NOT_OK(MakeFolders(path));
     return SyncName(path, Durability::kSynced);
   }
 
   Status Delete(std::string_view relative, Durability durability) override {
-    ARROW_ASSIGN_OR_RAISE(const std::string path, Resolve(relative));
+    ARROW_ASSIGN_OR_RAISE(const std::string path, ResolveToChange(relative));
     ARROW_RETURN_NOT_OK(UnlinkChecksum(path));
     ARROW_RETURN_NOT_OK(Unlink(path));
     const std::string folder = ParentOf(path);
@@ -327,7 +327,7 @@ class LocalStorage final : public Storage, public PartialLister, public std::ena
   }
 
   Status DeleteFolder(std::string_view folder) override {
-    ARROW_ASSIGN_OR_RAISE(const std::string path, Resolve(folder));
+    ARROW_ASSIGN_OR_RAISE(const std::string path, ResolveToChange(folder));
     std::error_code error;
     std::filesystem::remove_all(path, error);
     return error && !IsMissing(error.value()) ? SystemError("delete", path, error.value()) : Status::OK();
@@ -337,6 +337,18 @@ class LocalStorage final : public Storage, public PartialLister, public std::ena
   Result<std::string> Resolve(std::string_view relative) const {
     ARROW_RETURN_NOT_OK(CheckInside(root_, relative));
     return JoinPath(root_, relative);
+  }
+
+  // A link to a folder may lead out of the root. The last name is never followed by a call that changes it.
+  Result<std::string> ResolveToChange(std::string_view relative) const {
+    ARROW_ASSIGN_OR_RAISE(std::string path, Resolve(relative));
+    for (size_t end = root_.size(); (end = path.find('/', end + 1)) != std::string::npos;) {
+      const std::string folder = path.substr(0, end);
+      if (struct stat status{}; lstat(folder.c_str(), &status) == 0 && S_ISLNK(status.st_mode)) {
+        return Status::Invalid(folder, " is a symbolic link, and Aglet changes nothing through one within ", root_);
+      }
+    }
+    return path;
   }
 
   // Calls `create`, which sets errno when it fails, and if the file's folder is missing makes that and calls it again.

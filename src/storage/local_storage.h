@@ -13,6 +13,7 @@
 namespace aglet {
 
 // A relative root is resolved against the working folder now. Create fails with AlreadyExists rather than overwrite.
+// Symbolic links below the root are read through, but nothing is written or deleted through them.
 Result<std::shared_ptr<Storage>> OpenLocalStorage(std::string_view root);
 
 }  // namespace aglet

@@ -1,6 +1,7 @@
 """Small parsers for what Hudi keeps on disk. They share nothing with Aglet's own, so they can judge it."""
 
 import io
+import itertools
 import json
 import re
 import struct
@@ -66,6 +67,34 @@ def read_metadata(path):
     assert zigzag(stream) == 1
     zigzag(stream)
     return avro_datum(stream, json.loads(header["avro.schema"]))
+
+
+def write_avro(path, record):
+    """An Avro container of one record of strings, lists and dicts, under a schema made to fit it."""
+    names = itertools.count()
+
+    def number(value):
+        return varint_bytes(value * 2)
+
+    def varint_bytes(value):
+        return bytes([value]) if value < 128 else bytes([value & 0x7F | 0x80]) + varint_bytes(value >> 7)
+
+    def schema(value):
+        if isinstance(value, dict):
+            fields = [{"name": name, "type": schema(item)} for name, item in value.items()]
+            return {"type": "record", "name": f"r{next(names)}", "fields": fields}
+        return {"type": "array", "items": schema(value[0])} if isinstance(value, list) else "string"
+
+    def datum(value):
+        if isinstance(value, dict):
+            return b"".join(map(datum, value.values()))
+        if isinstance(value, list):
+            return number(len(value)) + b"".join(map(datum, value)) + number(0)
+        return number(len(value.encode())) + value.encode()
+
+    header = number(1) + datum("avro.schema") + datum(json.dumps(schema(record))) + number(0)
+    body, sync = datum(record), bytes(16)
+    path.write_bytes(b"Obj\x01" + header + sync + number(1) + number(len(body)) + body + sync)
 
 
 def read_properties(path):

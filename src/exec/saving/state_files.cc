@@ -30,6 +30,11 @@ constexpr int64_t kSavesKept = 8;
 // Two copies of a job may be at the same save.
 std::string NewFileName(int64_t save) { return fmt::format("{:010}-{:016x}.parquet", save, RandomBits()); }
 
+bool IsFileName(std::string_view name) {
+  constexpr size_t kStemBytes = 27;
+  return name.find_first_not_of("0123456789abcdef-") == kStemBytes && name.substr(kStemBytes) == ".parquet";
+}
+
 const std::shared_ptr<arrow::Schema>& FileSchema() {
   static const auto schema =
       arrow::schema({arrow::field("operator", arrow::int32(), false), arrow::field("key", arrow::binary(), false),
@@ -207,7 +212,11 @@ void StateFiles::Retire(size_t first_file) {
 }
 
 void StateFiles::Sweep() {
-  std::erase_if(unwanted_, [&](const std::string& name) { return folder_->Delete(name, Durability::kUnsynced).ok(); });
+  std::erase_if(unwanted_, [&](const std::string& name) {
+    // The names may come from a damaged manifest, or from a folder that holds something else.
+    if (!IsFileName(name) || std::ranges::count(files_, name, &File::name) > 0) return true;
+    return folder_->Delete(name, Durability::kUnsynced).ok();
+  });
 }
 
 }  // namespace aglet::exec

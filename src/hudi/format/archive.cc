@@ -6,9 +6,12 @@
 #include "base/parallel.h"
 #include "hudi/format/archive_layouts.h"
 #include "hudi/format/file_names.h"
+#include "storage/sync.h"
 
 namespace aglet::hudi {
 namespace {
+
+constexpr int kReadAttempts = 3;
 
 std::pair<std::string_view, Action> KeyOf(const ArchivedInstant& archived) {
   return {archived.instant.time, archived.instant.action};
@@ -26,10 +29,14 @@ Result<std::vector<Instant>> NotYetArchived(const Timeline& timeline, std::span<
   return missing;
 }
 
+}  // namespace
+
 // The order must hold after a power cut too. An instant left with only its pending files would be rolled back, and one
 // that went before an older one would look as if it had never committed.
 Status DeleteActiveFiles(const Timeline& timeline, std::span<const Instant> instants) {
   Storage& storage = timeline.storage();
+  ARROW_RETURN_NOT_OK(SyncFolder(storage, ArchiveFolder(timeline.config())));
+  if (timeline.config().has_timeline_v2()) ARROW_RETURN_NOT_OK(PointJavaToHistory(timeline));
   ARROW_RETURN_NOT_OK(ParallelFor(storage.Threads(), instants.size(), [&](size_t index) {
     const Instant& instant = instants[index];
     const std::string requested = timeline.PathOf(instant, State::kRequested);
@@ -47,8 +54,6 @@ Status DeleteActiveFiles(const Timeline& timeline, std::span<const Instant> inst
   }
   return Status::OK();
 }
-
-}  // namespace
 
 Status ArchiveInstants(const Timeline& timeline, std::span<const Instant> instants) {
   if (!std::ranges::all_of(instants, &Instant::completed) || !std::ranges::is_sorted(instants, {}, &Instant::time)) {
@@ -72,7 +77,13 @@ Status ArchiveInstants(const Timeline& timeline, std::span<const Instant> instan
 Result<std::vector<ArchivedInstant>> ReadArchive(const Timeline& timeline, std::string_view since,
                                                  ArchiveDetail detail) {
   const auto read = timeline.config().has_timeline_v2() ? ReadHistory : ReadArchiveLog;
-  ARROW_ASSIGN_OR_RAISE(std::vector<ArchivedInstant> archived, read(timeline, since, detail));
+  // A file goes missing when a writer merges it away meanwhile.
+  Result<std::vector<ArchivedInstant>> found = read(timeline, since, detail);
+  for (int attempt = 1; found.status().IsKeyError(); ++attempt) {
+    if (attempt == kReadAttempts) return Status::IOError(found.status().message());
+    found = read(timeline, since, detail);
+  }
+  ARROW_ASSIGN_OR_RAISE(std::vector<ArchivedInstant> archived, std::move(found));
   std::ranges::sort(archived, {}, KeyOf);
   const auto repeats = std::ranges::unique(archived, {}, KeyOf);
   archived.erase(repeats.begin(), repeats.end());

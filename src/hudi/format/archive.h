@@ -19,6 +19,9 @@ namespace aglet::hudi {
 // or a replacecommit whose replaced files remain.
 Status ArchiveInstants(const Timeline& timeline, std::span<const Instant> instants);
 
+// Its last step, for instants that are in the archive.
+Status DeleteActiveFiles(const Timeline& timeline, std::span<const Instant> instants);
+
 struct ArchivedInstant {
   Instant instant;                         // completed, with its stored action: a compaction is a kCommit
   std::optional<CommitMetadata> metadata;  // of a write, if asked for

@@ -1,8 +1,8 @@
 // The archive before table version 8: log files .commits_.archive.<number>_<write token>, whose Avro blocks hold
 // HoodieArchivedMetaEntry records, the newest in the highest number.
 //
-// Aglet adds a block by replacing its newest file with a longer one. When that has grown to kTailBytes, its blocks move
-// on to the file before. So an append costs little, files are few, and none is ever deleted under a reader.
+// Aglet adds a block by making the next file from its newest one and the block, and deleting the newest. When that has
+// grown to kTailBytes, the file before joins them. So an append costs little, and files are few.
 #include <absl/strings/numbers.h>
 #include <absl/strings/str_cat.h>
 #include <absl/strings/strip.h>
@@ -10,6 +10,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <ranges>
 #include <utility>
 
 #include "hudi/format/archive_layouts.h"
@@ -92,11 +93,6 @@ Result<std::string> EncodeBlock(const Timeline& timeline, std::span<const Instan
   return MakeAvroBlock(header, entries);
 }
 
-Status Extend(Storage& storage, const ArchiveFile& file, std::string_view blocks) {
-  ARROW_ASSIGN_OR_RAISE(std::string content, storage.Read(file.path));
-  return storage.Replace(file.path, content.append(blocks), Durability::kSynced);
-}
-
 // Collects instants from the newest file backwards.
 class Search {
  public:
@@ -166,17 +162,22 @@ Status AppendToArchiveLog(const Timeline& timeline, std::span<const Instant> ins
   Storage& storage = timeline.storage();
   ARROW_ASSIGN_OR_RAISE(const std::string block, EncodeBlock(timeline, instants));
   ARROW_ASSIGN_OR_RAISE(const std::vector<ArchiveFile> files, ListFiles(timeline));
+  size_t joined = 0;
   if (!files.empty() && files[0].is_own()) {
-    if (files[0].size < kTailBytes) return Extend(storage, files[0], block);
-    if (files.size() > 1 && files[1].is_own() && files[1].size + files[0].size < kFileBytes) {
-      // A crash between these two leaves instants twice, which readers allow for.
-      ARROW_ASSIGN_OR_RAISE(const std::string tail, storage.Read(files[0].path));
-      ARROW_RETURN_NOT_OK(Extend(storage, files[1], tail));
-      return storage.Replace(files[0].path, block, Durability::kSynced);
-    }
+    if (files.size() > 1 && files[1].is_own() && files[1].size + files[0].size < kFileBytes) joined = 2;
+    if (files[0].size < kTailBytes) joined = 1;
+  }
+  std::string content;
+  for (const ArchiveFile& file : std::span(files).first(joined) | std::views::reverse) {
+    ARROW_ASSIGN_OR_RAISE(const std::string blocks, storage.Read(file.path));
+    content += blocks;
   }
   const std::string name = absl::StrCat(kNamePrefix, files.empty() ? 1 : files[0].number + 1, kOwnSuffix);
-  return storage.CreateIfAbsent(JoinPath(ArchiveFolder(timeline.config()), name), block, Durability::kSynced);
+  const std::string path = JoinPath(ArchiveFolder(timeline.config()), name);
+  ARROW_RETURN_NOT_OK(storage.CreateIfAbsent(path, content.append(block), Durability::kSynced));
+  // A crash here leaves instants twice, which readers allow for.
+  for (size_t i = 0; i < joined; ++i) ARROW_RETURN_NOT_OK(storage.Delete(files[i].path, Durability::kUnsynced));
+  return Status::OK();
 }
 
 Result<std::vector<ArchivedInstant>> ReadArchiveLog(const Timeline& timeline, std::string_view since,
@@ -186,7 +187,7 @@ Result<std::vector<ArchivedInstant>> ReadArchiveLog(const Timeline& timeline, st
   for (const ArchiveFile& file : files) {
     ARROW_ASSIGN_OR_RAISE(const auto opened, timeline.storage().Open(file.path));
     if (const Status status = search.ReadFile(opened, file.is_own()); !status.ok()) {
-      return Damaged(timeline.storage().Describe(file.path), status);
+      return status.IsKeyError() ? status : Damaged(timeline.storage().Describe(file.path), status);
     }
     if (search.met_older_write()) break;
   }

@@ -14,6 +14,8 @@
 namespace aglet::hudi {
 namespace {
 
+// In Java's tokens the second number is a stage or a parallelism, which is never 0 for a plan.
+constexpr std::string_view kTokenBeforeAttempt = "_0-0-";
 constexpr size_t kBucketDigits = 8;
 constexpr size_t kDateDigits = 8;
 constexpr size_t kTimeOfDayDigits = 9;
@@ -68,8 +70,15 @@ std::optional<int> BucketOfFileId(std::string_view file_id) {
   return bucket;
 }
 
-std::string BaseFileName(std::string_view file_id, std::string_view instant) {
-  return absl::StrCat(file_id, "_0-0-0_", instant, ".parquet");
+std::string BaseFileName(std::string_view file_id, std::string_view instant, int attempt) {
+  return absl::StrCat(file_id, kTokenBeforeAttempt, attempt, "_", instant, ".parquet");
+}
+
+std::optional<int> AttemptOf(std::string_view base_file_name) {
+  int attempt = 0;
+  if (!TakeUntil(base_file_name, kTokenBeforeAttempt)) return std::nullopt;
+  return absl::SimpleAtoi(TakeUntil(base_file_name, "_").value_or(""), &attempt) ? std::optional(attempt)
+                                                                                 : std::nullopt;
 }
 
 LogFile MakeLogFile(std::string_view file_id, std::string_view instant, int version, std::string_view writer) {

@@ -69,7 +69,10 @@ std::string NewFileId();
 std::string NewBucketFileId(int bucket);
 std::optional<int> BucketOfFileId(std::string_view file_id);
 
-std::string BaseFileName(std::string_view file_id, std::string_view instant);
+// Attempts at a plan are counted from 0, and the write token keeps their files apart.
+std::string BaseFileName(std::string_view file_id, std::string_view instant, int attempt = 0);
+// Nothing for another engine's base file.
+std::optional<int> AttemptOf(std::string_view base_file_name);
 // `instant` is the one in the name, `writer` the one that writes the file. NextLogFile chooses these.
 LogFile MakeLogFile(std::string_view file_id, std::string_view instant, int version, std::string_view writer);
 

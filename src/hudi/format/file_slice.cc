@@ -67,7 +67,7 @@ class SliceBuilder {
 
  private:
   void AddBaseFile(BaseFile base) {
-    if (!timeline_.IsCommitted(base.instant)) return;
+    if (!timeline_.IsCommitted(base.instant) || timeline_.IsUndoneFile(base.name)) return;
     FileSlice& slice = slices_[base.instant];
     if (!slice.base_file) {
       slice.base_file = std::move(base);

@@ -2,7 +2,7 @@
 //   <oldest time>_<newest time>_<level>.parquet   see history_file.h
 //   manifest_<version>                            JSON: {"files": [{"fileName", "fileLen"}]}
 //   _version_                                     the current manifest's version, in decimal
-// They are written in that order, so a crash leaves only files that nothing names.
+// They are written in that order. Aglet goes by the highest manifest, as a paused writer may put an old _version_ back.
 #include <absl/strings/numbers.h>
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_split.h>
@@ -28,7 +28,6 @@ constexpr int kTopLevel = 9;  // Java reads one digit
 // Merging happens under the table lock, so larger files are left alone.
 constexpr int64_t kMaxMergedInputBytes = 2 << 20;
 constexpr int kManifestsKept = 3;  // for readers that are under way
-constexpr int kReadAttempts = 3;
 
 struct HistoryFile {
   std::string oldest;
@@ -46,15 +45,23 @@ std::optional<int> ManifestVersion(std::string_view name) {
   return version;
 }
 
+std::optional<HistoryFile> ParseHistoryName(std::string_view name) {
+  if (!absl::ConsumeSuffix(&name, kExtension)) return std::nullopt;
+  const std::vector<std::string> parts = absl::StrSplit(name, '_');
+  int level = 0;
+  if (parts.size() != 3 || !absl::SimpleAtoi(parts[2], &level)) return std::nullopt;
+  return HistoryFile{parts[0], parts[1], level};
+}
+
 Result<std::vector<HistoryFile>> ParseManifest(std::string_view text) {
   std::vector<HistoryFile> files;
   const Json manifest = Json::parse(text);
   for (const Json& entry : manifest.at("files")) {
     const std::string name = Field(entry, "fileName");
-    const std::vector<std::string> parts = absl::StrSplit(absl::StripSuffix(name, kExtension), '_');
-    int level = 0;
-    if (parts.size() != 3 || !absl::SimpleAtoi(parts[2], &level)) return Status::IOError("it names '", name, "'");
-    files.push_back({parts[0], parts[1], level, Field<int64_t>(entry, "fileLen")});
+    std::optional<HistoryFile> file = ParseHistoryName(name);
+    if (!file) return Status::IOError("it names '", name, "'");
+    file->size = Field<int64_t>(entry, "fileLen");
+    files.push_back(*std::move(file));
   }
   return files;
 }
@@ -79,11 +86,10 @@ class History {
   }
 
   Status AddFile(HistoryFile file, const std::function<Status(const HistoryRowSink&)>& produce) {
-    const std::string path = PathOf(file.name());
-    ARROW_RETURN_NOT_OK(storage_->Delete(path, Durability::kUnsynced));  // left by a crash
-    ARROW_RETURN_NOT_OK(WriteHistoryFile(*storage_, path, produce));
-    ARROW_ASSIGN_OR_RAISE(const FileEntry written, storage_->Stat(path));
-    file.size = written.size;
+    ARROW_ASSIGN_OR_RAISE(const std::string content, EncodeHistoryFile(produce));
+    // One of that name has the same instants, unless a crash cut it short.
+    ARROW_RETURN_NOT_OK(storage_->Replace(PathOf(file.name()), content, Durability::kSynced));
+    file.size = std::ssize(content);
     files_.push_back(std::move(file));
     return Status::OK();
   }
@@ -113,8 +119,19 @@ class History {
     for (const HistoryFile& file : files_)
       manifest["files"].push_back({{"fileName", file.name()}, {"fileLen", file.size}});
     ++version_;
-    ARROW_RETURN_NOT_OK(storage_->Replace(ManifestPath(version_), manifest.dump(), Durability::kSynced));
-    return storage_->Replace(PathOf(kVersionName), std::to_string(version_), Durability::kSynced);
+    return storage_->CreateIfAbsent(ManifestPath(version_), manifest.dump(), Durability::kSynced);
+  }
+
+  // Again, if another writer has gone further meanwhile.
+  static Status PointToLatest(const Timeline& timeline) {
+    const History history(timeline);
+    for (int written = 0;;) {
+      ARROW_ASSIGN_OR_RAISE(const int version, history.ReadVersion());
+      if (version == written) return Status::OK();
+      written = version;
+      ARROW_RETURN_NOT_OK(
+          history.storage_->Replace(history.PathOf(kVersionName), std::to_string(version), Durability::kSynced));
+    }
   }
 
   Status DeleteUnused() const {
@@ -123,15 +140,18 @@ class History {
     for (const FileEntry& entry : entries) {
       const std::optional<int> version = ManifestVersion(entry.name);
       if (!version) continue;
-      if (*version <= version_ - kManifestsKept || *version > version_) {
+      if (*version <= version_ - kManifestsKept) {
         ARROW_RETURN_NOT_OK(storage_->Delete(PathOf(entry.name), Durability::kUnsynced));
         continue;
       }
       ARROW_ASSIGN_OR_RAISE(const std::vector<HistoryFile> files, ReadManifest(*version));
       for (const HistoryFile& file : files) used.insert(file.name());
     }
+    const std::string newest = std::ranges::max(files_, {}, &HistoryFile::newest).newest;
     for (const FileEntry& entry : entries) {
-      if (!entry.name.ends_with(kExtension) || used.contains(entry.name)) continue;
+      // One that reaches further may be about to enter another writer's manifest.
+      const std::optional<HistoryFile> file = ParseHistoryName(entry.name);
+      if (!file || file->newest > newest || used.contains(entry.name)) continue;
       ARROW_RETURN_NOT_OK(storage_->Delete(PathOf(entry.name), Durability::kUnsynced));
     }
     return Status::OK();
@@ -146,10 +166,6 @@ class History {
 
   // 0 if there is no manifest.
   Result<int> ReadVersion() const {
-    const Result<std::string> text = storage_->Read(PathOf(kVersionName));
-    if (!text.status().IsKeyError()) ARROW_RETURN_NOT_OK(text);
-    if (int version = 0; text.ok() && absl::SimpleAtoi(*text, &version) && version > 0) return version;
-    // Java deletes the file before it writes the next.
     ARROW_ASSIGN_OR_RAISE(const std::vector<FileEntry> entries, storage_->List(folder_));
     int latest = 0;
     for (const FileEntry& entry : entries) latest = std::max(latest, ManifestVersion(entry.name).value_or(0));
@@ -178,7 +194,10 @@ Result<HistoryRow> MakeRow(const Timeline& timeline, const Instant& instant) {
   return row;
 }
 
-Result<std::vector<ArchivedInstant>> ReadOnce(const Timeline& timeline, std::string_view since, ArchiveDetail detail) {
+}  // namespace
+
+Result<std::vector<ArchivedInstant>> ReadHistory(const Timeline& timeline, std::string_view since,
+                                                 ArchiveDetail detail) {
   ARROW_ASSIGN_OR_RAISE(const History history, History::Load(timeline));
   const bool with_metadata = detail == ArchiveDetail::kCommitMetadata;
   std::vector<ArchivedInstant> found;
@@ -199,8 +218,6 @@ Result<std::vector<ArchivedInstant>> ReadOnce(const Timeline& timeline, std::str
   return found;
 }
 
-}  // namespace
-
 Status AppendToHistory(const Timeline& timeline, std::span<const Instant> instants) {
   ARROW_ASSIGN_OR_RAISE(History history, History::Load(timeline));
   ARROW_RETURN_NOT_OK(history.AddFile({instants.front().time, instants.back().time}, [&](const HistoryRowSink& sink) {
@@ -215,14 +232,6 @@ Status AppendToHistory(const Timeline& timeline, std::span<const Instant> instan
   return history.DeleteUnused();
 }
 
-Result<std::vector<ArchivedInstant>> ReadHistory(const Timeline& timeline, std::string_view since,
-                                                 ArchiveDetail detail) {
-  for (int attempt = 1;; ++attempt) {
-    // A file goes missing when a writer merges it away meanwhile.
-    Result<std::vector<ArchivedInstant>> found = ReadOnce(timeline, since, detail);
-    if (!found.status().IsKeyError()) return found;
-    if (attempt == kReadAttempts) return Status::IOError(found.status().message());
-  }
-}
+Status PointJavaToHistory(const Timeline& timeline) { return History::PointToLatest(timeline); }
 
 }  // namespace aglet::hudi

@@ -1,6 +1,7 @@
 #include "hudi/format/history_file.h"
 
-#include <arrow/io/interfaces.h>
+#include <arrow/buffer.h>
+#include <arrow/io/memory.h>
 #include <arrow/util/key_value_metadata.h>
 #include <parquet/column_reader.h>
 #include <parquet/column_writer.h>
@@ -110,15 +111,14 @@ Status ReadHistoryFile(Storage& storage, std::string_view path, HistoryColumns c
   }
 }
 
-Status WriteHistoryFile(Storage& storage, std::string_view path,
-                        const std::function<Status(const HistoryRowSink&)>& produce) {
-  ARROW_ASSIGN_OR_RAISE(const auto stream, storage.Create(path));
+Result<std::string> EncodeHistoryFile(const std::function<Status(const HistoryRowSink&)>& produce) {
+  ARROW_ASSIGN_OR_RAISE(const auto stream, arrow::io::BufferOutputStream::Create());
   const auto guarded = [&](const std::function<void()>& step) {
     try {
       step();
       return Status::OK();
     } catch (const std::exception& error) {
-      return Status::IOError("cannot write ", storage.Describe(path), ": ", error.what());
+      return Status::IOError("cannot encode the archive: ", error.what());
     }
   };
   std::unique_ptr<parquet::ParquetFileWriter> writer;
@@ -138,7 +138,8 @@ Status WriteHistoryFile(Storage& storage, std::string_view path,
     WriteRowGroup(*writer, rows);
     writer->Close();
   }));
-  return stream->Close();
+  ARROW_ASSIGN_OR_RAISE(const auto content, stream->Finish());
+  return content->ToString();
 }
 
 }  // namespace aglet::hudi

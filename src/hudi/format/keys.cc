@@ -13,6 +13,7 @@
 #include <utility>
 
 #include "hudi/format/java_text.h"
+#include "hudi/format/own_folders.h"
 #include "hudi/format/partition_field.h"
 
 namespace aglet::hudi {
@@ -115,13 +116,6 @@ bool HasNullOrEmpty(const arrow::StringArray& values) {
   const int32_t* begin = values.raw_value_offsets();
   const int32_t* end = begin + values.length() + 1;
   return values.null_count() > 0 || std::adjacent_find(begin, end) != end;
-}
-
-bool IsSafeFolder(std::string_view part) {
-  for (const std::string_view name : absl::StrSplit(part, '/')) {
-    if (name.empty() || name == "." || name == ".." || absl::StartsWithIgnoreCase(name, ".hoodie")) return false;
-  }
-  return part.find('\0') == std::string_view::npos;
 }
 
 // Each row's path in `above`, which may have none yet, followed by its part in `below`.

@@ -5,6 +5,7 @@
 
 #include "base/parallel.h"
 #include "hudi/format/file_names.h"
+#include "hudi/format/own_folders.h"
 #include "hudi/format/properties.h"
 
 namespace aglet::hudi {
@@ -14,6 +15,8 @@ Status ListEach(Storage& storage, int threads, std::vector<PartitionListing>& fo
   return ParallelFor(storage.Threads(threads), folders.size(),
                      [&](size_t i) { return storage.List(folders[i].path).Value(&folders[i].files); });
 }
+
+bool IsOtherTable(const PartitionListing& folder) { return !folder.path.empty() && IsTableRoot(folder.files); }
 
 }  // namespace
 
@@ -36,9 +39,7 @@ Result<std::vector<PartitionListing>> ListPartitions(Storage& storage, int threa
       const auto has = [&](std::string_view prefix) {
         return std::ranges::any_of(folder.files, [&](const FileEntry& file) { return file.name.starts_with(prefix); });
       };
-      const bool is_other_table =
-          !folder.path.empty() && std::ranges::count(folder.files, kMetaFolder, &FileEntry::name) > 0;
-      if (is_other_table) continue;
+      if (IsOtherTable(folder)) continue;
       for (const FileEntry& entry : folder.files) {
         if (!entry.is_folder || entry.name == kMetaFolder) continue;
         std::string path = JoinPath(folder.path, entry.name);
@@ -57,9 +58,11 @@ Result<std::vector<PartitionListing>> ListPartitions(Storage& storage, int threa
 
 Result<std::vector<PartitionListing>> ListThese(Storage& storage, int threads, const std::set<std::string>& paths) {
   std::vector<PartitionListing> partitions;
-  partitions.reserve(paths.size());
-  for (const std::string& path : paths) partitions.push_back({.path = path});
+  ARROW_ASSIGN_OR_RAISE(const std::set<std::string> own, OwnFolders(storage, paths));
+  partitions.reserve(own.size());
+  for (const std::string& path : own) partitions.push_back({.path = path});
   ARROW_RETURN_NOT_OK(ListEach(storage, threads, partitions));
+  std::erase_if(partitions, IsOtherTable);
   return partitions;
 }
 

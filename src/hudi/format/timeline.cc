@@ -1,12 +1,14 @@
 #include "hudi/format/timeline.h"
 
 #include <absl/container/flat_hash_map.h>
+#include <absl/strings/str_cat.h>
 
 #include <algorithm>
 #include <atomic>
 #include <iterator>
 #include <map>
 #include <mutex>
+#include <ranges>
 #include <utility>
 
 #include "base/parallel.h"
@@ -29,6 +31,8 @@ std::vector<Instant> Filter(const std::vector<Instant>& instants, Predicate pred
   std::ranges::copy_if(instants, std::back_inserter(chosen), predicate);
   return chosen;
 }
+
+bool IsCompletedWrite(const Instant& instant) { return instant.is_write() && instant.completed(); }
 
 // Each instant in its highest state, with the action of its lowest.
 Result<std::vector<Instant>> ToInstants(const Storage& storage, const TableConfig& config,
@@ -61,11 +65,10 @@ Result<std::vector<Instant>> ToInstants(const Storage& storage, const TableConfi
 
 // The time of the first instant that archival cannot have passed, or empty if no write has completed.
 std::string FirstActiveWrite(const std::vector<Instant>& instants) {
-  const auto is_completed_write = [](const Instant& instant) { return instant.is_write() && instant.completed(); };
-  if (std::ranges::none_of(instants, is_completed_write)) return {};
+  if (std::ranges::none_of(instants, IsCompletedWrite)) return {};
   std::string first;
   for (const Instant& instant : instants) {
-    if (!is_completed_write(instant) && instant.action != Action::kCompaction) continue;
+    if (!IsCompletedWrite(instant) && instant.action != Action::kCompaction) continue;
     // Java can be told to archive past savepoints, which leaves their commits behind.
     const auto same_time = std::ranges::equal_range(instants, instant.time, {}, &Instant::time);
     if (std::ranges::count(same_time, Action::kSavepoint, &Instant::action) == 0) return instant.time;
@@ -114,11 +117,14 @@ struct Timeline::Source {
   TableConfig config;
   std::mutex mutex;
   absl::flat_hash_map<std::string, std::string> completions;  // by instant time; guarded by mutex
-  RememberedFiles files;                                      // if the storage is remote
+  std::string cleared_suspects;  // the latest that proved not to be leftovers; guarded by mutex
+  RememberedFiles files;         // if the storage is remote
 };
 
 struct Timeline::Snapshot {
   std::vector<Instant> instants;
+  std::vector<Instant> leftovers;
+  std::vector<Undone> undone;
   std::string first_active_write;
 };
 
@@ -148,10 +154,46 @@ Result<Timeline> Timeline::Reload() const {
   return newer;
 }
 
+// A leftover is no newer than the oldest write, and lacks one of its three files. Only then is the archive asked.
+Status Timeline::SetLeftoversApart(std::span<const FileEntry> files, Snapshot& snapshot) const {
+  constexpr int kFilesOfInstant = 3;
+  std::vector<Instant>& instants = snapshot.instants;
+  const auto newest = std::ranges::find_if(instants | std::views::reverse, IsCompletedWrite);
+  if (newest == instants.rend()) return Status::OK();
+  const std::string newest_write = newest->time;
+  std::string suspects;
+  for (const Instant& instant : instants) {
+    const auto first = std::ranges::lower_bound(files, instant.time, {}, &FileEntry::name);
+    const auto end =
+        std::find_if(first, files.end(), [&](const auto& file) { return !file.name.starts_with(instant.time); });
+    if (instant.time < newest_write && end - first < kFilesOfInstant) {
+      for (const FileEntry& file : std::span(first, end)) {
+        absl::StrAppend(&suspects, file.name, " ", file.modified.time_since_epoch().count(), " ");
+      }
+    }
+    if (IsCompletedWrite(instant)) break;
+  }
+  if (const std::lock_guard lock(source_->mutex); suspects.empty() || suspects == source_->cleared_suspects) {
+    return Status::OK();
+  }
+  ARROW_ASSIGN_OR_RAISE(const auto archived, ReadArchive(*this, instants.front().time, ArchiveDetail::kInstants));
+  const auto is_leftover = [&](const Instant& instant) {
+    return instant.time < newest_write && instant.action != Action::kSavepoint &&
+           std::ranges::binary_search(archived, instant.time, {}, [](const auto& old) { return old.instant.time; });
+  };
+  snapshot.leftovers = Filter(instants, is_leftover);
+  const std::lock_guard lock(source_->mutex);
+  if (std::erase_if(instants, is_leftover) == 0) source_->cleared_suspects = std::move(suspects);
+  return Status::OK();
+}
+
 Result<Timeline> Timeline::List(std::shared_ptr<Source> source) {
   auto snapshot = std::make_shared<Snapshot>();
   ARROW_ASSIGN_OR_RAISE(const auto listing, source->lister.List(*source->storage, TimelineFolder(source->config)));
   ARROW_ASSIGN_OR_RAISE(snapshot->instants, ToInstants(*source->storage, source->config, listing.files));
+  for (const FileEntry& file : listing.files) {
+    if (auto undone = ParseUndoneName(file.name)) snapshot->undone.push_back(*std::move(undone));
+  }
   if (source->config.has_timeline_v2()) {
     // A job that has seen its commits here need not read them back from the archive.
     const std::lock_guard lock(source->mutex);
@@ -161,6 +203,7 @@ Result<Timeline> Timeline::List(std::shared_ptr<Source> source) {
     }
   }
   source->lister.Complete(listing, snapshot->instants);
+  ARROW_RETURN_NOT_OK(Timeline(source, snapshot).SetLeftoversApart(listing.files, *snapshot));
   snapshot->first_active_write = FirstActiveWrite(snapshot->instants);
   if (!snapshot->instants.empty()) {
     source->files.ForgetBefore(JoinPath(TimelineFolder(source->config), snapshot->instants.front().time));
@@ -171,10 +214,25 @@ Result<Timeline> Timeline::List(std::shared_ptr<Source> source) {
 Storage& Timeline::storage() const { return *source_->storage; }
 const TableConfig& Timeline::config() const { return source_->config; }
 const std::vector<Instant>& Timeline::instants() const { return snapshot_->instants; }
+const std::vector<Instant>& Timeline::leftovers() const { return snapshot_->leftovers; }
+const std::vector<Undone>& Timeline::undone() const { return snapshot_->undone; }
 
-std::vector<Instant> Timeline::CompletedWrites() const {
-  return Filter(instants(), [](const Instant& instant) { return instant.completed() && instant.is_write(); });
+int Timeline::UndoneAttempts(std::string_view time) const {
+  int attempts = 0;
+  for (const Undone& note : std::ranges::equal_range(undone(), time, std::less<>(), &Undone::instant)) {
+    attempts = std::max(attempts, note.attempts);
+  }
+  return attempts;
 }
+
+bool Timeline::IsUndoneFile(std::string_view name) const {
+  const std::optional<std::string> writer = undone().empty() ? std::nullopt : WriterOf(config(), name);
+  if (!writer) return false;
+  const int attempts = UndoneAttempts(*writer);
+  return attempts == Undone::kWholeInstant ? !IsCommitted(*writer) : AttemptOf(name).value_or(attempts) < attempts;
+}
+
+std::vector<Instant> Timeline::CompletedWrites() const { return Filter(instants(), IsCompletedWrite); }
 
 std::vector<Instant> Timeline::Completed(Action action) const {
   return Filter(instants(), [&](const Instant& instant) { return instant.completed() && instant.action == action; });
@@ -201,7 +259,8 @@ bool Timeline::IsArchived(std::string_view time) const {
 
 bool Timeline::IsCommitted(std::string_view time) const {
   const Instant* instant = Find(time);
-  return instant != nullptr ? instant->is_write() && instant->completed() : time < snapshot_->first_active_write;
+  if (instant != nullptr) return IsCompletedWrite(*instant);
+  return time < snapshot_->first_active_write && UndoneAttempts(time) != Undone::kWholeInstant;
 }
 
 Result<std::string> Timeline::CompletionTime(std::string_view time) const {
@@ -224,6 +283,7 @@ Result<std::string> Timeline::NextTime(TimePoint now, std::string_view after) co
   for (const Instant& instant : instants()) {
     latest = std::max<std::string_view>({latest, instant.time, instant.completion_time});
   }
+  if (!undone().empty()) latest = std::max<std::string_view>(latest, undone().back().instant);
   std::string time = FormatInstantTime(config(), now);
   if (time > latest) return time;
   return Annotate(InstantTimeAfter(latest), storage().Describe(TimelineFolder(config())));

@@ -11,6 +11,7 @@
 #include "base/result.h"
 #include "hudi/format/instant.h"
 #include "hudi/format/table_config.h"
+#include "hudi/format/undone.h"
 #include "storage/storage.h"
 
 namespace aglet::hudi {
@@ -36,9 +37,20 @@ class Timeline {
   // The instant of that time, savepoints aside, or null.
   const Instant* Find(std::string_view time) const;
 
+  // Instants that are in the archive and have files here all the same, which count for nothing and are in no other
+  // list. An archival was cut short, or a paused writer has taken a step that another had taken for it long before.
+  const std::vector<Instant>& leftovers() const;
+
+  // In order of time.
+  const std::vector<Undone>& undone() const;
+  // How many attempts at the instant do not count.
+  int UndoneAttempts(std::string_view time) const;
+  // Whether the name shows that one of those wrote the data file.
+  bool IsUndoneFile(std::string_view name) const;
+
   // Whether the instant is older than the active timeline's writes, savepointed ones aside.
   bool IsArchived(std::string_view time) const;
-  // Whether what the instant wrote is part of the table: it is a completed write, or archived.
+  // Whether what the instant wrote is part of the table: it is a completed write, or archived and not undone.
   bool IsCommitted(std::string_view time) const;
   // When a committed write completed; KeyError for any other. For an archived one this may read the archive, and where
   // that has no answer (as before version 8) it is `time` itself.
@@ -73,6 +85,7 @@ class Timeline {
 
   Timeline(std::shared_ptr<Source> source, std::shared_ptr<const Snapshot> snapshot);
   static Result<Timeline> List(std::shared_ptr<Source> source);
+  Status SetLeftoversApart(std::span<const FileEntry> files, Snapshot& snapshot) const;
 
   std::shared_ptr<Source> source_;
   std::shared_ptr<const Snapshot> snapshot_;

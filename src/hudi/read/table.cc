@@ -157,8 +157,8 @@ KeyOptions Table::key_options() const {
 }
 
 Result<std::vector<FileGroup>> Table::Groups(std::string_view partition) const {
-  ARROW_ASSIGN_OR_RAISE(const auto files, storage().List(partition));
-  return BuildFileGroups(timeline_, *states_, partition, files);
+  ARROW_ASSIGN_OR_RAISE(const auto listed, ListThese(storage(), 1, {std::string(partition)}));
+  return GroupsIn(*this, listed);
 }
 
 Result<std::vector<FileGroup>> Table::AllGroups(int threads, const FolderFilter& filter) const {

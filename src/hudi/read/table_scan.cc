@@ -30,6 +30,19 @@ Result<std::vector<FileSlice>> PrunedSlices(const Table& table, const TableSchem
   return slices;
 }
 
+// A group whose files were cleaned between the listings of the timeline and of its folder would go unnoticed.
+Status CheckNotCleanedSince(const Table& table) {
+  ARROW_ASSIGN_OR_RAISE(const Table now, table.Reload());
+  if (now.timeline().instants() == table.timeline().instants()) return Status::OK();
+  ARROW_ASSIGN_OR_RAISE(const std::string earliest, now.EarliestRetained());
+  bool is_whole = earliest.empty() || table.timeline().IsCommitted(earliest);
+  for (const Instant& pending : table.timeline().Pending()) {
+    is_whole = is_whole && (pending.time > earliest || !now.timeline().IsCommitted(pending.time));
+  }
+  if (is_whole) return Status::OK();
+  return Conflict("the cleaner has deleted files of " + table.storage().location() + " since this read began");
+}
+
 }  // namespace
 
 Result<std::shared_ptr<TableScan>> TableScan::Plan(const Table& table, const TableSchemaPtr& schema,
@@ -43,6 +56,7 @@ Result<std::shared_ptr<TableScan>> TableScan::Plan(const Table& table, const Tab
     }
   }
   ARROW_ASSIGN_OR_RAISE(auto slices, PrunedSlices(table, *schema, options, runtime.threads));
+  ARROW_RETURN_NOT_OK(CheckNotCleanedSince(table));
   if (!options.changed_since.empty()) {
     options.filters.push_back({std::string(kCommitTimeColumn),
                                ColumnFilter::Test::kGreaterOrEqual,

@@ -137,8 +137,34 @@ class CleanPlanner {
   CleanPlan plan_;
 };
 
-// Any number of writers may do this at once, or again.
-Result<int64_t> RunClean(Committer& committer, const std::string& time) {
+// A stored plan is not trusted. What stays of it lies in this table's partitions, and is neither current nor being
+// written.
+Result<PartitionFiles> OnlySuperseded(const Table& table, const PartitionFiles& planned) {
+  const auto paths = planned | std::views::keys;
+  ARROW_ASSIGN_OR_RAISE(const auto partitions, ListThese(table.storage(), 1, {paths.begin(), paths.end()}));
+  PartitionFiles superseded;
+  for (const PartitionListing& partition : partitions) {
+    ARROW_ASSIGN_OR_RAISE(const auto groups,
+                          BuildFileGroups(table.timeline(), table.states(), partition.path, partition.files));
+    std::set<std::string> current;
+    for (const FileGroup& group : groups) {
+      const FileSlice slice = SnapshotSlice(table.config(), group).value_or(FileSlice{});
+      if (slice.base_file) current.insert(slice.base_file->name);
+      for (const LogFile& log : slice.log_files) current.insert(log.name);
+    }
+    for (const std::string& name : planned.at(partition.path)) {
+      const std::optional<std::string> writer = WriterOf(table.config(), name);
+      const bool is_settled = !writer || table.timeline().IsCommitted(*writer) || table.timeline().IsUndoneFile(name);
+      if ((ParseBaseFileName(name) || ParseLogFileName(name)) && is_settled && !current.contains(name)) {
+        superseded[partition.path].push_back(name);
+      }
+    }
+  }
+  return superseded;
+}
+
+// Any number of writers may do this at once, or again. `own` is the plan, if this writer has just made it.
+Result<int64_t> RunClean(Committer& committer, const std::string& time, const CleanPlan* own = nullptr) {
   const TimePoint started = committer.runtime().clock->Now();
   const auto if_pending = [&](const std::function<Status(const Timeline&, const Instant&)>& step) {
     return committer.Locked([&] {
@@ -154,11 +180,9 @@ Result<int64_t> RunClean(Committer& committer, const std::string& time) {
     ARROW_ASSIGN_OR_RAISE(const std::string content, timeline.Read(instant, State::kRequested));
     return timeline.Start(instant, content).status();
   }));
+  ARROW_ASSIGN_OR_RAISE(plan.files, own != nullptr ? own->files : OnlySuperseded(committer.table(), plan.files));
   int64_t deleted = 0;
-  for (auto& [partition, names] : plan.files) {
-    std::erase_if(names, [](const std::string& name) { return !ParseBaseFileName(name) && !ParseLogFileName(name); });
-    deleted += names.size();
-  }
+  for (const auto& [partition, names] : plan.files) deleted += names.size();
   ARROW_RETURN_NOT_OK(DeleteFiles(committer.table().storage(), plan.files));
   ARROW_RETURN_NOT_OK(if_pending([&](const Timeline& timeline, const Instant& instant) {
     ARROW_ASSIGN_OR_RAISE(const std::string result,
@@ -191,12 +215,14 @@ Result<std::vector<Instant>> ChooseToArchive(const Table& table, const ServiceOp
   if (!IsArchivalDue(table, options)) return std::vector<Instant>();
   const Timeline& timeline = table.timeline();
   const std::vector<Instant> writes = timeline.CompletedWrites();
+  const bool is_cleaning = !timeline.Pending(Action::kClean).empty();
   std::string bound = writes[writes.size() - CommitsToKeep(options)].time;
   for (const Instant& instant : timeline.instants()) {
     if (instant.time >= bound) break;
     bool blocks = !instant.completed() || instant.action == Action::kSavepoint;
     if (!blocks && instant.is_replace()) {
-      ARROW_ASSIGN_OR_RAISE(blocks, ReplacedFilesRemain(table, instant));
+      // A power cut may bring back what an unfinished clean has deleted.
+      ARROW_ASSIGN_OR_RAISE(blocks, is_cleaning ? true : ReplacedFilesRemain(table, instant));
     }
     if (blocks) bound = instant.time;
   }
@@ -208,6 +234,14 @@ Result<std::vector<Instant>> ChooseToArchive(const Table& table, const ServiceOp
                                     (instant.action == Action::kClean && instant != cleans.back()));
   });
   return chosen;
+}
+
+bool PassesUndone(const Timeline& timeline, const std::vector<Instant>& chosen) {
+  const std::vector<Instant> writes = timeline.CompletedWrites();
+  const auto first_kept = std::ranges::upper_bound(writes, chosen.back().time, {}, &Instant::time);
+  return std::ranges::any_of(timeline.undone(), [&](const Undone& note) {
+    return note.instant >= writes.front().time && note.instant < first_kept->time;
+  });
 }
 
 // A clustering holds archival up for as long as the cleaner keeps its files, and meanwhile every commit lists the
@@ -246,7 +280,7 @@ Result<int64_t> Clean(Committer& committer, const CleanOptions& options) {
     ARROW_ASSIGN_OR_RAISE(const std::string content, EncodeCleanPlan(table.timeline(), plan));
     return committer.Request(Action::kClean, content).Value(&time);
   }));
-  ARROW_ASSIGN_OR_RAISE(const int64_t count, RunClean(committer, time));
+  ARROW_ASSIGN_OR_RAISE(const int64_t count, RunClean(committer, time, &plan));
   return deleted + count;
 }
 
@@ -265,11 +299,12 @@ Result<int64_t> Archive(Committer& committer, const ServiceOptions& options) {
   }
   ARROW_RETURN_NOT_OK(committer.Locked([&] {
     ARROW_RETURN_NOT_OK(committer.RollBackAbandoned());
-    // The files of an instant that archival has passed count as committed.
+    // To Java, the files of an instant that archival has passed count as committed.
     ARROW_RETURN_NOT_OK(committer.Sweep());
     ARROW_ASSIGN_OR_RAISE(chosen, ChooseToArchive(committer.table(), options));
     if (chosen.empty()) return Status::OK();
     ARROW_RETURN_NOT_OK(SwitchOffMetadataTable(committer.table().storage()));
+    if (PassesUndone(committer.table().timeline(), chosen)) ARROW_RETURN_NOT_OK(DeleteUndoneFiles(committer.table()));
     ARROW_RETURN_NOT_OK(Inventory::PrepareArchival(committer.table().timeline(), chosen));
     ARROW_RETURN_NOT_OK(ArchiveInstants(committer.table().timeline(), chosen));
     return committer.Reload();

@@ -1,16 +1,13 @@
-// Writers that die, pause and compete.
+// Writers that compete. Those that die or pause are in src/simulation.
 #include <ranges>
 
 #include "hudi/services/compaction.h"
-#include "hudi/services/maintainer.h"
 #include "hudi/write/rollback.h"
 #include "hudi/write/testing.h"
 
 namespace aglet::hudi {
 namespace {
 
-using namespace std::chrono_literals;
-using testing::ElementsAre;
 using testing::IsEmpty;
 
 TestChanges Put(std::initializer_list<int64_t> ids, int64_t ts) {
@@ -28,11 +25,6 @@ std::vector<TestRow> RowsOf(std::initializer_list<TestChanges> all) {
   return {rows.begin(), rows.end()};
 }
 
-// From its nth write on, the process is as good as dead: nothing more reaches the storage.
-HookedStorage::Hook DieAt(int n, std::atomic<int>& calls) {
-  return [n, &calls](std::string_view) { return ++calls >= n ? Status::IOError("died") : Status::OK(); };
-}
-
 // The last is whether the storage passes for HDFS: steps are then taken side by side, and Java appends to logs.
 class EachLayout : public testing::TestWithParam<std::tuple<TableType, int, bool>> {
  protected:
@@ -42,85 +34,6 @@ class EachLayout : public testing::TestWithParam<std::tuple<TableType, int, bool
 INSTANTIATE_TEST_SUITE_P(, EachLayout,
                          testing::Combine(testing::Values(TableType::kCopyOnWrite, TableType::kMergeOnRead),
                                           testing::Values(6, 9), testing::Bool()));
-
-TEST_P(EachLayout, AfterDeathAtAnyWriteTheRowsAreThoseOfTheStoredPosition) {
-  const std::map<std::string, std::vector<TestRow>> rows_at{
-      {"", {}}, {"1", RowsOf({Put({1, 2}, 1)})}, {"2", RowsOf({Put({1, 2}, 1), Put({2, 3}, 2)})}};
-  ServiceOptions services{.compaction = {.delta_commits = 1},
-                          .clustering = {.delta_commits = 1},
-                          .clean = {.policy = CleanOptions::Policy::kLatestFileVersions,
-                                    .retain_commits = 1,
-                                    .retain_file_versions = 1,
-                                    .min_retention = 0s},
-                          .archive = {.min_commits = 1, .max_commits = 1}};
-  const auto maintain = [&](Committer& committer) {
-    ARROW_RETURN_NOT_OK(ScheduleCompaction(committer, services.compaction));
-    ARROW_ASSIGN_OR_RAISE(const auto plans, PendingPlans(committer.table(), Action::kCompaction));
-    for (const std::string& time : plans) ARROW_RETURN_NOT_OK(RunPlan(committer, Action::kCompaction, time, {}, {}));
-    return Tidy(committer, services, true).status();
-  };
-  std::set<std::string> positions_seen;
-  for (int n = 1, calls_made = 1; n <= calls_made; ++n) {
-    SCOPED_TRACE(testing::Message() << "death at write " << n);
-    TestTable table(Declaration());
-    table.traits = Traits();
-    std::atomic<int> calls = 0;
-    std::ignore = [&] {
-      ARROW_ASSIGN_OR_RAISE(const auto writer, table.OpenWriter(table.Through(DieAt(n, calls))));
-      ARROW_RETURN_NOT_OK(WriteAndCommit(*writer, Put({1, 2}, 1), "1"));
-      ARROW_RETURN_NOT_OK(WriteAndCommit(*writer, Put({2, 3}, 2), "2"));
-      return maintain(writer->committer());
-    }();
-    calls_made = calls + (calls >= n ? 1 : 0);
-
-    table.clock.Sleep(10min);
-    const auto successor = Must(table.OpenWriter(table.Through()));
-    const std::string position = Positions(successor->positions())["source"];
-    positions_seen.insert(position);
-    ASSERT_EQ(table.Rows(), rows_at.at(position));
-    ASSERT_OK(WriteAndCommit(*successor, Put({1, 2, 3}, 3), "3"));
-    ASSERT_OK(maintain(successor->committer()));
-    ASSERT_EQ(table.Rows(), RowsOf({Put({1, 2, 3}, 3)}));
-    ASSERT_THAT(table.StrayFiles(), IsEmpty());
-    ASSERT_THAT(table.Open().timeline().Pending(), IsEmpty());
-  }
-  EXPECT_THAT(positions_seen, ElementsAre("", "1", "2"));
-}
-
-// Whatever the point of the pause, the writer either has committed, and says so, or has not.
-TEST_P(EachLayout, AWriterPausedPastItsLeasesCannotHarmItsSuccessor) {
-  std::set<bool> outcomes;
-  for (int n = 1, calls_made = 1; n <= calls_made; ++n) {
-    SCOPED_TRACE(testing::Message() << "pause at write " << n);
-    TestTable table(Declaration());
-    table.traits = Traits();
-    table.runtime.threads = 1;
-    ASSERT_OK(WriteAndCommit(*Must(table.OpenWriter(table.Through())), Put({1, 2}, 1), "1"));
-    std::atomic<int> calls = -1000;
-    std::string taken_over_at;
-    auto paused = Must(table.OpenWriter(table.Through([&](std::string_view) {
-      if (++calls != n) return Status::OK();
-      table.clock.Sleep(10min);
-      const auto successor = Must(table.OpenWriter(table.Through()));
-      taken_over_at = successor->positions().at("source");
-      return WriteAndCommit(*successor, Put({2, 4}, 3), "3");
-    })));
-    calls = 0;
-    const Status status = WriteAndCommit(*paused, Put({2, 3}, 2), "2");
-    paused.reset();
-    calls_made = calls;
-    if (taken_over_at.empty()) continue;
-
-    const bool committed = taken_over_at == "2";
-    outcomes.insert(committed);
-    ASSERT_EQ(status.ok(), committed) << status;
-    table.clock.Sleep(10min);
-    EXPECT_EQ(Must(table.OpenWriter(table.Through()))->positions().at("source"), "3");
-    ASSERT_EQ(table.Rows(), RowsOf({Put({1, 2}, 1), committed ? Put({2, 3}, 2) : TestChanges{}, Put({2, 4}, 3)}));
-    ASSERT_THAT(table.StrayFiles(), IsEmpty());
-  }
-  EXPECT_THAT(outcomes, ElementsAre(false, true));
-}
 
 // Runs `meanwhile` after the writer has read the table and before it commits.
 Status CommitAround(TestTable& table, const TestChanges& changes, const std::function<void()>& meanwhile) {

@@ -16,6 +16,13 @@ namespace {
 // Compacting one this small is mostly waiting for the storage.
 constexpr int64_t kTinySliceBytes = 1 << 20;
 
+// It has no files if there was none.
+Result<FileSlice> SliceAsOf(const Table& table, const FileGroupId& id, const std::string& time) {
+  ARROW_ASSIGN_OR_RAISE(const auto groups, table.Groups(id.partition));
+  const auto group = std::ranges::find(groups, id.file_id, &FileGroup::file_id);
+  return group == groups.end() ? FileSlice{} : SnapshotSlice(table.config(), *group, time).value_or(FileSlice{});
+}
+
 }  // namespace
 
 Result<bool> IsCompactionDue(const Table& table, const CompactionOptions& options, TimePoint now,
@@ -77,23 +84,27 @@ Result<std::optional<CommitSummary>> RunCompaction(Committer& committer, const s
   for (const FileGroupId& id : groups) {
     if (table.StateOf(id).replaced_by.empty()) continue;
     // Readers of the time before the group was overwritten will take the new base file, so it needs the logs too.
-    ARROW_ASSIGN_OR_RAISE(const auto in_partition, table.Groups(id.partition));
-    const auto group = std::ranges::find(in_partition, id.file_id, &FileGroup::file_id);
-    if (group != in_partition.end()) listed[id] = SnapshotSlice(table.config(), *group, time).value_or(FileSlice{});
+    ARROW_ASSIGN_OR_RAISE(listed[id], SliceAsOf(table, id, time));
   }
-  std::vector<FileSlice> slices = plan.slices;
+  // The new base file hides all that came before it, so that is what is merged, whatever files the plan names.
+  std::vector<FileSlice> slices;
   int64_t largest = 0;
   int64_t largest_slice = 0;
-  for (FileSlice& slice : slices) {
-    const FileSlice& now = listed[{slice.partition, slice.file_id}];
-    for (LogFile& log : slice.log_files) {
-      const auto found = std::ranges::find(now.log_files, log.name, &LogFile::name);
-      if (found != now.log_files.end()) log.size = found->size;
+  for (auto [id, slice] : listed) {
+    if (slice.base_instant > time) {
+      ARROW_ASSIGN_OR_RAISE(slice, SliceAsOf(table, id, time));
     }
-    // A planned log that no longer counts was rolled back.
-    std::erase_if(slice.log_files, [](const LogFile& log) { return log.size == kUnknownSize; });
+    std::vector<LogFile> earlier;
+    for (LogFile& log : slice.log_files) {
+      ARROW_ASSIGN_OR_RAISE(const std::string since, table.config().has_timeline_v2()
+                                                         ? table.timeline().CompletionTime(log.instant)
+                                                         : log.instant);
+      if (since < time) earlier.push_back(std::move(log));
+    }
+    slice.log_files = std::move(earlier);
     largest = std::max(largest, LogBytes(slice));
-    largest_slice = std::max(largest_slice, BaseBytes(now) + LogBytes(slice));
+    largest_slice = std::max(largest_slice, BaseBytes(slice) + LogBytes(slice));
+    if (slice.base_file || !slice.log_files.empty()) slices.push_back(std::move(slice));
   }
 
   const MergeBudget budget(committer.runtime(), largest);

@@ -31,6 +31,7 @@ Status CheckNoCommitIsLost(const Table& table) {
   Storage& storage = table.storage();
   for (Instant instant : table.timeline().Pending()) {
     if (!instant.is_write() || instant.state != State::kInflight) continue;
+    if (table.timeline().UndoneAttempts(instant.time) > 0) continue;
     ARROW_ASSIGN_OR_RAISE(const bool tidied_up, WasTidiedUp(storage, instant.time));
     ARROW_ASSIGN_OR_RAISE(auto completion, tidied_up ? RecordedCompletion(storage, instant.time) : std::nullopt);
     if (!completion) continue;

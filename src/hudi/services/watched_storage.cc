@@ -2,13 +2,18 @@
 
 #include <arrow/buffer.h>
 #include <arrow/io/interfaces.h>
+#include <arrow/util/future.h>
 
 #include <utility>
+
+#include "base/chance.h"
 
 namespace aglet::hudi {
 
 class WatchedStorage::File final : public arrow::io::RandomAccessFile {
  public:
+  using Fetch = arrow::Future<std::shared_ptr<arrow::Buffer>>;
+
   File(std::shared_ptr<WatchedStorage> storage, std::shared_ptr<RandomAccessFile> inner)
       : storage_(std::move(storage)), inner_(std::move(inner)) {}
 
@@ -37,6 +42,14 @@ class WatchedStorage::File final : public arrow::io::RandomAccessFile {
     ARROW_ASSIGN_OR_RAISE(auto read, storage_->Watch(inner_->ReadAt(position, bytes, true)));
     if (read->size() < bytes && !may_be_short) return Status::IOError("it ends early");
     return read;
+  }
+
+  Fetch ReadAsync(const arrow::io::IOContext& context, int64_t position, int64_t bytes) override {
+    return ReadAsync(context, position, bytes, true);
+  }
+  Fetch ReadAsync(const arrow::io::IOContext& context, int64_t position, int64_t bytes, bool may_be_short) override {
+    if (IsChanceSimulated()) return ReadAt(position, bytes, may_be_short);
+    return RandomAccessFile::ReadAsync(context, position, bytes, may_be_short);
   }
 
  private:

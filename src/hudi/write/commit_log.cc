@@ -1,5 +1,6 @@
 #include "hudi/write/commit_log.h"
 
+#include <absl/strings/escaping.h>
 #include <absl/strings/numbers.h>
 #include <fmt/format.h>
 
@@ -29,6 +30,12 @@ std::string Encode(const CommitRecord& record) {
                       {"completion_time", record.commit->completion_time},
                       {"metadata", ToJson(record.commit->metadata)}};
   }
+  if (record.plan) {
+    json["plan"] = {{"instant", record.plan->instant},
+                    {"action", ActionName(record.plan->action)},
+                    {"content", absl::Base64Escape(record.plan->content)}};
+  }
+  if (record.undone) json["undone"] = {{"instant", record.undone->instant}, {"attempts", record.undone->attempts}};
   return json.dump();
 }
 
@@ -41,6 +48,18 @@ Result<CommitRecord> Decode(const std::string& text) try {
   if (const auto commit = json.find("commit"); commit != json.end()) {
     ARROW_ASSIGN_OR_RAISE(CommitMetadata metadata, CommitMetadataFromJson(commit->at("metadata")));
     record.commit = {commit->at("instant"), commit->at("completion_time"), std::move(metadata)};
+  }
+  if (const auto plan = json.find("plan"); plan != json.end()) {
+    const std::optional<Action> action = ParseAction(plan->at("action").get<std::string>());
+    record.plan = {plan->at("instant"), action.value_or(Action::kClean)};
+    if (!action || !IsDigits(record.plan->instant) ||
+        !absl::Base64Unescape(plan->at("content").get<std::string>(), &record.plan->content)) {
+      return Status::IOError("it is damaged: its plan cannot be read");
+    }
+  }
+  if (const auto undone = json.find("undone"); undone != json.end()) {
+    record.undone = {undone->at("instant"), undone->at("attempts")};
+    if (!IsDigits(record.undone->instant)) return Status::IOError("it is damaged: what it undoes is no instant");
   }
   return record;
 } catch (const nlohmann::json::exception& error) {

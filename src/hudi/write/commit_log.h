@@ -1,8 +1,8 @@
 // The numbered records .hoodie/.aux/aglet/<sequence>, which decide every commit that Aglet makes.
 //
-// A writer creates the next record, if it is absent, before it publishes a commit or rolls one back. So of two writers
-// that both believe they hold the table lock only one goes on, a successor can finish what a dead writer had decided,
-// and positions outlive the archival of the commits that reached them. docs/on-disk.md gives the layout.
+// A writer creates the next record, if it is absent, before it publishes a commit or a plan, or undoes a write. So of
+// two writers that both believe they hold the table lock only one goes on, a successor can finish what a dead writer
+// had decided, and positions outlive the archival of the commits that reached them. docs/on-disk.md gives the layout.
 #pragma once
 
 #include <cstdint>
@@ -33,9 +33,18 @@ struct CommitRecord {
     CommitMetadata metadata;
   };
 
+  struct Plan {
+    std::string instant;
+    Action action;
+    std::string content;
+  };
+
   int64_t sequence = 0;  // from 1
   Ledger ledger;
+  // What it decides, if anything. Whoever finds this to be the latest record sees it done before making the next.
   std::optional<Commit> commit;
+  std::optional<Plan> plan;
+  std::optional<Undone> undone;
 };
 
 // The sequence numbers of the records that are kept, in rising order.

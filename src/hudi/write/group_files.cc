@@ -12,8 +12,8 @@ namespace {
 constexpr int kKeptMetaColumns = 3;
 
 Result<std::unique_ptr<BaseFileWriter>> CreateBaseFile(Transaction& transaction, WriteStat& stat, Codec codec) {
-  ARROW_ASSIGN_OR_RAISE(DataFileSpec spec, transaction.AddFile(stat.partition, stat.file_id,
-                                                               BaseFileName(stat.file_id, transaction.instant())));
+  ARROW_ASSIGN_OR_RAISE(DataFileSpec spec,
+                        transaction.AddFile(stat.partition, stat.file_id, transaction.BaseFileName(stat.file_id)));
   stat.path = spec.path;
   return BaseFileWriter::Create(transaction.table().storage(), std::move(spec), codec);
 }

@@ -49,7 +49,8 @@ bool IsKnownDead(std::string_view owner) {
 // KeyError if there is no such lease.
 Result<bool> HasLapsed(Storage& storage, std::string_view path, Duration lifetime, const Clock& clock) {
   ARROW_ASSIGN_OR_RAISE(const FileEntry file, storage.Stat(path));
-  if (clock.Now() + storage.clock_offset() - file.modified > lifetime) return true;
+  // One from the future was taken before the clock was set back, and would otherwise last until it has caught up.
+  if (std::chrono::abs(clock.Now() + storage.clock_offset() - file.modified) > lifetime) return true;
   ARROW_ASSIGN_OR_RAISE(const std::string owner, storage.Read(path));
   return IsKnownDead(owner);
 }
@@ -88,13 +89,13 @@ Result<std::unique_ptr<TableLock>> TableLock::Acquire(Storage& storage, Clock& c
                          " seconds");
 }
 
-TableLock::~TableLock() {
+Result<bool> TableLock::IsHeld() const {
   // Nobody takes over a lock that is young.
-  if (std::chrono::abs(clock_.Now() - asked_) < kLockLifetime / 2) {
-    std::ignore = storage_.Delete(kLockPath, Durability::kUnsynced);
-  } else {
-    Release(storage_, kLockPath, owner_);
-  }
+  return std::chrono::abs(clock_.Now() - asked_) < kLockLifetime / 2 ? true : IsOwnedBy(storage_, kLockPath, owner_);
+}
+
+TableLock::~TableLock() {
+  if (IsHeld().ValueOr(false)) std::ignore = storage_.Delete(kLockPath, Durability::kUnsynced);
 }
 
 Result<std::unique_ptr<Heartbeat>> Heartbeat::Start(Storage& storage, std::string_view instant) {
@@ -117,6 +118,7 @@ Heartbeat::~Heartbeat() {
 Result<bool> Heartbeat::IsHeld() const { return IsOwnedBy(storage_, path_, owner_); }
 
 Result<bool> IsAbandoned(const Timeline& timeline, const Instant& instant, const Clock& clock) {
+  if (timeline.UndoneAttempts(instant.time) == Undone::kWholeInstant) return true;
   Result<bool> lapsed = HasLapsed(timeline.storage(), HeartbeatPath(instant.time), kHeartbeatLifetime, clock);
   if (!lapsed.status().IsKeyError()) return lapsed;
   // A Java writer that expects to be alone keeps no heartbeat. Its instant's age stands in for one.

@@ -24,6 +24,9 @@ class TableLock {
   TableLock(const TableLock&) = delete;
   TableLock& operator=(const TableLock&) = delete;
 
+  // False once another writer has judged this one dead.
+  Result<bool> IsHeld() const;
+
  private:
   TableLock(Storage& storage, const Clock& clock, TimePoint asked, std::string owner)
       : storage_(storage), clock_(clock), asked_(asked), owner_(std::move(owner)) {}

@@ -11,30 +11,19 @@ namespace aglet::hudi {
 namespace {
 
 constexpr int kListingThreads = 4;
-
-Result<PartitionFiles> FindFiles(const Table& table, std::string_view instant, std::span<const MarkedFile> marked) {
-  Storage& storage = table.storage();
-  std::set<std::string> marked_partitions;
-  for (const MarkedFile& file : marked) marked_partitions.insert(file.partition);
-  ARROW_ASSIGN_OR_RAISE(const auto partitions, storage.traits().remote && !marked.empty()
-                                                   ? ListThese(storage, kListingThreads, marked_partitions)
-                                                   : ListPartitions(storage, kListingThreads));
-  PartitionFiles files;
-  for (const PartitionListing& partition : partitions) {
-    for (const FileEntry& file : partition.files) {
-      if (WriterOf(table.config(), file.name) == instant) files[partition.path].push_back(file.name);
-    }
-  }
-  return files;
-}
+// A writer that wakes later than this, or after so many other failures, may leave a file that counts.
+constexpr Duration kUndoneLifetime = std::chrono::days(7);
+constexpr size_t kMostUndone = 64;
+constexpr Duration kOrphanHeartbeatAge = std::chrono::minutes(5);
 
 // Java appends to logs that hold committed blocks too, so its blocks are cancelled by a later one.
 Status CancelAppendedBlocks(const Table& table, const RollbackPlan& plan, const std::string& rollback_time) {
   for (const FileSlice& appended : plan.appended_slices) {
-    ARROW_ASSIGN_OR_RAISE(const auto files, table.storage().List(appended.partition));
+    ARROW_ASSIGN_OR_RAISE(const auto listed, ListThese(table.storage(), 1, {appended.partition}));
+    if (listed.empty()) continue;
     int last_version = 0;
     bool has_foreign_logs = false;
-    for (const FileEntry& file : files) {
+    for (const FileEntry& file : listed[0].files) {
       const auto log = ParseLogFileName(file.name);
       if (!log || log->file_id != appended.file_id || log->instant != appended.base_instant) continue;
       // A slice that the target began holds nothing else.
@@ -90,16 +79,54 @@ Status Execute(const Table& table, Instant rollback, const RollbackPlan& plan, c
   return timeline.Publish(std::move(rollback), std::move(completion), result).status();
 }
 
+void AddListedFiles(const Table& table, std::span<const PartitionListing> partitions, RollbackPlan& plan) {
+  const int undone = table.timeline().UndoneAttempts(plan.target_time);
+  const bool keeps_plan = undone > 0 && undone != Undone::kWholeInstant;
+  for (const PartitionListing& partition : partitions) {
+    for (const FileEntry& file : partition.files) {
+      // A compaction writes no logs. Those that bear its time are other commits', on the slice that it begins.
+      if (keeps_plan && !ParseBaseFileName(file.name)) continue;
+      if (WriterOf(table.config(), file.name) == plan.target_time) {
+        if (!keeps_plan || AttemptOf(file.name).value_or(0) < undone) plan.files[partition.path].push_back(file.name);
+      } else if (const auto log = ParseLogFileName(file.name);
+                 log && *log == MakeLogFile(log->file_id, log->instant, log->version, plan.target_time)) {
+        AddIfShared(table, partition.path, file.name, plan);
+      }
+    }
+  }
+}
+
 // What is deleted comes from the table's own listing, whatever a stored plan says.
 Result<RollbackPlan> MakePlan(const Table& table, const std::string& time, Action action) {
+  Storage& storage = table.storage();
   RollbackPlan plan{.target_time = time, .target_action = action};
-  ARROW_ASSIGN_OR_RAISE(const auto marked, ListMarkedFiles(table.storage(), time));
-  ARROW_ASSIGN_OR_RAISE(plan.files, FindFiles(table, time, marked));
+  ARROW_ASSIGN_OR_RAISE(const auto marked, ListMarkedFiles(storage, time));
+  std::set<std::string> marked_partitions;
   for (const MarkedFile& file : marked) {
+    marked_partitions.insert(file.partition);
     if (file.name.empty()) AddAppended({file.partition, file.file_id, file.base_instant}, plan);
     AddIfShared(table, file.partition, file.name, plan);
   }
+  ARROW_ASSIGN_OR_RAISE(const auto partitions, storage.traits().remote && !marked.empty()
+                                                   ? ListThese(storage, kListingThreads, marked_partitions)
+                                                   : ListPartitions(storage, kListingThreads));
+  AddListedFiles(table, partitions, plan);
   return plan;
+}
+
+Status DeleteLateFiles(const Table& table, std::span<const Undone> notes) {
+  ARROW_ASSIGN_OR_RAISE(const auto partitions, ListPartitions(table.storage(), kListingThreads));
+  for (const Undone& note : notes) {
+    RollbackPlan plan{.target_time = note.instant};
+    AddListedFiles(table, partitions, plan);
+    for (auto& [partition, names] : plan.files) {
+      std::erase_if(names, [&](const std::string& name) { return !table.timeline().IsUndoneFile(name); });
+    }
+    ARROW_RETURN_NOT_OK(DeleteFiles(table.storage(), plan.files));
+    if (!table.timeline().IsCommitted(note.instant))
+      ARROW_RETURN_NOT_OK(CancelAppendedBlocks(table, plan, note.instant));
+  }
+  return Status::OK();
 }
 
 }  // namespace
@@ -129,37 +156,57 @@ Status UndoFiles(const Table& table, const std::string& instant, std::span<const
   return Undo(table, plan, instant);
 }
 
-Status RollBack(const Table& table, const Instant& target, const Clock& clock) {
+Status RollBack(const Table& table, const Instant& target, const std::string& time, const Clock& clock) {
   ARROW_ASSIGN_OR_RAISE(const RollbackPlan plan, MakePlan(table, target.time, target.action));
   ARROW_ASSIGN_OR_RAISE(const std::string content, EncodeRollbackPlan(table.timeline(), plan));
-  ARROW_ASSIGN_OR_RAISE(std::string time, table.timeline().NextTime(clock.Now()));
-  ARROW_ASSIGN_OR_RAISE(Instant rollback, table.timeline().Request(std::move(time), Action::kRollback, content));
+  ARROW_ASSIGN_OR_RAISE(Instant rollback, table.timeline().Request(time, Action::kRollback, content));
   return Execute(table, std::move(rollback), plan, clock);
 }
 
-Status FinishRollback(const Table& table, const Instant& rollback, const Clock& clock) {
-  ARROW_ASSIGN_OR_RAISE(const RollbackPlan stored, ReadRollbackPlan(table.timeline(), rollback));
-  if (const Instant* target = table.timeline().Find(stored.target_time); target != nullptr && target->completed()) {
-    return Status::NotImplemented("rollback ", rollback.time, " of the completed commit ", target->time, " in ",
-                                  table.storage().location(),
-                                  " is unfinished; finish it with the engine that began it");
-  }
+Status FinishRollback(const Table& table, const Instant& rollback, const RollbackPlan& stored, const Clock& clock) {
   ARROW_ASSIGN_OR_RAISE(const RollbackPlan plan, MakePlan(table, stored.target_time, stored.target_action));
   return Execute(table, rollback, plan, clock);
 }
 
-Status SweepLeftovers(const Table& stale) {
+Status DeleteUndoneFiles(const Table& table) { return DeleteLateFiles(table, table.timeline().undone()); }
+
+Status ExpireUndone(const Table& table, TimePoint now) {
+  Storage& storage = table.storage();
+  const std::vector<Undone>& notes = table.timeline().undone();
+  const std::string long_ago = FormatInstantTime(table.config(), now - kUndoneLifetime);
+  std::vector<Undone> expired;
+  for (const Undone& note : notes) {
+    const Instant* instant = table.timeline().Find(note.instant);
+    if (instant != nullptr && !instant->completed()) continue;
+    if (notes.size() - expired.size() <= kMostUndone) {
+      if (note.instant > long_ago) break;
+      const Result<FileEntry> file = storage.Stat(UndonePath(table.config(), note));
+      if (!file.ok() || now + storage.clock_offset() - file->modified < kUndoneLifetime) continue;
+    }
+    expired.push_back(note);
+  }
+  if (!expired.empty()) ARROW_RETURN_NOT_OK(DeleteLateFiles(table, expired));
+  for (const Undone& note : expired) {
+    ARROW_RETURN_NOT_OK(storage.Delete(UndonePath(table.config(), note), Durability::kUnsynced));
+  }
+  return Status::OK();
+}
+
+Result<std::vector<std::string>> SweepLeftovers(const Table& stale, TimePoint now) {
   Storage& storage = stale.storage();
   std::vector<FileEntry> heartbeats;
   std::vector<FileEntry> marker_folders;
   ARROW_RETURN_NOT_OK(storage.Together({[&] { return storage.List(kHeartbeatFolder).Value(&heartbeats); },
                                         [&] { return storage.List(kMarkersFolder).Value(&marker_folders); }}));
   for (const FileEntry& heartbeat : heartbeats) {
-    if (!ParseInstantTime(stale.config(), heartbeat.name).ok() || !stale.timeline().IsCommitted(heartbeat.name))
-      continue;
+    const Instant* instant = stale.timeline().Find(heartbeat.name);
+    if (!IsDigits(heartbeat.name) || (instant != nullptr && !instant->completed())) continue;
+    // A writer's heartbeat may come just before its instant.
+    if (instant == nullptr && now + storage.clock_offset() - heartbeat.modified < kOrphanHeartbeatAge) continue;
     ARROW_RETURN_NOT_OK(storage.Delete(HeartbeatPath(heartbeat.name), Durability::kUnsynced));
   }
-  if (marker_folders.empty()) return Status::OK();
+  std::vector<std::string> vanished;
+  if (marker_folders.empty()) return vanished;
   // Java starts instants without the lock, but always before their markers.
   ARROW_ASSIGN_OR_RAISE(const Table table, stale.Reload());
   for (const FileEntry& folder : marker_folders) {
@@ -167,10 +214,10 @@ Status SweepLeftovers(const Table& stale) {
     if (table.timeline().IsCommitted(folder.name)) {
       ARROW_RETURN_NOT_OK(DeleteMarkers(storage, folder.name));
     } else if (table.timeline().Find(folder.name) == nullptr) {
-      ARROW_RETURN_NOT_OK(DeleteFilesOf(table, folder.name));
+      vanished.push_back(folder.name);
     }
   }
-  return Status::OK();
+  return vanished;
 }
 
 }  // namespace aglet::hudi

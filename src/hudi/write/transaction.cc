@@ -26,6 +26,7 @@ Transaction::Transaction(Committer& committer, Instant instant, std::string oper
       instant_(std::move(instant)),
       schema_(std::move(schema)),
       planned_(planned),
+      attempt_(base_.timeline().UndoneAttempts(instant_.time)),
       metadata_{.operation = std::move(operation),
                 .compacted = instant_.action == Action::kCompaction,
                 .extra = {{std::string(kSchemaKey), schema_->avro()}}} {}
@@ -33,7 +34,7 @@ Transaction::Transaction(Committer& committer, Instant instant, std::string oper
 Result<std::unique_ptr<Transaction>> Transaction::Begin(Committer& committer, Action action, std::string operation,
                                                         TableSchemaPtr schema) {
   ARROW_RETURN_NOT_OK(committer.RollBackAbandoned());
-  ARROW_ASSIGN_OR_RAISE(std::string time, committer.NextTime());
+  ARROW_ASSIGN_OR_RAISE(std::string time, committer.NextTime(action, /*planned=*/false));
   std::unique_ptr<Transaction> transaction(
       new Transaction(committer, {std::move(time), action}, std::move(operation), std::move(schema), false));
   ARROW_RETURN_NOT_OK(transaction->Start());
@@ -44,14 +45,19 @@ Result<std::unique_ptr<Transaction>> Transaction::Claim(Committer& committer, co
   std::unique_ptr<Transaction> transaction;
   ARROW_RETURN_NOT_OK(committer.Locked([&] {
     ARROW_RETURN_NOT_OK(committer.RollBackAbandoned());
-    const Table& table = committer.table();
+    const Table table = committer.table();
     const Instant* planned = table.timeline().Find(time);
     if (planned == nullptr || planned->completed()) return Status::OK();
     if (planned->state == State::kInflight) {
       ARROW_ASSIGN_OR_RAISE(const bool abandoned, IsAbandoned(table.timeline(), *planned, *committer.runtime().clock));
       if (!abandoned) return Status::OK();
+    }
+    // Once an attempt has been undone, its owner may take the plan back to requested under a later one.
+    if (planned->state == State::kInflight || table.timeline().UndoneAttempts(time) > 0) {
+      ARROW_RETURN_NOT_OK(committer.MarkUndone(time, /*keep_plan=*/true));
+      ARROW_RETURN_NOT_OK(DeleteFilesOf(committer.table(), time));
+    } else {
       ARROW_RETURN_NOT_OK(committer.Record(committer.ledger()));
-      ARROW_RETURN_NOT_OK(DeleteFilesOf(table, time));
     }
     ARROW_ASSIGN_OR_RAISE(TableSchemaPtr schema, table.Schema());
     if (!schema) return Status::IOError("the table has a plan but no schema");
@@ -75,6 +81,10 @@ Status Transaction::Start() {
   ARROW_RETURN_NOT_OK(base_.storage().Together(
       {[&] { return Heartbeat::Start(base_.storage(), instant_.time).Value(&heartbeat_); }, request}));
   ARROW_ASSIGN_OR_RAISE(instant_, base_.timeline().Start(instant_));
+  // Others must have seen the instant before it has files: they may have archived past it, or done the plan themselves.
+  const Status alone = planned_ ? committer_.CheckNoLaterRecord() : committer_.CheckStillLocked();
+  if (!alone.ok() && !planned_) std::ignore = base_.timeline().DeletePending(instant_);
+  ARROW_RETURN_NOT_OK(alone);
   decided_ = false;
   return Status::OK();
 }
@@ -89,13 +99,16 @@ Transaction::~Transaction() {
 
 bool Transaction::IsInflight() const {
   const Instant* current = committer_.table().timeline().Find(instant());
-  return current != nullptr && current->state == State::kInflight;
+  return current != nullptr && current->state == State::kInflight &&
+         committer_.table().timeline().UndoneAttempts(instant()) == attempt_;
 }
 
 Status Transaction::Abort() {
-  ARROW_ASSIGN_OR_RAISE(const bool ours, IsInflight() ? heartbeat_->IsHeld() : false);
-  // Whoever took over a plan writes files of the same names.
-  if (planned_ && !ours) return Status::OK();
+  // The markers and the instant of a plan that has been taken over are no longer ours.
+  if (planned_ && !IsInflight()) {
+    for (const std::string& path : files_) ARROW_RETURN_NOT_OK(base_.storage().Delete(path, Durability::kSynced));
+    return Status::OK();
+  }
   ARROW_RETURN_NOT_OK(UndoFiles(base_, instant(), files_));
   return planned_ ? base_.timeline().RevertToRequested(instant_) : base_.timeline().DeletePending(instant_);
 }

@@ -39,6 +39,7 @@ class Transaction {
   // The table as the transaction found it.
   const Table& table() const { return base_; }
   const TableSchemaPtr& schema() const { return schema_; }
+  std::string BaseFileName(std::string_view file_id) const { return hudi::BaseFileName(file_id, instant(), attempt_); }
 
   // These are thread-safe.
   // A group cannot be changed while a clustering is to rewrite it. That is a Conflict if someone is at work on it.
@@ -70,6 +71,7 @@ class Transaction {
   Instant instant_;
   TableSchemaPtr schema_;
   bool planned_;
+  int attempt_;
   bool decided_ = false;  // the commit may have happened, so its files must stay
   std::unique_ptr<Heartbeat> heartbeat_;
 

@@ -77,7 +77,12 @@ class DfsCatalog final : public HudiCatalog {
     if (!cascade && !folders.empty()) {
       return Status::Invalid("the database `", database, "` is not empty: it has the folder ", folders[0]);
     }
-    for (const std::string& folder : folders) ARROW_RETURN_NOT_OK(RemoveEntry(database, folder));
+    // Any other folder may be a link, which must go without being followed.
+    ARROW_ASSIGN_OR_RAISE(const auto tables, ListEntries(database));
+    for (const std::string& table : tables) {
+      ARROW_ASSIGN_OR_RAISE(const auto storage, Open(database, table));
+      ARROW_RETURN_NOT_OK(DeleteTableFiles(*storage));
+    }
     return root_->DeleteFolder(database);
   }
 
@@ -111,23 +116,30 @@ class DfsCatalog final : public HudiCatalog {
 
   Status AddEntry(const std::string& database, const Registration& table) override {
     const std::string& name = table.definition.name;
-    const Status added = root_->CreateIfAbsent(PathIn(database, name, kEntryFile), FormatProperties(table.properties),
-                                               Durability::kSynced);
+    ARROW_ASSIGN_OR_RAISE(const auto storage, Open(database, name));
+    const Status added = storage->CreateIfAbsent(kEntryFile, FormatProperties(table.properties), Durability::kSynced);
     return added.IsAlreadyExists() ? Status::AlreadyExists("the table `", name, "` already exists") : added;
   }
 
   Status UpdateEntry(const std::string& database, const std::string& name, const Registration& table) override {
-    return root_->Replace(PathIn(database, name, kEntryFile), FormatProperties(table.properties), Durability::kSynced);
+    ARROW_ASSIGN_OR_RAISE(const auto storage, Open(database, name));
+    return storage->Replace(kEntryFile, FormatProperties(table.properties), Durability::kSynced);
   }
 
   Status RemoveEntry(const std::string& database, const std::string& table) override {
-    ARROW_ASSIGN_OR_RAISE(const auto storage, OpenStorage(root_->Describe(JoinPath(database, table)), access()));
+    ARROW_ASSIGN_OR_RAISE(const auto storage, Open(database, table));
+    ARROW_RETURN_NOT_OK(CheckHoldsOnlyOneTable(*storage));
     return DeleteTableFiles(*storage);
   }
 
   Options SyncDefaults(const std::string& /*database*/, const std::string& /*table*/, const CatalogEntry& /*entry*/,
                        const TableConfig* /*config*/) const override {
     return {};
+  }
+
+  // A database's or a table's folder may be a link, through which root_ would change nothing.
+  Result<std::shared_ptr<Storage>> Open(const std::string& database, const std::string& table) const {
+    return OpenStorage(root_->Describe(JoinPath(database, table)), access());
   }
 
   static std::string PathIn(const std::string& database, const std::string& table, std::string_view file) {

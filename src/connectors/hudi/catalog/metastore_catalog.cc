@@ -167,10 +167,16 @@ class MetastoreCatalog final : public HudiCatalog {
   }
 
   Status Drop(const metastore::Table& entry) {
-    // Before the entry, so that after a failure the statement can be repeated.
-    if (hive::OwnsFolder(entry) && !metastore_->manages_folders()) {
+    if (hive::OwnsFolder(entry) && (hive::IsHudiEntry(entry) || !metastore_->manages_folders())) {
       ARROW_ASSIGN_OR_RAISE(const auto storage, OpenFolder(entry.database, entry.name, ToCatalogEntry(entry)));
-      ARROW_RETURN_NOT_OK(DeleteTableFiles(*storage));
+      const Status alone = hive::IsHudiEntry(entry) ? CheckHoldsOnlyOneTable(*storage) : Status::OK();
+      if (alone.IsInvalid()) {
+        Log(LogLevel::kWarning, fmt::format("the files of `{}` are left in place: {}", entry.name, alone.message()));
+        return metastore_->DropTable(entry.database, entry.name, false);
+      }
+      ARROW_RETURN_NOT_OK(alone);
+      // Before the entry, so that after a failure the statement can be repeated.
+      if (!metastore_->manages_folders()) ARROW_RETURN_NOT_OK(DeleteTableFiles(*storage));
     }
     return metastore_->DropTable(entry.database, entry.name, true);
   }

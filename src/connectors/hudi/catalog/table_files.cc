@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "hudi/format/file_names.h"
+#include "hudi/format/own_folders.h"
 #include "hudi/write/table_setup.h"
 #include "hudi/write/transaction.h"
 
@@ -76,6 +77,15 @@ Result<TableFiles> AlterTableFiles(const std::shared_ptr<Storage>& storage, Tabl
   return TableFiles{committer.table(), std::move(schema)};
 }
 
+Status CheckHoldsOnlyOneTable(Storage& storage) {
+  ARROW_ASSIGN_OR_RAISE(const auto contents, storage.List(""));
+  if (!contents.empty() && !IsTableRoot(contents)) {
+    return Status::Invalid(storage.location(), " has files, but is not a Hudi table's folder");
+  }
+  ARROW_ASSIGN_OR_RAISE(const auto other, FindTableWithin(storage));
+  return other ? Status::Invalid(storage.location(), " holds another table, ", *other) : Status::OK();
+}
+
 Status DeleteTableFiles(Storage& storage) {
   ARROW_ASSIGN_OR_RAISE(const auto contents, storage.List(""));
   for (const FileEntry& entry : contents) {
@@ -83,6 +93,8 @@ Status DeleteTableFiles(Storage& storage) {
     ARROW_RETURN_NOT_OK(entry.is_folder ? storage.DeleteFolder(entry.name)
                                         : storage.Delete(entry.name, Durability::kUnsynced));
   }
+  // The root may be a link, of which this would remove only the link.
+  ARROW_RETURN_NOT_OK(storage.DeleteFolder(kMetaFolder));
   return storage.DeleteFolder("");
 }
 

@@ -24,6 +24,9 @@ Result<TableFiles> MakeOrAdoptTable(const std::shared_ptr<Storage>& storage, Tab
 // Adds the declared columns that the table lacks, and gives it the declared name if `rename`.
 Result<TableFiles> AlterTableFiles(const std::shared_ptr<Storage>& storage, TableDeclaration declared, bool rename);
 
+// Invalid if deleting the folder would take more than a table with it.
+Status CheckHoldsOnlyOneTable(Storage& storage);
+
 // Deletes .hoodie last: data files without it would pass for committed ones of the next table in that folder.
 Status DeleteTableFiles(Storage& storage);
 
