@@ -14,6 +14,21 @@
 #include "hudi/read/change_reader.h"
 
 namespace aglet::verify {
+namespace {
+
+constexpr auto kPipelinePosition = "pipeline/mysql";
+
+// A pipeline wraps its sources' positions. `name` is "<INSERT>/<table>@<server>", and the server may have changed.
+std::optional<std::string> LoneSourcePosition(const std::string& record, std::string_view name) try {
+  const nlohmann::json sources = nlohmann::json::parse(record).at("sources");
+  const std::string source = sources.at(0).at("name");
+  const bool is_ours = name.substr(name.find('/') + 1).starts_with(source.substr(0, source.find('@') + 1));
+  return sources.size() == 1 && is_ours ? std::optional<std::string>(sources[0].at("position")) : std::nullopt;
+} catch (const nlohmann::json::exception&) {
+  return std::nullopt;  // It then counts as another INSERT's, which is refused.
+}
+
+}  // namespace
 
 Result<std::unique_ptr<exec::Dataflow>> SourceRows::Start(const std::string& startup_mode, const Positions& stored,
                                                           std::string* name) const {
@@ -51,11 +66,8 @@ Result<SourceRows> SourceRows::Open(const Mirror& mirror, const hudi::WritePlan&
 
 std::optional<std::string> SourceRows::PositionIn(const Positions& stored) const {
   if (!endless_) return std::nullopt;
-  for (const auto& [name, position] : stored) {
-    if (!name.starts_with("pipeline/")) continue;
-    const nlohmann::json::json_pointer within("/sources/0/position");
-    const auto json = nlohmann::json::parse(position, nullptr, false);
-    if (json.contains(within) && json[within].is_string()) return json[within];
+  if (const auto pipelines = stored.find(kPipelinePosition); pipelines != stored.end()) {
+    return LoneSourcePosition(pipelines->second, name_);
   }
   const auto own = stored.find(name_);
   return own == stored.end() ? std::nullopt : std::optional(own->second);
