@@ -1,6 +1,7 @@
 -- Orders from a CSV, JSON or Parquet file, bulk inserted in batch mode.
 SET 'parallelism.default' = '2';
 SET 'execution.runtime-mode' = 'batch';
+SET 'table.local-time-zone' = 'UTC';
 
 CREATE TABLE source (id BIGINT, customer BIGINT, status STRING, amount DECIMAL(12, 2), quantity INT, note STRING, due DATE, updated TIMESTAMP(3)) WITH (
   'connector' = 'filesystem', 'path' = '${INPUT}', 'format' = '${FORMAT}');

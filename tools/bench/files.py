@@ -5,7 +5,7 @@ import sys
 import zlib
 from pathlib import Path
 
-from tools.bench.result import DEFAULT_BUDGET_MB, Result, check_rows
+from tools.bench.result import DEFAULT_BUDGET_MB, Result, check_rows, require
 from tools.bench.runner import Runner
 from tools.environment import AGLET
 from tools.peers import hudi_rs
@@ -32,14 +32,13 @@ pa.parquet.write_table(table, sys.argv[2], use_deprecated_int96_timestamps=True)
 
 
 def _print_orders(path: Path, kind: str, rows: int) -> Path:
-    with (
-        path.open("wb") as file,
-        subprocess.Popen([AGLET, "--format", kind, "-e", ORDERS.format(rows=rows)], stdout=subprocess.PIPE) as aglet,
-    ):
+    command = [str(AGLET), "--format", kind, "-e", ORDERS.format(rows=rows)]
+    with path.open("wb") as file, subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as aglet:
         assert aglet.stdout
         if kind == "csv":
             aglet.stdout.readline()  # Flink would not skip the header.
         file.writelines(aglet.stdout)
+    require("printing the orders", aglet.returncode, 0)
     return path
 
 

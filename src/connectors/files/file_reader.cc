@@ -88,7 +88,7 @@ class Follower {
  private:
   // Empty if the file has at most grown by whole records.
   Result<std::string> FindChange(const FileMark& earlier, bool is_text) {
-    const std::string rewritten = "it was rewritten after it had been read";
+    const char* rewritten = "it was rewritten after it had been read";
     if (mark_.size == earlier.size) return mark_.fingerprint == earlier.fingerprint ? "" : rewritten;
     if (mark_.size < earlier.size || !is_text) return rewritten;
     ARROW_ASSIGN_OR_RAISE(const uint64_t fingerprint, Fingerprint(input_, earlier.size));

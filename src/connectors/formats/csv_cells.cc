@@ -27,7 +27,7 @@ Status CsvCells::Split(std::string_view record, const CsvDialect& dialect) {
     if (simple && (record.empty() || record[0] != dialect.quote)) {
       size_t size = 0;
       while (size < record.size() && record[size] != delimiter) ++size;
-      cells_.emplace_back().text = {record.data(), size};
+      cells_.emplace_back().text = record.substr(0, size);
       record.remove_prefix(size);
     } else {
       ARROW_RETURN_NOT_OK(TakeCell(record, dialect));

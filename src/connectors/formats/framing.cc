@@ -94,8 +94,9 @@ size_t FindDocumentEnd(std::string_view text, size_t start, int64_t& lines) {
     } else if (byte == '\\' || byte == '"') {
       at += byte == '\\' && quoted ? 1 : 0;
       quoted ^= byte == '"';
-    } else if (!quoted && (depth += byte == '{' || byte == '[' ? 1 : -1) == 0) {
-      return at + 1;
+    } else if (!quoted) {
+      depth += byte == '{' || byte == '[' ? 1 : -1;
+      if (depth == 0) return at + 1;
     }
   }
   return kNone;

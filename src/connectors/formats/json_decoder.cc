@@ -42,7 +42,7 @@ class PlainDecoder final : public JsonDecoder {
 }  // namespace
 
 SqlType EnvelopeMetadata::sql_type() const {
-  const SqlType text{TypeKind::kVarchar, SqlType::kUnlimited};
+  SqlType text{TypeKind::kVarchar, SqlType::kUnlimited};
   switch (type) {
     case Type::kText: return text;
     case Type::kTextList: return {.kind = TypeKind::kArray, .children = {{"element", text}}};
