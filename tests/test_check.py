@@ -22,7 +22,7 @@ CREATE TABLE orders (id INT PRIMARY KEY, ts BIGINT, note STRING) WITH (
   'scan.startup.timestamp-millis' = '1',  -- REFUSED is not supported
   'scan.snapshot.fetch.size' = '9');  -- DIFFERS has no effect
 CREATE TABLE clicks (id INT) WITH ('connector' = 'pulsar', 'x.password' = 'hunter2');  -- REFUSED 'pulsar' is not
-CREATE TABLE unused (id INT) WITH ('connector' = 'jdbc');  -- WARNING 'jdbc' is not supported
+CREATE TABLE unused (id INT) WITH ('connector' = 'hbase');  -- WARNING 'hbase' is not supported
 CREATE TABLE broken (id INT，x INT);  -- REFUSED full-width comma
 CREATE TABLE lake (id INT PRIMARY KEY, ts BIGINT, note STRING) WITH (
   'connector' = 'hudi', 'path' = '${{WAREHOUSE}}/lake',

@@ -1,97 +1,18 @@
 """Each MySQL type gives the same values from a snapshot as from the binlog."""
 
-import base64
 import json
 import random
+import struct
 from decimal import Decimal
 
 import pytest
 
-from tests.support.cdc import BATCH, EARLIEST, source
+from tests.support.aglet import with_clause
+from tests.support.cdc import BATCH, EARLIEST, replay, source
+from tests.support.mysql_types import ROWS, TYPES, ZONE, create_every_type, expected_values, touch_every_row, types_of
+from tools.peers.mysql import MARIADB, VERSIONS
 
 SELECT = "SELECT * FROM source;"
-
-
-def same(*values):
-    return {repr(value) if isinstance(value, str) else str(value): value for value in values}
-
-
-def numbers(*texts):
-    return {text: Decimal(text) for text in texts}
-
-
-def encoded(data):
-    return base64.b64encode(data).decode()
-
-
-# The MySQL type, the declared type, and what each MySQL literal must be read as.
-TYPES = [
-    ("TINYINT", "TINYINT", same(-128, 127)),
-    ("TINYINT UNSIGNED", "SMALLINT", same(0, 255)),
-    ("SMALLINT", "SMALLINT", same(-32768, 32767)),
-    ("SMALLINT UNSIGNED", "INT", same(65535)),
-    ("MEDIUMINT", "INT", same(-8388608, -1, 8388607)),
-    ("MEDIUMINT UNSIGNED", "INT", same(16777215)),
-    ("INT", "BIGINT", same(-(2**31), 2**31 - 1)),
-    ("INT UNSIGNED ZEROFILL", "BIGINT", same(7, 2**32 - 1)),
-    ("BIGINT", "BIGINT", same(-(2**63), 2**63 - 1)),
-    ("BIGINT", "TINYINT", same(-128, 127)),
-    ("BIGINT", "STRING", {"-12": "-12"}),
-    ("BIGINT UNSIGNED", "DECIMAL(20, 0)", same(0, 2**63, 2**64 - 1)),
-    ("BOOLEAN", "BOOLEAN", {"TRUE": True, "FALSE": False}),
-    ("YEAR", "INT", same(0, 1901, 2155)),
-    ("FLOAT", "FLOAT", {"1.2345678": Decimal("1.2345678"), "-3.4e38": Decimal("-3.4e38")}),
-    ("FLOAT", "DOUBLE", {"0.1": Decimal("0.10000000149011612")}),
-    ("DOUBLE", "DOUBLE", numbers("0.30000000000000004", "-1.7976931348623157e308")),
-    ("DECIMAL(12, 2)", "DECIMAL(12, 2)", numbers("0", "-0.01", "9999999999.99", "-1000000000")),
-    ("DECIMAL(30, 30)", "DECIMAL(38, 38)", numbers("-0." + "9" * 30)),
-    ("DECIMAL(38, 0)", "DECIMAL(38, 0)", numbers("9" * 38)),
-    ("DECIMAL(65, 30)", "DECIMAL(20, 3)", numbers("-12345678901234567.891", "0")),
-    ("DECIMAL(65, 2)", "STRING", same("-" + "9" * 63 + ".10", "0.00")),
-    ("DECIMAL(6, 2) ZEROFILL", "STRING", same("1.50")),
-    ("DECIMAL(6, 2)", "DOUBLE", numbers("-19.99")),
-    ("DECIMAL(6, 2)", "INT", same(-1900)),
-    ("BIT(1)", "BOOLEAN", {"1": True, "0": False}),
-    ("BIT(10)", "BYTES", {"513": encoded(b"\2\1")}),
-    ("BIT(64)", "DECIMAL(20, 0)", same(2**64 - 1)),
-    ("CHAR(5)", "CHAR(5)", {"'a  '": "a", "''": "", "'😀😀😀😀😀'": "😀😀😀😀😀"}),
-    ("CHAR(255)", "STRING", same("号" * 255, "a")),
-    ("VARCHAR(63)", "STRING", same("trailing ", "")),
-    ("VARCHAR(300) CHARSET utf8mb3", "VARCHAR(300)", same("号" * 300)),
-    ("VARCHAR(9) CHARSET ascii", "STRING", same("plain")),
-    ("VARCHAR(9) CHARSET latin1", "STRING", {"'é€'": "é€", "x'818D9D'": "\x81\x8d\x9d"}),
-    ("CHAR(9) CHARSET gbk", "STRING", same("中文 text")),
-    ("TEXT CHARSET gb18030", "STRING", same("中😀")),
-    ("TEXT CHARSET cp1251", "STRING", same("Жук")),
-    ("TEXT CHARSET sjis", "STRING", same("日本語ｱ")),
-    ("CHAR(4) CHARSET utf16", "STRING", same("a😀", "")),
-    ("TINYTEXT", "STRING", same("tiny")),
-    ("MEDIUMTEXT", "STRING", {"REPEAT('m', 70000)": "m" * 70000}),
-    ("ENUM('a', 'it''s, (so)', 'back\\\\slash', '号')", "STRING", {"2": "it's, (so)", "3": "back\\slash", "4": "号"}),
-    ("ENUM('é', 'b') CHARSET latin1", "STRING", {"1": "é", "'no such label'": ""}),
-    (f"ENUM({', '.join(repr(f'v{i}') for i in range(300))})", "STRING", same("v0", "v299")),
-    ("BINARY(4)", "BINARY(4)", {"x'0100'": encoded(b"\1\0\0\0"), "x'20202020'": encoded(b"    "), "''": "AAAAAA=="}),
-    ("VARBINARY(9)", "BYTES", {"x'ff00'": encoded(b"\xff\0")}),
-    ("LONGBLOB", "BYTES", {"x'00'": encoded(b"\0"), "''": ""}),
-    ("DATE", "DATE", {**same("0001-01-01", "1969-12-31", "9999-12-31"), "'0000-00-00'": None, "'2020-00-01'": None}),
-    ("TIME", "TIME", same("00:00:00", "23:59:59")),
-    ("TIME(2)", "TIME(3)", same("01:02:03.450")),
-    ("TIME(4)", "TIME(3)", same("01:02:03.456")),
-    ("TIME(6)", "TIME(3)", same("01:02:03.001")),
-    ("DATETIME", "TIMESTAMP(0)", {**same("1000-01-01 00:00:00", "9999-12-31 23:59:59"), "0": None}),
-    ("DATETIME(1)", "TIMESTAMP(1)", same("1969-12-31 23:59:59.9")),
-    ("DATETIME(3)", "TIMESTAMP(9)", {"'2024-02-29 01:02:03.004'": "2024-02-29 01:02:03.004000000"}),
-    ("DATETIME(6)", "TIMESTAMP(6)", same("2024-02-29 01:02:03.000004")),
-    ("DATETIME", "TIMESTAMP_LTZ(0)", {"'2024-07-01 08:00:00'": "2024-07-01 12:00:00"}),
-    ("TIMESTAMP(6) NULL", "TIMESTAMP_LTZ(6)", {**same("2038-01-19 03:14:07.999999"), "0": None}),
-    (
-        "TIMESTAMP NULL",
-        "TIMESTAMP(0)",
-        {"'1970-01-01 00:00:01'": "1969-12-31 19:00:01", "'2024-07-01 12:00:00'": "2024-07-01 08:00:00"},
-    ),
-]
-# Not declared, but in every row event.
-SKIPPED = {"JSON": "'{\"a\": [1]}'", "SET('a', 'b')": "'a,b'", "POINT": "POINT(1, 2)", "TIME(5)": "'-838:00:00.1'"}
 
 
 def by_both_paths(aglet, database, columns, options=None):
@@ -99,27 +20,222 @@ def by_both_paths(aglet, database, columns, options=None):
 
     def read(script):
         lines = aglet.sql(script + SELECT, "--format", "json").stdout.split("\n")[:-1]
-        rows = (json.loads(line, parse_float=Decimal) for line in lines)
-        return sorted(tuple(value for name, value in row.items() if name != "op") for row in rows)
+        return [json.loads(line, parse_float=Decimal) for line in lines]
 
-    rows = read(BATCH + source(database, columns, options))
-    assert read(source(database, columns, {**EARLIEST, **(options or {})})) == rows
+    rows = sorted(tuple(row.values()) for row in read(BATCH + source(database, columns, options)))
+    assert replay(read(source(database, columns, {**EARLIEST, **(options or {})}))) == rows
     return rows
 
 
-def test_every_type(aglet, mysql):
-    stored = [*(f"s{i} {kind}" for i, kind in enumerate(SKIPPED)), *(f"c{i} {t[0]}" for i, t in enumerate(TYPES))]
-    mysql.sql(f"CREATE TABLE t ({', '.join(stored)}, id INT PRIMARY KEY) CHARSET utf8mb4")
-    count = max(len(values) for _, _, values in TYPES) + 1
-    cells = [[*values.items(), *[("NULL", None)] * count] for _, _, values in TYPES]
-    for row in range(count):
-        literals = [*SKIPPED.values(), *(column[row][0] for column in cells), str(row)]
-        mysql.sql(f"SET sql_mode = ''; INSERT INTO t VALUES ({', '.join(literals)})")
+def declare(types):
+    return ", ".join(f"{name} {kind.declared}" for name, kind in types.items())
 
-    declared = ", ".join(["ID INT", *(f"c{i} {t[1]}" for i, t in enumerate(TYPES))])
-    rows = by_both_paths(aglet, mysql, declared, {"server-time-zone": "America/New_York"})
-    found = {(i, t[0]): [row[i + 1] for row in rows] for i, t in enumerate(TYPES)}
-    assert found == {(i, t[0]): [value for _, value in cells[i][:count]] for i, t in enumerate(TYPES)}
+
+def spark_expression(name, declared):
+    """Spells a value as the fixture does."""
+    if declared.startswith("TIMESTAMP"):
+        digits = int(declared[-2])
+        return f"date_format({name}, 'yyyy-MM-dd HH:mm:ss{'.' * (digits > 0)}{'S' * digits}')"
+    if declared.startswith("TIME"):
+        return f"date_format(timestamp_millis({name}), 'HH:mm:ss{'.SSS' * (declared != 'TIME')}')"
+    return f"string({name})" if declared.startswith(("DECIMAL", "FLOAT", "DOUBLE")) else name
+
+
+def test_every_type_reaches_spark_by_both_paths_from_every_server(aglet, mysql_of, spark):
+    reader = spark("1.2.0")
+    path = aglet.warehouse / "types"
+    hudi = with_clause({"connector": "hudi", "path": path, "table.type": "MERGE_ON_READ"})
+    target = f"""CREATE TABLE target (
+        origin STRING, id INT, touched INT, {declare(TYPES)}, PRIMARY KEY (origin, id) NOT ENFORCED)"""
+    expected = {}
+    for version in VERSIONS:
+        database, types = mysql_of(version), types_of(version)
+        create_every_type(database)
+        columns = f"id INT PRIMARY KEY NOT ENFORCED, touched INT, {declare(types)}"
+        names = f"id, touched, {', '.join(types)}"
+        for mode in ("snapshot", "earliest-offset"):
+            origin = f"{version} {mode}"
+            script = f"""
+                {source(database, columns, {"scan.startup.mode": mode, "server-time-zone": ZONE})} {target} {hudi};
+                INSERT INTO target (origin, {names}) SELECT '{origin}', {names} FROM source;"""
+            aglet.sql(script, env={"TZ": "Asia/Kathmandu"})
+            expected |= {(origin, name, kind.stored[:40]): expected_values(kind) for name, kind in types.items()}
+        if version in ("5.7", "9", MARIADB):  # These rows then lie in Avro logs, and the others in Parquet files.
+            touch_every_row(database)
+            aglet.sql(script, env={"TZ": "Asia/Kathmandu"})
+
+    values = (f"{spark_expression(name, kind.declared)} AS {name}" for name, kind in TYPES.items())
+    rows = sorted(reader.read(path, "origin", "id", "touched", *values), key=lambda row: row["id"])
+    assert len(rows) == len(VERSIONS) * 2 * ROWS
+    assert sum(row.get("touched") == 1 for row in rows) == 3 * ROWS
+
+    def found(origin, name):
+        is_number = TYPES[name].declared.startswith(("DECIMAL", "FLOAT", "DOUBLE"))
+        cells = (row.get(name) for row in rows if row["origin"] == origin)
+        return [Decimal(cell) if is_number and cell is not None else cell for cell in cells]
+
+    assert {key: found(*key[:2]) for key in expected if found(*key[:2]) != expected[key]} == {}
+
+
+def test_columns_of_every_type_may_be_left_undeclared(aglet, every_mysql):
+    create_every_type(every_mysql)
+    touch_every_row(every_mysql)
+    last = [*types_of(every_mysql.server.version)][-1]
+    assert by_both_paths(aglet, every_mysql, f"ID INT, {last} STRING") == [(row, f"v{row}") for row in range(ROWS)]
+
+
+def test_the_forms_of_time_from_before_mysql_5_6(aglet, private_mysql):
+    database = private_mysql("--mysql56-temporal-format=OFF", version=MARIADB)
+    limits = {
+        "TIME": ["-838:59:58.999999", "-00:00:01.123456", "838:59:59.000000"],
+        "DATETIME": ["0000-00-00 00:00:00.000000", "1000-01-02 03:04:05.123456", "9999-12-31 23:59:59.999999"],
+        "TIMESTAMP": ["0000-00-00 00:00:00.000000", "1970-01-01 00:00:01.123456", "2038-01-19 03:14:07.999999"],
+    }
+    columns = [(kind, digits) for kind in limits for digits in range(7)]
+    rows = [
+        (row, *(limits[kind][row][: len(limits[kind][row]) - 6 + digits].rstrip(".") for kind, digits in columns))
+        for row in range(3)
+    ]
+    stored = ", ".join(f"c{i} {kind}({digits}) NULL" for i, (kind, digits) in enumerate(columns))
+    database.sql(f"CREATE TABLE t (id INT PRIMARY KEY, {stored}); INSERT INTO t VALUES {', '.join(map(str, rows))}")
+    assert "mariadb-5.3" in database.sql("SHOW CREATE TABLE t")[0][1]
+    assert by_both_paths(aglet, database, "id INT" + "".join(f", c{i} STRING" for i in range(len(columns)))) == rows
+    assert by_both_paths(aglet, database, "id INT, c20 STRING") == [(row[0], row[-1]) for row in rows]
+
+
+def test_mariadbs_hidden_columns(aglet, mysql_of):
+    database = mysql_of(MARIADB)
+    database.sql("CREATE TABLE t (id INT PRIMARY KEY, v TEXT NOT NULL UNIQUE); INSERT INTO t VALUES (1, 'a')")
+    assert by_both_paths(aglet, database, "id INT, v STRING PRIMARY KEY NOT ENFORCED") == [(1, "a")]
+    database.sql("ALTER TABLE t ADD SYSTEM VERSIONING")
+    assert "system versioned" in aglet.error(source(database, "id INT") + SELECT)
+
+
+def random_document(rng, depth=0):
+    choice = rng.random() * (0.7 if depth > 3 else 1)
+    if choice < 0.25:
+        value = struct.unpack("d", struct.pack("Q", rng.getrandbits(62) | rng.getrandbits(1) << 63))[0]
+        return rng.choice([value, round(rng.uniform(-9, 9), rng.randrange(17)) * 10.0 ** rng.randint(-20, 20)])
+    if choice < 0.45:
+        return rng.randint(-(2 ** (bits := rng.choice([3, 15, 16, 31, 32, 63]))), 2**bits)
+    if choice < 0.7:
+        text = "".join(rng.choices('ab"\\/\n\x01\x7f é😀.[', k=rng.choice([0, 2, 3, 200])))
+        return rng.choice([text, text, None, True, False])
+    items = [random_document(rng, depth + 1) for _ in range(rng.randrange(6))]
+    return items if choice < 0.85 else {rng.choice(KEYS): item for item in items}
+
+
+KEYS = ["a", "b", "ab", "", "a b", 'q"\\', "é", "😀", "x.y", "[0]", "tab\t", "\x01", "$", "1"]
+
+
+@pytest.mark.parametrize("version", ["5.7", "9"])
+def test_random_documents_are_spelt_as_the_server_spells_them(aglet, mysql_of, version):
+    database, rng = mysql_of(version), random.Random(1)
+    database.sql("CREATE TABLE t (id INT PRIMARY KEY, v JSON)")
+    with database.connect() as connection, connection.cursor() as cursor:
+        documents = [(i, json.dumps([random_document(rng) for _ in range(8)])) for i in range(300)]
+        cursor.executemany("INSERT INTO t VALUES (%s, %s)", documents)
+    database.sql("INSERT INTO t VALUES (-1, JSON_ARRAY(TIME '-838:00:00.5', TIME '32:00:00', TIME '24:00:00'))")
+    assert by_both_paths(aglet, database, "id INT, v STRING") == database.sql("SELECT * FROM t ORDER BY id")
+
+
+def random_path(rng, value):
+    """Leads into `value`, and perhaps a step beyond what is there."""
+    if isinstance(value, dict):
+        key = rng.choice([*value, rng.choice(KEYS)])
+        step, inner = "." + json.dumps(key), value.get(key)
+    elif isinstance(value, list):
+        index = rng.randint(0, len(value))
+        from_end = f"[last-{len(value) - 1 - index}]" if index < len(value) else "[99]"
+        step, inner = rng.choice([f"[{index}]", from_end]), value[index] if index < len(value) else None
+    else:
+        return rng.choice(["", "", "", "[0]"])
+    return step + (random_path(rng, inner) if rng.random() < 0.7 else "")
+
+
+@pytest.mark.parametrize("version", ["8.0", "9"])
+def test_partial_json_updates_give_whole_documents(aglet, mysql_of, version):
+    database, rng = mysql_of(version), random.Random(2)
+    database.sql("CREATE TABLE t (id INT PRIMARY KEY, undeclared JSON, v JSON, other JSON, n INT)")
+    history = []
+    with database.connect() as connection, connection.cursor() as cursor:
+        cursor.execute("SET binlog_row_value_options = PARTIAL_JSON")
+        for step in range(600):
+            if step % 20 == 0:
+                start = json.dumps({"padding that makes changes shorter": "x" * 999, "v": [{}, random_document(rng)]})
+                cursor.execute("REPLACE INTO t VALUES (1, %s, %s, %s, 0)", (start, start, rng.choice([start, None])))
+            else:
+                value = "v"
+                for _ in range(rng.randint(1, 3)):
+                    function = rng.choice(["JSON_SET", "JSON_SET", "JSON_REPLACE", "JSON_REMOVE"])
+                    arguments = [connection.escape("$.v" + random_path(rng, json.loads(history[-1][0]).get("v")))]
+                    if function != "JSON_REMOVE":
+                        arguments.append(f"CAST({connection.escape(json.dumps(random_document(rng, 2)))} AS JSON)")
+                    value = f"{function}({value}, {', '.join(arguments)})"
+                cursor.execute(f"UPDATE t SET v = {value}, undeclared = JSON_SET(undeclared, '$.n', n), n = n + 1")
+            cursor.execute("SELECT v, other FROM t")
+            history.append(cursor.fetchone())
+        cursor.execute(f"SHOW BINLOG EVENTS IN '{database.sql('SHOW BINARY LOGS')[-1][0]}'")
+        assert sum(event[2] == "Update_rows_partial" for event in cursor.fetchall()) > 300
+    changes = aglet.query(source(database, "id INT, v STRING, other STRING", EARLIEST) + SELECT)
+    assert [(change["v"], change["other"]) for change in changes if change["op"] in ("+I", "+U")] == history
+
+
+CHARSETS = [
+    *("ascii", "latin1", "latin2", "latin5", "latin7", "greek", "hebrew", "cp1250", "cp1251", "cp1256", "cp1257"),
+    *("cp850", "cp866", "koi8r", "koi8u", "tis620", "gbk", "gb2312", "gb18030", "big5", "sjis", "cp932", "ujis"),
+    *("euckr", "ucs2", "utf16", "utf16le", "utf32"),
+]
+
+
+def test_every_character_of_every_set_is_the_one_that_the_server_means(aglet, mysql):
+    # Without the code points for private use, of which GB 18030 has since given 24 to real characters.
+    characters = "".join(chr(code) for code in [*range(1, 0xD800), *range(0xF900, 0xFFFD), 0x1F600])
+    mysql.sql(f"CREATE TABLE t (id INT PRIMARY KEY, {', '.join(f'{it} MEDIUMTEXT CHARSET {it}' for it in CHARSETS)})")
+    converted = ", ".join(f"CONVERT(@text USING {charset})" for charset in CHARSETS)
+    mysql.sql(
+        f"SET sql_mode = '', @text = _utf8mb4 x'{characters.encode().hex()}'; INSERT INTO t SELECT 1, {converted}"
+    )
+    [(_, *found)] = by_both_paths(aglet, mysql, "id INT" + "".join(f", {charset} STRING" for charset in CHARSETS))
+    [(_, *expected)] = mysql.sql("SELECT * FROM t")
+    wrong = {
+        charset: [pair for pair in zip(ours, theirs, strict=True) if pair[0] != pair[1]][:20]
+        for charset, ours, theirs in zip(CHARSETS, found, expected, strict=True)
+        if ours != theirs
+    }
+    assert wrong == {}
+
+
+def test_emoji_labels_take_a_privilege_only_on_older_servers(aglet, every_mysql):
+    every_mysql.sql(f"""
+        CREATE TABLE t (id INT PRIMARY KEY, v ENUM('😀')) CHARSET utf8mb4; INSERT INTO t VALUES (1, 1);
+        CREATE USER {every_mysql.name} IDENTIFIED BY 'reader'; GRANT SELECT ON t TO {every_mysql.name}""")
+    login = {"username": every_mysql.name, "password": "reader"}
+    script = BATCH + source(every_mysql, "v STRING", login) + SELECT
+    if every_mysql.server.version in ("5.7", "8.0", "8.4"):
+        assert "CREATE TEMPORARY TABLES" in aglet.error(script)
+        assert aglet.query(BATCH + source(every_mysql, "id INT", login) + SELECT) == [{"id": 1}]
+        every_mysql.sql(f"GRANT CREATE TEMPORARY TABLES ON {every_mysql.name}.* TO {every_mysql.name}")
+    assert aglet.query(script) == [{"v": "😀"}]
+
+
+def test_a_row_past_the_limit_is_refused_and_one_under_it_is_read(aglet, private_mysql):
+    database = private_mysql("--max-allowed-packet=1G", "--innodb-log-file-size=256M", version=MARIADB)
+    database.sql("CREATE TABLE t (id INT PRIMARY KEY, v LONGTEXT COMPRESSED CHARSET ascii)")
+    scripts = [
+        f"{source(database, 'v STRING', {'scan.startup.mode': mode})} SELECT CHAR_LENGTH(v) AS size FROM source;"
+        for mode in ("snapshot", "earliest-offset")
+    ]
+    database.sql(
+        "SET column_compression_zlib_level = 1; INSERT INTO t VALUES (1, REPEAT(REPEAT('a', 1024), 255 << 10))"
+    )
+    assert [aglet.query(script)[0]["size"] for script in scripts] == [255 << 20] * 2
+    database.sql(
+        "SET column_compression_zlib_level = 1; REPLACE INTO t VALUES (1, REPEAT(REPEAT('a', 1024), 257 << 10))"
+    )
+    for script in scripts:
+        error = aglet.error(script)
+        assert f"{database.name}.t" in error and "256 MiB" in error
 
 
 def test_decimals_of_every_shape(aglet, mysql):
@@ -169,6 +285,8 @@ def test_odd_names_stay_names_and_the_zone_is_the_servers(aglet, private_mysql):
         ("TIME", "'100:00:01'", "TIME", "100:00:01"),
         ("TIME(2)", "'-00:00:01.25'", "TIME(3)", "-00:00:01.250000"),
         ("INT", "NULL", "INT NOT NULL", "NULL"),
+        ("SET('abc')", "1", "ARRAY<VARCHAR(2)>", 'the 3 characters of "abc"'),
+        ("DATETIME", "'2300-01-01'", "TIMESTAMP(9)", "2300-01-01"),
     ],
 )
 def test_a_value_that_does_not_fit_is_named(aglet, mysql, stored, literal, declared, shown):

@@ -8,6 +8,7 @@
 #include "connectors/hudi/checks.h"
 #include "connectors/hudi/hudi_connector.h"
 #include "connectors/hudi/option_names.h"
+#include "connectors/jdbc/jdbc_source.h"
 #include "connectors/kafka/kafka_source.h"
 #include "connectors/kafka/properties.h"
 #include "connectors/mysql/mysql_source.h"
@@ -47,14 +48,14 @@ constexpr Connector kConnectors[] = {
     {"datagen", datagen::OpenSource},
     {"filesystem", files::OpenSource, nullptr, files::CheckSource, nullptr, files::Metadata},
     {"hudi", hudi::OpenSource, hudi::OpenSink, hudi::CheckSource, hudi::CheckSink, HudiMetadata, hudi::OpenStateFolder},
+    {"jdbc", jdbc::OpenSource, nullptr, jdbc::CheckSource},
     {"kafka", kafka::OpenSource, nullptr, kafka::CheckSource, nullptr, kafka::Metadata},
     {"mysql-cdc", mysql::OpenSource, nullptr, mysql::CheckSource, nullptr, MysqlMetadata},
     {"print", nullptr, OpenPrintSink},
     {"upsert-kafka", kafka::OpenSource, nullptr, kafka::CheckSource, nullptr, kafka::Metadata}};
 
 // Flink's own, which are not to be taken for misspellings of ours.
-constexpr std::string_view kOtherConnectors[] = {"hive",     "jdbc",    "hbase", "kudu",
-                                                 "tidb-cdc", "db2-cdc", "doris", "redis"};
+constexpr std::string_view kOtherConnectors[] = {"hive", "hbase", "kudu", "tidb-cdc", "db2-cdc", "doris", "redis"};
 
 Result<const Connector*> Prepare(TableDefinition& table) {
   ARROW_ASSIGN_OR_RAISE(table, PrepareTable(std::move(table)));

@@ -10,6 +10,7 @@
 #include "connectors/registry.h"
 #include "exec/event_time.h"
 #include "exec/finite.h"
+#include "exec/keyed_lookup.h"
 #include "exec/lookup_join.h"
 #include "exec/unstable.h"
 #include "sql/plan_analysis.h"
@@ -261,7 +262,12 @@ class Assembler {
       ARROW_ASSIGN_OR_RAISE(Scans scans, Scans::Open(table, request, open_source));
       return OpenFinite(table, scans, runtime);
     };
-    ARROW_ASSIGN_OR_RAISE(auto join, MakeLookupJoin(node, open, settings_.commit_interval, ContextOver({&input, 1})));
+    std::unique_ptr<Operator> join;
+    if (IsKeyedLookup(node, scans_)) {
+      ARROW_ASSIGN_OR_RAISE(join, MakeKeyedLookup(node, scans_, ContextOver({&input, 1})));
+    } else {
+      ARROW_ASSIGN_OR_RAISE(join, MakeLookupJoin(node, open, settings_.commit_interval, ContextOver({&input, 1})));
+    }
     Built joined{Then(input, std::move(join)).vertex, input.ends, input.unstable};
     for (size_t column = node.inputs[0].columns.size(); column < node.columns.size(); ++column) {
       joined.unstable.push_back(static_cast<int>(column));

@@ -4,10 +4,19 @@
 
 #include "exec/bounded/query.h"
 #include "exec/expanding.h"
+#include "exec/keyed_lookup.h"
 #include "exec/transformed_source.h"
 #include "exec/values_source.h"
 
 namespace aglet::exec {
+namespace {
+
+void FindKeyedLookups(const sql::PlanNode& node, const Scans& scans, std::vector<const sql::PlanNode*>& found) {
+  if (IsKeyedLookup(node, scans)) found.push_back(&node);
+  for (const sql::PlanNode& input : node.inputs) FindKeyedLookups(input, scans, found);
+}
+
+}  // namespace
 
 Result<std::unique_ptr<Transform>> MakeRowStep(const sql::PlanNode& node, const Runtime& runtime) {
   if (!SubqueriesOf(node).empty()) return nullptr;
@@ -25,7 +34,16 @@ Result<std::unique_ptr<Source>> OpenFinite(const sql::PlanNode& node, Scans& sca
   // When all rows can be seen, none is late.
   if (node.As<sql::Watermark>()) return open_input(node.inputs[0]);
   ARROW_ASSIGN_OR_RAISE(auto step, MakeRowStep(node, runtime));
-  if (!step) return OpenBoundedQuery(node, open_input, runtime);
+  if (IsKeyedLookup(node, scans)) {
+    const StatefulContext context{
+        .runtime = runtime, .memory_bytes = runtime.memory_bytes / 4, .input_retracts = {false}};
+    ARROW_ASSIGN_OR_RAISE(step, MakeKeyedLookup(node, scans, context));
+  }
+  if (!step) {
+    std::vector<const sql::PlanNode*> lookups;
+    FindKeyedLookups(node, scans, lookups);
+    return OpenBoundedQuery(node, open_input, runtime, std::move(lookups));
+  }
   ARROW_ASSIGN_OR_RAISE(auto input, open_input(node.inputs[0]));
   return MakeTransformedSource(std::move(input), std::move(step));
 }

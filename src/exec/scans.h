@@ -35,6 +35,8 @@ class Scans {
   // Whether the rows of every table are the current truth.
   bool system_of_record() const;
 
+  // Null once it has been taken.
+  const Source* Peek(const sql::Scan& scan) const { return opened_.at(&scan).source.get(); }
   // Once for each.
   std::unique_ptr<Source> Take(const sql::Scan& scan) { return std::move(opened_.at(&scan).source); }
 

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from tools.bench import files, inputs, kafka, large, live, queries, soak, stores, verify
+from tools.bench import files, inputs, kafka, key_loads, large, live, queries, soak, stores, verify
 from tools.bench.measure import BenchmarkError, Measurement, measure_process, measure_spark
 from tools.bench.result import DEFAULT_BUDGET_MB, Result, check_rows, inserted, require
 from tools.bench.runner import Runner, last_row
@@ -153,6 +153,7 @@ WORKLOADS: dict[str, Callable[[Runner], Result]] = {
     "snapshot-cow": partial(narrow_snapshot, "snapshot-cow"),
     "snapshot-mor": partial(narrow_snapshot, "snapshot-mor"),
     "snapshot-orders": snapshot_orders,
+    **{f"snapshot-{kind}": partial(key_loads.load, kind) for kind in key_loads.KEYS},
     "binlog": binlog,
     "kafka": kafka.debezium,
     "binlog-tables": live.many_tables,

@@ -27,6 +27,12 @@ inline uint64_t LittleEndian(std::string_view bytes) {
   return value;
 }
 
+// Of one to eight bytes; zero for none.
+inline int64_t SignedLittleEndian(std::string_view bytes) {
+  const size_t spare_bits = (64 - 8 * bytes.size()) % 64;
+  return static_cast<int64_t>(LittleEndian(bytes) << spare_bits) >> spare_bits;
+}
+
 inline uint64_t BigEndian(std::string_view bytes) {
   uint64_t value = 0;
   for (const char byte : bytes) value = value << 8 | static_cast<uint8_t>(byte);

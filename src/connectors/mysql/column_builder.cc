@@ -46,30 +46,22 @@ bool Rescale(Int128& value, int from, int to) {
 Result<ColumnBuilder> ColumnBuilder::Make(const MysqlColumn& source, const SqlType& declared, absl::TimeZone zone,
                                           JsonStyle json) {
   ARROW_RETURN_NOT_OK(CheckDeclaredType(source, declared));
-  ColumnBuilder builder(declared, zone, json);
-  ARROW_RETURN_NOT_OK(builder.Bind(source));
+  ColumnBuilder builder(source, declared, zone, json);
+  if (source.family == Family::kText) {
+    ARROW_ASSIGN_OR_RAISE(builder.transcoder_,
+                          Annotate(Transcoder::Make(source.charset()), fmt::format("column `{}`", source.name)));
+  }
+  const bool as_stored = builder.is_text_ ? source.family == Family::kText && !builder.transcoder_
+                                          : builder.has_offsets_ && !builder.elements_ && source.padded_bytes == 0;
+  if (as_stored) builder.plain_bytes_ = declared.precision;
   return builder;
 }
 
-Status ColumnBuilder::Bind(const MysqlColumn& source) {
-  ARROW_RETURN_NOT_OK(CheckDeclaredType(source, declared_));
-  source_ = source;
-  if (elements_) elements_->source_ = source;
-  transcoder_.reset();
-  if (source.family == Family::kText) {
-    ARROW_ASSIGN_OR_RAISE(transcoder_,
-                          Annotate(Transcoder::Make(source.charset()), fmt::format("column `{}`", source.name)));
-  }
-  const bool as_stored = is_text_ ? source.family == Family::kText && !transcoder_
-                                  : has_offsets_ && !elements_ && source.padded_bytes == 0;
-  plain_bytes_ = as_stored ? declared_.precision : -1;
-  return Status::OK();
-}
-
-ColumnBuilder::ColumnBuilder(SqlType declared, absl::TimeZone zone, JsonStyle json)
-    : declared_(std::move(declared)), zone_(zone), json_(json) {
+ColumnBuilder::ColumnBuilder(const MysqlColumn& source, SqlType declared, absl::TimeZone zone, JsonStyle json)
+    : source_(&source), declared_(std::move(declared)), zone_(zone), json_(json) {
   const std::shared_ptr<arrow::DataType> type = declared_.ToArrow();
-  if (declared_.kind == TypeKind::kArray) elements_.reset(new ColumnBuilder(declared_.children[0].type, zone, json));
+  if (declared_.kind == TypeKind::kArray)
+    elements_.reset(new ColumnBuilder(source, declared_.children[0].type, zone, json));
   is_text_ = arrow::is_string(type->id());
   has_offsets_ = elements_ || arrow::is_binary_like(type->id());
   width_ = has_offsets_ ? 4 : std::max(1, type->byte_width());
@@ -91,7 +83,7 @@ Status ColumnBuilder::Reserve(int64_t capacity) {
 bool ColumnBuilder::Grow(size_t bytes) {
   const int64_t needed = static_cast<int64_t>(bytes) + 1;
   const Status grown = bytes_.length() + needed > INT32_MAX
-                           ? Status::Invalid("column `", source_.name, "` has more than 2 GB in one binlog event")
+                           ? Status::Invalid("column `", source_->name, "` has more than 2 GB in one binlog event")
                            : bytes_.Reserve(std::max(needed, expected_bytes_ - bytes_.length()));
   if (!grown.ok()) {
     status_ &= grown;
@@ -106,9 +98,9 @@ void ColumnBuilder::PutNull() {
 }
 
 void ColumnBuilder::Reject(std::string_view value) {
-  status_ &= Status::Invalid("column `", source_.name, "` is declared ", declared_.ToString(),
+  status_ &= Status::Invalid("column `", source_->name, "` is declared ", declared_.ToString(),
                              declared_.nullable ? "" : " NOT NULL", ", which cannot hold ", value, " (it is ",
-                             source_.type, " in MySQL)");
+                             source_->type, " in MySQL)");
   PutNull();
 }
 
@@ -142,7 +134,7 @@ bool ColumnBuilder::PutNumber(Int128 unscaled, int scale) {
 bool ColumnBuilder::ReserveElements(int64_t more) {
   const int64_t needed = elements_->length() + more;
   if (needed < element_capacity_) return true;
-  const Status grown = needed > INT32_MAX ? Status::Invalid("column `", source_.name, "` has too many elements")
+  const Status grown = needed > INT32_MAX ? Status::Invalid("column `", source_->name, "` has too many elements")
                                           : elements_->Reserve(2 * needed + 1);
   if (grown.ok()) {
     element_capacity_ = 2 * needed + 1;
@@ -159,13 +151,13 @@ void ColumnBuilder::EndArray() {
 }
 
 void ColumnBuilder::PutSet(uint64_t members) {
-  if (std::cmp_greater(std::bit_width(members), source_.labels.size())) {
+  if (std::cmp_greater(std::bit_width(members), source_->labels.size())) {
     return Reject(fmt::format("the unknown members {:#x}", members));
   }
   if (elements_ && !ReserveElements(std::popcount(members))) return;
   scratch_.clear();
   for (; members != 0; members &= members - 1) {
-    const std::string& label = source_.labels[std::countr_zero(members)];
+    const std::string& label = source_->labels[std::countr_zero(members)];
     if (elements_) {
       elements_->PutText(label);
     } else {
@@ -183,10 +175,10 @@ void ColumnBuilder::PutVector(std::string_view bytes) {
 }
 
 void ColumnBuilder::OtherInteger(Int128 value) {
-  if (source_.family == Family::kSet) return PutSet(static_cast<uint64_t>(value));
-  if (source_.family == Family::kEnum) {
-    if (value > std::ssize(source_.labels)) return Reject(fmt::format("the unknown label number {}", value));
-    return value == 0 ? PutText("") : PutText(source_.labels[static_cast<size_t>(value) - 1]);
+  if (source_->family == Family::kSet) return PutSet(static_cast<uint64_t>(value));
+  if (source_->family == Family::kEnum) {
+    if (value > std::ssize(source_->labels)) return Reject(fmt::format("the unknown label number {}", value));
+    return value == 0 ? PutText("") : PutText(source_->labels[static_cast<size_t>(value) - 1]);
   }
   if (is_text_) return PutText(fmt::to_string(value));
   if (!PutNumber(value, 0)) Reject(fmt::to_string(value));
@@ -198,7 +190,7 @@ void ColumnBuilder::Real(double value) {
   if (is_text_) {
     char text[kMaxJavaRealBytes];
     return PutText(
-        {text, source_.binlog_code == TypeCode::kFloat ? PutJavaReal(narrow, text) : PutJavaReal(value, text)});
+        {text, source_->binlog_code == TypeCode::kFloat ? PutJavaReal(narrow, text) : PutJavaReal(value, text)});
   }
   narrow == value || std::isnan(value) ? Put(std::bit_cast<int32_t>(narrow)) : Reject(fmt::to_string(value));
 }
@@ -230,28 +222,28 @@ void ColumnBuilder::OtherBytes(std::string_view value) {
   if (elements_) return PutVector(value);
   if (transcoder_) {
     const std::optional<std::string_view> utf8 = transcoder_->ToUtf8(value);
-    return utf8 ? PutText(*utf8) : Reject(fmt::format("bytes that are not {} text", source_.charset()));
+    return utf8 ? PutText(*utf8) : Reject(fmt::format("bytes that are not {} text", source_->charset()));
   }
-  if (value.size() < source_.padded_bytes) {
+  if (value.size() < source_->padded_bytes) {
     char padded[UINT8_MAX] = {};
     std::ranges::copy(value, padded);
-    return OtherBytes({padded, source_.padded_bytes});
+    return OtherBytes({padded, source_->padded_bytes});
   }
   if (is_text_) return SpellBytes(value);
   std::ssize(value) > declared_.precision ? Reject(fmt::format("{} bytes", value.size())) : PutBytes(value);
 }
 
 void ColumnBuilder::SpellBytes(std::string_view value) {
-  if (source_.family == Family::kText) return PutText(value);
-  if (source_.family == Family::kJson) return PutText(RepairJsonText(value, scratch_));
+  if (source_->family == Family::kText) return PutText(value);
+  if (source_->family == Family::kJson) return PutText(RepairJsonText(value, scratch_));
   scratch_.clear();
-  if (source_.family == Family::kGeometry) {
+  if (source_->family == Family::kGeometry) {
     // It is what a NOT NULL column gives the rows that were there before it.
     if (value.empty()) return Null();
     return AppendGeometryText(value, scratch_) ? PutText(scratch_) : Reject("a malformed geometry");
   }
-  if (value.size() != source_.padded_bytes) return Reject(fmt::format("{} bytes", value.size()));
-  source_.family == Family::kUuid ? AppendUuidText(value, scratch_) : AppendAddressText(value, scratch_);
+  if (value.size() != source_->padded_bytes) return Reject(fmt::format("{} bytes", value.size()));
+  source_->family == Family::kUuid ? AppendUuidText(value, scratch_) : AppendAddressText(value, scratch_);
   PutText(scratch_);
 }
 
@@ -267,8 +259,8 @@ void ColumnBuilder::Compressed(std::string_view bytes) {
 
 // `text` ends in six digits of fraction, of which the column has fewer.
 void ColumnBuilder::PutClock(std::string_view text) {
-  const int digits = std::min(source_.precision, 6);
-  text.remove_suffix(source_.family == Family::kDate ? sizeof "00:00:00.000000" : digits == 0 ? 7 : 6 - digits);
+  const int digits = std::min(source_->precision, 6);
+  text.remove_suffix(source_->family == Family::kDate ? sizeof "00:00:00.000000" : digits == 0 ? 7 : 6 - digits);
   PutText(text);
 }
 
@@ -285,7 +277,7 @@ bool ColumnBuilder::PutTimestamp(int64_t micros) {
 }
 
 void ColumnBuilder::Civil(const DateTime& value) {
-  if (is_text_ && (source_.family != Family::kTimestamp || value.month == 0)) return PutClock(FormatDateTime(value));
+  if (is_text_ && (source_->family != Family::kTimestamp || value.month == 0)) return PutClock(FormatDateTime(value));
   if ((value.month == 0 || value.day == 0) && declared_.nullable) return PutNull();
   const std::chrono::year_month_day date{std::chrono::year(value.year), std::chrono::month(value.month),
                                          std::chrono::day(value.day)};
@@ -293,7 +285,7 @@ void ColumnBuilder::Civil(const DateTime& value) {
   const int64_t days = std::chrono::sys_days(date).time_since_epoch().count();
   if (declared_.kind == TypeKind::kDate) return Put(days);
   int64_t micros = days * kMicrosPerDay + value.micros;
-  if (source_.family == Family::kTimestamp) return Instant(micros);
+  if (source_->family == Family::kTimestamp) return Instant(micros);
   if (declared_.kind == TypeKind::kTimestampLtz) {
     micros =
         zone_.InstantOf(FloorDivide(micros, kMicrosPerSecond)) * kMicrosPerSecond + value.micros % kMicrosPerSecond;

@@ -25,12 +25,9 @@ namespace aglet::mysql {
 // A value that the type cannot hold exactly becomes a null and an error in status().
 class ColumnBuilder {
  public:
-  // `zone` is the one in which the server shows a TIMESTAMP.
+  // `source` must outlive it. `zone` is the one in which the server shows a TIMESTAMP.
   static Result<ColumnBuilder> Make(const MysqlColumn& source, const SqlType& declared, absl::TimeZone zone,
                                     JsonStyle json = {});
-
-  // The values from now on are those of another definition of the column.
-  Status Bind(const MysqlColumn& source);
 
   // Makes room for this many values in all. Adding a value does not.
   Status Reserve(int64_t capacity);
@@ -64,7 +61,7 @@ class ColumnBuilder {
   Result<std::shared_ptr<arrow::ArrayData>> Finish();
 
  private:
-  ColumnBuilder(SqlType declared, absl::TimeZone zone, JsonStyle json);
+  ColumnBuilder(const MysqlColumn& source, SqlType declared, absl::TimeZone zone, JsonStyle json);
 
   // Writes all eight bytes whatever the width, for which Reserve leaves room.
   void Put(int64_t value) {
@@ -93,7 +90,7 @@ class ColumnBuilder {
   int64_t length() const { return std::max<int64_t>(0, values_.length() / width_ - (has_offsets_ ? 1 : 0)); }
   int64_t end_offset() const { return elements_ ? elements_->length() : bytes_.length(); }
 
-  MysqlColumn source_;
+  const MysqlColumn* source_;
   SqlType declared_;
   ZoneOffsets zone_;
   JsonStyle json_;

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "connectors/mysql/key.h"
+#include "connectors/mysql/schema/describe.h"
 
 namespace aglet::mysql {
 namespace {
@@ -59,19 +60,19 @@ Status RowEventDecoder::BindColumns(std::string_view description, std::span<cons
   ByteReader reader(description);
   const std::string_view types = reader.Take(reader.Packed());
   ByteReader metadata(reader.Take(reader.Packed()));
-  if (types.size() != layout.size()) {
+  if (types.size() < layout.size() || types.size() > layout.size() + table_->hash_columns) {
     return Status::Invalid("the rows of ", table_->Name(), " have ", types.size(), " columns, where ", layout.size(),
                            " were expected. ", kWayOn);
   }
+  const LayoutColumn hash{.name = "a hidden hash"};
   format_.fields.clear();
   json_cells_.clear();
   before_ = after_ = MakeRow(*table_);
   for (size_t i = 0; i < types.size(); ++i) {
-    const size_t cell =
-        std::ranges::find(table_->columns, layout[i].name, &MysqlColumn::name) - table_->columns.begin();
+    const LayoutColumn& logged = i < layout.size() ? layout[i] : hash;
+    const size_t cell = std::ranges::find(table_->columns, logged.name, &MysqlColumn::name) - table_->columns.begin();
     const bool is_read = cell < table_->columns.size();
-    const MysqlColumn column =
-        is_read ? table_->columns[cell] : ParseColumn(layout[i].name, layout[i].type, layout[i].collation, true);
+    const MysqlColumn column = is_read ? table_->columns[cell] : ToMysqlColumn(logged);
     auto code = static_cast<TypeCode>(types[i]);
     std::optional<ValueFormat> format = BinlogFormat(code, metadata, column.precision);
     if (!format)
@@ -83,7 +84,6 @@ Status RowEventDecoder::BindColumns(std::string_view description, std::span<cons
                                ". ", kWayOn);
       }
       if (column.is_unsigned && format->encoding == Encoding::kSigned) format->encoding = Encoding::kUnsigned;
-      ARROW_RETURN_NOT_OK(builder_.Bind(cell, column));
     }
     if (code == TypeCode::kJson) json_cells_.push_back(cell);
     format_.fields.push_back({*format, static_cast<uint32_t>(cell)});

@@ -21,7 +21,7 @@ class RowEventDecoder {
  public:
   static Result<RowEventDecoder> Make(const Table& table);
 
-  // Each column is read by its definition in `layout`, if that is known, and one that is not there is NULL.
+  // A column of the table that is not in `layout` is NULL.
   Status OnTableMap(std::string_view body, std::span<const LayoutColumn> layout);
   // Adds each change's key to `keys`, if given.
   Status OnRows(const Event& event, std::vector<Key>* keys);

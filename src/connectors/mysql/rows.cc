@@ -22,10 +22,6 @@ Result<RowBuilder> RowBuilder::Make(const Table& table) {
   return builder;
 }
 
-Status RowBuilder::Bind(size_t column, const MysqlColumn& source) {
-  return column < columns_.size() ? Annotate(columns_[column].Bind(source), "table " + table_->Name()) : Status::OK();
-}
-
 bool RowBuilder::Grow() {
   constexpr int64_t kLeastRows = 64;
   const int64_t capacity = std::max({kLeastRows, expected_rows_, capacity_ * 2});

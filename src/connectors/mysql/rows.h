@@ -66,9 +66,6 @@ class RowBuilder {
     ++rows_;
   }
 
-  // As ColumnBuilder::Bind, for one of Table::columns.
-  Status Bind(size_t column, const MysqlColumn& source);
-
   int64_t rows() const { return rows_; }
   Status Check() const;
   // The rows so far, after which it is as new.

@@ -104,12 +104,15 @@ Status BindColumns(const ScanRequest& request, const Columns& all, Table& table)
 }
 
 // The columns of each unique index that tells all rows apart and whose values we can read.
-Result<std::map<std::string, std::vector<std::string>>> UniqueIndexes(const Table& table, const Columns& all,
+Result<std::map<std::string, std::vector<std::string>>> UniqueIndexes(Table& table, const Columns& all,
                                                                       Connection& connection) {
   constexpr size_t kNonUnique = 1, kName = 2, kColumn = 4, kKind = 10, kVisible = 13;
   ARROW_ASSIGN_OR_RAISE(const auto rows, connection.Query("SHOW INDEX FROM " + table.QuotedName()));
   std::map<std::string, std::vector<std::string>> indexes;
-  for (const TextRow& row : rows) indexes[row[kName]].push_back(row[kColumn]);
+  for (const TextRow& row : rows) {
+    if (!indexes.contains(row[kName]) && row[kKind] == "HASH") ++table.hash_columns;
+    indexes[row[kName]].push_back(row[kColumn]);
+  }
   const std::string_view unseen = connection.is_mariadb() ? "YES" : "NO";  // MariaDB says whether it is ignored
   for (const TextRow& row : rows) {
     const auto column = std::ranges::find(all, row[kColumn], &MysqlColumn::name);
@@ -188,9 +191,10 @@ Status BindServer(const Runtime& runtime, Connection& connection, Table& table) 
                                           /*may_fail_over=*/false);
   table.names_ignore_case = server[1] != "0";
   table.clock_lead = TimePoint(Duration(ToInt(server[2]))) - runtime.clock->Now();
-  if (connection.server_version() < 80000) {
-    ARROW_ASSIGN_OR_RAISE(const TextRow one, connection.QueryRow("SELECT CAST(1e0 AS JSON)"));
-    table.json_style.marks_reals = one[0] != "1";
+  if (!connection.is_mariadb()) {
+    ARROW_ASSIGN_OR_RAISE(const TextRow json,
+                          connection.QueryRow("SELECT CAST(1e0 AS JSON), CAST(TIME '32:00' AS JSON)"));
+    table.json_style = {.marks_reals = json[0] != "1", .folds_hours = !json[1].starts_with("\"32")};
   }
   return BindZone(runtime, server[3], ToInt(server[4]), table);
 }
@@ -198,11 +202,11 @@ Status BindServer(const Runtime& runtime, Connection& connection, Table& table) 
 Status BindStorage(Connection& connection, Table& table) {
   const std::string database = QuoteText(table.settings.database);
   const std::string name = QuoteText(table.settings.table);
-  ARROW_ASSIGN_OR_RAISE(const TextRow storage,
-                        connection.QueryRow(fmt::format(
-                            "SELECT IFNULL(engine, 'view'), table_rows, avg_row_length FROM information_schema.tables"
-                            " WHERE table_schema = {} AND table_name = {}",
-                            database, name)));
+  ARROW_ASSIGN_OR_RAISE(const TextRow storage, connection.QueryRow(fmt::format(
+                                                   "SELECT IF(table_type = 'BASE TABLE', engine, LOWER(table_type)), "
+                                                   "table_rows, avg_row_length FROM information_schema.tables"
+                                                   " WHERE table_schema = {} AND table_name = {}",
+                                                   database, name)));
   table.estimated_rows = ToInt(storage[1]);
   table.estimated_row_bytes = ToInt(storage[2]);
   if (table.bounded()) return Status::OK();

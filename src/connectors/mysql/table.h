@@ -54,7 +54,8 @@ struct Table {
   std::vector<int> key;
   std::vector<int> identity;  // an update of one of these makes another row: the key, and the declared key
   bool declared_key_is_unique = false;
-  std::string condition;  // SQL that the rows of a table which is read once must meet; may be empty
+  size_t hash_columns = 0;  // MariaDB logs one, after all others, for each unique key that is too long for an index
+  std::string condition;    // SQL that the rows of a table which is read once must meet; may be empty
 
   // Read once, without the binlog.
   bool bounded() const { return settings.startup == Startup::kSnapshot; }

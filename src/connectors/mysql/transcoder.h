@@ -4,6 +4,8 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
+#include <vector>
 
 #include "base/result.h"
 
@@ -25,7 +27,10 @@ class Transcoder {
 
   void* converter_;
   bool extends_ascii_;
-  bool is_latin1_;
+  bool has_controls_;  // bytes from 0x80 to 0x9F that iconv lacks are the code points of the same number
+  bool is_big5_;
+  std::vector<std::pair<std::string_view, std::string_view>> corrections_;
+  std::string corrected_;
   std::string buffer_;
 };
 

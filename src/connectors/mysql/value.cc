@@ -231,7 +231,7 @@ DateTime ReadOldDateTime(std::string_view bytes, int digits) {
 // Without a fraction, the signed decimal number hhmmss. With one, a count of its units from -839 hours.
 int64_t ReadOldTime(std::string_view bytes, int digits) {
   if (digits > 0) return static_cast<int64_t>(BigEndian(bytes)) * MicrosPerUnit(digits) - ToMicros(839, 0, 0);
-  const int64_t number = static_cast<int64_t>(LittleEndian(bytes) << 40) >> 40;
+  const int64_t number = SignedLittleEndian(bytes);
   return number < 0 ? -ReadDecimalClock(-number) : ReadDecimalClock(number);
 }
 

@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include "base/row_limit.h"
 #include "connectors/mysql/bytes.h"
 #include "connectors/mysql/column.h"
 
@@ -14,7 +15,6 @@ namespace aglet::mysql {
 using Int128 = __int128;
 constexpr int64_t kMicrosPerSecond = 1'000'000;
 constexpr int64_t kMicrosPerDay = 86'400 * kMicrosPerSecond;
-constexpr size_t kMaxRowBytes = size_t{256} << 20;
 
 enum class Encoding : uint8_t {
   // In both.
@@ -101,10 +101,7 @@ std::string_view TrimDecimal(std::string_view text);
 template <typename Sink>
 [[gnu::always_inline]] inline void ReadValue(const ValueFormat& format, std::string_view bytes, Sink& sink) {
   switch (format.encoding) {
-    case Encoding::kSigned: {
-      const int spare_bits = 64 - 8 * format.size;
-      return sink.Signed(static_cast<int64_t>(LittleEndian(bytes) << spare_bits) >> spare_bits);
-    }
+    case Encoding::kSigned: return sink.Signed(SignedLittleEndian(bytes));
     case Encoding::kUnsigned: return sink.Unsigned(LittleEndian(bytes));
     case Encoding::kFloat: return sink.Real(Load<float>(bytes));
     case Encoding::kDouble: return sink.Real(Load<double>(bytes));

@@ -89,7 +89,7 @@ class QuerySource final : public Source {
     }
     const int64_t memory_bytes = std::max(runtime_.memory_bytes * kCountedPercent / 100, kThreadBytes);
     if (rows > memory_bytes / kGroupBytes) {
-      ARROW_ASSIGN_OR_RAISE(statement_, RenderStatement(query_, Grouping::kBySort));
+      ARROW_ASSIGN_OR_RAISE(statement_, RenderStatement(query_, Grouping::kBySort, statement_.outside));
     }
     // Threads would gain nothing on single batches, and without them the rows always come in the same order.
     const int threads =
@@ -173,8 +173,9 @@ class QuerySource final : public Source {
 }  // namespace bounded
 
 Result<std::unique_ptr<Source>> OpenBoundedQuery(const sql::PlanNode& query, const OpenInput& open_input,
-                                                 const Runtime& runtime) {
-  ARROW_ASSIGN_OR_RAISE(bounded::Statement statement, bounded::RenderStatement(query, bounded::Grouping::kByHash));
+                                                 const Runtime& runtime, std::vector<const sql::PlanNode*> outside) {
+  ARROW_ASSIGN_OR_RAISE(bounded::Statement statement,
+                        bounded::RenderStatement(query, bounded::Grouping::kByHash, std::move(outside)));
   auto source = std::make_unique<bounded::QuerySource>(query, std::move(statement), runtime);
   ARROW_RETURN_NOT_OK(source->Open(open_input));
   return source;

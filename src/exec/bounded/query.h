@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <memory>
+#include <vector>
 
 #include "base/source.h"
 #include "sql/plan.h"
@@ -14,8 +15,10 @@ namespace aglet::exec {
 using OpenInput = std::function<Result<std::unique_ptr<Source>>(const sql::PlanNode&)>;
 
 // A bounded source of the query's rows. It reads nothing before its first stage, and has one reader where their order
-// matters. The plan must outlive it. `runtime.memory_bytes` is all its own.
+// matters. The plan must outlive it. `runtime.memory_bytes` is all its own. The nodes in `outside`
+// are left to `open_input` too.
 Result<std::unique_ptr<Source>> OpenBoundedQuery(const sql::PlanNode& query, const OpenInput& open_input,
-                                                 const Runtime& runtime);
+                                                 const Runtime& runtime,
+                                                 std::vector<const sql::PlanNode*> outside = {});
 
 }  // namespace aglet::exec

@@ -24,7 +24,9 @@ bool IsLocal(const sql::Expression& expression);
 
 class Renderer {
  public:
-  explicit Renderer(Grouping grouping) : grouping_(grouping) {}
+  Renderer(Grouping grouping, std::vector<const sql::PlanNode*> outside) : grouping_(grouping) {
+    statement_.outside = std::move(outside);
+  }
 
   Result<Statement> Render(const sql::PlanNode& query) &&;
 

@@ -52,7 +52,9 @@ std::string ShareRepeatedInputs(std::string select, std::span<const Statement::I
 
 }  // namespace
 
-Result<Statement> RenderStatement(const PlanNode& query, Grouping grouping) { return Renderer(grouping).Render(query); }
+Result<Statement> RenderStatement(const PlanNode& query, Grouping grouping, std::vector<const PlanNode*> outside) {
+  return Renderer(grouping, std::move(outside)).Render(query);
+}
 
 Result<Statement> Renderer::Render(const PlanNode& query) && {
   ARROW_ASSIGN_OR_RAISE(const Relation rows, Render(query, Arrival::kIgnored));
@@ -81,7 +83,7 @@ void Renderer::Restrict(Relation& relation, std::string_view clauses) {
 }
 
 Result<Relation> Renderer::Render(const PlanNode& node, Arrival arrival) {
-  if (IsInput(node)) return RenderInput(node, arrival);
+  if (IsInput(node) || std::ranges::count(statement_.outside, &node) > 0) return RenderInput(node, arrival);
   if (node.As<sql::Watermark>() != nullptr) return Render(node.inputs[0], arrival);
   return std::visit(
       [&](const auto& step) -> Result<Relation> {

@@ -25,7 +25,8 @@ struct Statement {
     sql::Expression expression;
   };
 
-  std::string sql;  // gives the plan's columns, or if it has none, one to ignore
+  std::string sql;                            // gives the plan's columns, or if it has none, one to ignore
+  std::vector<const sql::PlanNode*> outside;  // nodes that are inputs, whatever their steps
   std::vector<Input> inputs;
   std::vector<Function> functions;
   bool sorted = false;
@@ -35,6 +36,7 @@ struct Statement {
 enum class Grouping { kByHash, kBySort };
 
 // Only `sql` depends on the grouping.
-Result<Statement> RenderStatement(const sql::PlanNode& query, Grouping grouping);
+Result<Statement> RenderStatement(const sql::PlanNode& query, Grouping grouping,
+                                  std::vector<const sql::PlanNode*> outside);
 
 }  // namespace aglet::exec::bounded

@@ -16,6 +16,10 @@
 namespace aglet::hudi {
 namespace {
 
+// Spark refuses dates before 1582 and timestamps before 1900, unless a file says that it has the calendar of Spark 3.
+constexpr const char* kSparkVersionKey = "org.apache.spark.version";
+constexpr const char* kGregorianSpark = "3.1.0";
+
 constexpr int64_t kRowGroupRows = 1 << 20;
 constexpr int64_t kRowGroupBytes = 32 << 20;
 // Until its page ends, a value holds a level and a dictionary index in memory, however small it will be.
@@ -189,6 +193,7 @@ class ParquetWriter final : public BaseFileWriter {
     ARROW_RETURN_NOT_OK(EndRowGroup());
     auto footer = std::make_shared<arrow::KeyValueMetadata>();
     footer->Append(kAvroSchemaKey, file_.spec.schema->stored_avro());
+    footer->Append(kSparkVersionKey, kGregorianSpark);
     footer->Append(kBloomFilterKey, bloom_filter_.Finish());
     footer->Append(kBloomFilterTypeKey, "SIMPLE");
     if (!key_bounds_.empty && OrdersAlikeInJava(key_bounds_.min) && OrdersAlikeInJava(key_bounds_.max)) {
