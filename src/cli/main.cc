@@ -12,6 +12,7 @@
 
 #include "base/version.h"
 #include "cli/check_command.h"
+#include "cli/pipeline_command.h"
 #include "cli/script_command.h"
 #include "cli/table_commands.h"
 #include "cli/verify_command.h"
@@ -39,14 +40,7 @@ void PrepareProcess() {
   }
 }
 
-// What running and checking have in common.
-void AddSessionOptions(CLI::App& app, ScriptArguments& arguments, CLI::Option* file, const std::string& verb) {
-  app.add_option("-e,--execute,-u,--update", arguments.sql, verb + " these statements")
-      ->type_name("SQL")
-      ->excludes(file);
-  app.add_option("-i,--init", arguments.setup_files, verb + " this script first")
-      ->type_name("FILE")
-      ->allow_extra_args(false);
+void AddSettingOption(CLI::App& app, ScriptArguments& arguments) {
   app.add_option("-D", "SET this before anything else")
       ->type_name("KEY=VALUE")
       ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll)
@@ -55,6 +49,17 @@ void AddSessionOptions(CLI::App& app, ScriptArguments& arguments, CLI::Option* f
         if (equals == std::string::npos) throw CLI::ValidationError("expected KEY=VALUE");
         arguments.keys.Set(pair.substr(0, equals), pair.substr(equals + 1));
       });
+}
+
+// What running and checking have in common.
+void AddSessionOptions(CLI::App& app, ScriptArguments& arguments, CLI::Option* file, const std::string& verb) {
+  app.add_option("-e,--execute,-u,--update", arguments.sql, verb + " these statements")
+      ->type_name("SQL")
+      ->excludes(file);
+  app.add_option("-i,--init", arguments.setup_files, verb + " this script first")
+      ->type_name("FILE")
+      ->allow_extra_args(false);
+  AddSettingOption(app, arguments);
 }
 
 void AddScriptOptions(CLI::App& app, ScriptArguments& arguments) {
@@ -112,6 +117,20 @@ void AddVerifyCommand(CLI::App& app, ScriptArguments& script, aglet::cli::Verify
   verify->callback([&] { command = [&] { return aglet::cli::VerifyTable(arguments, script); }; });
 }
 
+void AddPipelineCommand(CLI::App& app, ScriptArguments& arguments, aglet::cli::PipelineArguments& own,
+                        std::function<int()>& command) {
+  CLI::App* pipeline = app.add_subcommand("pipeline", "Mirror MySQL databases as a Flink CDC pipeline file says");
+  pipeline->add_option("file", arguments.file, "The pipeline, in YAML")->type_name("FILE")->required();
+  pipeline->add_flag("--until-caught-up", arguments.until_caught_up,
+                     "End once every table has what existed at the start");
+  pipeline
+      ->add_option("--reload", own.reload, "Replace the rows of these Hudi tables with MySQL's, such as shop.orders")
+      ->type_name("TABLES");
+  pipeline->add_flag("--sql", own.prints_sql, "Print the SQL that it stands for, and run nothing");
+  AddSettingOption(*pipeline, arguments);
+  pipeline->callback([&] { command = [&] { return aglet::cli::RunPipeline(arguments, own); }; });
+}
+
 int Run(int argc, char** argv) {
   CLI::App app("Aglet runs the Flink SQL that loads Apache Hudi tables.", "aglet");
   app.footer("With neither -f nor -e, statements are read from standard input; on a terminal, that is the shell.");
@@ -120,6 +139,8 @@ int Run(int argc, char** argv) {
   AddScriptOptions(app, arguments);
   std::function<int()> command = [&] { return aglet::cli::RunScript(arguments); };
   AddCheckCommand(app, arguments, command);
+  aglet::cli::PipelineArguments pipeline;
+  AddPipelineCommand(app, arguments, pipeline, command);
   aglet::cli::AddTableCommands(app, command);
   aglet::cli::VerifyArguments verify_arguments;
   AddVerifyCommand(app, arguments, verify_arguments, command);

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from tools.bench import files, inputs, kafka, key_loads, large, live, queries, soak, stores, verify
+from tools.bench import files, inputs, kafka, key_loads, large, live, pipeline, queries, soak, stores, verify
 from tools.bench.measure import BenchmarkError, Measurement, measure_process, measure_spark
 from tools.bench.result import DEFAULT_BUDGET_MB, Result, check_rows, inserted, require
 from tools.bench.runner import Runner, last_row
@@ -175,6 +175,7 @@ WORKLOADS: dict[str, Callable[[Runner], Result]] = {
     "stream-join": queries.stream_join,
     "stream-groups": queries.stream_groups,
     "state-commit": queries.state_commit,
+    "pipeline": pipeline.many_tables,
     "verify": verify.alone,
     "verify-mysql": verify.against_mysql,
 }

@@ -1,5 +1,6 @@
 #include "catalog/hive/hive_sync.h"
 
+#include <absl/strings/match.h>
 #include <absl/strings/str_cat.h>
 #include <fmt/format.h>
 
@@ -132,8 +133,16 @@ Result<metastore::Table> HiveSync::SyncEntry(const Target& target) {
     entry.parameters.erase(kTimeKey);
   }
   const bool cascade = !entry.partition_keys.empty() && entry.storage.columns != found->storage.columns;
-  ARROW_RETURN_NOT_OK(metastore_.AlterTable(target.name, entry, cascade));
-  return entry;
+  const Status altered = metastore_.AlterTable(target.name, entry, cascade);
+  if (altered.ok()) return entry;
+  // A metastore compares columns by position, and refuses most changes of type even if every file has been rewritten.
+  // An entry that a sync made holds nothing that another cannot make again.
+  const bool made_by_sync = !OwnsFolder(*found) && !found->parameters.contains("connector");
+  if (!made_by_sync || !absl::StrContains(altered.message(), "incompatible")) return altered;
+  Log(LogLevel::kNotice,
+      fmt::format("`{}`.`{}` is made anew, as the metastore will not change its columns", entry.database, entry.name));
+  ARROW_RETURN_NOT_OK(metastore_.DropTable(entry.database, entry.name, /*delete_data=*/false));
+  return Create(target);
 }
 
 Result<bool> HiveSync::SyncPartitions(const metastore::Table& entry, const Progress& recorded) {

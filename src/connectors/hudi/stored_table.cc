@@ -26,7 +26,8 @@ Result<StoredTable> ReadStoredTable(const TableDefinition& table) {
   ARROW_RETURN_NOT_OK(committer->Locked([] { return Status::OK(); }));
   ARROW_ASSIGN_OR_RAISE(const TableSchemaPtr schema, committer->table().Schema());
   ARROW_ASSIGN_OR_RAISE(const bool is_empty, IsKnownEmpty(committer->table()));
-  return StoredTable{schema ? schema->columns() : std::vector<Column>(), committer->ledger().positions, !is_empty};
+  return StoredTable{schema ? schema->columns() : std::vector<Column>(), committer->ledger().positions, !is_empty,
+                     !committer->table().merge_on_read()};
 }
 
 Status EvolveStoredTable(const TableDefinition& table) {

@@ -14,6 +14,7 @@ struct StoredTable {
   std::vector<Column> columns;
   Positions positions;
   bool holds_rows = false;  // it may
+  bool copy_on_write = false;
 };
 
 Result<StoredTable> ReadStoredTable(const TableDefinition& table);
