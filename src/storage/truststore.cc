@@ -57,7 +57,7 @@ EVP_PKEY* OpenJksKey(std::string_view protected_key, const std::string& password
   std::string pad(bytes.substr(0, kDigestBytes));
   std::string key(bytes.substr(kDigestBytes, bytes.size() - 2 * kDigestBytes));
   for (size_t i = 0; i < key.size(); ++i) {
-    if (i % kDigestBytes == 0) pad = Sha1(utf16 + pad);
+    if (i % kDigestBytes == 0) pad = Sha1(pad.insert(0, utf16));
     key[i] = static_cast<char>(key[i] ^ pad[i % kDigestBytes]);
   }
   in = BytesOf(key);

@@ -33,9 +33,10 @@ void SizeFetches(int64_t memory_bytes, std::map<std::string, std::string>& prope
 }
 
 constexpr std::pair<const char*, const char*> kFixedProperties[] = {
-    {"auto.commit.enable", "false"},  {"auto.offset.reset", "error"},   {"enable.auto.offset.store", "false"},
-    {"enable.metrics.push", "false"}, {"enable.partition.eof", "true"}, {"fetch.error.backoff.ms", "100"},
-    {"fetch.queue.backoff.ms", "5"},  {"fetch.wait.max.ms", "50"},      {"socket.keepalive.enable", "true"}};
+    {"auto.commit.enable", "false"},       {"auto.offset.reset", "error"},   {"enable.auto.commit", "false"},
+    {"enable.auto.offset.store", "false"}, {"enable.metrics.push", "false"}, {"enable.partition.eof", "true"},
+    {"fetch.error.backoff.ms", "100"},     {"fetch.queue.backoff.ms", "5"},  {"fetch.wait.max.ms", "50"},
+    {"socket.keepalive.enable", "true"}};
 
 Status StatusOf(rd_kafka_resp_err_t error, std::string_view subject) {
   if (error == RD_KAFKA_RESP_ERR_NO_ERROR) return Status::OK();

@@ -1,7 +1,6 @@
 #include "connectors/kafka/metadata.h"
 
 #include <arrow/builder.h>
-#include <librdkafka/rdkafka.h>
 
 #include <map>
 #include <optional>

@@ -28,6 +28,8 @@ constexpr Passed kPassed[] = {{"bootstrap.servers"},
                               {"client.dns.lookup"},
                               {"client.id"},
                               {"client.rack"},
+                              // Never joined. Without it, librdkafka crashes when a group's coordinator has moved.
+                              {"group.id"},
                               {"isolation.level"},
                               {"reconnect.backoff.max.ms"},
                               {"reconnect.backoff.ms"},
@@ -45,12 +47,17 @@ constexpr Passed kPassed[] = {{"bootstrap.servers"},
                               {"ssl.certificate.location"},
                               {"ssl.key.location"}};
 
-constexpr std::string_view kInterpreted[] = {"auto.offset.reset",       "group.id",
-                                             "sasl.jaas.config",        "sasl.mechanism",
-                                             "security.protocol",       "ssl.endpoint.identification.algorithm",
-                                             "ssl.keystore.location",   "ssl.keystore.password",
-                                             "ssl.keystore.type",       "ssl.truststore.location",
-                                             "ssl.truststore.password", "ssl.truststore.type"};
+constexpr std::string_view kInterpreted[] = {"auto.offset.reset",
+                                             "sasl.jaas.config",
+                                             "sasl.mechanism",
+                                             "security.protocol",
+                                             "ssl.endpoint.identification.algorithm",
+                                             "ssl.keystore.location",
+                                             "ssl.keystore.password",
+                                             "ssl.keystore.type",
+                                             "ssl.truststore.location",
+                                             "ssl.truststore.password",
+                                             "ssl.truststore.type"};
 
 // These name code to load or run. Going on without it would not be what the script asks for.
 constexpr std::string_view kRefused[] = {"config.providers",
