@@ -67,7 +67,10 @@ def xa_writes(database, keys):
 def test_a_load_under_writes_and_xa_is_exact(aglet, every_mysql):
     create_names(every_mysql, 600)
     script = source(every_mysql, options={"aglet.snapshot.chunk-rows": 15}) + SELECT
-    with random_writes(every_mysql, lambda rng: (rng.randint(1, 290),), writers=2), xa_writes(every_mysql, range(310, 600)):
+    with (
+        random_writes(every_mysql, lambda rng: (rng.randint(1, 290),), writers=2),
+        xa_writes(every_mysql, range(310, 600)),
+    ):
         process = aglet.start("--format", "json", sql=script)
         process.wait_until(lambda: process.stdout.count('"-U"') > 50 and process.stdout.count("xa0") > 20)
     every_mysql.sql("INSERT INTO t VALUES (999, 'the end')")
@@ -105,7 +108,9 @@ def test_rows_that_are_logged_and_rolled_back_are_not_given(aglet, mysql_of):
         SAVEPOINT two; INSERT INTO plain VALUES (1); ROLLBACK TO ONE; INSERT INTO t VALUES (-2, 'kept'); COMMIT;
         BEGIN; SAVEPOINT s; DELETE FROM t; INSERT INTO plain VALUES (2); ROLLBACK TO s; COMMIT;
         BEGIN; DELETE FROM t; CREATE TEMPORARY TABLE scratch (n INT); INSERT INTO plain VALUES (3); ROLLBACK""")
-    assert any(row[5].startswith("ROLLBACK TO") for row in database.sql(f"SHOW BINLOG EVENTS IN '{start[0]}' FROM {start[1]}"))
+    assert any(
+        row[5].startswith("ROLLBACK TO") for row in database.sql(f"SHOW BINLOG EVENTS IN '{start[0]}' FROM {start[1]}")
+    )
     assert changes(aglet, database, at(*start)) == [("+I", -1, "kept"), ("+I", -2, "kept")]
 
 
@@ -176,7 +181,7 @@ def many_mirrors(database, tables, options=None):
 
 
 def are_mirrored(aglet, database, declarations, tables):
-    query = " UNION ALL ".join(f"SELECT '{name}' AS t, id, name FROM {{}}" .format(name + "{0}") for name in tables)
+    query = " UNION ALL ".join(f"SELECT '{name}' AS t, id, name FROM {{}}".format(name + "{0}") for name in tables)
     found = aglet.query(declarations + query.format("_copy") + ";")
     return sorted(tuple(row.values()) for row in found) == sorted(database.sql(query.format("")))
 

@@ -180,7 +180,10 @@ def test_starts_that_need_what_has_been_purged(aglet, private_mysql):
     for options, message in [
         ({"scan.startup.mode": "timestamp", "scan.startup.timestamp-millis": 1000}, "no longer reaches back"),
         ({"scan.startup.mode": "specific-offset", "scan.startup.specific-offset.gtid-set": gtids}, "purged"),
-        ({"scan.startup.mode": "specific-offset", "scan.startup.specific-offset.gtid-set": gtids + "0"}, "not executed"),
+        (
+            {"scan.startup.mode": "specific-offset", "scan.startup.specific-offset.gtid-set": gtids + "0"},
+            "not executed",
+        ),
     ]:
         assert message in aglet.error(source(database, options=options) + "SELECT * FROM source;")
 

@@ -9,7 +9,16 @@ from pathlib import Path
 import pymysql
 import pytest
 
-from tests.support.cdc import TABLE_TYPES, binlog_readers, commits, create_names, mirror, mirrored, random_writes, rows_of
+from tests.support.cdc import (
+    TABLE_TYPES,
+    binlog_readers,
+    commits,
+    create_names,
+    mirror,
+    mirrored,
+    random_writes,
+    rows_of,
+)
 
 SMALL_CHUNKS = {"aglet.snapshot.chunk-rows": 40}
 

@@ -11,7 +11,7 @@ MODE = "jdbc.properties.sslMode"
 
 @pytest.fixture(scope="module")
 def pem(tmp_path_factory):
-    """A folder with the authorities `ca` and `other`, and what `ca` has signed: `server`, for localhost, and `client`."""
+    """The authorities `ca` and `other`, and what `ca` has signed: `server`, for localhost, and `client`."""
     folder = tmp_path_factory.mktemp("pem")
     signed = "-CA ca.pem -CAkey ca.key -addext basicConstraints=CA:FALSE"
     for name, how in {

@@ -38,7 +38,11 @@ class Process:
     def __init__(self, command, folder, environment, stdin, stdout=None):
         self._folder = folder
         (folder / "stdin").write_text(stdin)
-        with open(folder / "stdin") as source, open(stdout or folder / "stdout", "w") as out, open(folder / "stderr", "w") as err:
+        with (
+            open(folder / "stdin") as source,
+            open(stdout or folder / "stdout", "w") as out,
+            open(folder / "stderr", "w") as err,
+        ):
             self._process = subprocess.Popen(
                 command, cwd=folder.parent, env=environment, stdin=source, stdout=out, stderr=err
             )

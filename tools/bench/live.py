@@ -5,7 +5,7 @@ import json
 import re
 import time
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -30,7 +30,8 @@ def live_mysql(runner: Runner) -> Iterator[MySql]:
         mysql.sql("""
             CREATE DATABASE test; USE test; CREATE TABLE live (id BIGINT PRIMARY KEY, name VARCHAR(100), step BIGINT);
             CREATE TABLE thousand (n INT PRIMARY KEY);
-            INSERT INTO thousand WITH RECURSIVE r(n) AS (SELECT 0 UNION ALL SELECT n + 1 FROM r WHERE n < 999) TABLE r""")
+            INSERT INTO thousand
+            WITH RECURSIVE r(n) AS (SELECT 0 UNION ALL SELECT n + 1 FROM r WHERE n < 999) TABLE r""")
         yield mysql
 
 
@@ -90,7 +91,7 @@ def latency(runner: Runner) -> Result:
         mysql.sql(insert_rows(rows))
         before, folder = last_gtid(mysql), runner.new_folder()
         script, commits = runner.script("live", folder, MYSQL_PORT=mysql.port), Commits(folder / "target")
-        writing = []
+        writing: list[Future[list[float]]] = []
 
         def finished(_: int) -> bool:
             if commits.reach() >= before and not writing:
@@ -115,12 +116,17 @@ def huge_transaction(runner: Runner) -> Result:
     with live_mysql(runner) as mysql:
         mysql.sql("INSERT INTO test.live VALUES (-1, 'first', 0)")
         folder = runner.new_folder()
-        command = [AGLET, "--until-caught-up", "-f", script := runner.script("live", folder, MYSQL_PORT=mysql.port)]
+        script = runner.script("live", folder, MYSQL_PORT=mysql.port)
+        command = [str(AGLET), "--until-caught-up", "-f", str(script)]
         measure_process(command, None, folder)
         mysql.sql(insert_rows(rows))
         result = Result(measure_process(command, None, folder))
         check(runner, mysql, script)
-    require("the rows of each commit", re.findall(r"committed ([1-9][\d,]*) row", (folder / "stderr").read_text()), [f"{rows:,}"])
+    require(
+        "the rows of each commit",
+        re.findall(r"committed ([1-9][\d,]*) row", (folder / "stderr").read_text()),
+        [f"{rows:,}"],
+    )
     result.limit_memory(DEFAULT_BUDGET_MB)
     return result
 

@@ -1,3 +1,5 @@
+#include <absl/strings/str_replace.h>
+
 #include <random>
 #include <set>
 #include <string>
@@ -11,15 +13,18 @@
 namespace aglet::mysql {
 namespace {
 
-const std::string kA = "aaaaaaaa-0000-0000-0000-000000000000";
-const std::string kB = "bbbbbbbb-0000-0000-0000-000000000000";
-const std::string kC = "cccccccc-0000-0000-0000-000000000000";
+constexpr std::string_view kA = "aaaaaaaa-0000-0000-0000-000000000000";
+constexpr std::string_view kB = "bbbbbbbb-0000-0000-0000-000000000000";
+constexpr std::string_view kC = "cccccccc-0000-0000-0000-000000000000";
 
-GtidSet Set(const std::string& text) { return GtidSet::Parse(text).value(); }
+// With A, B and C for UUIDs.
+std::string Spell(std::string_view text) { return absl::StrReplaceAll(text, {{"A", kA}, {"B", kB}, {"C", kC}}); }
+GtidSet Set(std::string_view text) { return GtidSet::Parse(Spell(text)).value(); }
 
 TEST(GtidSet, AgreesWithAPlainSet) {
-  std::mt19937 random(1);
-  for (int round = 0; round < 300; ++round) {
+  const std::string source(kA);
+  for (unsigned seed = 0; seed < 300; ++seed) {
+    std::mt19937 random(seed);
     GtidSet sets[2];
     std::set<uint64_t> models[2];
     for (int i = 0; i < 10; ++i) {
@@ -30,10 +35,10 @@ TEST(GtidSet, AgreesWithAPlainSet) {
     }
     const GtidSet rest = Set(sets[0].Without(sets[1]).ToString());
     for (uint64_t number = 1; number < 50; ++number) {
-      ASSERT_EQ(rest.Contains({&kA, number}), models[0].contains(number) && !models[1].contains(number));
+      ASSERT_EQ(rest.Contains({&source, number}), models[0].contains(number) && !models[1].contains(number));
       uint64_t run = number;
       while (models[0].contains(run - 1)) --run;
-      ASSERT_EQ(sets[0].RunBefore({&kA, number}), run);
+      ASSERT_EQ(sets[0].RunBefore({&source, number}), run);
     }
     sets[1].Add(rest);
     ASSERT_TRUE(sets[1].Contains(sets[0]));
@@ -41,25 +46,25 @@ TEST(GtidSet, AgreesWithAPlainSet) {
 }
 
 TEST(GtidSet, ReadsBothServersTexts) {
-  EXPECT_EQ(Set(kA + ":3:1-2:Tag:7,\n" + kA + ":9").ToString(), kA + ":1-3:9," + kA + ":tag:7");
+  EXPECT_EQ(Set("A:3:1-2:Tag:7,\nA:9").ToString(), Spell("A:1-3:9,A:tag:7"));
   EXPECT_EQ(Set("0-2-8").WithEarlier(Set("0-1-5,0-2-9,0-3-20,1-1-4")).ToString(), "0-1-5,0-2-8,0-3-8");
-  EXPECT_EQ(Set(kA + ":5-6:9").WithEarlier(Set(kA + ":1-20," + kB + ":1")).ToString(), kA + ":1-6:9");
-  for (const std::string& bad : {kA + ":0", kA + ":5-4", kA + ":", std::string("a:1"), std::string("0-1")}) {
-    EXPECT_FALSE(GtidSet::Parse(bad)) << bad;
+  EXPECT_EQ(Set("A:5-6:9").WithEarlier(Set("A:1-20,B:1")).ToString(), Spell("A:1-6:9"));
+  for (const char* bad : {"A:0", "A:5-4", "A:", "a:1", "0-1"}) {
+    EXPECT_FALSE(GtidSet::Parse(Spell(bad))) << bad;
   }
 }
 
 TEST(Kinship, TellsAReplicaFromAShardWithTheSamePast) {
-  const GtidSet read = Set(kA + ":1-9," + kB + ":1-5");
-  EXPECT_EQ(JudgeKinship(read, Set(kA + ":1-9," + kB + ":1-6," + kC + ":1")), Kinship::kSuccessor);
-  EXPECT_EQ(JudgeKinship(read, Set(kA + ":1-9," + kB + ":1-4," + kC + ":1")), Kinship::kLacking);
-  EXPECT_EQ(JudgeKinship(read, Set(kA + ":1-9")), Kinship::kLacking);
-  EXPECT_EQ(JudgeKinship(read, Set(kA + ":1-9," + kC + ":1")), Kinship::kStranger);
+  const GtidSet read = Set("A:1-9,B:1-5");
+  EXPECT_EQ(JudgeKinship(read, Set("A:1-9,B:1-6,C:1")), Kinship::kSuccessor);
+  EXPECT_EQ(JudgeKinship(read, Set("A:1-9,B:1-4,C:1")), Kinship::kLacking);
+  EXPECT_EQ(JudgeKinship(read, Set("A:1-9")), Kinship::kLacking);
+  EXPECT_EQ(JudgeKinship(read, Set("A:1-9,C:1")), Kinship::kStranger);
   EXPECT_EQ(JudgeKinship(GtidSet(), read), Kinship::kStranger);
 }
 
 TEST(Spool, KeepsOrderThroughSpillsAndRollbacks) {
-  std::mt19937 random(2);
+  std::mt19937 random(testing::UnitTest::GetInstance()->random_seed());
   BlockStore store(2 * Spool::kBlockBytes);
   Spool queue(store);
   Spool pending(store);

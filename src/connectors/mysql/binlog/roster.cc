@@ -9,6 +9,8 @@ namespace {
 // How long the stream stays where it is while others wait elsewhere.
 constexpr Duration kTurn{2'000};
 constexpr Duration kBriefTurn{200};
+// Between the start of one job of a series and the opening of the next.
+constexpr Duration kSeriesGap{150};
 // A gap that is quicker to read than to jump.
 constexpr uint64_t kNearBytes = uint64_t{16} << 20;
 
@@ -24,6 +26,18 @@ void KeepEarliest(std::optional<BinlogPosition>& earliest, const BinlogPosition&
 
 Roster::Roster(Router& router, const Mark& head, int64_t memory_bytes)
     : router_(router), head_(head), room_bytes_(std::max(memory_bytes / 128, 4 * Spool::kBlockBytes)) {}
+
+// A few are not worth a delay.
+void Roster::Add(std::shared_ptr<Subscriber> subscriber) {
+  constexpr int kLeastSeries = 3;
+  if (!subscriber->brief) {
+    const auto lasting = [](const auto& it) { return !it->brief && !it->closed; };
+    const auto opening = [&](const auto& it) { return lasting(it) && !it->start; };
+    in_series_ = std::ranges::count_if(subscribers_, lasting) >= kLeastSeries &&
+                 (SteadyNow() - last_start_ < kSeriesGap || std::ranges::any_of(subscribers_, opening));
+  }
+  subscribers_.push_back(std::move(subscriber));
+}
 
 uint32_t Roster::FileCreated(const std::string& name) const {
   const auto found = files_.find(name);
@@ -46,6 +60,7 @@ void Roster::Update() {
 }
 
 bool Roster::TryStartAtOnce(Subscriber& subscriber) {
+  if (!subscriber.brief) last_start_ = SteadyNow();
   const BinlogPosition& start = *subscriber.start;
   subscriber.started = subscriber.following && subscriber.starts_between && subscriber.collected_since <= start &&
                        start <= head_.position &&
@@ -131,7 +146,7 @@ Status Roster::Deliver(Subscriber& subscriber, bool scratch_is_full) {
 Roster::Course Roster::Steer(const std::optional<Pass>& pass) {
   const SteadyTime now = SteadyNow();
   bool wanted_here = false;
-  bool others_are_opening = false;
+  bool others_are_opening = in_series_ && now - last_start_ < kSeriesGap;
   bool waited_enough = false;
   const Subscriber *earliest = nullptr, *ahead = nullptr, *overdue = nullptr;
   for (const auto& subscriber : subscribers_) {

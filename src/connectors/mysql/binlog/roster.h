@@ -59,7 +59,7 @@ class Roster {
 
   Roster(Router& router, const Mark& head, int64_t memory_bytes);
 
-  void Add(std::shared_ptr<Subscriber> subscriber) { subscribers_.push_back(std::move(subscriber)); }
+  void Add(std::shared_ptr<Subscriber> subscriber);
 
   // Starts it if it has already collected all from its start on, and need not wait for the feed's thread.
   bool TryStartAtOnce(Subscriber& subscriber);
@@ -111,6 +111,8 @@ class Roster {
   std::map<std::string, uint32_t> files_;
   std::optional<BinlogPosition> next_turn_;
   std::optional<BinlogPosition> first_awaited_;
+  SteadyTime last_start_;   // of a lasting subscription
+  bool in_series_ = false;  // jobs are being opened one after another
 };
 
 }  // namespace aglet::mysql

@@ -81,7 +81,8 @@ void BlockStore::Free(const Block& block) {
   }
   const std::lock_guard lock(mutex_);
   fallocate(file_, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, block.offset, WholePages(block.size));
-  if ((spilled_bytes_ -= block.size) == 0) file_end_ = 0;
+  spilled_bytes_ -= block.size;
+  if (spilled_bytes_ == 0) file_end_ = 0;
 }
 
 Status Spool::Seal() {
