@@ -95,7 +95,7 @@ def test_two_readers_share_any_key_without_walking_it(aglet, private_mysql):
         script = f"SET 'aglet.threads' = '2'; {BATCH} {source(database, declared)} SELECT COUNT(*) AS n FROM source;"
         assert aglet.query(script) == [{"n": rows}]
         [(largest_part, longest_walk)] = database.sql("""
-            SELECT MAX(rows_sent), MAX(CAST(rows_examined AS SIGNED) - rows_sent) FROM mysql.slow_log
+            SELECT MAX(rows_sent), MAX(rows_examined - LEAST(rows_examined, rows_sent)) FROM mysql.slow_log
             WHERE sql_text LIKE '%FORCE INDEX%'""")
         assert rows * 0.2 < largest_part < rows * 0.85 and longest_walk < 100, stored
 

@@ -147,10 +147,10 @@ bool AppendDouble(double value, JsonStyle style, std::string& out) {
 
 // From the low end, the bits are: 24 microseconds, 6 second, 6 minute, then for a TIME the hours, and for a date
 // 5 hour, 5 day, and year * 13 + month.
-std::string FormatTemporal(TypeCode code, int64_t packed, JsonStyle style) {
+std::string FormatTemporal(TypeCode code, int64_t packed) {
   const uint64_t bits = packed < 0 ? -static_cast<uint64_t>(packed) : packed;
   const auto part = [&](int shift, uint64_t mask) { return static_cast<int64_t>(bits >> shift & mask); };
-  const int64_t hours = part(36, 31) + (code == TypeCode::kOldTime ? part(41, 31) * (style.folds_hours ? 24 : 32) : 0);
+  const int64_t hours = part(36, code == TypeCode::kOldTime ? 1023 : 31);
   const int64_t micros = (hours * 3600 + part(30, 63) * 60 + part(24, 63)) * kMicrosPerSecond + part(0, 0xFFFFFF);
   if (code == TypeCode::kOldTime) return FormatTime(packed < 0 ? -micros : micros);
   const auto months = static_cast<int>(part(46, 0x1FFFF));
@@ -159,7 +159,7 @@ std::string FormatTemporal(TypeCode code, int64_t packed, JsonStyle style) {
 }
 
 // A value of one of MySQL's own types.
-bool AppendOpaque(TypeCode code, std::string_view bytes, JsonStyle style, std::string& out) {
+bool AppendOpaque(TypeCode code, std::string_view bytes, std::string& out) {
   switch (code) {
     case TypeCode::kDecimal: {
       ByteReader reader(bytes);
@@ -173,7 +173,7 @@ bool AppendOpaque(TypeCode code, std::string_view bytes, JsonStyle style, std::s
     case TypeCode::kOldDateTime:
     case TypeCode::kOldTimestamp:
       if (bytes.size() != 8) return false;
-      AppendQuoted(FormatTemporal(code, Load<int64_t>(bytes), style), out);
+      AppendQuoted(FormatTemporal(code, Load<int64_t>(bytes)), out);
       return true;
     case TypeCode::kResultVarchar: AppendQuoted(bytes, out); return true;
     default:
@@ -250,7 +250,7 @@ class Printer {
       case Type::kString: AppendQuoted(TakeString(reader), out_); break;
       case Type::kOpaque: {
         const auto code = static_cast<TypeCode>(reader.Byte());
-        return AppendOpaque(code, TakeString(reader), style_, out_) && reader.ok();
+        return AppendOpaque(code, TakeString(reader), out_) && reader.ok();
       }
       default: return false;
     }

@@ -6,10 +6,8 @@
 
 namespace aglet::mysql {
 
-// Where releases of MySQL differ.
 struct JsonStyle {
-  bool marks_reals = true;   // a whole DOUBLE is spelt 1.0, which early releases of MySQL 5.7 spell 1
-  bool folds_hours = false;  // every 32 hours of a TIME are shown as 24, as by MySQL 5.7 and 8.0
+  bool marks_reals = true;  // a whole DOUBLE is spelt 1.0, which early releases of MySQL 5.7 spell 1
 };
 
 // Appends to `out`. False if the document is malformed.

@@ -191,10 +191,9 @@ Status BindServer(const Runtime& runtime, Connection& connection, Table& table) 
                                           /*may_fail_over=*/false);
   table.names_ignore_case = server[1] != "0";
   table.clock_lead = TimePoint(Duration(ToInt(server[2]))) - runtime.clock->Now();
-  if (!connection.is_mariadb()) {
-    ARROW_ASSIGN_OR_RAISE(const TextRow json,
-                          connection.QueryRow("SELECT CAST(1e0 AS JSON), CAST(TIME '32:00' AS JSON)"));
-    table.json_style = {.marks_reals = json[0] != "1", .folds_hours = !json[1].starts_with("\"32")};
+  if (connection.server_version() < 80000) {
+    ARROW_ASSIGN_OR_RAISE(const TextRow one, connection.QueryRow("SELECT CAST(1e0 AS JSON)"));
+    table.json_style.marks_reals = one[0] != "1";
   }
   return BindZone(runtime, server[3], ToInt(server[4]), table);
 }
