@@ -10,7 +10,7 @@ from functools import partial
 import pytest
 
 from tests.support.chaos import Mirror, create_accounts, sealed_writes
-from tests.support.engines import COW, MOR
+from tests.support.hudi_table import COW, MOR, HudiTable
 from tests.support.metastore_driver import Tap
 from tools.peers.jvm import PeerError
 
@@ -108,6 +108,25 @@ def test_spark_writes_beside_the_job(aglet, judge, mysql, seed):
 
     endure(mirror, seed, [partial(spark_writes, -1, "own"), partial(spark_writes, -2, "r0"), mirror.kill])
     mirror.judge(judge.read, written)
+
+
+def test_a_rollback_of_javas_is_left_to_it_until_it_lapses(aglet):
+    """Spark's write failed when the job finished the rollback that Spark was carrying out."""
+    table = HudiTable(aglet)
+    table.write([(1, "a", "x")])
+    meta = table.path / ".hoodie"
+    (dead := meta / f"{int(table.commits()[0].time) + 1}.commit.requested").touch()
+    os.utime(dead, (0, 0))
+    table.write([(1, "b", "x")])
+    (plan,) = meta.glob("*.rollback.requested")
+    plan.write_bytes(plan.read_bytes().replace(b"aglet.avro.sync.", bytes(16)))
+    (completed := plan.with_suffix("")).unlink()
+    table.write([(1, "c", "x")])
+    assert not completed.exists()
+    for file in meta.glob("*.rollback.*"):
+        os.utime(file, (0, 0))
+    table.write([(1, "d", "x")])
+    assert completed.exists()
 
 
 @pytest.mark.parametrize("heals", [False, True])

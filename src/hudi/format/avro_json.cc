@@ -158,6 +158,8 @@ Result<Json> DecodeAvroDatums(const Json& schema, std::span<const std::string_vi
   });
 }
 
+bool IsOwnAvroContainer(std::string_view bytes) { return bytes.ends_with(kSyncMarker); }
+
 bool IsAvroContainer(std::string_view bytes) { return bytes.starts_with(kMagic); }
 
 Result<std::string> EncodeAvroContainer(const Json& schema, const Json& value) {

@@ -21,6 +21,8 @@ Result<nlohmann::json> DecodeAvroDatums(const nlohmann::json& schema, std::span<
 
 // Object container files that hold one value, uncompressed, as Hudi writes them.
 bool IsAvroContainer(std::string_view bytes);
+// Whether Aglet wrote it.
+bool IsOwnAvroContainer(std::string_view bytes);
 Result<std::string> EncodeAvroContainer(const nlohmann::json& schema, const nlohmann::json& value);
 Result<nlohmann::json> DecodeAvroContainer(std::string_view bytes);
 

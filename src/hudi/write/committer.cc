@@ -9,6 +9,7 @@
 
 #include "base/log.h"
 #include "hudi/format/archive.h"
+#include "hudi/format/avro_json.h"
 #include "hudi/write/lease.h"
 #include "hudi/write/rollback.h"
 #include "storage/sync.h"
@@ -25,6 +26,15 @@ Result<bool> Stands(const Timeline& timeline, const std::string& time) {
   // To readers, an instant that was rolled back long ago looks just like an archived one.
   ARROW_ASSIGN_OR_RAISE(const auto archived, ReadArchive(timeline, time, ArchiveDetail::kInstants));
   return std::ranges::any_of(archived, [&](const ArchivedInstant& old) { return old.instant.time == time; });
+}
+
+// Aglet rolls back under the lock, so its own pending rollback is a dead writer's. Java does not, and fails if another
+// finishes the job. Aglet's plans are known by the marker that ends them.
+Result<bool> IsJavaAtWorkOn(const Timeline& timeline, const Instant& rollback, const Clock& clock) {
+  ARROW_ASSIGN_OR_RAISE(const std::string plan, timeline.Read(rollback, State::kRequested));
+  if (IsOwnAvroContainer(plan)) return false;
+  ARROW_ASSIGN_OR_RAISE(const bool abandoned, IsAbandoned(timeline, rollback, clock));
+  return !abandoned;
 }
 
 }  // namespace
@@ -225,9 +235,13 @@ Status Committer::RollBackAsPlanned(const Instant& rollback) {
 }
 
 Status Committer::RollBackAbandoned() {
+  bool java_is_rolling_back = false;
   for (const Instant& rollback : table_.timeline().Pending(Action::kRollback)) {
-    ARROW_RETURN_NOT_OK(RollBackAsPlanned(rollback));
+    ARROW_ASSIGN_OR_RAISE(const bool is_under_way, IsJavaAtWorkOn(table_.timeline(), rollback, *runtime_.clock));
+    java_is_rolling_back = java_is_rolling_back || is_under_way;
+    if (!is_under_way) ARROW_RETURN_NOT_OK(RollBackAsPlanned(rollback));
   }
+  if (java_is_rolling_back) return Status::OK();
   for (const Instant& instant : table_.timeline().Pending()) {
     if (!instant.is_write()) continue;
     ARROW_ASSIGN_OR_RAISE(const bool is_service, IsPlannedService(table_.timeline(), instant));
