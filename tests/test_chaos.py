@@ -94,6 +94,7 @@ def test_spark_writes_beside_the_job(aglet, judge, mysql, seed):
         "hoodie.write.lock.wait_time_ms_between_retry": 20,
         "hoodie.write.lock.client.wait_time_ms_between_retry": 20,
         "hoodie.clean.failed.writes.policy": "LAZY",
+        "hoodie.compact.inline": "false",  # Spark fails if it finds the job at work on the plan.
         "hoodie.metadata.enable": "false",
         "hoodie.embed.timeline.server": "false",
     }
