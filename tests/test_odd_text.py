@@ -30,14 +30,18 @@ def pairs(rows):
 
 
 def declare(options=None):
-    return f"CREATE TABLE t {COLUMNS} {with_clause({'connector': 'hudi', 'path': '${WAREHOUSE}/t', **(options or {})})};"
+    return (
+        f"CREATE TABLE t {COLUMNS} {with_clause({'connector': 'hudi', 'path': '${WAREHOUSE}/t', **(options or {})})};"
+    )
 
 
 def rows_in(folders):
     return sorted((key, folders[i % len(folders)]) for i, key in enumerate(KEYS))
 
 
-@pytest.mark.parametrize("options", [{}, {"hoodie.datasource.write.partitionpath.urlencode": True}], ids=["plain", "url"])
+@pytest.mark.parametrize(
+    "options", [{}, {"hoodie.datasource.write.partitionpath.urlencode": True}], ids=["plain", "url"]
+)
 def test_spark_reads_odd_keys_and_partitions(aglet, spark, options):
     rows = rows_in(FOLDERS + (["../up", "/up", "a\0b"] if options else []))
     create = declare({"table.type": "MERGE_ON_READ", **options})
@@ -63,7 +67,10 @@ def test_odd_partitions_stay_text_in_urls(aglet, store, kind):
     rows = rows_in([folder for folder in FOLDERS if kind == "s3" or ":" not in folder])
     create = f"CREATE TABLE t {COLUMNS} {place.table()};"
     aglet.sql(create + insert(rows) + insert(rows) + insert(rows))
-    assert "cleaned" in aglet.run("clean", f"{place.path}/t", "--min-retention=0s", "--clean-retain-commits=1", *place.flags).stderr
+    assert (
+        "cleaned"
+        in aglet.run("clean", f"{place.path}/t", "--min-retention=0s", "--clean-retain-commits=1", *place.flags).stderr
+    )
     assert pairs(aglet.query(create + "SELECT * FROM t;")) == rows
     # A marker that could not be deleted would be left over.
     aglet.run("verify", f"{place.path}/t", *place.flags)
@@ -94,7 +101,11 @@ def test_odd_names_and_values_stay_text_in_a_join(aglet):
 
 def test_a_column_that_hudi_cannot_name_is_refused(aglet):
     for odd in ["../up", "a'b", "a\nb", ".hoodie"]:
-        options = {"connector": "hudi", "path": "${WAREHOUSE}/t", "hoodie.datasource.write.hive_style_partitioning": True}
+        options = {
+            "connector": "hudi",
+            "path": "${WAREHOUSE}/t",
+            "hoodie.datasource.write.hive_style_partitioning": True,
+        }
         create = f"CREATE TABLE t (uuid INT, {name(odd)} INT) PARTITIONED BY ({name(odd)}) {with_clause(options)};"
         assert "column" in aglet.error(create + "INSERT INTO t VALUES (1, 2);"), odd
     assert not list(aglet.warehouse.iterdir())
@@ -102,7 +113,8 @@ def test_a_column_that_hudi_cannot_name_is_refused(aglet):
 
 def test_odd_names_and_keys_stay_text_in_mysql(aglet, mysql):
     table, key = "t`; DROP TABLE kept; -- '\"\\%", "k` = 1 OR '\\"
-    mysql.sql(f"CREATE TABLE kept (a INT); CREATE TABLE {name(table)} ({name(key)} VARCHAR(40) COLLATE utf8mb4_bin PRIMARY KEY)")
+    mysql.sql("CREATE TABLE kept (a INT)")
+    mysql.sql(f"CREATE TABLE {name(table)} ({name(key)} VARCHAR(40) COLLATE utf8mb4_bin PRIMARY KEY)")
     mysql.sql(f"INSERT INTO {name(table)} VALUES " + ", ".join(f"(x'{value.encode().hex()}')" for value in KEYS))
     pattern = "".join(c if c.isalnum() else "\\" + c for c in table)
     options = mysql.cdc_options(pattern) | {"scan.incremental.snapshot.chunk.size": 2}

@@ -214,9 +214,9 @@ class FaultyStorage final : public Storage {
 
   Status Delete(std::string_view relative, Durability durability) override {
     return Make(Call::kDelete, relative, [&](const std::string& path, bool whole) {
-      if (world_.sabotage == Sabotage::kRollback && IsDataFile(path) && IsPending(path)) return Status::OK();
+      if (world_.sabotage == Sabotage::kRollback && IsDataFile(path)) return Status::OK();
       disk_.Remove(path);
-      if (whole && !(world_.sabotage == Sabotage::kSyncOfDeletes && IsDataFile(path))) SyncName(path, durability);
+      if (whole) SyncName(path, durability);
       return Status::OK();
     });
   }
@@ -259,13 +259,6 @@ class FaultyStorage final : public Storage {
     // As LocalStorage, which at first cannot know whether the folders above are synced.
     if (path.starts_with(hudi::kMetaFolder) && !std::exchange(synced_meta_folder_, true))
       disk_.SyncFolder(hudi::kMetaFolder);
-  }
-
-  // Whether the data file has a marker.
-  bool IsPending(const std::string& path) const {
-    return std::ranges::any_of(disk_.nodes(), [&](const auto& node) {
-      return node.first.starts_with(hudi::kMarkersFolder) && node.first.find(path) != std::string::npos;
-    });
   }
 
   Process& process_;

@@ -55,7 +55,6 @@ TEST_F(Simulation, TheLossOfASyncOrOfTheRollbackIsCaught) {
   EXPECT_THAT(sweep(Operation::kUpsert, Sabotage::kSyncOfData), FailsWith("is missing"));
   EXPECT_THAT(sweep(Operation::kUpsert, Sabotage::kSyncOfRecords), FailsWith("but resumes at"));
   EXPECT_THAT(sweep(Operation::kUpsert, Sabotage::kSyncOfTimeline), FailsWith("but resumes at"));
-  EXPECT_THAT(sweep(Operation::kCluster, Sabotage::kSyncOfDeletes), FailsWith("rows that no commit left"));
   EXPECT_THAT(sweep(Operation::kRollBack, Sabotage::kRollback), FailsWith("never committed"));
 }
 

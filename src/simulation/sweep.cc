@@ -67,10 +67,15 @@ Status Perform(Operation operation, Process& process, Model& model) {
   return Serve(process, model, {kArchive});
 }
 
-// All that others can do to what a paused process knew, in two rounds, so that it is also cleaned and archived.
+// A successor comes when only the lock has lapsed, and commits if it may. Or it comes later, and does what others can
+// do to all that the paused process knew: in two rounds, that is also cleaned and archived.
 Status TakeOver(World& world, Model& model, int rounds) {
-  world.Wait(10min);
+  world.Wait(rounds == 0 ? 90s : 600s);
   Process process(world, "successor");
+  if (rounds == 0) {
+    std::ignore = Commit(process, model, 1);
+    return Status::OK();
+  }
   Job job(process, model, 0);
   ARROW_RETURN_NOT_OK(job.Open());
   const auto serve = [&](std::initializer_list<Service> services) {
@@ -143,8 +148,7 @@ class Sweeper {
   }
 
   Status Try(const Injection& injection) {
-    // A pause is tried with a successor that does little, and with one that does much.
-    for (int rounds = 1; rounds <= (injection.pauses ? 2 : 1); ++rounds) {
+    for (int rounds = 0; rounds <= (injection.pauses ? 2 : 0); ++rounds) {
       const Status status = TryOnce(injection, rounds, nullptr);
       if (status.ok()) continue;
       recovered_.clear();

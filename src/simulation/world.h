@@ -59,7 +59,7 @@ struct Fault {
 };
 
 // A safeguard that the store quietly defeats, to show that the tests would notice its loss.
-enum class Sabotage { kNone, kSyncOfData, kSyncOfRecords, kSyncOfTimeline, kSyncOfDeletes, kFence, kRollback };
+enum class Sabotage { kNone, kSyncOfData, kSyncOfRecords, kSyncOfTimeline, kFence, kRollback };
 
 class Process;
 

@@ -308,7 +308,7 @@ TEST_P(MetadataTest, MarkersAndPartitions) {
 TEST_P(MetadataTest, TheArchiveStaysSmallAndRepeatsNothing) {
   std::mt19937 random(GetParam());
   Names times;
-  for (int i = 0; i < 36; ++i) {
+  for (int i = 0; i < 37; ++i) {
     const CommitMetadata metadata{.extra = {{"n", std::to_string(i)}, {"padding", std::string(60'000, 'x')}}};
     const Instant instant = Finish({.time = Tick(), .action = Action::kDeltaCommit}, metadata);
     times.push_back(instant.time);
@@ -324,7 +324,7 @@ TEST_P(MetadataTest, TheArchiveStaysSmallAndRepeatsNothing) {
   }
   EXPECT_THAT(Now().instants(), IsEmpty());
   const std::vector<FileEntry> files = Must(storage->List(ArchiveFolder(config)));
-  EXPECT_EQ(files.size(), GetParam() < 8 ? 2 : 3 + 6 + 3 + 1) << "of two levels, manifests and the version";
+  EXPECT_EQ(files.size(), GetParam() < 8 ? 2 : 3 + 7 + 3 + 1) << "of two levels, manifests and the version";
   for (const size_t since : {0, 17, 35}) {
     const auto archived = Must(ReadArchive(Now(), times[since], ArchiveDetail::kCommitMetadata));
     ASSERT_EQ(archived.size(), times.size() - since);
