@@ -39,6 +39,7 @@ def test_the_example(aglet, mysql):
 
     # The script that it prints writes the same tables.
     script = aglet.run(*command, "--sql", env=env).stdout
+    aglet.run("verify", aglet.warehouse / "lake/shop_users", sql=script, env=env)
     aglet.warehouse.rename(aglet.warehouse.with_name("aside"))
     aglet.sql(script, env=env)
     assert [tuple(row.values()) for row in lake.query(query)] == expected
@@ -166,7 +167,7 @@ def test_every_change_leaves_the_table_equal_to_mysql(aglet, mysql, running, beh
     assert {t: f".{t}: loading it again" in job.stderr for t in CHANGES} == {t: CHANGES[t][1] for t in CHANGES}
     assert ("name" in lake.rows("renamed")[0]) == (behavior == "lenient")
     assert len(list((aglet.warehouse / mysql.name).iterdir())) == len(CHANGES) + 1
-    assert "again" not in lake.catch_up().stderr
+    assert "loading it again" not in lake.catch_up().stderr
 
 
 def test_a_column_that_is_added_during_the_first_load(aglet, mysql):
@@ -176,7 +177,7 @@ def test_a_column_that_is_added_during_the_first_load(aglet, mysql):
     job.wait_until(lambda: "committed" in job.stderr)
     mysql.sql("ALTER TABLE t ADD c INT; UPDATE t SET c = id WHERE id % 2 = 0; DELETE FROM t WHERE id % 7 = 0")
     job.wait_until(lambda: not lake.differing("t"))
-    assert "again" not in job.stderr
+    assert "loading it again" not in job.stderr
 
 
 def test_ignore_keeps_the_columns_and_exception_stops(aglet, mysql):
@@ -268,4 +269,20 @@ def test_rows_that_no_pipeline_wrote_are_replaced_only_when_asked(aglet, mysql):
     lake = Pipeline(aglet, mysql)
     assert "rows that no pipeline has written" in lake.error()
     lake.catch_up("--reload", rf"{mysql.name}.\.*")
+    assert lake.differing("t") == []
+
+
+def test_a_compaction_that_was_planned_before_a_reload(aglet, mysql):
+    create(mysql, "t")
+    only_plans = {"table.properties.compaction.async.enabled": False, "table.properties.compaction.delta_commits": 1}
+    lake = Pipeline(aglet, mysql, sink=only_plans)
+    lake.catch_up()
+    mysql.sql("UPDATE t SET n = 0")
+    lake.catch_up()
+    table = aglet.warehouse / mysql.name / "t"
+    assert list(table.glob(".hoodie/*.compaction.requested"))
+    mysql.sql("DELETE FROM t WHERE id = 3; UPDATE t SET name = id; ALTER TABLE t MODIFY name INT")
+    lake.catch_up()
+    aglet.run("compact", "--path", table)
+    aglet.run("verify", table)
     assert lake.differing("t") == []

@@ -171,7 +171,7 @@ Result<std::set<std::string_view>> ReadChangeKinds(const Section& sink, std::str
   std::set<std::string_view> chosen;
   for (const std::string& word : SplitList(sink.values.GetString(key, ""))) {
     const auto is_meant = [&](std::string_view kind) {
-      return word == "all" || absl::StrContains(fmt::format(".{}.", kind), "." + word + ".");
+      return word == "all" || absl::StrContains(fmt::format(".{}.", kind), fmt::format(".{}.", word));
     };
     if (std::ranges::none_of(kinds, is_meant)) {
       return sink.At(key, Status::Invalid("'", word, "' is not a kind of schema change, such as add.column"));

@@ -65,8 +65,8 @@ class Supervisor final : public Pipeline {
     ARROW_ASSIGN_OR_RAISE(auto targets, ListAtStart());
     ARROW_RETURN_NOT_OK(AdmitFirst(std::move(targets)));
     {
-      std::vector<std::jthread> openers;
-      for (int i = 0; i < kOpenedAtOnce; ++i) openers.emplace_back([this] { OpenTables(); });
+      std::vector<std::jthread> openers(kOpenedAtOnce);
+      for (std::jthread& opener : openers) opener = std::jthread([this] { OpenTables(); });
       Watch();
       Stop();
     }
@@ -295,7 +295,7 @@ class Supervisor final : public Pipeline {
 
 }  // namespace
 
-Result<std::unique_ptr<Pipeline>> Pipeline::Make(std::string_view yaml, PipelineOptions options) {
+Result<std::unique_ptr<Pipeline>> Pipeline::Make(std::string_view yaml, const PipelineOptions& options) {
   ARROW_ASSIGN_OR_RAISE(Definition definition, ParseDefinition(yaml, options.file));
   for (const auto& [key, value] : options.settings.entries()) definition.settings.Set(key, value);
   // Shards hold different keys, so a union of them needs no state.

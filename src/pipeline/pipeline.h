@@ -29,7 +29,7 @@ struct PipelineProgress {
 class Pipeline {
  public:
   // Touches no server.
-  static Result<std::unique_ptr<Pipeline>> Make(std::string_view yaml, PipelineOptions options);
+  static Result<std::unique_ptr<Pipeline>> Make(std::string_view yaml, const PipelineOptions& options);
   virtual ~Pipeline() = default;
 
   // The script that it stands for, with the tables as they are now and secrets masked.

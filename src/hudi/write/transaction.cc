@@ -61,8 +61,12 @@ Result<std::unique_ptr<Transaction>> Transaction::Claim(Committer& committer, co
     }
     ARROW_ASSIGN_OR_RAISE(TableSchemaPtr schema, table.Schema());
     if (!schema) return Status::IOError("the table has a plan but no schema");
-    transaction.reset(
-        new Transaction(committer, *planned, planned->is_replace() ? "CLUSTER" : "COMPACT", std::move(schema), true));
+    // After an overwrite that replaced the columns too, the plan's files fit only those of their own time.
+    const TableSchemaPtr then = table.Schema(time).ValueOr(nullptr);
+    const bool was_replaced = then && !Covers(*schema, *then).ValueOr(false);
+    transaction.reset(new Transaction(committer, *planned, planned->is_replace() ? "CLUSTER" : "COMPACT",
+                                      was_replaced ? then : schema, true));
+    transaction->metadata_.extra[std::string(kSchemaKey)] = schema->avro();
     return transaction->Start();
   }));
   return transaction;
