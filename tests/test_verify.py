@@ -9,6 +9,8 @@ from tests.support.cdc import BATCH, create_names, mirror, mirrored, source, tar
 from tests.support.chaos import Mirror, create_accounts, is_whole, sealed_writes, tuples
 from tests.support.fronts import s3_error
 from tests.support.hudi_table import COW, MOR, NO_RETENTION, SHORT_TIMELINE, HudiTable, every_layout
+from tests.support.pipelines import Pipeline
+from tools.peers.mysql import PASSWORD
 
 HARM = """DELETE FROM target WHERE id = 1; UPDATE target SET name = 'two
     lines' WHERE id = 2; INSERT INTO target VALUES (999999, 'ghost');"""
@@ -168,6 +170,19 @@ def test_an_unfinished_first_load_is_refused(aglet, mysql):
     job.wait_until(lambda: "committed" in job.stderr)
     job.stop()
     assert "first load is not complete" in verify(aglet, "--repair", status=2, sql=script)[1]["error"]
+
+
+def test_a_pipelines_table_is_compared_at_the_pipelines_position(aglet, mysql, monkeypatch):
+    create_names(mysql, 10)
+    monkeypatch.setenv("MYSQL_PASSWORD", PASSWORD)
+    pipeline = Pipeline(aglet, mysql, source={"password": "${env:MYSQL_PASSWORD}"})
+    path = aglet.warehouse / mysql.name / "t"
+    pipeline.catch_up()
+    mysql.sql("DELETE FROM t WHERE id = 1; SET sql_log_bin = 0; DELETE FROM t WHERE id = 2")
+    script = pipeline.start("--sql").wait().stdout
+    assert keys(verify(aglet, "--repair", status=0, path=path, sql=script)[0]) == [("extra", 2)]
+    pipeline.catch_up()
+    assert not pipeline.differing("t")
 
 
 def test_a_table_that_is_loaded_once(aglet, mysql):
