@@ -10,7 +10,7 @@ from functools import partial
 import pytest
 
 from tests.support.chaos import Mirror, create_accounts, sealed_writes
-from tests.support.hudi_table import COW, MOR, HudiTable
+from tests.support.hudi_table import COW, MOR, NO_RETENTION, SHORT_TIMELINE, HudiTable, updates
 from tests.support.metastore_driver import Tap
 from tools.peers.jvm import PeerError
 
@@ -95,6 +95,7 @@ def test_spark_writes_beside_the_job(aglet, judge, mysql, seed):
         "hoodie.write.lock.client.wait_time_ms_between_retry": 20,
         "hoodie.clean.failed.writes.policy": "LAZY",
         "hoodie.compact.inline": "false",  # Spark fails if it finds the job at work on the plan.
+        "hoodie.clean.automatic": "false",  # The judge reads the history.
         "hoodie.metadata.enable": "false",
         "hoodie.embed.timeline.server": "false",
     }
@@ -128,6 +129,17 @@ def test_a_rollback_of_javas_is_left_to_it_until_it_lapses(aglet):
         os.utime(file, (0, 0))
     table.write([(1, "d", "x")])
     assert completed.exists()
+
+
+def test_history_is_refused_once_java_has_archived_its_last_clean(aglet):
+    """Time travel gave fewer rows, as nothing active said how far back the table was whole."""
+    table = HudiTable(aglet, NO_RETENTION | SHORT_TIMELINE)
+    table.write([(1, "a", "x")])
+    first = table.commits()[0].time
+    table.write(*updates(12))
+    for file in table.path.glob(".hoodie/*.clean*"):
+        file.unlink()
+    assert "cannot be read as of" in aglet.error(table.select({"read.end-commit": first}))
 
 
 @pytest.mark.parametrize("heals", [False, True])

@@ -43,7 +43,7 @@ Result<std::vector<bool>> FindVolatile(const PlanNode& node) {
     return columns;
   }
   if (!node.As<sql::Project>() && !node.As<sql::Filter>()) return Refuse("it has " + std::string(StepName(node)));
-  ARROW_ASSIGN_OR_RAISE(const std::vector<bool> input, FindVolatile(node.inputs[0]));
+  ARROW_ASSIGN_OR_RAISE(std::vector<bool> input, FindVolatile(node.inputs[0]));
   for (const sql::Expression& expression : sql::ExpressionsOf(node)) {
     if (sql::HasSubquery(expression)) return Refuse("it has a subquery");
     columns.push_back(!sql::IsDeterministic(expression) ||

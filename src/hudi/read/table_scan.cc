@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "base/chance.h"
+#include "hudi/format/archive.h"
 #include "hudi/read/change_reader.h"
 
 namespace aglet::hudi {
@@ -43,12 +44,22 @@ Status CheckNotCleanedSince(const Table& table) {
   return Conflict("the cleaner has deleted files of " + table.storage().location() + " since this read began");
 }
 
+// Java archives even its latest clean, and what that kept is then no longer known. The active commits are whole.
+Result<std::string> EarliestWhole(const Table& table, const std::string& wanted) {
+  ARROW_ASSIGN_OR_RAISE(std::string earliest, table.EarliestRetained());
+  if (!table.timeline().IsArchived(wanted) || !table.timeline().Completed(Action::kClean).empty()) return earliest;
+  ARROW_ASSIGN_OR_RAISE(const auto archived, ReadArchive(table.timeline(), wanted, ArchiveDetail::kInstants));
+  const bool cleaned =
+      std::ranges::any_of(archived, [](const ArchivedInstant& old) { return old.instant.action == Action::kClean; });
+  return cleaned ? table.timeline().CompletedWrites().front().time : earliest;
+}
+
 }  // namespace
 
 Result<std::shared_ptr<TableScan>> TableScan::Plan(const Table& table, const TableSchemaPtr& schema,
                                                    ScanOptions options, const Runtime& runtime) {
   if (!options.as_of.empty()) {
-    ARROW_ASSIGN_OR_RAISE(const std::string earliest, table.EarliestRetained());
+    ARROW_ASSIGN_OR_RAISE(const std::string earliest, EarliestWhole(table, options.as_of));
     const auto savepoints = table.timeline().Completed(Action::kSavepoint);
     if (options.as_of < earliest && std::ranges::count(savepoints, options.as_of, &Instant::time) == 0) {
       return Status::Invalid(table.storage().location(), " cannot be read as of ", options.as_of,
