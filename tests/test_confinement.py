@@ -1,6 +1,7 @@
 """Whatever a stored file or a catalog's entry says, services and DROP keep to the table and spare its live files."""
 
 import json
+import os
 import shutil
 from pathlib import Path
 
@@ -39,7 +40,9 @@ class Site:
         self.before = contents(*self.foreign)
 
     def plan(self, action, record):
-        write_avro(self.path / ".hoodie" / f"{LATER}.{action}.requested", record)
+        """As left long ago by another engine."""
+        write_avro(file := self.path / ".hoodie" / f"{LATER}.{action}.requested", record)
+        os.utime(file, (0, 0))
 
     def check(self):
         assert contents(*self.foreign) == self.before

@@ -43,7 +43,10 @@ def rows_in(folders):
     "options", [{}, {"hoodie.datasource.write.partitionpath.urlencode": True}], ids=["plain", "url"]
 )
 def test_spark_reads_odd_keys_and_partitions(aglet, spark, options):
-    rows = rows_in(FOLDERS + (["../up", "/up", "a\0b"] if options else []))
+    # Spark misreads a plain folder with a colon or an escape, as docs/on-disk.md tells.
+    rows = rows_in(
+        [*FOLDERS, "../up", "/up", "a\0b"] if options else [p for p in FOLDERS if ":" not in p and "%2" not in p]
+    )
     create = declare({"table.type": "MERGE_ON_READ", **options})
     aglet.sql(create + insert(rows) + insert(rows))
     assert [path.name for path in aglet.warehouse.iterdir()] == ["t"]

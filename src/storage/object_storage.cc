@@ -1,5 +1,6 @@
 #include "storage/object_storage.h"
 
+#include <absl/strings/ascii.h>
 #include <absl/strings/escaping.h>
 #include <absl/strings/numbers.h>
 #include <absl/strings/str_cat.h>
@@ -208,8 +209,16 @@ class ObjectStorage final : public Storage {
     pugi::xml_document document;
     pugi::xml_node list = document.append_child("Delete");
     list.append_child("Quiet").text() = "true";
-    for (const FileEntry& object : objects)
-      list.append_child("Object").append_child("Key").text() = object.name.c_str();
+    for (const FileEntry& object : objects) {
+      // XML has no way to spell most control characters.
+      if (std::ranges::any_of(object.name, absl::ascii_iscntrl)) {
+        const Status deleted = client_->Call({.method = "DELETE", .key = object.name}).status();
+        if (!deleted.IsKeyError()) ARROW_RETURN_NOT_OK(deleted);
+      } else {
+        list.append_child("Object").append_child("Key").text() = object.name.c_str();
+      }
+    }
+    if (!list.child("Object")) return Status::OK();
     std::ostringstream text;
     document.save(text, "", pugi::format_raw);
     const std::string body = std::move(text).str();
