@@ -25,14 +25,17 @@ constexpr std::string_view kStartAgain =
     "write to a new table, or empty this one and forget its positions with `aglet reset`";
 
 // A commit is due an interval after the last one began, so that a slow store does not stretch the period. But while
-// rows pour in, a whole interval is left for reading them, or slow commits would crowd that out.
+// rows pour in, a whole interval is left for reading them, or slow commits would crowd that out. A backlog
+// is read for as long as the last commit took, or a copy-on-write table's rewrites would take time in its square.
 class Pace {
  public:
-  Pace(Duration interval, int64_t rows_read) : interval_(interval), rows_read_(rows_read) {}
+  Pace(Duration interval, StageKind stage, int64_t rows_read)
+      : interval_(interval), backlog_(stage == StageKind::kBacklog), rows_read_(rows_read) {}
 
   Duration Remaining(int64_t rows_read) const {
     const bool pouring = rows_read - rows_read_ >= kBatchRows;
-    const auto due = std::max(began_ + interval_, ended_ + (pouring ? interval_ : interval_ / 10));
+    auto due = std::max(began_ + interval_, ended_ + (pouring ? interval_ : interval_ / 10));
+    if (pouring && backlog_) due = std::max(due, ended_ + (ended_ - began_));
     return std::chrono::ceil<Duration>(due - Clock::now());
   }
 
@@ -51,6 +54,7 @@ class Pace {
   using Clock = std::chrono::steady_clock;
 
   Duration interval_;
+  bool backlog_;
   int64_t rows_read_;
   Clock::time_point began_ = Clock::now();
   Clock::time_point ended_ = began_;
@@ -204,7 +208,7 @@ Status Job::Attempt::RunRound(Round round) {
   Lanes lanes(std::move(round.readers), consume, target_ ? &runtime : nullptr);
 
   const bool periodic = !round.of_bounded_source && (target_ || !spec_.until_caught_up);
-  Pace pace(interval(), job_.rows_read_);
+  Pace pace(interval(), round.kind, job_.rows_read_);
   while (!lanes.WaitForEnd(periodic ? pace.Remaining(job_.rows_read_) : std::chrono::hours(1), stop) &&
          !job_.stopping()) {
     if (!periodic || !pace.BeginCommit(job_.rows_read_)) continue;

@@ -157,14 +157,17 @@ class Assembler {
     return holders;
   }
 
+  int64_t AllOperatorBytes() const {
+    return settings_.runtime.memory_bytes / 100 * (plan_.target ? kOperatorPercent : kQueryOperatorPercent);
+  }
+
   void ShareMemory() {
     bool bounded_query = false;
     int64_t holders = CountHolders(plan_.query, bounded_query);
     if (!key_to_materialize_.empty() && !scans_.Finite(plan_.query)) ++holders;
     const int64_t percent = settings_.runtime.memory_bytes / 100;
     operator_runtime_ = flow_.sink_runtime = settings_.runtime;
-    operator_runtime_.memory_bytes =
-        percent * (plan_.target ? kOperatorPercent : kQueryOperatorPercent) / std::max<int64_t>(holders, 1);
+    operator_runtime_.memory_bytes = AllOperatorBytes() / std::max<int64_t>(holders, 1);
     if (holders > 0) flow_.sink_runtime.memory_bytes = percent * kSinkPercent;
   }
 
@@ -277,6 +280,7 @@ class Assembler {
 
   StatefulContext ContextOver(std::span<const Built> inputs) const {
     StatefulContext context{settings_.runtime, operator_runtime_.memory_bytes, settings_.state_ttl};
+    context.all_bytes = AllOperatorBytes();
     for (const Built& input : inputs) context.input_retracts.push_back(graph_.retracts(input.vertex));
     return context;
   }

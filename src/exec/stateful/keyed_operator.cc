@@ -9,7 +9,7 @@ namespace aglet::exec {
 
 KeyedOperator::KeyedOperator(std::span<const Column> columns, const StatefulContext& context)
     : schema_(ToArrowSchema(columns)),
-      store_(context.memory_bytes),
+      store_(context.memory_bytes, context.all_bytes),
       clock_(*context.runtime.clock),
       ttl_(context.ttl.count()) {
   Tick();

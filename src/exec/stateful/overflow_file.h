@@ -1,13 +1,10 @@
 #pragma once
 
 #include <cstdint>
-#include <map>
-#include <memory>
 #include <span>
-#include <vector>
 
 #include "base/result.h"
-#include "base/scratch.h"
+#include "base/scratch_file.h"
 
 namespace aglet::exec {
 
@@ -15,30 +12,19 @@ namespace aglet::exec {
 // reads give zeros from then on.
 class OverflowFile {
  public:
-  OverflowFile() = default;
-  ~OverflowFile();
-  OverflowFile(const OverflowFile&) = delete;
-  OverflowFile& operator=(const OverflowFile&) = delete;
-
   // Gives the block's offset.
   int64_t Allocate(size_t bytes);
-  void Free(int64_t offset, size_t bytes);
+  void Free(int64_t offset, size_t bytes) { file_.Free(offset, bytes); }
 
   void Write(int64_t offset, std::span<const char> bytes);
   void Read(int64_t offset, std::span<char> bytes);
 
   const Status& status() const { return status_; }
   void Fail(const Status& status) { status_ &= status; }
-  int64_t bytes() const { return end_; }
+  int64_t bytes() const { return file_.bytes(); }
 
  private:
-  Status Open();
-  Status Failure() const;
-
-  std::unique_ptr<ScratchFolder> folder_;
-  int descriptor_ = -1;
-  int64_t end_ = 0;
-  std::map<size_t, std::vector<int64_t>> free_;  // by size, a power of two
+  ScratchFile file_;
   Status status_;
 };
 

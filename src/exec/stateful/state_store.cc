@@ -51,8 +51,8 @@ class EntryBatcher {
 
 }  // namespace
 
-StateStore::StateStore(int64_t memory_bytes)
-    : most_memory_bytes_(memory_bytes), index_(memory_bytes, file_), log_(memory_bytes, file_) {}
+StateStore::StateStore(int64_t memory_bytes, int64_t all_bytes)
+    : allowance_(memory_bytes, all_bytes), index_(memory_bytes, file_), log_(memory_bytes, file_) {}
 
 StateStore::Address StateStore::Find(std::string_view key, uint32_t hash, Record& record) {
   const Address found = index_.Find(hash, [&](Address address) {
@@ -167,7 +167,7 @@ void StateStore::Tidy() {
     }
     if (excess > 0) {
       Evacuate(emptiest);
-    } else if (memory_bytes() <= most_memory_bytes_ || oldest_in_memory == 0) {
+    } else if (allowance_.Covers(memory_bytes()) || oldest_in_memory == 0) {
       break;
     } else if (fullness(emptiest_in_memory) < 0.5) {
       Evacuate(emptiest_in_memory);

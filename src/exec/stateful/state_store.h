@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "exec/operator.h"
+#include "exec/stateful/allowance.h"
 #include "exec/stateful/hash_index.h"
 #include "exec/stateful/overflow_file.h"
 #include "exec/stateful/record_log.h"
@@ -28,7 +29,8 @@ class StateStore final : public OperatorState {
   // As many keys as are worth prefetching at once.
   static constexpr size_t kPrefetchKeys = 512;
 
-  explicit StateStore(int64_t memory_bytes);
+  // It also spills to keep all stores of the process within `all_bytes`.
+  explicit StateStore(int64_t memory_bytes, int64_t all_bytes = INT64_MAX);
 
   // Valid until the next call, to which it must not be passed.
   std::optional<std::string_view> Get(std::string_view key);
@@ -61,7 +63,7 @@ class StateStore final : public OperatorState {
   void Tidy();
   void Evacuate(size_t segment);
 
-  int64_t most_memory_bytes_;
+  Allowance allowance_;
   OverflowFile file_;
   HashIndex index_;
   RecordLog log_;

@@ -177,5 +177,19 @@ TEST(SortedMap, AgreesWithAMap) {
   }
 }
 
+TEST(StateStore, GivesWayToTheOtherStoresOfTheProcess) {
+  constexpr int64_t kBytes = 1 << 20;
+  StateStore first(kBytes, kBytes);
+  StateStore second(kBytes, kBytes);
+  const std::string value(1000, 'v');
+  for (int key = 0; key < 2000; ++key) first.Put(std::to_string(key), value);
+  EXPECT_GT(first.memory_bytes(), kBytes * 8 / 10);
+  for (int key = 2000; key < 4000; ++key) {
+    for (StateStore* store : {&first, &second}) store->Put(std::to_string(key), value);
+  }
+  EXPECT_LT(first.memory_bytes() + second.memory_bytes(), kBytes * 12 / 10);
+  EXPECT_EQ(first.Get("0"), value);
+}
+
 }  // namespace
 }  // namespace aglet::exec

@@ -16,6 +16,7 @@ struct StatefulContext {
   int64_t memory_bytes = 0;          // this operator's share
   Duration ttl{};                    // table.exec.state.ttl; zero keeps state for good
   std::vector<bool> input_retracts;  // for each input. A retraction carries its whole row
+  int64_t all_bytes = INT64_MAX;     // the share of all operators in the process
 };
 
 // For Aggregate, Join, TopRows, Over, Limit and the set operations but kUnionAll. What cannot be done incrementally is
