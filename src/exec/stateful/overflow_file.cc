@@ -5,7 +5,7 @@
 namespace aglet::exec {
 
 int64_t OverflowFile::Allocate(size_t bytes) {
-  const Result<int64_t> offset = file_.Allocate(bytes);
+  const Result<int64_t> offset = file_.Allocate(std::bit_ceil(bytes));
   Fail(offset.status());
   return offset.ValueOr(0);
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bit>
 #include <cstdint>
 #include <span>
 
@@ -12,9 +13,9 @@ namespace aglet::exec {
 // reads give zeros from then on.
 class OverflowFile {
  public:
-  // Gives the block's offset.
+  // Gives the block's offset. Sizes are rounded up to powers of two, so it is a multiple of the smallest.
   int64_t Allocate(size_t bytes);
-  void Free(int64_t offset, size_t bytes) { file_.Free(offset, bytes); }
+  void Free(int64_t offset, size_t bytes) { file_.Free(offset, std::bit_ceil(bytes)); }
 
   void Write(int64_t offset, std::span<const char> bytes);
   void Read(int64_t offset, std::span<char> bytes);
