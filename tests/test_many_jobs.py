@@ -4,6 +4,7 @@ import os
 import re
 from collections import Counter
 from pathlib import Path
+from signal import SIGTERM
 
 import pytest
 
@@ -23,13 +24,13 @@ def tables(folder, count):
 
 @pytest.fixture
 def start_jobs(tmp_path):
-    """Starts so many endless INSERTs of rows of 4 kB, under a hard limit of open files."""
+    """Starts so many endless INSERTs of rows of 4 kB, which commit when stopped, under a limit of open files."""
     processes = []
 
     def start(count, open_files):
-        source = with_clause({"connector": "datagen", "rows-per-second": 40, "fields.v.length": 4000})
+        source = with_clause({"connector": "datagen", "rows-per-second": 50, "fields.v.length": 4000})
         inserts = "".join(f"INSERT INTO t{n} SELECT * FROM source;" for n in range(count))
-        script = f"""SET 'aglet.memory' = '128mb'; SET 'execution.checkpointing.interval' = '5s';
+        script = f"""SET 'aglet.memory' = '64mb'; SET 'execution.checkpointing.interval' = '1h';
             CREATE TABLE source (id BIGINT, v STRING) {source}; {tables(tmp_path, count)}
             EXECUTE STATEMENT SET BEGIN {inserts} END;"""
         (folder := tmp_path / "run").mkdir()
@@ -44,21 +45,20 @@ def start_jobs(tmp_path):
 
 
 def test_200_jobs_whose_rows_outgrow_the_budget_stay_near_it_and_lose_none(aglet, start_jobs, tmp_path):
-    def committed():
-        rows = Counter()
-        for table, count in re.findall(r"`t(\d+)`: committed ([\d,]+) row", process.stderr):
-            rows[int(table)] += int(count.replace(",", ""))
-        return rows
+    def figure(file, name):
+        return int(re.search(rf"{name}:\s*(\d+)", Path(f"/proc/{process.pid}/{file}").read_text())[1])
 
     process = start_jobs(200, open_files=1024)
-    process.wait_until(lambda: len(committed()) == 200, timeout_s=300)
-    (peak_kb,) = re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text())
-    process.stop()
-    # The first commits alone have 400 MB. Each job has about a megabyte of its own.
-    assert int(peak_kb) / 1024 < 350
-    counts = " UNION ALL ".join(f"SELECT {n} AS t, count(DISTINCT id) AS n FROM t{n}" for n in range(0, 200, 10))
+    process.wait_until(lambda: (tmp_path / "t199").exists() and figure("io", "wchar") > 300 << 20, timeout_s=300)
+    # Each job has about a megabyte of its own. With a budget for each, gigabytes would be held before any was written.
+    assert figure("status", "VmHWM") >> 10 < 400
+    process.signal(SIGTERM)
+    logged = re.findall(r"`t(\d+)`: committed ([\d,]+) row", process.wait(timeout_s=300).stderr)
+    committed = Counter({int(table): int(count.replace(",", "")) for table, count in logged})
+    assert committed.total() * 4000 > 200 << 20
+    counts = " UNION ALL ".join(f"SELECT {n} AS t, count(DISTINCT id) AS n FROM t{n}" for n in range(0, 100, 5))
     found = aglet.query(f"SET 'execution.runtime-mode' = 'batch'; {tables(tmp_path, 200)} {counts};")
-    assert {row["t"]: row["n"] for row in found} == {n: count for n, count in committed().items() if n % 10 == 0}
+    assert {row["t"]: row["n"] for row in found} == {n: committed[n] for n in range(0, 100, 5)}
 
 
 def test_more_jobs_than_the_limit_of_open_files_allows_are_refused(start_jobs):

@@ -77,7 +77,7 @@ class Job:
         return {
             "MB": statistics.median(sample.resident_mb for sample in samples),
             "open files": statistics.median(sample.open_files for sample in samples),
-            "threads": statistics.median(sample.threads for sample in samples),
+            "threads": min(sample.threads for sample in samples),  # Between commits.
             "ms for a commit": statistics.median(commit_times_s(self.log)[first.commits : last.commits]) * 1000,
             "ms of CPU for a commit": (last.cpu_s - first.cpu_s) / (last.commits - first.commits) * 1000,
         }
