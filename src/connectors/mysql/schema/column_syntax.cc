@@ -90,7 +90,7 @@ std::string SizedBlob(std::string_view name, int size) {
   return (size < 1 << 8 ? "tiny" : size < 1 << 16 ? "" : size < 1 << 24 ? "medium" : "long") + std::string(name);
 }
 
-std::string SpellType(std::string name, std::vector<Token> tokens) {
+std::string SpellType(const std::string& name, std::vector<Token> tokens) {
   constexpr int kFloatBits = 24;
   std::vector<std::string> arguments;
   if (name == "enum" || name == "set") {
@@ -167,8 +167,8 @@ ColumnSyntax TakeColumn(Scanner& scanner, const Dialect& dialect, std::optional<
   column.name = name ? *std::move(name) : scanner.Take().text;
   column.auto_increment = scanner.next().Is("SERIAL");
   column.nullable = !column.auto_increment;
-  std::string type = TakeTypeName(scanner, dialect, column);
-  column.type = SpellType(std::move(type), scanner.Skip({"("}) ? scanner.TakeGroup() : std::vector<Token>());
+  const std::string type = TakeTypeName(scanner, dialect, column);
+  column.type = SpellType(type, scanner.Skip({"("}) ? scanner.TakeGroup() : std::vector<Token>());
   // A table's partitioning may follow its last clause with no comma.
   while (!scanner.AtClauseEnd() && !scanner.next().IsAny({"PARTITION", "REMOVE"})) TakeAttribute(scanner, syntax);
   if (!HoldsText(column)) column.collation.clear();
