@@ -11,7 +11,7 @@ constexpr size_t kManySupersededFiles = 32;
 // Reading more commits than these costs about as much as a listing.
 constexpr size_t kMostCommits = 60;
 // The key of a table whose only partition is its root. No partition has this path.
-const std::string kWholeTable = "/";
+constexpr const char* kWholeTable = "/";
 
 bool IsCompletedWrite(const Instant& instant) { return instant.is_write() && instant.completed(); }
 
