@@ -1,5 +1,7 @@
 """Values and names with slashes, quotes and control characters stay text in every path, URL and query."""
 
+import re
+
 import pytest
 
 from tests.support.aglet import with_clause
@@ -43,9 +45,9 @@ def rows_in(folders):
     "options", [{}, {"hoodie.datasource.write.partitionpath.urlencode": True}], ids=["plain", "url"]
 )
 def test_spark_reads_odd_keys_and_partitions(aglet, spark, options):
-    # Spark misreads a plain folder with a colon or an escape, as docs/on-disk.md tells.
+    # Spark misreads a plain folder with a colon, an equals sign or an escape, as docs/on-disk.md tells.
     rows = rows_in(
-        [*FOLDERS, "../up", "/up", "a\0b"] if options else [p for p in FOLDERS if ":" not in p and "%2" not in p]
+        [*FOLDERS, "../up", "/up", "a\0b"] if options else [p for p in FOLDERS if not re.search("[:=]|%2", p)]
     )
     create = declare({"table.type": "MERGE_ON_READ", **options})
     aglet.sql(create + insert(rows) + insert(rows))

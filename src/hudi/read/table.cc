@@ -31,6 +31,18 @@ std::vector<Instant> StateInstants(const Timeline& timeline) {
   return instants;
 }
 
+// A plan may be carried out and archived between the listing and its reading. Then `timeline` is listed again.
+Result<GroupStates> StatesOfLatest(Timeline& timeline,
+                                   const std::function<Result<GroupStates>(const Timeline&)>& load) {
+  while (true) {
+    Result<GroupStates> states = load(timeline);
+    if (!states.status().IsKeyError()) return states;
+    ARROW_ASSIGN_OR_RAISE(Timeline newer, timeline.Reload());
+    if (newer.instants() == timeline.instants()) return states;
+    timeline = std::move(newer);
+  }
+}
+
 Result<std::optional<Table::Sample>> SampleFile(const Table& table, const WriteStat& stat) {
   const auto wanted = arrow::schema({arrow::field(std::string(kRecordKeyColumn), arrow::utf8())});
   Table::Sample sample{.file_id = stat.file_id};
@@ -81,7 +93,7 @@ Table::Table(Timeline timeline, std::shared_ptr<const GroupStates> states, std::
 Result<Table> Table::Open(std::shared_ptr<Storage> storage) {
   ARROW_ASSIGN_OR_RAISE(TableConfig config, LoadTableConfig(*storage));
   ARROW_ASSIGN_OR_RAISE(Timeline timeline, Timeline::Load(std::move(storage), std::move(config)));
-  ARROW_ASSIGN_OR_RAISE(GroupStates states, LoadGroupStates(timeline));
+  ARROW_ASSIGN_OR_RAISE(GroupStates states, StatesOfLatest(timeline, LoadGroupStates));
   return Table(std::move(timeline), std::make_shared<GroupStates>(std::move(states)),
                std::make_shared<MetadataCache>());
 }
@@ -89,7 +101,9 @@ Result<Table> Table::Open(std::shared_ptr<Storage> storage) {
 Result<Table> Table::Reload() const {
   ARROW_ASSIGN_OR_RAISE(Timeline timeline, timeline_.Reload());
   if (StateInstants(timeline) == StateInstants(timeline_)) return Table(std::move(timeline), states_, cache_);
-  ARROW_ASSIGN_OR_RAISE(GroupStates states, UpdateGroupStates(timeline, timeline_, *states_));
+  ARROW_ASSIGN_OR_RAISE(GroupStates states, StatesOfLatest(timeline, [&](const Timeline& newer) {
+                          return UpdateGroupStates(newer, timeline_, *states_);
+                        }));
   return Table(std::move(timeline), std::make_shared<GroupStates>(std::move(states)), cache_);
 }
 

@@ -34,7 +34,10 @@ Result<std::vector<FileSlice>> PrunedSlices(const Table& table, const TableSchem
 // A group whose files were cleaned between the listings of the timeline and of its folder would go unnoticed.
 Status CheckNotCleanedSince(const Table& table) {
   ARROW_ASSIGN_OR_RAISE(const Table now, table.Reload());
-  if (now.timeline().instants() == table.timeline().instants()) return Status::OK();
+  const auto is_new_clean = [&](const Instant& instant) {
+    return instant.action == Action::kClean && table.timeline().Find(instant.time) == nullptr;
+  };
+  if (std::ranges::none_of(now.timeline().instants(), is_new_clean)) return Status::OK();
   ARROW_ASSIGN_OR_RAISE(const std::string earliest, now.EarliestRetained());
   bool is_whole = earliest.empty() || table.timeline().IsCommitted(earliest);
   for (const Instant& pending : table.timeline().Pending()) {
