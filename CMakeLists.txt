@@ -104,7 +104,7 @@ add_layer(pipeline FOLDERS pipeline USES aglet_client yaml-cpp::yaml-cpp)
 add_layer(verify FOLDERS verify USES aglet_client)
 find_library(EDIT_LIBRARY edit REQUIRED)
 add_layer(cli FOLDERS cli USES aglet_pipeline aglet_verify ${EDIT_LIBRARY})
-add_layer(fuzz FOLDERS fuzz USES aglet_sql aglet_hudi_format)
+add_layer(fuzz FOLDERS fuzz USES aglet_sql aglet_hudi_format aglet_mysql aglet_formats)
 
 add_executable(aglet src/cli/main.cc)
 target_link_libraries(aglet PRIVATE aglet_cli)

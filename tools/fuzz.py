@@ -5,28 +5,20 @@ import os
 import re
 import subprocess
 import sys
-from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 
 from tools.environment import CACHE, ROOT
+from tools.fuzz_seeds import SEEDS
 
 FUZZER = ROOT / "build" / "address" / "fuzzer"
 KEPT = CACHE / "fuzz"
 
 
-def sql_seeds() -> Iterator[str]:
-    """The tests' own scripts and expressions, which between them use all of the grammar."""
-    for path in sorted((ROOT / "tests").rglob("*.sql")):
-        yield "\n".join(line for line in path.read_text().splitlines() if not line.startswith("--"))
-    for path in sorted((ROOT / "tests" / "expressions").iterdir()):
-        yield from (f"SELECT {text}" for text in re.findall(r"^(.+?)  =>", path.read_text(), re.MULTILINE))
-
-
 def survives(target: str, seconds: int) -> bool:
     corpus = KEPT / target
     corpus.mkdir(parents=True, exist_ok=True)
-    for number, seed in enumerate(sql_seeds() if target == "sql" else []):
-        (corpus / f"test-{number}").write_text(seed)
+    for number, seed in enumerate(SEEDS[target]() if target in SEEDS else []):
+        (corpus / f"real-{number}").write_bytes(seed)
     flags = [f"-max_total_time={seconds}", "-max_len=4096", "-timeout=30", "-rss_limit_mb=4096"]
     command = [str(FUZZER), target, str(corpus), *flags, f"-artifact_prefix={KEPT}/{target}-"]
     done = subprocess.run(command, stderr=subprocess.PIPE, text=True, errors="replace")

@@ -8,7 +8,8 @@ namespace aglet::fuzz {
 
 std::vector<Target> AllTargets() {
   std::vector<Target> all;
-  for (const auto group : {kSqlTargets, kHudiTargets}) all.insert(all.end(), group.begin(), group.end());
+  for (const auto group : {kSqlTargets, kHudiTargets, kMysqlTargets, kFormatTargets})
+    all.insert(all.end(), group.begin(), group.end());
   return all;
 }
 

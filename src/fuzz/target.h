@@ -18,6 +18,8 @@ struct Target {
 
 extern const std::span<const Target> kSqlTargets;
 extern const std::span<const Target> kHudiTargets;
+extern const std::span<const Target> kMysqlTargets;
+extern const std::span<const Target> kFormatTargets;
 
 std::vector<Target> AllTargets();
 
