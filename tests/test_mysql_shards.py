@@ -5,6 +5,7 @@ import os
 
 from tests.support.aglet import with_clause
 from tests.support.cdc import BATCH, commits, numbers, replay, source, stored_position
+from tests.support.hudi_files import read_timeline
 
 COLUMNS = "db STRING METADATA FROM 'database_name' VIRTUAL, tab STRING METADATA FROM 'table_name' VIRTUAL, "
 COLUMNS += "id BIGINT, name STRING, PRIMARY KEY (id) NOT ENFORCED"
@@ -107,6 +108,66 @@ def test_a_row_that_moves_to_a_new_shard_is_kept(aglet, mysql):
     mysql.sql("CREATE TABLE t_2 LIKE t_1; DELETE FROM t_1 WHERE id = 2; INSERT INTO t_2 VALUES (2, 'moved')")
     aglet.sql(declarations + insert)
     assert rows_in_hudi(aglet, declarations) == rows_in_mysql(mysql)
+
+
+def test_a_row_that_is_copied_before_it_is_deleted_is_kept_by_a_forced_materializer(aglet, mysql):
+    mysql.sql(f"CREATE TABLE t_1 {SHAPE}; CREATE TABLE t_2 {SHAPE}; INSERT INTO t_1 VALUES (1, 'moves')")
+    declarations, insert = mirror(mysql, key="id")
+    script = f"SET 'table.exec.sink.upsert-materialize' = 'FORCE'; {declarations} {insert}"
+    aglet.sql(script)
+    mysql.sql("INSERT INTO t_2 SELECT * FROM t_1; DELETE FROM t_1")
+    aglet.sql(script)
+    assert rows_in_hudi(aglet, declarations) == rows_in_mysql(mysql)
+
+
+def create_shards_of_which_one_loads_slowly(database):
+    """In chunks of one row, t_1 is soon loaded, and t_2 is far from its highest keys."""
+    database.sql(f"""
+        CREATE TABLE t_1 {SHAPE}; INSERT INTO t_1 SELECT 90000 + n, 'old' FROM ({numbers(5)}) numbers;
+        CREATE TABLE t_2 {SHAPE}; INSERT INTO t_2 SELECT n, '' FROM ({numbers(5000)}) numbers ORDER BY n""")
+
+
+LEAVE = "DELETE FROM t_1 WHERE id > 90001"
+ARRIVE = """INSERT INTO t_2 VALUES (90002, 'moved'), (90003, 'moved'), (90004, 'moved');
+    UPDATE t_2 SET name = 'then changed' WHERE id = 90003; DELETE FROM t_2 WHERE id = 90004"""
+
+
+def test_rows_that_move_during_the_first_load_are_in_every_commit(aglet, mysql):
+    """So a kill at any time loses none, even if a long stretch of the binlog lies between leaving and arriving."""
+    create_shards_of_which_one_loads_slowly(mysql)
+    declarations, insert = mirror(mysql, key="id", **{"aglet.snapshot.chunk-rows": 1})
+    process = aglet.start(sql=declarations + insert)
+    process.wait_until(lambda: commits(process) and 90005 in [row[2] for row in rows_in_hudi(aglet, declarations)])
+    process.kill()
+    killed_at = read_timeline(aglet.warehouse / "target")[-1].time
+    churn = f"INSERT INTO t_1 SELECT -n, '' FROM ({numbers(40000)}) numbers; DELETE FROM t_1 WHERE id < 0"
+    mysql.sql(f"{LEAVE}; {churn}; {ARRIVE}")
+
+    declarations, insert = mirror(mysql, key="id")
+    aglet.sql(declarations + insert.replace("100ms", "1ms"))
+    assert rows_in_hudi(aglet, declarations) == rows_in_mysql(mysql)
+    timeline = read_timeline(aglet.warehouse / "target")
+    times = {i.time for i in timeline if i.action == "deltacommit" and i.state == "completed" and i.time > killed_at}
+    query = "SELECT id FROM target /*+ OPTIONS('read.end-commit' = '{}') */ WHERE id = 90002;"
+    assert len(aglet.query(declarations + "".join(map(query.format, times)))) == len(times) > 0
+
+
+def test_rows_that_move_during_the_first_load_leave_the_changelog_exact(aglet, mysql):
+    create_shards_of_which_one_loads_slowly(mysql)
+    mysql.sql("DELETE FROM t_2 WHERE id > 300")
+    process = aglet.start("--format", "json", sql=sharded(mysql, **{"aglet.snapshot.chunk-rows": 1}) + SELECT)
+    process.wait_until(lambda: any(row["id"] == 90005 for row in process.rows))
+    with mysql.connect() as connection, connection.cursor() as cursor:
+        for statement in ["LOCK TABLES t_1 WRITE, t_2 WRITE", LEAVE, *ARRIVE.split(";"), "UNLOCK TABLES"]:
+            cursor.execute(statement)
+    expected = rows_in_mysql(mysql)
+
+    def by_id():
+        last = {row["id"]: tuple(row.values()) for row in process.rows}
+        return sorted(row[1:] for row in last.values() if row[0].startswith("+"))
+
+    process.wait_until(lambda: any(row["op"] == "-D" for row in process.rows) and by_id() == expected, timeout_s=20)
+    assert replay(process.stop().rows, key_columns=3) == expected
 
 
 def test_a_table_is_not_a_pattern_if_it_has_just_that_name(aglet, mysql):

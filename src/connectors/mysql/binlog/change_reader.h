@@ -58,6 +58,8 @@ class ChangeReader {
   // and the error with the next call. The reader is of no use after an error.
   Result<Changes> Read(const BinlogPosition* end);
 
+  void set_with_keys(bool with_keys) { with_keys_ = with_keys; }
+
   // False if the next call will fail.
   bool healthy() const { return failure_.ok(); }
   // Whether the error is the subscription's, which has already waited for a lost server.

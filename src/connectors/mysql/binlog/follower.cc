@@ -89,9 +89,10 @@ Result<SplitReader::Step> Follower::Advance(const std::optional<Point>& end) {
   if (!reader_ || cursor.term != shards_.server().term()) ARROW_RETURN_NOT_OK(Reattach());
   if (loaded_) {
     if (const Point* watermark = position_.FirstUnpassed()) return ReadChanges(watermark);
-    return Step{.batch = *std::exchange(loaded_, std::nullopt)};
+    return Step{.batch = *std::exchange(loaded_, std::nullopt), .at_barrier = moved_.empty()};
   }
   if (!reader_->healthy()) return ReadChanges(nullptr);
+  if (!moved_.empty()) return position_.FirstUnpassed() ? ReadChanges(nullptr) : GiveMovedRows();
 
   const bool at_end = end && (end->term == cursor.term ? cursor.Covers(*end) : drained_ && !position_.cursor.given);
   if (may_have_new_shards_ && (at_end || SteadyNow() >= next_search_)) ARROW_RETURN_NOT_OK(FindNewShards());
@@ -104,6 +105,8 @@ Result<SplitReader::Step> Follower::Advance(const std::optional<Point>& end) {
 
 Result<SplitReader::Step> Follower::ReadChanges(const Point* end) {
   if (!unassembled_) {
+    notes_moves_ = !moved_.empty() || RowsMayHaveMoved();
+    reader_->set_with_keys(notes_moves_);
     const bool in_term = end != nullptr && end->term == position_.cursor.at.term;
     ARROW_ASSIGN_OR_RAISE(unassembled_, reader_->Read(in_term ? &end->position : nullptr));
   }
@@ -117,6 +120,16 @@ Result<SplitReader::Step> Follower::ReadChanges(const Point* end) {
     const TimePoint now = clock_.Now() + shards_.tables[0].clock_lead;
     lag_ = std::max(now - changes.newest_event.value_or(now), Duration{});
   }
+  return Step{.batch = std::move(batch), .at_barrier = at_barrier()};
+}
+
+bool Follower::RowsMayHaveMoved() const {
+  const auto is_ahead = [](const ShardPosition& shard) { return !shard.ranges.empty() && !shard.joined_at; };
+  return position_.shards.size() > 1 && std::ranges::any_of(position_.shards, is_ahead);
+}
+
+Result<SplitReader::Step> Follower::GiveMovedRows() {
+  ARROW_ASSIGN_OR_RAISE(ChangeBatch batch, moved_.Take(shards_.tables));
   return Step{.batch = std::move(batch), .at_barrier = at_barrier()};
 }
 
@@ -181,17 +194,21 @@ Result<ChangeBatch> Follower::Assemble(Changes& changes) {
   std::vector<std::vector<uint32_t>> seconds(changes.parts.size());
   std::vector<RowRef> rows;
   for (const Changes::Run& run : changes.runs) {
-    const std::vector<KeyRange>& ranges = position_.shards[changes.parts[run.part].shard].ranges;
+    const ShardPosition& shard = position_.shards[changes.parts[run.part].shard];
     const std::vector<size_t>& places = ranges_of_rows[run.part];
     seconds[run.part].resize(run.end, run.unix_seconds);
     for (uint32_t row = run.begin; row < run.end; ++row) {
-      if (!ranges.empty()) {
-        const std::optional<Point>& watermark = ranges[places.empty() ? 0 : places[row]].watermark;
-        if (!watermark || watermark->Covers(changes.origins[run.origin])) continue;
+      bool shown = false;
+      if (!shard.ranges.empty()) {
+        const std::optional<Point>& watermark = shard.ranges[places.empty() ? 0 : places[row]].watermark;
+        shown = !watermark || watermark->Covers(changes.origins[run.origin]);
       }
-      rows.push_back({run.part, row});
+      if (!shown) rows.push_back({run.part, row});
+      // A late shard's rows are given after the changes before their watermark.
+      if (notes_moves_ && !(shown && shard.joined_at)) moved_.Note(changes, {run.part, row}, shown);
     }
   }
+  if (notes_moves_) ARROW_RETURN_NOT_OK(moved_.Keep(changes));
   if (rows.empty()) return ChangeBatch{};
 
   std::vector<RecordBatchPtr> batches;

@@ -8,6 +8,7 @@
 #include "base/source.h"
 #include "connectors/mysql/binlog/change_reader.h"
 #include "connectors/mysql/binlog/feed.h"
+#include "connectors/mysql/binlog/moved_rows.h"
 #include "connectors/mysql/connection.h"
 #include "connectors/mysql/first_load.h"
 #include "connectors/mysql/key.h"
@@ -40,12 +41,14 @@ class Follower {
   Result<Step> Advance(const std::optional<Point>& end);
   Result<Step> ReadChanges(const Point* end);
   Result<Step> LoadLateShard();
+  Result<Step> GiveMovedRows();
+  bool RowsMayHaveMoved() const;
   Status FindNewShards();
   Result<ChangeBatch> Assemble(Changes& changes);
   // For each row of a part, the range of its key. Empty if there is no choice.
   Result<std::vector<size_t>> LocateRanges(const Changes::Part& part);
   void ForgetPassed();
-  bool at_barrier() const { return between_transactions_ && !unassembled_ && !loaded_; }
+  bool at_barrier() const { return between_transactions_ && !unassembled_ && !loaded_ && moved_.empty(); }
 
   Shards& shards_;
   SourcePosition& position_;
@@ -59,6 +62,8 @@ class Follower {
   std::optional<Changes> unassembled_;  // comparing their keys needs the server, which is away
   std::optional<KeyOrder> order_;
   size_t ordered_shard_ = 0;
+  MovedRows moved_;
+  bool notes_moves_ = false;  // in the changes under way
 
   bool may_have_new_shards_ = false;
   SteadyTime next_search_;
