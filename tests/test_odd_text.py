@@ -1,6 +1,7 @@
 """Values and names with slashes, quotes and control characters stay text in every path, URL and query."""
 
 import re
+import shutil
 
 import pytest
 
@@ -64,6 +65,30 @@ def test_a_value_that_can_name_no_folder_is_refused(aglet):
         assert "cannot name a folder" in aglet.error(declare() + insert([("k", value)])), value
     assert [path.name for path in aglet.warehouse.iterdir()] == ["t"]
     assert pairs(aglet.query(declare() + "SELECT * FROM t;")) == [("k", "a")]
+
+
+def test_a_new_partition_may_not_nest_with_another(aglet):
+    """Spark would silently miss the inner one."""
+    rows = [("1", "2024/01/02"), ("2", "2024/01/03"), ("3", "a"), ("4", "a-b/c")]
+    aglet.sql(declare() + insert(rows) + "INSERT INTO t VALUES ('5', CAST(NULL AS STRING));")
+    for new, other in [("a/b", "a"), ("a/b/c", "a"), ("2024", "2024/01/02"), ("2024/01", "2024/01/02")]:
+        error = aglet.error(declare() + insert([("1", "a"), ("6", new)]))
+        assert f"new partition '{new}'" in error and f"the partition '{other}'" in error and "urlencode" in error
+    for operation in ("upsert", "insert"):
+        values = [operation, f"{operation}/b"]
+        error = aglet.error(declare({"write.operation": operation}) + insert(zip("67", values, strict=True)))
+        assert all(f"'{value}'" in error for value in values)
+    assert pairs(aglet.query(declare() + "SELECT * FROM t;")) == [*rows, ("5", None)]
+
+
+def test_partitions_that_nest_already_go_on_working(aglet):
+    aglet.sql(declare() + insert([("1", "a")]))
+    outer = aglet.warehouse / "t/a"
+    (outer / "b").mkdir()
+    shutil.copy(outer / ".hoodie_partition_metadata", outer / "b")
+    rows = [("1", "a"), ("2", "a/b"), ("3", "a")]
+    aglet.sql(declare() + insert(rows))
+    assert pairs(aglet.query(declare() + "SELECT * FROM t;")) == rows
 
 
 @pytest.mark.parametrize("kind", ["s3", "hdfs"])

@@ -150,7 +150,7 @@ Result<DataFileSpec> Transaction::AddFile(const std::string& partition, const st
     return Conflict(fmt::format("another writer rolled back commit {} to {}", instant(), storage.location()));
   };
   ARROW_RETURN_NOT_OK(storage.Together(
-      {check_heartbeat, [&] { return is_known ? Status::OK() : EnsurePartition(storage, partition, instant()); },
+      {check_heartbeat, [&] { return is_known ? Status::OK() : new_partitions_.Ensure(storage, partition, instant()); },
        [&] { return WriteMarker(storage, base_.config(), instant(), partition, name); }}));
   const std::lock_guard lock(mutex_);
   partitions_.insert(partition);

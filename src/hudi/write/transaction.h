@@ -14,6 +14,7 @@
 #include "hudi/format/stored_rows.h"
 #include "hudi/write/committer.h"
 #include "hudi/write/lease.h"
+#include "hudi/write/new_partitions.h"
 
 namespace aglet::hudi {
 
@@ -74,6 +75,7 @@ class Transaction {
   int attempt_;
   bool decided_ = false;  // the commit may have happened, so its files must stay
   std::unique_ptr<Heartbeat> heartbeat_;
+  NewPartitions new_partitions_;
 
   std::mutex mutex_;
   std::set<std::string> partitions_;
