@@ -242,6 +242,19 @@ def test_resuming_reads_only_what_is_new_and_lost_history_is_an_error(aglet, lay
     assert target.rows() == [(2, "B", "x"), *source.rows()]
 
 
+@layouts([COW], [6])
+def test_streams_notice_lost_history_once_java_has_archived_its_last_clean(aglet, layout):
+    source, times = write_history(aglet, layout | NO_RETENTION | SHORT_TIMELINE)
+    target = HudiTable(aglet, name="target")
+    aglet.sql(copy_script(source, target))
+    source.write([Deleted((2, "", "x"))], *([(3, f"v{n}", "x")] for n in range(12)))
+    for file in source.path.glob(".hoodie/**/*.clean*"):
+        file.unlink()
+    assert "'aglet.read.skip-lost-history'" in aglet.error(copy_script(source, target))
+    assert [change[:3] for change in sorted(source.changes(times[1]))] == [("+I", 3, "v11"), ("+I", 4, "d")]
+    assert source.rows({"read.start-commit": times[1]}) == source.rows()
+
+
 @layouts([MOR])
 def test_no_history_is_lost_by_cleaning_up_after_a_compaction(aglet, layout):
     source, _ = write_history(aglet, layout | NO_COMPACTION)

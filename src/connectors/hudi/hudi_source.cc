@@ -101,9 +101,10 @@ class HudiSource final : public Source {
     const bool first = !std::exchange(started_, true);
     if (!settings_.streaming) return first ? ScanStage(StageKind::kLoad, settings_.end) : std::optional<Stage>();
     if (!first) return ChangeStage(StageKind::kLive);
-    ARROW_ASSIGN_OR_RAISE(const std::string earliest, table_.EarliestRetained());
-    if (position_.empty() && settings_.start != kBeginningOfTime && JustBefore(settings_.start) >= earliest) {
-      position_ = JustBefore(settings_.start);
+    if (position_.empty() && settings_.start != kBeginningOfTime) {
+      const std::string before = JustBefore(settings_.start);
+      ARROW_ASSIGN_OR_RAISE(const std::string earliest, EarliestWhole(table_, before));
+      if (before >= earliest) position_ = before;
     }
     if (!position_.empty()) {
       ARROW_RETURN_NOT_OK(CheckForCommits());
@@ -199,8 +200,12 @@ class HudiSource final : public Source {
                 std::max(now - ParseInstantTime(table_.config(), span.through).ValueOr(now), Duration::zero()));
     Result<ChangeStream> changes = ReadChanges(table_, span, {schema_, stored_, request_.runtime.merge_bytes()});
     // The cleaner may have overtaken a slow reader, and then the listing lacked files.
+    const std::vector<Instant> writes = table_.timeline().CompletedWrites();
     ARROW_ASSIGN_OR_RAISE(table_, table_.Reload());
-    ARROW_ASSIGN_OR_RAISE(const std::string earliest, table_.EarliestRetained());
+    // The archive was searched when the spans were planned.
+    const bool archive_grew = writes.empty() || table_.timeline().IsArchived(writes.front().time);
+    ARROW_ASSIGN_OR_RAISE(const std::string earliest,
+                          archive_grew ? EarliestWhole(table_, span.after) : table_.EarliestRetained());
     if (span.after >= earliest) return std::move(changes).Value(&changes_);
     spans_.clear();
     return CheckForCommits();
@@ -211,7 +216,7 @@ class HudiSource final : public Source {
     ARROW_ASSIGN_OR_RAISE(table_, table_.Reload());
     ARROW_ASSIGN_OR_RAISE(const std::string settled, SettledTime(table_));
     if (settled <= position_) return Status::OK();
-    ARROW_ASSIGN_OR_RAISE(const std::string earliest, table_.EarliestRetained());
+    ARROW_ASSIGN_OR_RAISE(const std::string earliest, EarliestWhole(table_, position_));
     // A reader that has been given nothing has no deletes to miss.
     if (position_ == kBeginningOfTime && !earliest.empty()) return ScanUpTo(settled);
     ARROW_ASSIGN_OR_RAISE(const auto spans, PlanSpans(table_, position_, settled, schema_->has_operation()));

@@ -47,6 +47,8 @@ Status CheckNotCleanedSince(const Table& table) {
   return Conflict("the cleaner has deleted files of " + table.storage().location() + " since this read began");
 }
 
+}  // namespace
+
 // Java archives even its latest clean, and what that kept is then no longer known. The active commits are whole.
 Result<std::string> EarliestWhole(const Table& table, const std::string& wanted) {
   ARROW_ASSIGN_OR_RAISE(std::string earliest, table.EarliestRetained());
@@ -56,8 +58,6 @@ Result<std::string> EarliestWhole(const Table& table, const std::string& wanted)
       std::ranges::any_of(archived, [](const ArchivedInstant& old) { return old.instant.action == Action::kClean; });
   return cleaned ? table.timeline().CompletedWrites().front().time : earliest;
 }
-
-}  // namespace
 
 Result<std::shared_ptr<TableScan>> TableScan::Plan(const Table& table, const TableSchemaPtr& schema,
                                                    ScanOptions options, const Runtime& runtime) {

@@ -11,6 +11,9 @@
 
 namespace aglet::hudi {
 
+// The time from which the cleaner has left the table whole, or "". Tells only whether that is later than `wanted`.
+Result<std::string> EarliestWhole(const Table& table, const std::string& wanted);
+
 struct ScanOptions {
   std::shared_ptr<arrow::Schema> wanted;  // meta and data columns, in the table's types
   std::vector<ColumnFilter> filters;      // rows that fail one may be left out
