@@ -17,6 +17,7 @@ pytest_plugins = [
 
 # Each process starts its own peers, so tests that need the same slow ones run in the same process.
 PEER_GROUPS = {
+    "kafka": {"kafka"},
     "cluster": {"metastores", "service", "catalog", "hive", "store", "hdfs", "kdc"},
     "engines": {"jvms"},
 }

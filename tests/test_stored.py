@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.stored.record import DATABASE
+from tests.stored.record import APPENDED_ROWS, DATABASE
 from tests.support.database import Database
 from tests.support.hudi_files import read_positions
 from tests.support.streaming import LAST_EVENT, History, rows_by_query
@@ -19,15 +19,19 @@ from tools.peers.mysql import MySqlServer
 RELEASES = {path.name.removesuffix(".tar.xz"): path for path in Path(__file__).with_name("stored").glob("*.tar.xz")}
 
 
+def unpack(release, folder):
+    with tarfile.open(RELEASES[release]) as archive:
+        archive.extractall(folder, filter="data")
+    return json.loads((folder / "scripts.json").read_text())
+
+
 def position_names(warehouse):
     return {table.parent: set(read_positions(table.parent)) for table in warehouse.rglob(".hoodie")}
 
 
 @pytest.mark.parametrize("release", sorted(RELEASES))
 def test_jobs_go_on_from_what_a_release_stored(aglet, tmp_path, release):
-    with tarfile.open(RELEASES[release]) as archive:
-        archive.extractall(tmp_path, filter="data")
-    scripts = json.loads((tmp_path / "scripts.json").read_text())
+    scripts = unpack(release, tmp_path)
     stored_names = position_names(aglet.warehouse)
     server = MySqlServer(tmp_path / "data")
     shutil.copytree(tmp_path / "mysql", tmp_path / "data", dirs_exist_ok=True)
@@ -41,10 +45,27 @@ def test_jobs_go_on_from_what_a_release_stored(aglet, tmp_path, release):
         # Only a job that began again would find these.
         database.sql("SET sql_log_bin = 0; INSERT INTO a VALUES (-1, 1, 5, 'x'); INSERT INTO big VALUES (-1, 0)")
         aglet.sql(scripts["load"] + scripts["queries"], env=env)
+        for pipeline in tmp_path.glob("*.yaml"):
+            aglet.run("pipeline", pipeline, "--until-caught-up", env=env)
 
     assert len(expected) > 20
     assert rows_by_query(aglet, scripts["actual"]) == expected
     assert position_names(aglet.warehouse) == stored_names
+
+
+@pytest.mark.parametrize("release", sorted(RELEASES.keys() - {"0.2.0"}))  # That had neither source.
+def test_appends_go_on_from_what_a_release_stored(aglet, kafka, tmp_path, release):
+    scripts = unpack(release, tmp_path)
+    topic = kafka.topic(name=scripts["topic"])
+    topic.send(*({"n": n} for n in range(APPENDED_ROWS + 1)))
+    # Kafka draws its ids at random, so the positions are given today's.
+    for record in aglet.warehouse.glob("appended/.hoodie/.aux/aglet/[0-9]*"):
+        for then, now in zip(scripts["kafka_ids"], topic.ids(), strict=True):
+            record.write_text(record.read_text().replace(then, now))
+    (tmp_path / "in" / "new.csv").write_text(f"{APPENDED_ROWS}\n")
+
+    rows = aglet.query(scripts["appends"] + "SELECT n FROM appended;", env={"KAFKA": kafka.broker.address()})
+    assert sorted(row["n"] for row in rows) == sorted([0, *range(-APPENDED_ROWS, APPENDED_ROWS + 1)])
 
 
 def test_this_version_has_an_archive():

@@ -1,7 +1,7 @@
 """Keeps what this version of Aglet stores, for test_stored.py: `python -m tests.stored.record`, once for each release.
 
 An archive holds tables of each type and version with their positions and state, the scripts that go on filling and
-that check them, and what it takes to bring back the MySQL server that those positions point into.
+that check them, and what it takes to bring back the sources that those positions point into.
 """
 
 import itertools
@@ -17,11 +17,15 @@ from tests.support.aglet import Aglet, with_clause
 from tests.support.cdc import TABLE_TYPES
 from tests.support.database import Database
 from tests.support.hudi_files import read_positions
+from tests.support.kafka import Cluster
+from tests.support.pipelines import pipeline_text
+from tools.peers.kafka import Kafka
 from tools.peers.mysql import MySqlServer
 
 DATABASE = "shop"
 HERE = "/proc/self/cwd"  # Positions name their tables by path, and this one holds wherever the archive is unpacked.
 BIG_ROWS = 3000
+APPENDED_ROWS = 140  # More files than a position lists by itself.
 SHORT_HISTORY = {
     "compaction.delta_commits": 2,
     "clean.retain_commits": 1,
@@ -61,10 +65,32 @@ def scripts(database):
         "expected": streaming.mysql_tables(database)
         + big
         + streaming.BATCH_ANSWERS
-        + streaming.labelled({"big": "SELECT * FROM big"}),
-        "actual": lake + results + streaming.RESULTS + streaming.labelled({"big": "SELECT * FROM lake.`default`.big"}),
+        + streaming.labelled({"big": "SELECT * FROM big", "piped": "SELECT * FROM a"}),
+        "actual": lake
+        + results
+        + streaming.RESULTS
+        + streaming.labelled({"big": "SELECT * FROM lake.`default`.big", "piped": "SELECT * FROM lake.shop.a"}),
     }
     return {name: text.replace("${WAREHOUSE}", f"{HERE}/warehouse") for name, text in texts.items()}
+
+
+def fill_by_appends(aglet, folder, version):
+    """A table without a key takes the numbers from a monitored folder, and their negatives from a topic."""
+    (folder / "in").mkdir()
+    for n in range(APPENDED_ROWS):
+        (folder / "in" / f"{n}.csv").write_text(f"{n}\n")
+    files = {"connector": "filesystem", "path": f"{HERE}/in", "format": "csv", "source.monitor-interval": "1s"}
+    table = {"connector": "hudi", "path": f"{HERE}/warehouse/appended", "write.operation": "insert"}
+    with Kafka(Path(tempfile.mkdtemp(dir=folder))) as broker:
+        topic = Cluster(broker).topic(name=f"stored-{version}")
+        topic.send(*({"n": n} for n in range(APPENDED_ROWS)))
+        script = f"""
+            CREATE TABLE files (n INT) {with_clause({**files, "aglet.files.settle-time": "0s"})};
+            {topic.table("n INT", {"properties.bootstrap.servers": "${env:KAFKA}"}, "topic")}
+            CREATE TABLE appended (n INT) {with_clause(table)};
+            INSERT INTO appended SELECT n FROM files; INSERT INTO appended SELECT -n FROM topic;"""
+        aglet.sql(script, env={"KAFKA": broker.address()})
+        return {"appends": script, "topic": topic.name, "kafka_ids": topic.ids()}
 
 
 def stop_amid_first_load(aglet, script, env):
@@ -76,8 +102,7 @@ def stop_amid_first_load(aglet, script, env):
     assert 0 < json.loads(position)["load"]["rows"] < BIG_ROWS
 
 
-def fill(folder):
-    aglet = Aglet(folder)
+def fill(aglet, folder):
     with MySqlServer(folder / "data") as server:
         database = LoggedDatabase(server)
         history = streaming.History(database, random.Random(0))
@@ -87,23 +112,29 @@ def fill(folder):
         texts, env = scripts(database), {"MYSQL_PORT": str(server.port)}
         aglet.sql(texts.pop("create"))
         stop_amid_first_load(aglet, texts["load"], env)
+        source = {"port": "${env:MYSQL_PORT}", "tables": f"{DATABASE}.a"}
+        pipeline = pipeline_text(aglet, database, source, {"path": f"{HERE}/warehouse/lake"})
+        (folder / "pipeline.yaml").write_text(pipeline)
         for _ in range(6):
             history.change(6)
             aglet.sql(texts["queries"], env=env)
+            aglet.run("pipeline", "pipeline.yaml", "--until-caught-up", env=env)
         history.change(3)
-    (folder / "scripts.json").write_text(json.dumps({**texts, "mysql": database.log}))
     (folder / "mysql").mkdir()
     for path in [folder / "data" / "auto.cnf", *(folder / "data").glob("binlog.*")]:
         shutil.copy(path, folder / "mysql")
-    return aglet.run("--version").stdout.split()[-1]
+    return {**texts, "mysql": database.log}
 
 
 def main():
     with tempfile.TemporaryDirectory() as scratch:
-        version = fill(Path(scratch))
+        folder = Path(scratch)
+        aglet = Aglet(folder)
+        version = aglet.run("--version").stdout.split()[-1]
+        (folder / "scripts.json").write_text(json.dumps(fill(aglet, folder) | fill_by_appends(aglet, folder, version)))
         with tarfile.open(Path(__file__).with_name(f"{version}.tar.xz"), "w:xz") as archive:
-            for name in ("scripts.json", "mysql", "warehouse"):
-                archive.add(Path(scratch) / name, name, filter=lambda entry: entry.replace(uname="", gname="", deep=False))
+            for name in ("scripts.json", "pipeline.yaml", "mysql", "in", "warehouse"):
+                archive.add(folder / name, name, filter=lambda entry: entry.replace(uname="", gname="", deep=False))
 
 
 if __name__ == "__main__":

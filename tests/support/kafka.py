@@ -6,7 +6,7 @@ import shutil
 from contextlib import suppress
 
 import pytest
-from confluent_kafka import ConsumerGroupTopicPartitions, KafkaException, Producer, TopicPartition
+from confluent_kafka import ConsumerGroupTopicPartitions, KafkaException, Producer, TopicCollection, TopicPartition
 from confluent_kafka.admin import AdminClient, NewPartitions, NewTopic, OffsetSpec
 
 from tests.support.aglet import wait_until, with_clause
@@ -76,6 +76,14 @@ class Topic:
             it.partition: answer.result().offset for it, answer in self.cluster.admin.list_offsets(asked).items()
         }
         return [answers[number] for number in range(self.partitions)]
+
+    def ids(self):
+        """The cluster's and its own, as Kafka's tools spell them."""
+        described = retry(lambda: self.cluster.admin.describe_topics(TopicCollection([self.name]))[self.name].result())
+        return [
+            self.cluster.admin.list_topics().cluster_id,
+            str(described.topic_id).replace("+", "-").replace("/", "_"),
+        ]
 
     def expire(self, before, partition=0):
         for answer in self.cluster.admin.delete_records([TopicPartition(self.name, partition, before)]).values():
