@@ -233,7 +233,7 @@ def test_shards_are_altered_one_by_one_and_loaded_again_together(aglet, mysql):
     job = lake.start()
     job.wait_until(lambda: "caught up" in job.stderr)
     mysql.sql("ALTER TABLE s1 ADD c INT DEFAULT 1, MODIFY n TEXT; DELETE FROM s2 WHERE id = 11")
-    job.wait_until(lambda: [row.get("c") for row in lake.rows("t")] == [1, 1, 1, None, None])
+    job.wait_until(lambda: [row.get("c") for row in lake.rows("t", check=False)] == [1, 1, 1, None, None])
     mysql.sql("""ALTER TABLE s2 ADD c INT DEFAULT 2; CREATE TABLE s3 LIKE s1; INSERT INTO s3 (id) VALUES (21);
         ALTER VIEW t AS TABLE s1 UNION ALL TABLE s2 UNION ALL TABLE s3""")
     job.wait_until(lambda: not lake.differing("t"))
