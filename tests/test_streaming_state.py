@@ -89,7 +89,7 @@ def test_damaged_state_is_an_error_that_names_the_file(aglet, mysql, damage):
 def test_many_commits_leave_few_state_files_and_no_leftovers(aglet, mysql):
     create_names(mysql, 9)
     run(aglet, mysql)
-    leftover = state_files(aglet)[0].with_name("of-a-killed-run.parquet")
+    leftover = state_files(aglet)[0].with_name("0000000099-0123456789abcdef.parquet")
     leftover.touch()
     script = f"SET 'execution.checkpointing.interval' = '10ms'; {source(mysql)} {TARGET} INSERT INTO target {COUNTS};"
     process = aglet.start(sql=script)

@@ -13,8 +13,8 @@ INSERT INTO shown (price, id) SELECT n, n FROM numbers;
 --> +I[2, null, 2.00, null]
 INSERT INTO default_catalog.default_database.shown /*+ OPTIONS('print-identifier' = 'p') */ PARTITION (`day` = '2021-03-04')
 (SELECT n, s, 7 FROM numbers /*+ OPTIONS('fields.n.start' = '4', 'fields.n.end' = '5') */);
---> p> +I[4, 999, 7.00, 2021-03-04]
---> p> +I[5, 100, 7.00, 2021-03-04]
+--> p:day=2021-03-04> +I[4, 999, 7.00, 2021-03-04]
+--> p:day=2021-03-04> +I[5, 100, 7.00, 2021-03-04]
 
 CREATE TABLE nested (a ARRAY<BIGINT>, m MAP <STRING, DOUBLE>, r ROW<x DECIMAL(3, 1), y INT ARRAY>) WITH ('connector' = 'print');
 INSERT INTO nested VALUES (ARRAY[1, NULL], MAP['k', 1], ROW(2, ARRAY[3])), (NULL, NULL, (NULL, NULL));

@@ -23,9 +23,12 @@ Result<std::unique_ptr<Chunk>> Chunk::Open(const Table& table, Connection& conne
                                            KeyBounds bounds, int64_t max_rows, Window* window) {
   ARROW_ASSIGN_OR_RAISE(RowBuilder builder, RowBuilder::Make(table));
   std::unique_ptr<Chunk> chunk(new Chunk(table, connection, order, std::move(builder)));
-  ARROW_RETURN_NOT_OK(connection.Query("START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY"));
-  // Once the transaction has used the table, no ALTER TABLE can complete before it ends.
-  ARROW_RETURN_NOT_OK(connection.Query("SELECT 1 FROM " + table.QuotedName() + " LIMIT 0"));
+  ARROW_RETURN_NOT_OK(connection.Query("START TRANSACTION READ ONLY"));
+  // This keeps out ALTER TABLE until the transaction ends, and only then takes the snapshot, by reading a row. MySQL 8
+  // describes a table as of the snapshot, so an earlier one could show columns that are gone. A table without a key may
+  // be a costly view, and its one scan can take the snapshot.
+  ARROW_RETURN_NOT_OK(
+      connection.Query(fmt::format("SELECT 1 FROM {} LIMIT {}", table.QuotedName(), table.key.empty() ? 0 : 1)));
   if (window != nullptr) ARROW_RETURN_NOT_OK(window->Close(connection));
   ARROW_ASSIGN_OR_RAISE(auto layout, CheckColumns(table, connection));
   if (window != nullptr) {
