@@ -19,7 +19,7 @@ CREATE TABLE orders (id INT PRIMARY KEY, ts BIGINT, note STRING) WITH (
   'password' = '${{env:UNSET_HERE}}',  -- WARNING UNSET_HERE is not set
   'database-name' = 'd', 'table-name' = 't',
   'server-timezone' = 'UTC',  -- REFUSED did you mean 'server-time-zone'?
-  'scan.startup.timestamp-millis' = '1',  -- REFUSED is not supported
+  'connect.timeout' = 'soon',  -- REFUSED connect.timeout
   'scan.snapshot.fetch.size' = '9');  -- DIFFERS has no effect
 CREATE TABLE clicks (id INT) WITH ('connector' = 'pulsar', 'x.password' = 'hunter2');  -- REFUSED 'pulsar' is not
 CREATE TABLE unused (id INT) WITH ('connector' = 'hbase');  -- WARNING 'hbase' is not supported
