@@ -16,7 +16,6 @@ dependencies:
   # Libraries
   - libarrow=25
   - libparquet=25
-  - rocksdb=11
   - mariadb-connector-c=3.4
   - nlohmann_json=3
   - cli11=2
