@@ -99,6 +99,7 @@ class KeyedLookup final : public Transform {
 
   Status Prepare() {
     std::vector<Column> keys;
+    keys.reserve(asked_.types.size());
     for (const SqlType& type : asked_.types) keys.push_back({"key", type});
     key_schema_ = ToArrowSchema(keys);
     auto& join = std::get<sql::Join>(node_.step);

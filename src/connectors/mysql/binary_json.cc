@@ -267,7 +267,7 @@ enum class Operation : uint8_t { kReplace, kInsert, kRemove };
 // Takes the name from a path that goes on `name.b[1]` or `"a name".b[1]`.
 std::optional<std::string> TakeMemberName(std::string_view& path) {
   if (!absl::ConsumePrefix(&path, "\"")) {
-    const std::string name(path.substr(0, path.find_first_of(".[")));
+    std::string name(path.substr(0, path.find_first_of(".[")));
     path.remove_prefix(name.size());
     return name;
   }

@@ -187,8 +187,8 @@ Status CheckDeclaredType(const MysqlColumn& column, const SqlType& declared) {
 Result<SqlType> NaturalType(const MysqlColumn& column) {
   using enum TypeKind;
   ARROW_RETURN_NOT_OK(CheckReadable(column));
-  const SqlType text{kVarchar, SqlType::kUnlimited};
-  const SqlType bytes{kVarbinary, SqlType::kUnlimited};
+  SqlType text{kVarchar, SqlType::kUnlimited};
+  SqlType bytes{kVarbinary, SqlType::kUnlimited};
   const auto array_of = [](const SqlType& element) {
     return SqlType{.kind = kArray, .children = {{"element", element}}};
   };

@@ -127,7 +127,7 @@ TEST(History, KnowsWhichTypeChangesKeepValues) {
                                                                {"DATETIME(3)", "DATETIME", kNever},
                                                                {"DATETIME", "TIMESTAMP", kNever}};
   for (const auto& [from, to, keeps] : cases) {
-    const Layout both = Created("(a " + from + ", b " + to + ")");
+    const Layout both = Created(fmt::format("(a {}, b {})", from, to));
     EXPECT_EQ(KeepsValues(both.columns[0], both.columns[1], false), keeps == kAlways) << from << " to " << to;
     EXPECT_EQ(KeepsValues(both.columns[0], both.columns[1], true), keeps != kNever) << from << " to " << to;
   }
