@@ -10,6 +10,7 @@ dependencies:
   - ninja
   - ccache
   - mold
+  - patchelf
   - clang=22
   - clang-tools=22
   - compiler-rt=22
@@ -37,6 +38,8 @@ dependencies:
   - libedit
   - librdkafka=2
   - yaml-cpp=0.8
+  - cpp-httplib
+  - nanobind=2
   # Tests, benchmarks and linters
   - gtest=1
   - python=3.12
@@ -45,6 +48,8 @@ dependencies:
   - pytest-xdist=3
   - pymysql=1
   - python-confluent-kafka=2
+  - prometheus_client
+  - selenium
   - ruff=0.16
   - mypy=1
   - maven=3
