@@ -9,6 +9,8 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 add_compile_options(-Wall -Wextra -Werror -Wno-missing-field-initializers -Wno-maybe-uninitialized)
 add_link_options(-Wl,--as-needed)
+# The same objects go into the program and into Python's module, which must share no symbol with other modules.
+add_compile_options(-fPIC -fvisibility=hidden -fvisibility-inlines-hidden -fno-semantic-interposition)
 
 find_package(Arrow REQUIRED)
 find_package(Parquet REQUIRED)
