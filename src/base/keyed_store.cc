@@ -124,9 +124,10 @@ class KeyedStore::Shard {
  public:
   void Put(const Entry& entry) { fresh_.push_back(entry); }
   int64_t resident_bytes() const { return (fresh_.capacity() + resident_entries_) * sizeof(Entry); }
+  int64_t overflowed_bytes() const { return (SizeFrom(0) - SizeFrom(FirstResident())) * sizeof(Entry); }
 
   Status Overflow(ScratchFile& file) {
-    const size_t first = std::ranges::partition_point(runs_, &Run::on_disk) - runs_.begin();
+    const size_t first = FirstResident();
     ARROW_ASSIGN_OR_RAISE(Entries entries, TakeFrom(first, file));
     if (entries.empty()) return Status::OK();
     return runs_.emplace_back(Run{entries.size(), std::move(entries)}).MoveTo(file);
@@ -140,6 +141,8 @@ class KeyedStore::Shard {
   }
 
  private:
+  size_t FirstResident() const { return std::ranges::partition_point(runs_, &Run::on_disk) - runs_.begin(); }
+
   // Removes the runs from `first` on and the fresh entries, and gives them oldest first.
   Result<Entries> TakeFrom(size_t first, ScratchFile& file) {
     if (first == runs_.size()) return std::exchange(fresh_, {});
@@ -235,6 +238,7 @@ void KeyedStore::Clear() {
   const std::lock_guard lock(holding_);
   shards_ = std::vector<Shard>();
   file_.Clear();
+  overflowed_bytes_ = 0;
   holding_.Hold(0);
 }
 
@@ -245,6 +249,9 @@ Status KeyedStore::Account() {
     status_ = Overflow();
     holding_.Hold(0);
   }
+  bytes = 0;
+  for (const Shard& shard : shards_) bytes += shard.overflowed_bytes();
+  overflowed_bytes_ = bytes;
   return status_;
 }
 

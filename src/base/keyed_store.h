@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <span>
 #include <vector>
@@ -27,7 +28,8 @@ class KeyedStore {
   Result<std::vector<uint32_t>> Get(std::span<const KeyHash> keys);
   void Clear();
 
-  bool overflowed() const { return file_.bytes() > 0; }
+  // What a search for many keys reads from disk, as of the last Put or Get.
+  int64_t overflowed_bytes() const { return overflowed_bytes_; }
 
  private:
   class Shard;
@@ -39,6 +41,7 @@ class KeyedStore {
   std::vector<Shard> shards_;  // none until the first Put
   int64_t unsorted_keys_ = 0;  // put since the last Get
   ScratchFile file_;
+  std::atomic<int64_t> overflowed_bytes_ = 0;
   Status status_;  // after a failure, keys may be missing
   Holding holding_;
 };

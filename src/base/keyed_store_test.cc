@@ -31,7 +31,7 @@ TEST(KeyedStore, AgreesWithAMapInMemoryAndOnDisk) {
       const size_t count = std::array{0, 0, 1, 300, 20'000}[random() % 5];
       ASSERT_EQ(Must(store.Get(std::span(keys).first(count))), std::vector(expected.begin(), expected.begin() + count));
     }
-    EXPECT_EQ(store.overflowed(), memory_bytes < 1'000'000);
+    EXPECT_EQ(store.overflowed_bytes() > 0, memory_bytes < 1'000'000);
     EXPECT_EQ(Must(store.Get(keys)), expected);
     store.Clear();
     EXPECT_THAT(Must(store.Get(keys)), testing::Each(KeyedStore::kAbsent));

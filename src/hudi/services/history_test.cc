@@ -27,7 +27,8 @@ class History {
  public:
   explicit History(int seed) : random_(seed), table_(RandomDeclaration()) {
     // So little memory that buffers are flushed within a commit, merges take passes, and the index overflows.
-    if (OneIn(2)) table_.runtime.memory_bytes = 40'000;
+    // With the least, it is several buffers large, so changes are parked in parts.
+    if (OneIn(2)) table_.runtime.memory_bytes = OneIn(2) ? 40'000 : 4'000;
     if (OneIn(3)) table_.options.files.small_file_bytes = 0;
     services_.clean = {.retain_commits = 2, .min_retention = Duration::zero()};
     services_.archive = {.min_commits = 3, .max_commits = 4};

@@ -39,6 +39,7 @@ class KeyIndex {
   // The keys that were in the groups `from` are now in the groups `to`.
   Status Move(std::span<const KeyHash> keys, std::span<const GroupNumber> from, std::span<const GroupNumber> to);
   void Clear();
+  int64_t overflowed_bytes() const { return store_.overflowed_bytes(); }
 
  private:
   using Visit = std::function<Status(GroupNumber, const arrow::RecordBatch&, std::span<const KeyHash>)>;

@@ -12,28 +12,55 @@ constexpr int64_t kBytesPerKey = 64;  // beside its row
 
 }  // namespace
 
-Status ParkedChanges::Add(const ChangeBatch& batch) {
+Status ParkedChanges::Add(const ChangeBatch& batch, std::span<const KeyHash> hashes) {
   std::vector<RowKind> kinds = batch.kinds;
   kinds.resize(batch.size(), RowKind::kInsert);
-  const auto column = std::make_shared<arrow::UInt8Array>(batch.size(), arrow::Buffer::Wrap(kinds));
-  ARROW_ASSIGN_OR_RAISE(const RecordBatchPtr rows, batch.rows->AddColumn(batch.rows->num_columns(), "", column));
-  ARROW_ASSIGN_OR_RAISE(SpillFile::Ticket ticket, file_.Put(*rows));
-  if (empty()) schema_ = ticket.schema;
+  const auto column = std::make_shared<arrow::UInt8Array>(batch.size(), arrow::Buffer::FromVector(std::move(kinds)));
+  ARROW_ASSIGN_OR_RAISE(RecordBatchPtr rows, batch.rows->AddColumn(batch.rows->num_columns(), "", column));
+  if (!schema_) schema_ = rows->schema();
+  bytes_ += batch.size() * kBytesPerKey;
+  if (parts_.size() == 1) return Store(*rows, parts_[0]);
+
+  const uint32_t number = gathering_.size();
+  for (uint32_t row = 0; row < hashes.size(); ++row) {
+    parts_[hashes[row].shard() % parts_.size()].gathering.push_back({number, row});
+  }
+  gathering_bytes_ += BatchBytes(*rows) + hashes.size() * sizeof(RowRef);
+  gathering_.push_back(std::move(rows));
+  return gathering_bytes_ < kBatchBytes ? Status::OK() : StoreGathered();
+}
+
+Status ParkedChanges::Store(const arrow::RecordBatch& rows, Part& part) {
+  ARROW_ASSIGN_OR_RAISE(SpillFile::Ticket ticket, file_.Put(rows));
   ticket.schema = schema_;
-  bytes_ += ticket.bytes + batch.size() * kBytesPerKey;
-  tickets_.push_back(std::move(ticket));
+  bytes_ += ticket.bytes;
+  part.tickets.push_back(std::move(ticket));
+  return Status::OK();
+}
+
+Status ParkedChanges::StoreGathered() {
+  const std::vector<RecordBatchPtr> batches = std::exchange(gathering_, {});
+  gathering_bytes_ = 0;
+  for (Part& part : parts_) {
+    if (part.gathering.empty()) continue;
+    ARROW_ASSIGN_OR_RAISE(const RecordBatchPtr rows, GatherRows(schema_, batches, std::exchange(part.gathering, {})));
+    ARROW_RETURN_NOT_OK(Store(*rows, part));
+  }
   return Status::OK();
 }
 
 Status ParkedChanges::Take(const std::function<Status(ChangeBatch)>& consume) {
+  ARROW_RETURN_NOT_OK(StoreGathered());
   bytes_ = 0;
-  for (const SpillFile::Ticket& ticket : std::exchange(tickets_, {})) {
-    ARROW_ASSIGN_OR_RAISE(const RecordBatchPtr rows, file_.Get(ticket));
-    const int last = rows->num_columns() - 1;
-    const auto* kinds = rows->column_data(last)->GetValues<RowKind>(1);
-    ChangeBatch batch{.kinds = {kinds, kinds + rows->num_rows()}};
-    ARROW_ASSIGN_OR_RAISE(batch.rows, rows->RemoveColumn(last));
-    ARROW_RETURN_NOT_OK(consume(std::move(batch)));
+  for (Part& part : parts_) {
+    for (const SpillFile::Ticket& ticket : std::exchange(part.tickets, {})) {
+      ARROW_ASSIGN_OR_RAISE(const RecordBatchPtr rows, file_.Get(ticket));
+      const int last = rows->num_columns() - 1;
+      const auto* kinds = rows->column_data(last)->GetValues<RowKind>(1);
+      ChangeBatch batch{.kinds = {kinds, kinds + rows->num_rows()}};
+      ARROW_ASSIGN_OR_RAISE(batch.rows, rows->RemoveColumn(last));
+      ARROW_RETURN_NOT_OK(consume(std::move(batch)));
+    }
   }
   file_.Clear();
   return Status::OK();

@@ -2,29 +2,46 @@
 
 #include <cstdint>
 #include <functional>
+#include <span>
 #include <vector>
 
+#include "base/gather.h"
+#include "base/key_hash.h"
 #include "base/spill_file.h"
 
 namespace aglet::hudi {
 
-// Changes that wait on disk, in their order, while other jobs have the memory. Writing them to the table instead would
-// leave it a file for each crumb of the budget.
+// Changes that wait on disk. Either other jobs have the memory, and writing them to the table would leave it a file for
+// each crumb of the budget. Or the index is so large that each buffer of them would sweep it again: they are then
+// divided into parts by KeyHash::shard, so that a buffer of one part needs only that part of the index.
 class ParkedChanges {
  public:
-  Status Add(const ChangeBatch& batch);
-  // Gives them all back, and is then empty.
+  // Call it only while empty.
+  void Divide(size_t parts) { parts_.assign(parts, {}); }
+  Status Add(const ChangeBatch& batch, std::span<const KeyHash> hashes);
+  // Gives them all back, part by part and in their order within each, and is then empty.
   Status Take(const std::function<Status(ChangeBatch)>& consume);
 
-  bool empty() const { return tickets_.empty(); }
-  // The most that they will take in a ChangeSet.
-  int64_t bytes() const { return bytes_; }
+  bool empty() const { return bytes_ == 0; }
+  // The most that a part will take in a ChangeSet, if the keys are spread evenly.
+  int64_t bytes_per_part() const { return bytes_ / std::ssize(parts_); }
 
  private:
+  struct Part {
+    std::vector<RowRef> gathering;
+    std::vector<SpillFile::Ticket> tickets;
+  };
+
+  Status Store(const arrow::RecordBatch& rows, Part& part);
+  Status StoreGathered();
+
   SpillFile file_;
   std::shared_ptr<arrow::Schema> schema_;  // of the rows, and then their kinds
-  std::vector<SpillFile::Ticket> tickets_;
+  std::vector<Part> parts_{1};
   int64_t bytes_ = 0;
+  // Several batches are divided together, or the pieces would be too small to be worth a write.
+  std::vector<RecordBatchPtr> gathering_;
+  int64_t gathering_bytes_ = 0;
 };
 
 }  // namespace aglet::hudi

@@ -5,6 +5,7 @@
 #include <arrow/type.h>
 
 #include <algorithm>
+#include <bit>
 #include <utility>
 
 #include "base/parallel.h"
@@ -14,6 +15,9 @@ namespace {
 
 // New rows are divided among threads, and so among files, only in shares at least this large.
 constexpr int64_t kLeastShareBytes = int64_t{48} << 20;
+// Fewer parts save less than parking costs, and more are crumbs. Both are powers of two, as the index's shards are.
+constexpr size_t kLeastParts = 4;
+constexpr size_t kMostParts = 128;
 
 struct Task {
   int64_t bytes;
@@ -65,16 +69,15 @@ Result<UpsertWriter::Keyed> UpsertWriter::ComputeKeys(ChangeBatch batch) const {
 
 Status UpsertWriter::Write(ChangeBatch batch) {
   ARROW_ASSIGN_OR_RAISE(Keyed keyed, ComputeKeys(std::move(batch)));
-  const int64_t worth_flushing = holding_.share_bytes() / 2;
   const std::lock_guard lock(holding_);
   ARROW_RETURN_NOT_OK(parking_status_);
   if (!parked_.empty()) {
-    ARROW_RETURN_NOT_OK(parked_.Add(keyed.input.batch));
-    return parked_.bytes() < worth_flushing ? Status::OK() : FlushParked(false);
+    ARROW_RETURN_NOT_OK(parked_.Add(keyed.input.batch, keyed.input.hashes));
+    return parked_.bytes_per_part() < WorthFlushing() ? Status::OK() : FlushParked(false);
   }
   ARROW_ASSIGN_OR_RAISE(const bool has_room, Buffer(std::move(keyed)));
   if (has_room) return Status::OK();
-  ARROW_RETURN_NOT_OK(changes_->bytes() < worth_flushing ? Park() : Flush(false));
+  ARROW_RETURN_NOT_OK(changes_->bytes() < WorthFlushing() || Parts() > 1 ? Park() : Flush(false));
   holding_.Hold(0);
   return Status::OK();
 }
@@ -93,17 +96,28 @@ void UpsertWriter::EmptyBuffer() {
   tags_.clear();
 }
 
+size_t UpsertWriter::Parts() const {
+  const size_t parts = std::bit_floor<size_t>(index_.overflowed_bytes() / WorthFlushing());
+  return parts < kLeastParts ? 1 : std::min(parts, kMostParts);
+}
+
 Status UpsertWriter::Park() {
-  ARROW_RETURN_NOT_OK(changes_->Export([&](const ChangeBatch& batch) { return parked_.Add(batch); }));
+  if (parked_.empty()) parked_.Divide(Parts());
+  ARROW_RETURN_NOT_OK(changes_->Export([&](const ChangeBatch& batch) {
+    ARROW_ASSIGN_OR_RAISE(const Keyed keyed, ComputeKeys(batch));
+    return parked_.Add(batch, keyed.input.hashes);
+  }));
   EmptyBuffer();
   return Status::OK();
 }
 
 Status UpsertWriter::FlushParked(bool last) {
-  ARROW_ASSIGN_OR_RAISE(const Turn turn, Turn::Await(Turn::For::kUnparking, parked_.bytes(), runtime_));
+  ARROW_ASSIGN_OR_RAISE(const Turn turn, Turn::Await(Turn::For::kUnparking, parked_.bytes_per_part(), runtime_));
+  bool has_room = true;
   ARROW_RETURN_NOT_OK(parked_.Take([&](ChangeBatch batch) {
+    if (!has_room && changes_->bytes() >= WorthFlushing()) ARROW_RETURN_NOT_OK(Flush(false));
     ARROW_ASSIGN_OR_RAISE(Keyed keyed, ComputeKeys(std::move(batch)));
-    return Buffer(std::move(keyed)).status();
+    return Buffer(std::move(keyed)).Value(&has_room);
   }));
   return Flush(last);
 }

@@ -42,6 +42,9 @@ class UpsertWriter {
   // Returns whether the buffer still has room.
   Result<bool> Buffer(Keyed keyed);
   void EmptyBuffer();
+  // Into how many parts changes are divided, so that each part is a buffer's worth when the index is swept for them.
+  size_t Parts() const;
+  int64_t WorthFlushing() const { return holding_.share_bytes() / 2; }
   Status Park();
   Status FlushParked(bool last);
 
