@@ -32,6 +32,7 @@ find_library(ICU_LIBRARY icuuc REQUIRED)
 find_library(PCRE2_LIBRARY pcre2-8 REQUIRED)
 find_library(SIMDJSON_LIBRARY simdjson REQUIRED)
 find_library(RDKAFKA_LIBRARY rdkafka REQUIRED)
+find_library(SASL_LIBRARY sasl2 REQUIRED)
 find_library(THRIFT_LIBRARY thrift REQUIRED)
 find_library(MARIADB_LIBRARY mariadb PATH_SUFFIXES mariadb REQUIRED)
 
@@ -80,8 +81,8 @@ function(add_layer name)
   endif()
 endfunction()
 
-add_layer(base FOLDERS base USES ${PCRE2_LIBRARY})
-add_layer(storage FOLDERS storage USES aglet_base CURL::libcurl OpenSSL::Crypto pugixml::pugixml ${AWS_CORE_LIBRARY}
+add_layer(base FOLDERS base USES ${PCRE2_LIBRARY} ${CMAKE_DL_LIBS})
+add_layer(storage FOLDERS storage USES aglet_base CURL::libcurl OpenSSL::SSL pugixml::pugixml ${AWS_CORE_LIBRARY}
   ${AWS_CRT_LIBRARY} ${GSSAPI_LIBRARY})
 add_layer(hudi_format FOLDERS hudi/format USES aglet_storage Parquet::parquet_shared)
 add_layer(hudi FOLDERS hudi/read hudi/write hudi/services USES aglet_hudi_format)
@@ -91,14 +92,14 @@ add_layer(hive FOLDERS catalog/hive USES aglet_hudi aglet_metastore)
 add_layer(mysql FOLDERS connectors/mysql connectors/mysql/binlog connectors/mysql/schema connectors/jdbc
   USES aglet_base ${MARIADB_LIBRARY} OpenSSL::SSL ZLIB::ZLIB ${ICONV_LIBRARY})
 add_layer(formats FOLDERS connectors/formats USES aglet_base ${SIMDJSON_LIBRARY})
-add_layer(kafka FOLDERS connectors/kafka USES aglet_formats aglet_storage ${RDKAFKA_LIBRARY})
+add_layer(kafka FOLDERS connectors/kafka USES aglet_formats aglet_storage ${RDKAFKA_LIBRARY} ${SASL_LIBRARY})
 add_layer(files FOLDERS connectors/files USES aglet_formats aglet_hudi_format)
 add_layer(connectors FOLDERS connectors connectors/datagen connectors/hudi connectors/hudi/catalog
   USES aglet_hive aglet_catalog aglet_mysql aglet_kafka aglet_files)
 add_layer(sql FOLDERS sql sql/functions sql/optimizer sql/query
   USES aglet_catalog OpenSSL::Crypto ${ICU_LIBRARY} ${SIMDJSON_LIBRARY})
 add_layer(stateful FOLDERS exec/stateful USES aglet_sql)
-add_layer(bounded FOLDERS exec/bounded USES aglet_sql ${CMAKE_DL_LIBS})
+add_layer(bounded FOLDERS exec/bounded USES aglet_sql)
 add_layer(saving FOLDERS exec/saving USES aglet_storage Parquet::parquet_shared)
 add_layer(exec FOLDERS exec USES aglet_saving aglet_stateful aglet_bounded aglet_connectors)
 add_layer(client FOLDERS client USES aglet_exec)

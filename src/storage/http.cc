@@ -9,10 +9,10 @@
 #include <absl/strings/str_replace.h>
 #include <arpa/inet.h>
 #include <curl/curl.h>
+#include <openssl/ssl.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <cstdlib>
 #include <memory>
 #include <mutex>
 
@@ -70,6 +70,11 @@ size_t OnBody(char* data, size_t /*one*/, size_t size, HttpResponse* response) {
   }
   response->body.append(data, size);
   return size;
+}
+
+// libcurl's own default is one file, which distributions keep in different places, and it ignores SSL_CERT_FILE.
+CURLcode TrustAsOpenSslDoes(CURL* /*curl*/, SSL_CTX* context, void* /*data*/) {
+  return SSL_CTX_set_default_verify_paths(context) == 1 ? CURLE_OK : CURLE_SSL_CACERT_BADFILE;
 }
 
 struct FileCursor {
@@ -171,7 +176,8 @@ Result<HttpResponse> SendHttp(const HttpRequest& request) {
     curl.Set(CURLOPT_PASSWORD, request.signature->secret.c_str());
   }
   if (!request.may_use_proxy || IsLoopback(server)) curl.Set(CURLOPT_PROXY, "");
-  if (const char* authorities = std::getenv("SSL_CERT_FILE")) curl.Set(CURLOPT_CAINFO, authorities);
+  curl.Set(CURLOPT_CAINFO, nullptr);
+  curl.Set(CURLOPT_SSL_CTX_FUNCTION, TrustAsOpenSslDoes);
   HttpResponse response;
   Watch watch{request};
   curl.Set(CURLOPT_URL, request.url.c_str());

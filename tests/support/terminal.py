@@ -48,12 +48,12 @@ def draw(output, columns):
 
 
 class Terminal:
-    def __init__(self, home, *arguments, columns=100):
+    def __init__(self, home, *arguments, columns=100, program=ROOT / AGLET):
         self._master, slave = pty.openpty()
         self._columns = columns
         fcntl.ioctl(slave, termios.TIOCSWINSZ, struct.pack("4H", 50, columns, 0, 0))
         self.process = subprocess.Popen(
-            [ROOT / AGLET, *arguments],
+            [program, *arguments],
             stdin=slave,
             stdout=slave,
             stderr=slave,

@@ -3,13 +3,16 @@
 #include <absl/strings/match.h>
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_replace.h>
+#include <sasl/sasl.h>
 #include <sys/socket.h>
 
 #include <algorithm>
 #include <array>
+#include <mutex>
 #include <utility>
 
 #include "base/java_regex.h"
+#include "base/library_folder.h"
 #include "base/secrets.h"
 #include "storage/backoff.h"
 
@@ -98,6 +101,10 @@ std::string IdText(const rd_kafka_Uuid_t* id) {
 }  // namespace
 
 Result<std::unique_ptr<Client>> Client::Open(ClientSettings settings, int64_t memory_bytes) {
+  static std::once_flag plugins;
+  std::call_once(plugins, [] {
+    sasl_set_path(SASL_PATH_TYPE_PLUGIN, (FolderOfLibrary(&sasl_set_path) / "sasl2").string().data());
+  });
   SizeFetches(memory_bytes, settings.properties);
   settings.properties.insert(std::begin(kFixedProperties), std::end(kFixedProperties));
   if (settings.keytab_login) ARROW_RETURN_NOT_OK(LogInThisThread(*settings.keytab_login));

@@ -2,7 +2,6 @@
 
 #include <absl/strings/escaping.h>
 #include <absl/strings/str_replace.h>
-#include <dlfcn.h>
 #include <fmt/format.h>
 #include <mariadb/errmsg.h>
 #include <mariadb/mysql.h>
@@ -13,10 +12,10 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <filesystem>
 #include <mutex>
 #include <thread>
 
+#include "base/library_folder.h"
 #include "base/log.h"
 #include "connectors/mysql/tls.h"
 
@@ -29,18 +28,6 @@ constexpr size_t kBufferBytes = size_t{256} << 10;
 constexpr std::string_view kSessionSetup =
     "SET character_set_results = binary, time_zone = '+00:00', sql_mode = 'ALLOW_INVALID_DATES', autocommit = 1,"
     " sql_select_limit = 18446744073709551615, sql_big_selects = 1, net_write_timeout = 86400, wait_timeout = 86400";
-
-// The library's built-in path is wrong once it has been moved, so look beside it.
-const std::string& PluginFolder() {
-  static const std::string folder = [] {
-    Dl_info library{};
-    if (dladdr(reinterpret_cast<void*>(&mysql_real_connect), &library) == 0) return std::string();
-    const std::filesystem::path beside = std::filesystem::path(library.dli_fname).parent_path() / "plugin";
-    std::error_code ignored;
-    return std::filesystem::exists(beside, ignored) ? beside.string() : std::string();
-  }();
-  return folder;
-}
 
 bool IsLoopback(std::string_view host) {
   const bool numeric = host.find_first_not_of("0123456789.") == std::string_view::npos;
@@ -136,7 +123,7 @@ Status Connection::LogIn(const Endpoint& endpoint, bool use_tls) {
   mysql_options(handle_, MYSQL_OPT_LOCAL_INFILE, &local_files);
   mysql_options(handle_, MYSQL_SET_CHARSET_NAME, "utf8mb4");
   mysql_options(handle_, MARIADB_OPT_RESTRICTED_AUTH, "caching_sha2_password,mysql_native_password,sha256_password");
-  if (!PluginFolder().empty()) mysql_options(handle_, MYSQL_PLUGIN_DIR, PluginFolder().c_str());
+  mysql_options(handle_, MYSQL_PLUGIN_DIR, (FolderOfLibrary(&mysql_init) / "plugin").c_str());
   if (mysql_real_connect(handle_, endpoint.host.c_str(), endpoint.user.c_str(), endpoint.password.c_str(), nullptr,
                          endpoint.port, nullptr, 0) == nullptr) {
     return tls.refusal().empty() ? LastError() : Error(0, tls.refusal());

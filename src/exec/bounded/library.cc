@@ -1,6 +1,9 @@
 #include "exec/bounded/library.h"
 
+#include <arrow/config.h>
 #include <dlfcn.h>
+
+#include "base/library_folder.h"
 
 namespace aglet::exec::bounded {
 namespace {
@@ -8,7 +11,8 @@ namespace {
 Library library;
 
 Status Load() {
-  void* handle = dlopen("libduckdb.so", RTLD_LAZY | RTLD_LOCAL);
+  // By its path, since the name alone would match a copy that a Python process has already loaded.
+  void* handle = dlopen((FolderOfLibrary(&arrow::GetBuildInfo) / "libduckdb.so").c_str(), RTLD_LAZY | RTLD_LOCAL);
   if (handle == nullptr) return Status::IOError("this query needs DuckDB's library: ", dlerror());
 #define AGLET_FIND(name)                                                                   \
   library.name = reinterpret_cast<decltype(library.name)>(dlsym(handle, "duckdb_" #name)); \

@@ -1,0 +1,1 @@
+"""Makes Aglet run without the environment that built it."""
