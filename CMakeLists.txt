@@ -94,7 +94,7 @@ add_layer(mysql FOLDERS connectors/mysql connectors/mysql/binlog connectors/mysq
 add_layer(formats FOLDERS connectors/formats USES aglet_base ${SIMDJSON_LIBRARY})
 add_layer(kafka FOLDERS connectors/kafka USES aglet_formats aglet_storage ${RDKAFKA_LIBRARY} ${SASL_LIBRARY})
 add_layer(files FOLDERS connectors/files USES aglet_formats aglet_hudi_format)
-add_layer(connectors FOLDERS connectors connectors/datagen connectors/hudi connectors/hudi/catalog
+add_layer(connectors FOLDERS connectors connectors/datagen connectors/hudi connectors/hudi/catalog connectors/memory
   USES aglet_hive aglet_catalog aglet_mysql aglet_kafka aglet_files)
 add_layer(sql FOLDERS sql sql/functions sql/optimizer sql/query
   USES aglet_catalog OpenSSL::Crypto ${ICU_LIBRARY} ${SIMDJSON_LIBRARY})
@@ -112,6 +112,18 @@ add_layer(fuzz FOLDERS fuzz USES aglet_sql aglet_hudi_format aglet_mysql aglet_f
 add_executable(aglet src/cli/main.cc)
 target_link_libraries(aglet PRIVATE aglet_cli)
 target_precompile_headers(aglet REUSE_FROM aglet_precompiled)
+
+# The native half of the Python package. It is left in python/aglet, so that the package imports from the checkout.
+find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module Development.SABIModule)
+find_package(nanobind REQUIRED HINTS ${Python_SITELIB}/nanobind/cmake)
+file(GLOB python_sources CONFIGURE_DEPENDS src/python/*.cc)
+nanobind_add_module(python_module STABLE_ABI NOMINSIZE NOSTRIP PROTECT_STACK NB_SUPPRESS_WARNINGS NB_DOMAIN aglet
+  ${python_sources})
+set_target_properties(python_module PROPERTIES
+  OUTPUT_NAME _native LIBRARY_OUTPUT_DIRECTORY ${CMAKE_SOURCE_DIR}/python/aglet EXCLUDE_FROM_ALL ON)
+target_link_libraries(python_module PRIVATE aglet_client)
+target_link_options(python_module PRIVATE LINKER:--exclude-libs,ALL)
+target_precompile_headers(python_module REUSE_FROM aglet_precompiled)
 
 add_layer(simulation FOLDERS simulation USES aglet_hudi aglet_saving)
 add_executable(simulate EXCLUDE_FROM_ALL src/simulation/main.cc)

@@ -1,4 +1,4 @@
-"""Checks format and runs the linters: clang-format, clang-tidy, ruff, and mypy on tools/."""
+"""Checks format and runs the linters: clang-format, clang-tidy, ruff, and mypy on python/ and tools/."""
 
 import argparse
 import hashlib
@@ -17,6 +17,7 @@ from tools.environment import CACHE, ROOT
 
 SOURCE_ROOT = ROOT / "src"
 PRECOMPILED = SOURCE_ROOT / "precompiled.h"
+TYPED = (ROOT / "python", ROOT / "tools")
 PASSED = CACHE / "clang-tidy"
 # What the environment's gcc knows without being told.
 TOOLCHAIN_FLAGS = (
@@ -112,19 +113,19 @@ def main() -> int:
     parser.add_argument("--fix", action="store_true", help="format, and apply ruff's fixes, first")
     parser.add_argument("paths", nargs="*", type=Path, metavar="FILE", help="files or folders (default: all)")
     arguments = parser.parse_args()
-    paths = [path.resolve() for path in arguments.paths] or [SOURCE_ROOT, ROOT / "tests", ROOT / "tools"]
+    paths = [path.resolve() for path in arguments.paths] or [SOURCE_ROOT, ROOT / "tests", *TYPED]
     if missing := [str(path) for path in paths if not path.exists()]:
         parser.error(f"no such file: {', '.join(missing)}")
     files = sorted({file for path in paths for file in (path.rglob("*") if path.is_dir() else [path])})
     cpp = [file for file in files if file.suffix in (".cc", ".h")]
-    python = [file for file in files if file.suffix == ".py"]
+    python = [file for file in files if file.suffix in (".py", ".pyi")]
 
     results = []
     if python:
         results.append(succeeds("ruff", "format", *([] if arguments.fix else ["--diff"]), *python))
         results.append(succeeds("ruff", "check", *(["--fix"] if arguments.fix else []), *python))
-    if any(file.is_relative_to(ROOT / "tools") for file in python):
-        results.append(succeeds("mypy", "tools"))
+    if any(file.is_relative_to(folder) for file in python for folder in TYPED):
+        results.append(succeeds("mypy", *TYPED))
     if cpp:
         results.append(succeeds("clang-format", *(["-i"] if arguments.fix else ["--dry-run", "--Werror"]), *cpp))
         results.append(clang_tidy(cpp))

@@ -1,15 +1,13 @@
-#include <arrow/util/config.h>
 #include <malloc.h>
-#include <sys/resource.h>
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
 #include <csignal>
 #include <cstdio>
-#include <cstdlib>
 #include <exception>
 #include <thread>
 
+#include "base/process.h"
 #include "base/version.h"
 #include "cli/check_command.h"
 #include "cli/pipeline_command.h"
@@ -25,19 +23,11 @@ constexpr int kUsageError = 2;
 
 void PrepareProcess() {
   std::signal(SIGPIPE, SIG_IGN);  // a closed pipe or socket is then an error of the write
-#ifdef ARROW_JEMALLOC
-  // For the same CPU time, loads peak up to a quarter lower than with Arrow's default, mimalloc.
-  setenv("ARROW_DEFAULT_MEMORY_POOL", "jemalloc", /*overwrite=*/0);
-#endif
+  aglet::PrepareForJobs();
   // Otherwise the heap keeps the old copies of large, growing hash tables.
   mallopt(M_MMAP_THRESHOLD, 2 << 20);
   // Each arena keeps what was freed in it, and by default hundreds of jobs would get eight for each core.
   mallopt(M_ARENA_MAX, static_cast<int>(std::thread::hardware_concurrency()) + 2);
-  // A table with many partitions has a file open in each.
-  if (rlimit files{}; getrlimit(RLIMIT_NOFILE, &files) == 0) {
-    files.rlim_cur = files.rlim_max;
-    setrlimit(RLIMIT_NOFILE, &files);
-  }
 }
 
 void AddSettingOption(CLI::App& app, ScriptArguments& arguments) {

@@ -20,6 +20,7 @@ class JobTable {
 
   // The job's errors get `context` before them.
   int Start(exec::JobSpec spec, const std::string& context);
+  std::shared_ptr<exec::Job> Find(int id) const;
   // Until the job has opened its sink, or ended.
   exec::JobProgress AwaitOpening(int id) const;
   // Until the job ends, or with `may_detach` until it has settled; it then goes on in the background.
@@ -45,7 +46,6 @@ class JobTable {
     Status failure;
   };
 
-  std::shared_ptr<exec::Job> Find(int id) const;
   void OnFailure(int id, const Status& failure);
   void StopAllLocked();
 

@@ -19,8 +19,17 @@ Launcher::Started Launcher::Start(const StatementContext& context, Task task) {
     spec.is_claimed = [this, insert](const std::string& name) { return claims_.Has(insert, name); };
   }
   Started job{.name = spec.name, .query = !spec.plan.target, .time = std::chrono::steady_clock::now()};
-  job.id = table_.Start(std::move(spec), PlaceOf(context.script, task.span, job.name));
+  const std::string place = PlaceOf(context.script, task.span, job.name);
+  job.id = table_.Start(std::move(spec), place);
+  if (interrupted) table_.Stop(job.id);  // the interruption may have come just before the job
+  if (on_write && !job.query) on_write({table_.Find(job.id), place});
   return job;
+}
+
+JobHandle Launcher::StartApart(const StatementContext& context, Task task) const {
+  task.spec.until_caught_up = until_caught_up_;
+  std::string place = PlaceOf(context.script, task.span, task.spec.name);
+  return {std::make_shared<exec::Job>(std::move(task.spec)), std::move(place)};
 }
 
 Status Launcher::Await(const StatementContext& context, const Started& job) {

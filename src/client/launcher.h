@@ -18,6 +18,9 @@ class Launcher final : public JobRunner {
   std::vector<JobInfo> List() const override { return table_.List(); }
   Status Stop(const std::string& id) override;
 
+  // Starts a query that is no job of the table.
+  JobHandle StartApart(const StatementContext& context, Task task) const;
+
   JobTable& table() { return table_; }
 
   // Whether an endless statement was ended by stopping all jobs, which is how a script is meant to end.
@@ -25,6 +28,8 @@ class Launcher final : public JobRunner {
 
   // While set, no further INSERT of a statement set starts.
   std::atomic<bool> interrupted = false;
+  // If set, it is told of each job that writes.
+  std::function<void(JobHandle)> on_write;
 
  private:
   struct Started {

@@ -5,6 +5,7 @@
 
 #include <functional>
 #include <memory>
+#include <stop_token>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -60,6 +61,23 @@ struct JobInfo {
   bool failed = false;
 };
 
+// A job that a script has started.
+struct JobHandle {
+  std::shared_ptr<exec::Job> job;
+  std::string place;  // what goes before its errors
+};
+
+// How Submit runs a script.
+struct Submission {
+  ResultHandler& earlier;  // for all statements but the last
+  ResultHandler& last;     // must outlive the job of a query
+  // Told of each INSERT's job as it starts.
+  std::function<void(JobHandle)> on_write;
+  // Takes over the job of a last statement that is a query, which the session neither awaits, lists nor stops.
+  std::function<void(JobHandle)> on_query;
+  std::stop_token stop;  // acts as Interrupt
+};
+
 struct Completion {
   size_t typed_bytes = 0;               // before the cursor, which a candidate is to replace
   std::vector<std::string> candidates;  // sorted
@@ -80,7 +98,14 @@ class Session {
   // the first that fails. An endless INSERT goes on in the background. When one of those fails, the session stops, and
   // its error is what Execute and Wait return.
   Status Execute(std::string_view script, ResultHandler& handler);
+  // The same, for a caller that holds on to jobs, and reads a query's rows at its own pace.
+  Status Submit(std::string_view script, const Submission& submission);
   bool quit() const;
+  // The SET keys as they are now.
+  const Options& keys() const;
+
+  // Makes the rows a temporary table of the current database, in place of any that were registered under the name.
+  Status Register(const std::string& name, const arrow::Schema& schema, arrow::RecordBatchVector batches);
 
   // The keywords and names that could be meant by the word that ends at `cursor`, in a statement being typed.
   Completion Complete(std::string_view text, size_t cursor) const;

@@ -3,10 +3,12 @@
 #include <fmt/format.h>
 
 #include <mutex>
+#include <set>
 #include <utility>
 
 #include "client/schema_changes.h"
 #include "connectors/hudi/row_changes.h"
+#include "connectors/memory/memory_source.h"
 #include "connectors/registry.h"
 #include "connectors/simple_sinks.h"
 #include "sql/modify_binder.h"
@@ -33,12 +35,27 @@ class ResultSink final : public TransientSink {
   std::mutex mutex_;
 };
 
+// Keeps alive the tables in memory that it has opened, for a job that opens them again after they were replaced.
+auto MakeSourceOpener() {
+  struct Kept {
+    std::mutex mutex;
+    std::set<std::shared_ptr<const memory::Table>> tables;
+  };
+  return [kept = std::make_shared<Kept>()](const ScanRequest& request) {
+    if (auto table = memory::FindTable(request.table)) {
+      const std::lock_guard lock(kept->mutex);
+      kept->tables.insert(std::move(table));
+    }
+    return OpenSource(request);
+  };
+}
+
 Task MakeTask(const StatementContext& context, sql::Span span, std::string_view verb, sql::Plan plan) {
   std::string name = plan.target ? fmt::format("{} `{}`", verb, plan.target->table.name) : std::string(verb);
   Task task{{.name = std::move(name),
              .plan = std::move(plan),
              .settings = context.environment.settings,
-             .open_source = OpenSource,
+             .open_source = MakeSourceOpener(),
              .open_sink = OpenSink},
             span};
   AllowSchemaChanges(task.spec);

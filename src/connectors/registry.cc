@@ -11,6 +11,7 @@
 #include "connectors/jdbc/jdbc_source.h"
 #include "connectors/kafka/kafka_source.h"
 #include "connectors/kafka/properties.h"
+#include "connectors/memory/memory_source.h"
 #include "connectors/mysql/mysql_source.h"
 #include "connectors/mysql/settings.h"
 #include "connectors/simple_sinks.h"
@@ -50,6 +51,7 @@ constexpr Connector kConnectors[] = {
     {"hudi", hudi::OpenSource, hudi::OpenSink, hudi::CheckSource, hudi::CheckSink, HudiMetadata, hudi::OpenStateFolder},
     {"jdbc", jdbc::OpenSource, nullptr, jdbc::CheckSource},
     {"kafka", kafka::OpenSource, nullptr, kafka::CheckSource, nullptr, kafka::Metadata},
+    {memory::kConnector, memory::OpenSource},
     {"mysql-cdc", mysql::OpenSource, nullptr, mysql::CheckSource, nullptr, MysqlMetadata},
     {"print", nullptr, OpenPrintSink},
     {"upsert-kafka", kafka::OpenSource, nullptr, kafka::CheckSource, nullptr, kafka::Metadata}};
@@ -64,7 +66,7 @@ Result<const Connector*> Prepare(TableDefinition& table) {
   std::vector<std::string_view> names;
   for (const Connector& connector : kConnectors) {
     if (connector.name == name) return &connector;
-    names.push_back(connector.name);
+    if (connector.name != memory::kConnector) names.push_back(connector.name);
   }
   if (const auto nearest = NearestName(name, names); nearest && std::ranges::count(kOtherConnectors, name) == 0) {
     return Status::Invalid("there is no connector '", name, "'; did you mean '", *nearest, "'?");

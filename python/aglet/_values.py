@@ -1,0 +1,43 @@
+"""Python's values as the native module takes them."""
+
+from __future__ import annotations
+
+import sys
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+    from os import PathLike
+    from typing import Any, Protocol, TypeAlias
+
+    Location: TypeAlias = str | PathLike[str]
+    Options: TypeAlias = Mapping[str, str | int | float | bool | PathLike[str]]
+
+    class ArrowStream(Protocol):
+        def __arrow_c_stream__(self, requested_schema: Any = None) -> object: ...
+
+
+def option_texts(options: Options | None) -> dict[str, str]:
+    texts = {}
+    for key, value in (options or {}).items():
+        if not isinstance(value, str | int | float) and not hasattr(value, "__fspath__"):
+            raise TypeError(f"the value of {key!r} must be text, a number or a bool, not {type(value).__name__}")
+        texts[key] = str(value).lower() if isinstance(value, bool) else str(value)
+    return texts
+
+
+def _with_named_index_as_columns(frame: Any) -> Any:
+    """pandas would export an index or not by its kind, so that filtering a frame could add a column."""
+    named = [name for name in frame.index.names if name is not None and name not in frame.columns]
+    return (frame.reset_index(named) if named else frame).reset_index(drop=True)
+
+
+def stream_of(data: ArrowStream) -> object:
+    pandas = sys.modules.get("pandas")
+    if pandas and isinstance(data, pandas.DataFrame):
+        import pyarrow
+
+        data = pyarrow.Table.from_pandas(_with_named_index_as_columns(data), preserve_index=False)
+    if not hasattr(data, "__arrow_c_stream__"):
+        raise TypeError(f"expected an Arrow, pandas or Polars table, not {type(data).__name__}")
+    return data.__arrow_c_stream__()

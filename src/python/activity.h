@@ -1,0 +1,39 @@
+#pragma once
+
+#include <unistd.h>
+
+#include <memory>
+#include <utility>
+
+namespace aglet::python {
+
+// Something with threads, which must end before the interpreter does. Its methods are safe from any thread.
+class Activity {
+ public:
+  virtual ~Activity() = default;
+
+  virtual void Stop() = 0;
+  virtual bool ended() const = 0;
+
+  // Whether this process was forked from the one that has the threads.
+  bool inherited() const { return process_ != getpid(); }
+
+ private:
+  const pid_t process_ = getpid();
+};
+
+void Track(const std::shared_ptr<Activity>& activity);
+
+template <typename T, typename... Arguments>
+std::shared_ptr<T> MakeActivity(Arguments&&... arguments) {
+  std::shared_ptr<T> activity(new T(std::forward<Arguments>(arguments)...), [](T* unused) {
+    if (!unused->inherited()) delete unused;  // or it would wait for threads that do not exist
+  });
+  Track(activity);
+  return activity;
+}
+
+// Stops all, and returns whether they have ended. Call it without the GIL.
+bool StopActivities();
+
+}  // namespace aglet::python
