@@ -4,6 +4,7 @@ Exits with 1 if a run fails or its rows are wrong, and with 3 if a target is mis
 """
 
 import argparse
+import fnmatch
 import os
 import re
 import sys
@@ -18,7 +19,7 @@ from tools.bench.workloads import SLOW_WORKLOADS, WORKLOADS
 from tools.environment import CACHE
 from tools.peers.jvm import PeerError
 
-LINE = "{:<19}{:<9}{:>8}{:>8}{:>9}{:>9}"
+LINE = "{:<23}{:<11}{:>8}{:>8}{:>9}{:>9}"
 
 
 def report(workload: str, result: Result) -> None:
@@ -45,12 +46,12 @@ def describe_method(runner: Runner) -> None:
 def main() -> int:
     workloads = WORKLOADS | SLOW_WORKLOADS
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
-    parser.add_argument("workloads", nargs="*", metavar="WORKLOAD", help=", ".join(workloads))
+    parser.add_argument("workloads", nargs="*", metavar="WORKLOAD", help="or a pattern: " + ", ".join(workloads))
     parser.add_argument("--no-peers", action="store_true", help="time only Aglet and the drain")
     parser.add_argument("--runs", type=int, default=3, help="how many runs Aglet's median is taken of (default: 3)")
     parser.add_argument("--scale", type=float, default=1, help="the share of the full size, from 0.001 to 1")
     arguments = parser.parse_args()
-    if unknown := [name for name in arguments.workloads if name not in workloads]:
+    if unknown := [name for name in arguments.workloads if not fnmatch.filter(workloads, name)]:
         parser.error(f"unknown workload {unknown[0]}; there are {', '.join(workloads)}")
     if not 0.001 <= arguments.scale <= 1 or arguments.runs < 1:
         parser.error("--scale must be from 0.001 to 1, and --runs at least 1")
@@ -62,7 +63,8 @@ def main() -> int:
         rows = round(FULL_SIZE_ROWS * arguments.scale / 1000) * 1000
         runner = Runner(cleanup, scratch, rows, arguments.runs, with_peers=not arguments.no_peers)
         describe_method(runner)
-        for name in arguments.workloads or WORKLOADS:
+        named = [name for pattern in arguments.workloads for name in fnmatch.filter(workloads, pattern)]
+        for name in named or WORKLOADS:
             try:
                 result = workloads[name](runner)
                 report(name, result)

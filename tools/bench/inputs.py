@@ -23,14 +23,17 @@ MYSQL_FLAGS = [
 ]
 
 # Spark is tuned in its favour: no metadata table, no sorting, Snappy.
-_COMMON = {
+SPARK_OPTIONS = {
     "hoodie.table.name": "target",
     "hoodie.datasource.write.recordkey.field": "id",
     "hoodie.parquet.compression.codec": "snappy",
     "hoodie.metadata.enable": "false",
 }
-_BULK_INSERT = _COMMON | {"hoodie.datasource.write.operation": "bulk_insert", "hoodie.bulkinsert.sort.mode": "NONE"}
-_BUCKETED_MERGE_ON_READ = _COMMON | {
+_BULK_INSERT = SPARK_OPTIONS | {
+    "hoodie.datasource.write.operation": "bulk_insert",
+    "hoodie.bulkinsert.sort.mode": "NONE",
+}
+_BUCKETED_MERGE_ON_READ = SPARK_OPTIONS | {
     "hoodie.datasource.write.table.type": "MERGE_ON_READ",
     "hoodie.datasource.write.precombine.field": "c0",
     "hoodie.index.type": "BUCKET",
@@ -83,11 +86,11 @@ def loaded_mysql(data: Path, rows: int) -> Iterator[MySql]:
 
 
 def upsert_every_tenth_row(spark: Spark, table: Path, rows: int) -> None:
-    spark.write(table, _updates(rows), _COMMON)
+    spark.write(table, _updates(rows), SPARK_OPTIONS)
 
 
 def compact(spark: Spark, table: Path) -> None:
-    options = ",".join(f"{key}={value}" for key, value in _COMMON.items())
+    options = ",".join(f"{key}={value}" for key, value in SPARK_OPTIONS.items())
     if not spark.sql(f"CALL run_compaction(op => 'scheduleandexecute', path => '{table}', options => '{options}')"):
         raise BenchmarkError("Spark found nothing to compact")
 

@@ -110,10 +110,14 @@ class Runner:
         return self.median(lambda folder: measure_process(command, None, folder, discard_output=True))
 
     def flink(
-        self, workload: str, committed: Callable[[WriteStats], bool] | None = None, **values: object
+        self,
+        workload: str,
+        committed: Callable[[WriteStats], bool] | None = None,
+        copy_of: Path | None = None,
+        **values: object,
     ) -> Measurement:
         """One run. An endless job is killed once the statistics of its commits satisfy `committed`."""
-        folder = self.new_folder()
+        folder = self.new_folder(copy_of)
         commits: dict[Path, WriteStats] = {}  # Kept, because archival removes their files.
 
         def finished() -> bool:

@@ -8,10 +8,11 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from tools.bench import files, inputs, kafka, key_loads, large, live, pipeline, queries, soak, stores, verify
+from tools.bench import files, inputs, kafka, key_loads, large, live, pipeline, queries, soak, stores, sweep, verify
 from tools.bench.measure import BenchmarkError, Measurement, measure_process, measure_spark
 from tools.bench.result import DEFAULT_BUDGET_MB, Result, check_rows, inserted, require
 from tools.bench.runner import Runner, last_row
+from tools.bench.shapes import SHAPES
 from tools.environment import AGLET
 from tools.peers import hudi_rs
 
@@ -185,4 +186,5 @@ SLOW_WORKLOADS: dict[str, Callable[[Runner], Result]] = {
     "large-load": partial(large.beside_a_tenth, large.load),
     "large-backlog": partial(large.beside_a_tenth, large.backlog),
     "soak": soak.soak,
+    **{f"sweep-{name}": partial(sweep.sweep, shape) for name, shape in SHAPES.items()},
 }

@@ -1,0 +1,119 @@
+"""Loading, changing and reading tables of many shapes, each beside its floor and at three sizes."""
+
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from tools.bench import inputs
+from tools.bench.measure import Measurement, measure_spark
+from tools.bench.result import DEFAULT_BUDGET_MB, Result, require
+from tools.bench.runner import Runner
+from tools.bench.shapes import Shape
+from tools.peers import parquet
+
+CHECKSUM = ("count(*)", "sum(n)")  # Every change has an n of its own, so this shows which rows won.
+TIMES_THE_PEERS = 10
+TIMES_THE_FLOOR = 1.5
+
+
+@dataclass(frozen=True)
+class Step:
+    input: Path
+    before: Path | None  # The table that it began with.
+    aglet: Measurement
+
+
+def _write_inputs(runner: Runner, shape: Shape, keys: int) -> tuple[dict[str, Path], list[int]]:
+    """The file of each step, and the checksum after both."""
+    folder = runner.new_folder()
+    files = {"load": folder / "load.parquet", "change": folder / "change.parquet"}
+    values = ", ".join(f"{value} AS {name}" for name, (_, value) in shape.columns.items())
+    numbered = f"SELECT range AS n, (hash(range) >> 1)::BIGINT AS r, {keys} AS total FROM range"
+    rows = {
+        "load": f"SELECT *, n AS k FROM ({numbered}({keys}))",
+        "change": f"SELECT *, {shape.changed_key} AS k FROM ({numbered}({keys}, {keys + keys // 5}))",
+    }
+    group_rows = max(2048, int(shape.share * 500_000))
+    expected = parquet.query(
+        *(f"COPY (SELECT {values} FROM ({rows[s]})) TO '{files[s]}' (ROW_GROUP_SIZE {group_rows})" for s in files),
+        f"SELECT {', '.join(CHECKSUM)} FROM (SELECT max(n) AS n FROM ({' UNION ALL '.join(rows.values())}) GROUP BY k)",
+    )
+    return files, expected
+
+
+def _script_values(shape: Shape, source: Path) -> dict[str, object]:
+    return {
+        "COLUMNS": ", ".join(f"{name} {kind}" for name, (kind, _) in shape.columns.items()),
+        "KEY": ", ".join(shape.key),
+        "PARTITIONS": "PARTITIONED BY (part)" if shape.partitions else "",
+        "OPTIONS": "".join(f", '{key}' = '{value}'" for key, value in shape.options.items()),
+        "INPUT": source,
+    }
+
+
+def _run_steps(runner: Runner, shape: Shape, factor: float, *, judged: bool = False) -> dict[str, Step]:
+    files, expected = _write_inputs(runner, shape, max(10, round(runner.rows * shape.share * factor)))
+    steps: dict[str, Step] = {}
+    before = None
+    for name, source in files.items():
+        steps[name] = Step(source, before, runner.aglet("shape", before, **_script_values(shape, source)))
+        before = steps[name].aglet.table
+    last = steps["change"].aglet
+    if judged:
+        with runner.spark() as spark:
+            require("Spark's checksum", inputs.aggregate(spark, last.table, *CHECKSUM), expected)
+    else:
+        require("the checksum", runner.query_with_aglet(last.folder / "script.sql", ", ".join(CHECKSUM)), expected)
+    return steps
+
+
+def _floor_s(runner: Runner, step: Step) -> float:
+    def files(table: Path | None) -> set[Path]:
+        return {path.relative_to(table) for path in table.rglob("*") if path.is_file()} if table else set()
+
+    table = step.aglet.table
+    written = [table / path for path in files(table) - files(step.before)]
+    return parquet.floor_s(step.input, table, written, runner.new_folder())
+
+
+def _peers(runner: Runner, shape: Shape, steps: dict[str, Step]) -> dict[str, dict[str, Measurement]]:
+    """By step and engine. Each goes on from its own table, and Spark has done a tenth of the work before."""
+    runs: dict[str, dict[str, Measurement]] = {name: {} for name in steps}
+    before = None
+    for name, step in steps.items():
+        runs[name]["Flink"] = runner.flink("shape", None, before, **_script_values(shape, step.input))
+        before = runs[name]["Flink"].table
+    options = inputs.SPARK_OPTIONS | {
+        "hoodie.datasource.write.table.type": shape.options.get("table.type", "COPY_ON_WRITE"),
+        "hoodie.datasource.write.recordkey.field": ",".join(shape.key),
+        "hoodie.datasource.write.partitionpath.field": "part" if shape.partitions else "",
+    }
+    with runner.spark() as spark:
+        for condition in ("n % 10 = 0", "TRUE"):
+            folder = runner.new_folder()
+            for name, step in steps.items():
+                query = f"SELECT * FROM parquet.`{step.input}` WHERE {condition}"
+                runs[name]["Spark"] = measure_spark(
+                    spark, folder, partial(spark.write, folder / "target", query, options)
+                )
+    return runs
+
+
+def sweep(shape: Shape, runner: Runner) -> Result:
+    with_peers = runner.with_peers and shape.with_peers
+    steps = _run_steps(runner, shape, 1, judged=with_peers)
+    peers = _peers(runner, shape, steps) if with_peers else {}
+    small, tenfold = _run_steps(runner, shape, 0.01), _run_steps(runner, shape, 10)
+    result = Result(steps["load"].aglet, {"change": steps["change"].aglet})
+    for name, step in steps.items():
+        wall_s, floor_s = step.aglet.wall_s, _floor_s(runner, step)
+        found, holds = f"{name}: {wall_s / floor_s:.2f}x its floor", wall_s <= TIMES_THE_FLOOR * floor_s
+        for engine, run in peers.get(name, {}).items():
+            found += f", {run.wall_s / wall_s:.0f}x as fast as {engine}"
+        holds |= name in peers and all(run.wall_s >= TIMES_THE_PEERS * wall_s for run in peers[name].values())
+        result.targets.append((found, f"{TIMES_THE_FLOOR}x the floor, or {TIMES_THE_PEERS}x the peers", holds))
+        result.peers |= {f"{name}/100": small[name].aglet, f"{name}*10": (large := tenfold[name].aglet)}
+        result.limit_ratio(large.wall_s / wall_s, f"the time for ten times the {name}", 12)
+    peak_mb = max(run.peak_mb for run in result.peers.values())
+    result.targets.append((f"{peak_mb:.0f} MB", f"at most {DEFAULT_BUDGET_MB} MB", peak_mb <= DEFAULT_BUDGET_MB))
+    return result
