@@ -92,14 +92,10 @@ void Model::SeeFile(std::string_view path, const std::string& bytes) {
   states_.push_back(std::move(state));
 }
 
-void Model::SeePowerCut(const Disk& disk) {
-  const std::string& file = states_.back().file;
-  // One that was archived has left no pending file.
-  const auto pending = disk.nodes().lower_bound(file.substr(0, file.find_first_of("._", file.rfind('/'))));
-  if (latest() > 0 && !disk.Find(file) && pending != disk.nodes().end() &&
-      BaseName(pending->first).substr(0, 17) == BaseName(file).substr(0, 17)) {
-    states_.pop_back();
-  }
+void Model::SeePowerCut(const Disk& disk, const std::function<void()>& cut) {
+  const bool was_active = latest() > 0 && disk.Find(states_.back().file);
+  cut();
+  if (was_active && !disk.Find(states_.back().file)) states_.pop_back();
 }
 
 void Model::CheckRows(std::string_view who, size_t since, const Rows& rows) {

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <set>
 #include <string>
@@ -64,8 +65,8 @@ class Model {
 
   // Takes note of a file if it completes a write.
   void SeeFile(std::string_view path, const std::string& bytes);
-  // Forgets the latest commits if their files are gone.
-  void SeePowerCut(const Disk& disk);
+  // Forgets the latest commit if `cut` takes its file.
+  void SeePowerCut(const Disk& disk, const std::function<void()>& cut);
   // A job has been told that its commit succeeded.
   void Acknowledge(int job, int position) { acknowledged_[job] = std::max(acknowledged_[job], position); }
 

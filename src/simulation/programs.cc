@@ -131,7 +131,7 @@ Status RecoverAndCheck(World& world, Model& model, int jobs) {
 
 void Watch(World& world, Model& model) {
   world.on_file = [&](std::string_view path, const std::string& bytes) { model.SeeFile(path, bytes); };
-  world.on_power_cut = [&] { model.SeePowerCut(world.disk()); };
+  world.on_power_cut = [&](const auto& cut) { model.SeePowerCut(world.disk(), cut); };
 }
 
 Status Job::Open() {

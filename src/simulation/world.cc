@@ -90,8 +90,7 @@ void World::Yield() {
 
 void World::CutPower(int surviving_percent) {
   ++power_cuts_;
-  disk_.CutPower([&] { return Below(100) < surviving_percent; });
-  if (on_power_cut) on_power_cut();
+  on_power_cut([&] { disk_.CutPower([&] { return Below(100) < surviving_percent; }); });
 }
 
 void World::Note(std::string_view who, std::string_view what, std::string_view detail) {

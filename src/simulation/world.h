@@ -99,9 +99,9 @@ class World final : public Chance {
 
   // Asked before each call, and may wait.
   std::function<Fault(const Call&)> adversary;
-  // Told of each file that is made whole, and of each power cut.
+  // Told of each file that is made whole, and of each power cut, which it must then carry out.
   std::function<void(std::string_view path, const std::string& bytes)> on_file;
-  std::function<void()> on_power_cut;
+  std::function<void(const std::function<void()>& cut)> on_power_cut = [](const auto& cut) { cut(); };
   std::function<void(std::string_view line)> listener;
   Sabotage sabotage = Sabotage::kNone;
 

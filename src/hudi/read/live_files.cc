@@ -4,6 +4,8 @@
 #include <ranges>
 #include <utility>
 
+#include "hudi/format/archive.h"
+
 namespace aglet::hudi {
 namespace {
 
@@ -14,6 +16,11 @@ constexpr size_t kMostCommits = 60;
 constexpr const char* kWholeTable = "/";
 
 bool IsCompletedWrite(const Instant& instant) { return instant.is_write() && instant.completed(); }
+
+bool MayHaveArchivedWrites(const Timeline& timeline) {
+  const auto archived = ReadArchive(timeline, "", ArchiveDetail::kInstants);
+  return !archived.ok() || std::ranges::any_of(*archived, IsCompletedWrite, &ArchivedInstant::instant);
+}
 
 // Nothing if one is a log that Java may append to, or cancel by another that no commit names.
 std::optional<std::vector<FileEntry>> LatestFiles(const TableConfig& config, std::span<const FileGroup> groups) {
@@ -35,8 +42,11 @@ std::optional<std::vector<FileEntry>> LatestFiles(const TableConfig& config, std
 std::optional<std::vector<Instant>> WritesBetween(const Timeline& older, const Timeline& newer) {
   auto known = older.instants() | std::views::filter(IsCompletedWrite);
   auto writes = newer.instants() | std::views::filter(IsCompletedWrite);
-  // Archival goes oldest first, so nothing new has been archived while these are still active.
-  if (known.empty() ? std::ranges::distance(writes) > 1 : newer.Find(known.back().time) == nullptr) return std::nullopt;
+  // Archival goes oldest first, so nothing new has been archived while the last known write is still active.
+  if (!known.empty() && newer.Find(known.back().time) == nullptr) return std::nullopt;
+  if (known.empty() && !writes.empty() && (std::ranges::distance(writes) > 1 || MayHaveArchivedWrites(newer))) {
+    return std::nullopt;
+  }
   for (const Instant& pending : older.Pending()) {
     if (pending.is_write() && !known.empty() && newer.IsArchived(pending.time)) return std::nullopt;
   }

@@ -1,6 +1,7 @@
 // Writers that compete. Those that die or pause are in src/simulation.
 #include <ranges>
 
+#include "hudi/services/cleaning.h"
 #include "hudi/services/compaction.h"
 #include "hudi/write/rollback.h"
 #include "hudi/write/testing.h"
@@ -119,6 +120,22 @@ TEST(FirstLoad, SkipsTheIndexOnlyWhileTheTableHoldsNothingElse) {
   EXPECT_TRUE(IsConflict(WriteAndCommit(*loading, Put({6}, 3), "3")));
   ASSERT_OK(load(Put({6}, 3), "3"));
   EXPECT_EQ(table.Rows(), RowsOf({Put({2, 4}, 1), Put({6}, 3)}));
+}
+
+// A lone compaction on the active timeline must not pass for all that has happened since the table was empty.
+TEST(FirstLoad, NoticesRowsWhoseCommitsWereArchivedMeanwhile) {
+  TestTable table(TestDeclaration(TableType::kMergeOnRead));
+  table.options.unique_key = {"id"};
+  const auto loading = Must(table.OpenWriter(table.Through(), StageKind::kLoad));
+  for (const int64_t ts : {1, 2}) ASSERT_OK(WriteAndCommit(*Must(table.OpenWriter(table.Through())), Put({2}, ts)));
+  const ServiceOptions keep_one{.compaction = {.delta_commits = 0},
+                                .clustering = {.delta_commits = 0},
+                                .clean = {.retain_commits = 0},
+                                .archive = {.min_commits = 1, .max_commits = 1}};
+  Committer committer = table.NewCommitter();
+  Must(RunCompaction(committer, Must(ScheduleCompaction(committer, {})).value_or(""), {}, {}));
+  ASSERT_EQ(Must(Archive(committer, keep_one)), 2);
+  EXPECT_TRUE(IsConflict(WriteAndCommit(*loading, Put({2}, 3), "1")));
 }
 
 }  // namespace
