@@ -113,17 +113,32 @@ add_executable(aglet src/cli/main.cc)
 target_link_libraries(aglet PRIVATE aglet_cli)
 target_precompile_headers(aglet REUSE_FROM aglet_precompiled)
 
-# The native half of the Python package. It is left in python/aglet, so that the package imports from the checkout.
-find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module Development.SABIModule)
-find_package(nanobind REQUIRED HINTS ${Python_SITELIB}/nanobind/cmake)
+# The native half of the Python package, for the Python whose headers are in HEADERS.
+find_package(Python 3.12 REQUIRED COMPONENTS Interpreter Development.SABIModule)
+set(nanobind ${Python_SITELIB}/nanobind)
 file(GLOB python_sources CONFIGURE_DEPENDS src/python/*.cc)
-nanobind_add_module(python_module STABLE_ABI NOMINSIZE NOSTRIP PROTECT_STACK NB_SUPPRESS_WARNINGS NB_DOMAIN aglet
-  ${python_sources})
-set_target_properties(python_module PROPERTIES
-  OUTPUT_NAME _native LIBRARY_OUTPUT_DIRECTORY ${CMAKE_SOURCE_DIR}/python/aglet EXCLUDE_FROM_ALL ON)
-target_link_libraries(python_module PRIVATE aglet_client)
-target_link_options(python_module PRIVATE LINKER:--exclude-libs,ALL)
-target_precompile_headers(python_module REUSE_FROM aglet_precompiled)
+set_source_files_properties(${nanobind}/src/nb_combined.cpp PROPERTIES
+  COMPILE_OPTIONS "-w;-fno-strict-aliasing" SKIP_PRECOMPILE_HEADERS ON)
+function(add_python_module name headers suffix)
+  add_library(${name} MODULE EXCLUDE_FROM_ALL ${python_sources} ${nanobind}/src/nb_combined.cpp)
+  target_include_directories(${name} SYSTEM PRIVATE ${headers} ${nanobind}/include ${nanobind}/ext/robin_map/include)
+  target_compile_definitions(${name} PRIVATE NB_DOMAIN=aglet)
+  target_link_libraries(${name} PRIVATE aglet_client)
+  target_link_options(${name} PRIVATE LINKER:--exclude-libs,ALL)
+  target_precompile_headers(${name} REUSE_FROM aglet_precompiled)
+  set_target_properties(${name} PROPERTIES PREFIX "" OUTPUT_NAME _native SUFFIX .${suffix}.so)
+endfunction()
+
+# For Python 3.12 and later. It is left in python/aglet, so that the package imports from the checkout.
+add_python_module(python_module ${Python_INCLUDE_DIRS} abi3)
+target_compile_definitions(python_module PRIVATE Py_LIMITED_API=0x030C0000)
+set_target_properties(python_module PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_SOURCE_DIR}/python/aglet)
+# nanobind has no stable ABI for earlier ones. `./dev wheel` installs their headers.
+foreach(minor 10 11)
+  add_python_module(python_module_3.${minor} ${CMAKE_PREFIX_PATH}/../peers/python-3.${minor}/include/python3.${minor}
+    cpython-3${minor}-${CMAKE_SYSTEM_PROCESSOR}-linux-gnu)
+  set_target_properties(python_module_3.${minor} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+endforeach()
 
 add_layer(simulation FOLDERS simulation USES aglet_hudi aglet_saving)
 add_executable(simulate EXCLUDE_FROM_ALL src/simulation/main.cc)

@@ -16,6 +16,7 @@ from aglet.errors import (
     InputOutputError,
     InvalidError,
     NotFoundError,
+    OutageError,
     UnsupportedError,
 )
 from aglet.results import Job, Result
@@ -30,6 +31,7 @@ __all__ = [
     "InvalidError",
     "Job",
     "NotFoundError",
+    "OutageError",
     "Progress",
     "Result",
     "UnsupportedError",

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import sys
 
+from aglet.errors import UnsupportedError
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping
@@ -38,6 +40,11 @@ def stream_of(data: ArrowStream) -> object:
         import pyarrow
 
         data = pyarrow.Table.from_pandas(_with_named_index_as_columns(data), preserve_index=False)
+    polars = sys.modules.get("polars")
+    if polars and isinstance(data, polars.DataFrame):
+        for name, dtype in data.schema.items():
+            if dtype == polars.Object:  # Polars would export their addresses, as bytes.
+                raise UnsupportedError(f"column `{name}`: no SQL type holds Python's objects")
     if not hasattr(data, "__arrow_c_stream__"):
         raise TypeError(f"expected an Arrow, pandas or Polars table, not {type(data).__name__}")
     return data.__arrow_c_stream__()

@@ -105,7 +105,7 @@ class Connection:
         return table.forget_positions([] if position is None else [position])
 
     def close(self) -> None:
-        """Lets every job commit and stop, and ends the endless queries. Raises the error of a last commit that fails."""
+        """Lets every job commit and stop, and ends the endless queries. Raises if a last commit fails."""
         self._session.close()
         _lifetime.release(self._session)
 

@@ -17,7 +17,11 @@ class InputOutputError(Error, OSError):
     """A file or server failed, or is damaged."""
 
 
-class ConflictError(InputOutputError):
+class OutageError(InputOutputError):
+    """A server is away. Trying again may succeed."""
+
+
+class ConflictError(OutageError):
     """Another writer got there first. Nothing was committed, and doing the work again may succeed."""
 
 

@@ -1,6 +1,8 @@
 #include "python/activity.h"
 
+#include <atomic>
 #include <mutex>
+#include <thread>
 #include <vector>
 
 namespace aglet::python {
@@ -8,6 +10,7 @@ namespace {
 
 std::mutex mutex;
 std::vector<std::weak_ptr<Activity>> activities;
+std::atomic<std::thread::id> exiting_thread;
 
 }  // namespace
 
@@ -17,7 +20,10 @@ void Track(const std::shared_ptr<Activity>& activity) {
   activities.push_back(activity);
 }
 
+bool IsLeftBehind() { return exiting_thread != std::thread::id() && exiting_thread != std::this_thread::get_id(); }
+
 bool StopActivities() {
+  exiting_thread = std::this_thread::get_id();
   std::unique_lock lock(mutex);
   const std::vector<std::weak_ptr<Activity>> all = activities;
   lock.unlock();

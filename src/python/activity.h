@@ -33,7 +33,9 @@ std::shared_ptr<T> MakeActivity(Arguments&&... arguments) {
   return activity;
 }
 
-// Stops all, and returns whether they have ended. Call it without the GIL.
+// For the thread on which the interpreter exits, without the GIL. Stops all, and returns whether they have ended.
 bool StopActivities();
+// Whether another thread has begun that, so that this one must start nothing.
+bool IsLeftBehind();
 
 }  // namespace aglet::python

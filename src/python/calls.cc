@@ -103,12 +103,13 @@ void WithoutGil(const std::function<void()>& work) {
 void WaitUntil(const std::function<bool()>& wait) {
   for (bool done = false; !done;) {
     WithoutGil([&] { done = wait(); });
-    DeliverMessages();
+    if (!IsLeftBehind()) DeliverMessages();
     if (PyErr_CheckSignals() != 0) throw nb::python_error();
   }
 }
 
 void Call(std::function<Status(const std::stop_token&)> work) {
+  if (IsLeftBehind()) Check(Status::Cancelled("the interpreter is exiting"));
   const auto worker = MakeActivity<Worker>(std::move(work));
   const auto wait = [&] { return worker->Await(kPatience); };
   try {

@@ -13,7 +13,8 @@ from typing import Any
 
 from tools.bench import inputs
 from tools.bench.measure import TIME_LIMIT_S, BenchmarkError, Measurement, measure_process
-from tools.environment import AGLET
+from tools.environment import AGLET, ROOT
+from tools.package.virtual_environment import make_environment
 from tools.peers import flink
 from tools.peers.install import installed
 from tools.peers.mysql import MySql, server_home
@@ -51,6 +52,11 @@ class Runner:
     def mysql(self) -> MySql:
         data = server_home() / "store" if self.rows == FULL_SIZE_ROWS else self._scratch / "mysql"
         return self._cleanup.enter_context(inputs.loaded_mysql(data, self.rows))
+
+    @cached_property
+    def python(self) -> Path:
+        """The interpreter of a plain virtual environment, into which pip has installed this checkout."""
+        return make_environment(self._scratch / "venv", ROOT) / "python"
 
     @contextmanager
     def spark(self) -> Iterator[Spark]:

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from tools.bench import files, inputs, kafka, key_loads, large, live, pipeline, queries, soak, stores, sweep, verify
+from tools.bench import files, inputs, kafka, key_loads, large, live, pipeline, python, queries, soak, stores, sweep, verify
 from tools.bench.measure import BenchmarkError, Measurement, measure_process, measure_spark
 from tools.bench.result import DEFAULT_BUDGET_MB, Result, check_rows, inserted, require
 from tools.bench.runner import Runner, last_row
@@ -180,11 +180,15 @@ WORKLOADS: dict[str, Callable[[Runner], Result]] = {
     "verify": verify.alone,
     "verify-mysql": verify.against_mysql,
 }
-# Run only when named, because each takes minutes.
+# Run only when named, because each takes minutes or needs the wheel.
 SLOW_WORKLOADS: dict[str, Callable[[Runner], Result]] = {
     "snapshot-mor-flink": partial(narrow_snapshot, "snapshot-mor", times_flink=50),
     "large-load": partial(large.beside_a_tenth, large.load),
     "large-backlog": partial(large.beside_a_tenth, large.backlog),
     "soak": soak.soak,
     **{f"sweep-{name}": partial(sweep.sweep, shape) for name, shape in SHAPES.items()},
+    "python-small": python.small,
+    "python-large": python.large,
+    "python-frame": python.frame_upsert,
+    "python-arrow": python.to_arrow,
 }
