@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import sys
 
 from aglet.errors import UnsupportedError
@@ -9,23 +10,27 @@ from aglet.errors import UnsupportedError
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping
-    from os import PathLike
     from typing import Any, Protocol, TypeAlias
 
-    Location: TypeAlias = str | PathLike[str]
-    Options: TypeAlias = Mapping[str, str | int | float | bool | PathLike[str]]
+    Location: TypeAlias = str | os.PathLike[str]
+    Options: TypeAlias = Mapping[str, str | int | float | bool | os.PathLike[str]]
 
     class ArrowStream(Protocol):
         def __arrow_c_stream__(self, requested_schema: Any = None) -> object: ...
 
 
+def _option_text(key: str, value: object) -> str:
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, str | int | float):
+        return str(value)
+    if isinstance(value, os.PathLike):
+        return os.fsdecode(value)
+    raise TypeError(f"the value of {key!r} must be text, a path, a number or a bool, not {type(value).__name__}")
+
+
 def option_texts(options: Options | None) -> dict[str, str]:
-    texts = {}
-    for key, value in (options or {}).items():
-        if not isinstance(value, str | int | float) and not hasattr(value, "__fspath__"):
-            raise TypeError(f"the value of {key!r} must be text, a number or a bool, not {type(value).__name__}")
-        texts[key] = str(value).lower() if isinstance(value, bool) else str(value)
-    return texts
+    return {key: _option_text(key, value) for key, value in (options or {}).items()}
 
 
 def _with_named_index_as_columns(frame: Any) -> Any:

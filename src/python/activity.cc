@@ -1,9 +1,12 @@
 #include "python/activity.h"
 
+#include <algorithm>
 #include <atomic>
 #include <mutex>
 #include <thread>
 #include <vector>
+
+#include "base/log.h"
 
 namespace aglet::python {
 namespace {
@@ -24,17 +27,18 @@ bool IsLeftBehind() { return exiting_thread != std::thread::id() && exiting_thre
 
 bool StopActivities() {
   exiting_thread = std::this_thread::get_id();
-  std::unique_lock lock(mutex);
-  const std::vector<std::weak_ptr<Activity>> all = activities;
-  lock.unlock();
-  bool ended = true;
-  for (const auto& known : all) {
-    const std::shared_ptr<Activity> activity = known.lock();
-    if (!activity || activity->inherited()) continue;
-    activity->Stop();
-    ended = ended && activity->ended();
+  std::vector<std::shared_ptr<Activity>> ours;
+  {
+    const std::lock_guard lock(mutex);
+    for (const auto& known : activities) ours.push_back(known.lock());
   }
-  return ended;
+  std::erase_if(ours, [](const auto& activity) { return !activity || activity->inherited(); });
+  for (const auto& activity : ours) activity->Stop();
+  if (!std::ranges::all_of(ours, &Activity::ended)) return false;
+  for (const auto& activity : ours) {
+    if (const Status status = activity->Conclude(); !status.ok()) Log(LogLevel::kWarning, status.message());
+  }
+  return true;
 }
 
 }  // namespace aglet::python

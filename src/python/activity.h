@@ -5,6 +5,8 @@
 #include <memory>
 #include <utility>
 
+#include "base/result.h"
+
 namespace aglet::python {
 
 // Something with threads, which must end before the interpreter does. Its methods are safe from any thread.
@@ -14,6 +16,8 @@ class Activity {
 
   virtual void Stop() = 0;
   virtual bool ended() const = 0;
+  // Once it has ended: what went wrong as it stopped.
+  virtual Status Conclude() { return Status::OK(); }
 
   // Whether this process was forked from the one that has the threads.
   bool inherited() const { return process_ != getpid(); }
@@ -33,7 +37,8 @@ std::shared_ptr<T> MakeActivity(Arguments&&... arguments) {
   return activity;
 }
 
-// For the thread on which the interpreter exits, without the GIL. Stops all, and returns whether they have ended.
+// For the thread on which the interpreter exits, without the GIL. Stops all, and returns whether they have
+// ended, in which case it logs their failures.
 bool StopActivities();
 // Whether another thread has begun that, so that this one must start nothing.
 bool IsLeftBehind();

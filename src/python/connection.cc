@@ -92,4 +92,6 @@ void Connection::Stop() {
   }
 }
 
+Status Connection::Conclude() { return concluded_.exchange(true) ? Status::OK() : session_.Wait(); }
+
 }  // namespace aglet::python

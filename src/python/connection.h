@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <functional>
 #include <memory>
 #include <mutex>
@@ -37,11 +38,13 @@ class Connection final : public Activity {
   // Stops those, and the endless queries. Nothing runs afterwards.
   void Stop() override;
   bool ended() const override { return Running().empty(); }
+  Status Conclude() override;  // tells only once
 
  private:
   const bool until_caught_up_;
   std::timed_mutex turn_;
   Session session_;
+  std::atomic<bool> concluded_ = false;
 
   mutable std::mutex mutex_;  // guards the members below
   std::vector<std::pair<std::weak_ptr<exec::Job>, std::string>> writes_;

@@ -46,7 +46,7 @@ Status Query::Begin(const ResultHeader& header) {
   schema_ = arrow::schema(std::move(fields));
   changelog_ = header.changelog;
   streams_ = endless_ = changelog_ && !until_caught_up_;
-  keeps_all_ = keeps_all_ || header.layout != ResultHeader::Layout::kRows;
+  keeps_all_ = header.layout != ResultHeader::Layout::kRows;
   changed_.notify_all();
   return Status::OK();
 }
@@ -82,7 +82,20 @@ Status Query::End() {
 
 void Query::Acknowledge(std::string_view message) { Log(LogLevel::kInfo, message); }
 
-void Query::Adopt(JobHandle handle) { handle_ = std::move(handle); }
+void Query::Adopt(JobHandle handle) {
+  const std::lock_guard lock(mutex_);
+  handle_ = std::move(handle);
+}
+
+JobHandle Query::handle() const {
+  const std::lock_guard lock(mutex_);
+  return handle_;
+}
+
+bool Query::ended() const {
+  const std::shared_ptr<exec::Job> job = handle().job;
+  return !job || job->progress().ended;
+}
 
 std::shared_ptr<arrow::Schema> Query::schema() const {
   const std::lock_guard lock(mutex_);
@@ -127,6 +140,7 @@ Result<bool> Query::AwaitAll(Duration longest) {
   keeps_all_ = true;
   changed_.notify_all();
   const bool over = Await(lock, longest, [] { return false; });
+  keeps_all_ = over;
   ARROW_RETURN_NOT_OK(outcome_.value_or(Status::OK()));
   return over;
 }
@@ -152,7 +166,7 @@ Result<std::optional<RecordBatchPtr>> Query::Next(int64_t& position, Duration lo
 }
 
 void Query::Stop() {
-  if (handle_.job) handle_.job->Stop();
+  if (const std::shared_ptr<exec::Job> job = handle().job) job->Stop();
   const std::lock_guard lock(mutex_);
   stopped_ = true;
   changed_.notify_all();

@@ -23,9 +23,9 @@ class Query final : public ResultHandler, public Activity {
   Status End() override;
   void Acknowledge(std::string_view message) override;
 
-  // Called at most once, before other threads use this. A listing has no job.
+  // Called at most once. A listing has no job.
   void Adopt(JobHandle handle);
-  const JobHandle& handle() const { return handle_; }
+  JobHandle handle() const;
 
   // Null if the statement gives no rows. A changelog has the column `op` first.
   std::shared_ptr<arrow::Schema> schema() const;
@@ -34,13 +34,13 @@ class Query final : public ResultHandler, public Activity {
 
   // Each waits for up to `longest`, and says whether the time has come. A failure has then been given.
   Result<bool> AwaitReadable(Duration longest);
-  Result<bool> AwaitAll(Duration longest);  // whatever their size
+  Result<bool> AwaitAll(Duration longest);  // gathers the rows meanwhile, whatever their size
 
   // The next batch, null at the end, or none yet. `position` counts the batches that this reader has had.
   Result<std::optional<RecordBatchPtr>> Next(int64_t& position, Duration longest);
 
   void Stop() override;
-  bool ended() const override { return !handle_.job || handle_.job->progress().ended; }
+  bool ended() const override;
 
  private:
   // Waits until `holds` does, or the statement has ended.

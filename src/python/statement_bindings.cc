@@ -2,6 +2,7 @@
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/vector.h>
 
+#include <cmath>
 #include <thread>
 
 #include "python/arrow_streams.h"
@@ -28,16 +29,36 @@ struct Batch {
   RecordBatchPtr rows;
 };
 
+class Deadline {
+ public:
+  // Never, without `seconds`.
+  explicit Deadline(std::optional<double> seconds) : timeout_(seconds.value_or(INFINITY)) {}
+
+  // What is left, but no more than `longest`.
+  Duration Left(Duration longest) const {
+    const Seconds left = timeout_ - (SteadyClock::now() - start_);
+    return left > Seconds::zero() ? std::chrono::ceil<Duration>(std::min<Seconds>(left, longest)) : Duration::zero();
+  }
+  bool passed() const { return Left(kPatience) == Duration::zero(); }
+
+ private:
+  using Seconds = std::chrono::duration<double>;
+
+  Seconds timeout_;
+  SteadyClock::time_point start_ = SteadyClock::now();
+};
+
 // Returns false if `seconds` pass first.
 bool PollUntil(std::optional<double> seconds, const std::function<bool()>& holds) {
   constexpr Duration kLongestPause{20};
-  const auto start = SteadyClock::now();
+  const Deadline deadline(seconds);
   bool held = false;
-  Duration pause{1};
+  Duration pause{0};
   WaitUntil([&] {
     held = holds();
-    if (held || (seconds && SteadyClock::now() - start >= std::chrono::duration<double>(*seconds))) return true;
-    std::this_thread::sleep_for(std::exchange(pause, std::min(pause + Duration(1), kLongestPause)));
+    if (held || deadline.passed()) return true;
+    pause = std::min(pause + Duration(1), kLongestPause);
+    std::this_thread::sleep_for(deadline.Left(pause));
     return false;
   });
   return held;
@@ -94,11 +115,11 @@ void BindJobs(nb::module_& module) {
 }
 
 bool WaitForAllRows(const QueryReference& self, std::optional<double> seconds) {
-  const auto start = SteadyClock::now();
+  const Deadline deadline(seconds);
   Result<bool> ended = false;
   WaitUntil([&] {
-    ended = self.query->AwaitAll(kPatience);
-    return ended.ValueOr(true) || (seconds && SteadyClock::now() - start >= std::chrono::duration<double>(*seconds));
+    ended = self.query->AwaitAll(deadline.Left(kPatience));
+    return ended.ValueOr(true) || deadline.passed();
   });
   return Check(std::move(ended));
 }
@@ -170,13 +191,11 @@ std::vector<Jobs> Running(const ConnectionReference& self) {
 
 void Close(const ConnectionReference& self) {
   if (self.connection->inherited()) return;
-  Jobs jobs;
-  WithoutGil([&] {
-    for (JobHandle& handle : self.connection->Running()) jobs.Add(std::move(handle));
-    self.connection->Stop();
-  });
-  PollUntil(std::nullopt, [&] { return jobs.progress().ended; });
-  if (const Status failure = jobs.failure(); !failure.IsCancelled()) Check(failure);
+  WithoutGil([&] { self.connection->Stop(); });
+  PollUntil(std::nullopt, [&] { return self.connection->ended(); });
+  Status failure;
+  WithoutGil([&] { failure = self.connection->Conclude(); });
+  Check(failure);
 }
 
 void BindConnection(nb::module_& module) {

@@ -79,6 +79,12 @@ def test_jobs_commit_when_the_interpreter_exits(lake, ending, status):
     assert count(lake) == 1
 
 
+def test_a_last_commit_that_fails_is_reported(lake):
+    program = PRELUDE + "start_job_with_an_uncommitted_row(); os.rename('t', 'gone'); open('t', 'w').close()"
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, timeout=60)
+    assert "line 1: INSERT INTO `t`: " in done.stderr
+
+
 def test_it_exits_cleanly_with_daemon_threads_inside_calls(lake):
     run(f"""{PRELUDE}
 unread, gathered = lake.sql("SELECT * FROM ticks"), lake.sql("SELECT * FROM ticks")

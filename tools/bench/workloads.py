@@ -8,7 +8,21 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from tools.bench import files, inputs, kafka, key_loads, large, live, pipeline, python, queries, soak, stores, sweep, verify
+from tools.bench import (
+    files,
+    inputs,
+    kafka,
+    key_loads,
+    large,
+    live,
+    pipeline,
+    python,
+    queries,
+    soak,
+    stores,
+    sweep,
+    verify,
+)
 from tools.bench.measure import BenchmarkError, Measurement, measure_process, measure_spark
 from tools.bench.result import DEFAULT_BUDGET_MB, Result, check_rows, inserted, require
 from tools.bench.runner import Runner, last_row

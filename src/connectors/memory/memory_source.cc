@@ -28,7 +28,7 @@ Registry& Tables() {
 
 // Judged by the buffers, of which a slice may use only a part: that errs towards small batches.
 int64_t RowsPerSlice(const arrow::RecordBatch& batch, const std::vector<int>& columns) {
-  constexpr int64_t kFewestRows = 256;
+  constexpr int64_t kFewestRows = 16;
   int64_t bytes = 1;
   for (const int column : columns) {
     const arrow::ArrayData& values = *batch.column_data(column);
