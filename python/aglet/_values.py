@@ -33,18 +33,25 @@ def option_texts(options: Options | None) -> dict[str, str]:
     return {key: _option_text(key, value) for key, value in (options or {}).items()}
 
 
-def _with_named_index_as_columns(frame: Any) -> Any:
-    """pandas would export an index or not by its kind, so that filtering a frame could add a column."""
-    named = [name for name in frame.index.names if name is not None and name not in frame.columns]
-    return (frame.reset_index(named) if named else frame).reset_index(drop=True)
+def _from_pandas(frame: Any) -> Any:
+    """pandas' own export has an index or not by its kind, so that filtering a frame could add a column."""
+    import pyarrow
+
+    levels = [name for name in frame.index.names if name is not None and name not in frame.columns]
+    names, arrays = [], []
+    for name, values in [*((level, frame.index.get_level_values(level)) for level in levels), *frame.items()]:
+        try:
+            arrays.append(pyarrow.array(values, from_pandas=True))
+        except (TypeError, ValueError, OverflowError, NotImplementedError) as error:
+            raise UnsupportedError(f"column `{name}`: no SQL type holds its values ({error})") from error
+        names.append(str(name))
+    return pyarrow.Table.from_arrays(arrays, names)
 
 
 def stream_of(data: ArrowStream) -> object:
     pandas = sys.modules.get("pandas")
     if pandas and isinstance(data, pandas.DataFrame):
-        import pyarrow
-
-        data = pyarrow.Table.from_pandas(_with_named_index_as_columns(data), preserve_index=False)
+        data = _from_pandas(data)
     polars = sys.modules.get("polars")
     if polars and isinstance(data, polars.DataFrame):
         for name, dtype in data.schema.items():

@@ -79,7 +79,7 @@ void Check(const Status& status) {
 }
 
 nb::str ToText(std::string_view text) {
-  return nb::steal<nb::str>(PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "replace"));
+  return nb::steal<nb::str>(PyUnicode_DecodeUTF8(text.data(), static_cast<Py_ssize_t>(text.size()), "replace"));
 }
 
 Options ToOptions(const std::map<std::string, std::string>& entries) {

@@ -14,7 +14,7 @@ namespace {
 using Entries = std::map<std::string, std::string>;
 
 template <typename Service>
-auto Serve(const TableRequest& request, Service service) {
+auto Serve(const TableRequest& request, const Service& service) {
   using Value = typename std::invoke_result_t<Service, TableRequest>::ValueType;
   return CallFor<Value>([request = request, service](const std::stop_token& stop) mutable {
     request.stop = stop;
@@ -38,18 +38,18 @@ void BindServices(nb::module_& module) {
            })
       .def("compact", Rewrite<CompactTable>)
       .def("cluster", Rewrite<ClusterTable>)
-      .def("clean", [](const TableRequest& self) { return Serve(self, CleanTable); })
-      .def("sync", [](const TableRequest& self) { return Serve(self, SyncTable); })
+      .def("clean", [](const TableRequest& self) { return Serve(self, &CleanTable); })
+      .def("sync", [](const TableRequest& self) { return Serve(self, &SyncTable); })
       .def("inspect",
            [](const TableRequest& self) {
-             return Serve(self, InspectTable).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+             return Serve(self, &InspectTable).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
            })
       .def("forget_positions",
            [](const TableRequest& self, const std::vector<std::string>& names) {
              return Serve(self, [names](const TableRequest& request) { return ForgetPositions(request, names); });
            })
-      .def("empty", [](const TableRequest& self) { return Serve(self, EmptyTable); })
-      .def("follow_source_order", [](const TableRequest& self) { return Serve(self, FollowSourceOrder); });
+      .def("empty", [](const TableRequest& self) { return Serve(self, &EmptyTable); })
+      .def("follow_source_order", [](const TableRequest& self) { return Serve(self, &FollowSourceOrder); });
 }
 
 }  // namespace aglet::python

@@ -80,6 +80,7 @@ def test_values_come_back_as_they_were_given(lake, values, sql_type):
         pa.table({"odd": pa.array([(1, 2, 3)], pa.month_day_nano_interval())}),
         pa.table({"odd": pa.array([[{}]], pa.list_(pa.struct([])))}),
         pandas.DataFrame({"odd": pandas.period_range("2020-01", periods=1, freq="M")}),
+        *(pandas.DataFrame({"odd": values}) for values in ([1, "a"], [1j], [2**70])),
         polars.DataFrame({"odd": polars.Series([1], dtype=polars.Int128)}),
         polars.DataFrame({"odd": polars.Series([object()], dtype=polars.Object)}),
     ],
@@ -130,6 +131,18 @@ def test_polars_own_layouts_reach_a_hudi_table(lake):
         (None, None, 1),
         ("a", None, 1),
     ]
+
+
+def test_a_slice_of_nested_columns_reaches_a_hudi_table(lake):
+    data = [
+        {"id": i, "odd": i % 2 == 1, "texts": TEXTS[: i % 5] or None, "row": {"text": TEXTS[i % 4]} if i % 7 else None}
+        for i in range(20_000)
+    ]
+    lake.register("given", pa.Table.from_pylist(data)[13:])
+    lake.sql("""
+        CREATE TABLE nested (PRIMARY KEY (id) NOT ENFORCED) WITH ('connector' = 'hudi', 'path' = 'nested') LIKE given;
+        INSERT INTO nested SELECT * FROM given""")
+    assert lake.query("SELECT * FROM nested ORDER BY id").to_arrow().to_pylist() == data[13:]
 
 
 def test_only_a_named_pandas_index_is_a_column(lake):

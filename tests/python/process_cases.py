@@ -79,6 +79,28 @@ def test_jobs_commit_when_the_interpreter_exits(lake, ending, status):
     assert count(lake) == 1
 
 
+def test_further_signals_leave_a_call_and_then_the_exit_that_wait_for_a_silent_server(lake):
+    program = f"""{PRELUDE}
+import socket
+silent = socket.create_server(("127.0.0.1", 0))
+
+def keep_signalling():
+    while True:
+        time.sleep(0.2)
+        os.kill(os.getpid(), signal.SIGINT)
+
+threading.Thread(target=keep_signalling, daemon=True).start()
+try:
+    lake.sql(f'''
+        CREATE TABLE away (id INT PRIMARY KEY NOT ENFORCED) WITH ('connector' = 'mysql-cdc', 'hostname' = '127.0.0.1',
+          'port' = '{{silent.getsockname()[1]}}', 'username' = 'u', 'password' = 'p', 'database-name' = 'd',
+          'table-name' = 't', 'connect.timeout' = '1h');
+        SELECT * FROM away''')
+except KeyboardInterrupt:
+    print("left")"""
+    assert run(program, 130) == "left\n"
+
+
 def test_a_last_commit_that_fails_is_reported(lake):
     program = PRELUDE + "start_job_with_an_uncommitted_row(); os.rename('t', 'gone'); open('t', 'w').close()"
     done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, timeout=60)
