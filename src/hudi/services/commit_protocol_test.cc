@@ -122,6 +122,20 @@ TEST(FirstLoad, SkipsTheIndexOnlyWhileTheTableHoldsNothingElse) {
   EXPECT_EQ(table.Rows(), RowsOf({Put({2, 4}, 1), Put({6}, 3)}));
 }
 
+TEST(FirstLoad, NoticesRowsThatCameWhileItWasPublishing) {
+  TestTable table(TestDeclaration(TableType::kMergeOnRead));
+  table.options.unique_key = {"id"};
+  bool paused = false;
+  const auto pause = [&](std::string_view path) {
+    if (!path.ends_with(".deltacommit") || std::exchange(paused, true)) return Status::OK();
+    ARROW_RETURN_NOT_OK(table.Through()->Delete(".hoodie/lock", Durability::kUnsynced));
+    return WriteAndCommit(*Must(table.OpenWriter(table.Through())), Put({4}, 2));
+  };
+  const auto loading = Must(table.OpenWriter(table.Through(pause), StageKind::kLoad));
+  ASSERT_OK(WriteAndCommit(*loading, Put({2}, 1), "1"));
+  EXPECT_TRUE(IsConflict(WriteAndCommit(*loading, Put({4}, 3), "2")));
+}
+
 // A lone compaction on the active timeline must not pass for all that has happened since the table was empty.
 TEST(FirstLoad, NoticesRowsWhoseCommitsWereArchivedMeanwhile) {
   TestTable table(TestDeclaration(TableType::kMergeOnRead));

@@ -19,6 +19,13 @@ Result<bool> AnyChangesRows(const Table& table, const std::vector<Instant>& writ
   return false;
 }
 
+// Whether a transaction that has committed made the only change of rows between its start and `now`.
+bool WasAlone(const Transaction& transaction, const Table& now) {
+  auto others = WritesBetween(transaction.table(), now);
+  if (others) std::erase_if(*others, [&](const Instant& write) { return write.time == transaction.instant(); });
+  return others && !AnyChangesRows(now, *others).ValueOr(true);
+}
+
 std::optional<std::string> PositionOf(const Positions& positions, const std::string& name) {
   const auto found = positions.find(name);
   return found == positions.end() ? std::nullopt : std::optional(found->second);
@@ -210,9 +217,12 @@ Result<CommitSummary> TableWriter::Commit(const std::optional<NamedPosition>& po
   if (transaction_) {
     ARROW_ASSIGN_OR_RAISE(summary,
                           transaction_->Commit(assumptions, [&](Ledger& ledger) { return Advance(ledger, position); }));
+    // The table is listed after the commit, and if this writer was paused, others have gone on meanwhile.
+    if (WasAlone(*transaction_, committer_.table())) {
+      schema_checked_ = committer_.table();
+      if (unindexed_since_) unindexed_since_ = committer_.table();
+    }
     transaction_.reset();
-    schema_checked_ = committer_.table();
-    if (unindexed_since_) unindexed_since_ = committer_.table();
   } else if (position && PositionOf(positions_, position->name) != position->value) {
     ARROW_RETURN_NOT_OK(committer_.Locked([&] {
       Ledger ledger = committer_.ledger();
