@@ -18,6 +18,9 @@ constexpr size_t kRunRatio = 4;
 // Reading over a gap of so many entries costs less than another read.
 constexpr size_t kGapEntries = 512;
 constexpr size_t kWindowEntries = 16384;
+// Runs on disk are made of blocks of one size, so a merged run takes the pages of those that it was made from.
+constexpr size_t kBlockEntries = 4096;
+constexpr size_t kShardsPerTask = 16;
 constexpr int64_t kLeastParallelKeys = 1 << 16;
 
 struct Entry {
@@ -39,15 +42,20 @@ std::vector<uint32_t> PartStarts(std::span<const Entry> entries, size_t parts) {
 }
 
 // Stable. Hashes are uniform, so counting puts each entry within a few places of its own.
-Entries Sorted(std::span<const Entry> entries) {
+void Sort(std::span<const Entry> entries, Entries& sorted) {
   std::vector<uint32_t> next = PartStarts(entries, entries.size());
-  Entries sorted(entries.size());
+  sorted.resize(entries.size());
   for (const Entry& entry : entries) sorted[next[PartOf(entry, entries.size())]++] = entry;
   for (size_t i = 1; i < sorted.size(); ++i) {
     for (size_t at = i; at > 0 && sorted[at].key < sorted[at - 1].key; --at) std::swap(sorted[at], sorted[at - 1]);
   }
-  return sorted;
 }
+
+// Kept from one shard to the next, since touching fresh memory costs more than sorting it.
+struct Workspace {
+  Entries unsorted;
+  Entries sorted;
+};
 
 // Searches from where the hash should lie in its bucket, one of so many.
 const Entry* FindInBucket(std::span<const Entry> bucket, size_t buckets, const KeyHash& key) {
@@ -63,20 +71,31 @@ const Entry* FindInBucket(std::span<const Entry> bucket, size_t buckets, const K
 struct Run {
   size_t size = 0;
   Entries resident;  // empty if it is on disk
-  int64_t offset = 0;
+  std::vector<int64_t> blocks;
   std::vector<uint32_t> starts;  // of its buckets; none until it is sorted
 
   bool on_disk() const { return resident.empty(); }
   size_t buckets() const { return starts.size() - 1; }
 
-  Status MoveTo(ScratchFile& file) {
-    ARROW_ASSIGN_OR_RAISE(offset, file.Add(std::as_bytes(std::span(resident))));
-    resident = Entries();
+  Status Write(ScratchFile& file, std::span<const Entry> entries) {
+    for (size_t first = 0; first < size; first += kBlockEntries) {
+      ARROW_ASSIGN_OR_RAISE(blocks.emplace_back(), file.Allocate(kBlockEntries * sizeof(Entry)));
+      const auto block = entries.subspan(first, std::min(kBlockEntries, size - first));
+      ARROW_RETURN_NOT_OK(file.Write(blocks.back(), std::as_bytes(block)));
+    }
     return Status::OK();
   }
 
   Status Read(const ScratchFile& file, size_t first, std::span<Entry> entries) const {
-    return file.Read(offset + first * sizeof(Entry), std::as_writable_bytes(entries));
+    while (!entries.empty()) {
+      const size_t within = first % kBlockEntries;
+      const auto piece = entries.first(std::min(entries.size(), kBlockEntries - within));
+      const int64_t offset = blocks[first / kBlockEntries] + within * sizeof(Entry);
+      ARROW_RETURN_NOT_OK(file.Read(offset, std::as_writable_bytes(piece)));
+      first += piece.size();
+      entries = entries.subspan(piece.size());
+    }
+    return Status::OK();
   }
 
   // Sets the values of the sorted `wanted` keys that it has, and takes them off that list.
@@ -127,15 +146,16 @@ class KeyedStore::Shard {
   int64_t overflowed_bytes() const { return (SizeFrom(0) - SizeFrom(FirstResident())) * sizeof(Entry); }
 
   Status Overflow(ScratchFile& file) {
-    const size_t first = FirstResident();
-    ARROW_ASSIGN_OR_RAISE(Entries entries, TakeFrom(first, file));
+    Entries entries;
+    ARROW_RETURN_NOT_OK(TakeFrom(FirstResident(), file, entries));
     if (entries.empty()) return Status::OK();
-    return runs_.emplace_back(Run{entries.size(), std::move(entries)}).MoveTo(file);
+    return runs_.emplace_back(Run{entries.size()}).Write(file, entries);
   }
 
-  Status Search(ScratchFile& file, std::span<const Entry> keys, std::span<uint32_t> values) {
-    ARROW_RETURN_NOT_OK(Merge(file));
-    Entries wanted = Sorted(keys);
+  Status Search(ScratchFile& file, std::span<const Entry> keys, std::span<uint32_t> values, Workspace& workspace) {
+    ARROW_RETURN_NOT_OK(Merge(file, workspace));
+    Entries wanted;
+    Sort(keys, wanted);
     for (const Run& run : runs_ | std::views::reverse) ARROW_RETURN_NOT_OK(run.Search(file, wanted, values));
     return Status::OK();
   }
@@ -143,23 +163,24 @@ class KeyedStore::Shard {
  private:
   size_t FirstResident() const { return std::ranges::partition_point(runs_, &Run::on_disk) - runs_.begin(); }
 
-  // Removes the runs from `first` on and the fresh entries, and gives them oldest first.
-  Result<Entries> TakeFrom(size_t first, ScratchFile& file) {
-    if (first == runs_.size()) return std::exchange(fresh_, {});
-    Entries entries(SizeFrom(first));
+  // Removes the runs from `first` on and the fresh entries, and puts them in `entries`, oldest first.
+  Status TakeFrom(size_t first, ScratchFile& file, Entries& entries) {
+    if (first == runs_.size()) {
+      entries = std::exchange(fresh_, {});
+      return Status::OK();
+    }
+    entries.resize(SizeFrom(first));
     Entry* next = entries.data();
     for (const Run& run : runs_ | std::views::drop(first)) {
-      if (run.on_disk()) {
-        ARROW_RETURN_NOT_OK(run.Read(file, 0, {next, run.size}));
-        file.Discard(run.offset, run.size * sizeof(Entry));
-      }
+      if (run.on_disk()) ARROW_RETURN_NOT_OK(run.Read(file, 0, {next, run.size}));
+      for (const int64_t block : run.blocks) file.Free(block, kBlockEntries * sizeof(Entry));
       std::ranges::copy(run.resident, next);
       resident_entries_ -= run.resident.capacity();
       next += run.size;
     }
     std::ranges::copy(std::exchange(fresh_, {}), next);
     runs_.resize(first);
-    return entries;
+    return Status::OK();
   }
 
   size_t SizeFrom(size_t first) const {
@@ -169,15 +190,16 @@ class KeyedStore::Shard {
   }
 
   // Leaves only sorted runs, each much smaller than the one before.
-  Status Merge(ScratchFile& file) {
+  Status Merge(ScratchFile& file, Workspace& workspace) {
     size_t first = runs_.size();
     while (first > 0 && (runs_[first - 1].starts.empty() || runs_[first - 1].size <= SizeFrom(first) * kRunRatio)) {
       --first;
     }
     const bool on_disk = first < runs_.size() && runs_[first].on_disk();
-    ARROW_ASSIGN_OR_RAISE(Entries entries, TakeFrom(first, file));
-    if (entries.empty()) return Status::OK();
-    entries = Sorted(entries);
+    ARROW_RETURN_NOT_OK(TakeFrom(first, file, workspace.unsorted));
+    if (workspace.unsorted.empty()) return Status::OK();
+    Entries& entries = workspace.sorted;
+    Sort(workspace.unsorted, entries);
     size_t kept = 0;
     for (size_t i = 0; i < entries.size(); ++i) {
       const bool superseded = i + 1 < entries.size() && entries[i + 1].key == entries[i].key;
@@ -185,9 +207,9 @@ class KeyedStore::Shard {
     }
     if (kept == 0) return Status::OK();
     entries.resize(kept);
-    std::vector<uint32_t> starts = PartStarts(entries, kept / kBucketEntries + 1);
-    Run& run = runs_.emplace_back(Run{kept, std::move(entries), 0, std::move(starts)});
-    if (on_disk) return run.MoveTo(file);
+    Run& run = runs_.emplace_back(Run{.size = kept, .starts = PartStarts(entries, kept / kBucketEntries + 1)});
+    if (on_disk) return run.Write(file, entries);
+    run.resident = entries;
     resident_entries_ += run.resident.capacity();
     return Status::OK();
   }
@@ -226,9 +248,13 @@ Result<std::vector<uint32_t>> KeyedStore::Get(std::span<const KeyHash> keys) {
   for (uint32_t i = 0; i < keys.size(); ++i) by_shard[ends[ShardOf(keys[i])]++] = {keys[i], i};
 
   const bool parallel = std::exchange(unsorted_keys_, 0) + std::ssize(keys) >= kLeastParallelKeys;
-  status_ = ParallelFor(parallel ? threads_ : 1, kShards, [&](size_t shard) {
-    const auto wanted = std::span(by_shard).subspan(starts[shard], ends[shard] - starts[shard]);
-    return wanted.empty() ? Status::OK() : shards_[shard].Search(file_, wanted, values);
+  status_ = ParallelFor(parallel ? threads_ : 1, kShards / kShardsPerTask, [&](size_t task) {
+    Workspace workspace;
+    for (size_t shard = task * kShardsPerTask; shard < (task + 1) * kShardsPerTask; ++shard) {
+      const auto wanted = std::span(by_shard).subspan(starts[shard], ends[shard] - starts[shard]);
+      if (!wanted.empty()) ARROW_RETURN_NOT_OK(shards_[shard].Search(file_, wanted, values, workspace));
+    }
+    return Status::OK();
   });
   ARROW_RETURN_NOT_OK(Account());
   return values;

@@ -57,12 +57,6 @@ void ScratchFile::Free(int64_t offset, size_t bytes) {
   free_[BlockSize(bytes)].push_back(offset);
 }
 
-void ScratchFile::Discard(int64_t offset, size_t bytes) {
-  // Where this fails, the block only keeps its disk.
-  fallocate(descriptor_, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, offset, BlockSize(bytes));
-  Free(offset, bytes);
-}
-
 void ScratchFile::Clear() {
   const std::lock_guard lock(mutex_);
   if (descriptor_ >= 0) close(std::exchange(descriptor_, -1));

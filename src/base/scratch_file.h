@@ -23,8 +23,6 @@ class ScratchFile {
   Result<int64_t> Allocate(size_t bytes);
   // The block may be allocated again.
   void Free(int64_t offset, size_t bytes);
-  // The same, and until then it takes no disk.
-  void Discard(int64_t offset, size_t bytes);
   // Frees all blocks, while none is in use.
   void Clear();
 
