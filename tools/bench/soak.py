@@ -1,4 +1,7 @@
-"""Half an hour of commits, one a second, with table services on: nothing that they cost may grow."""
+"""Half an hour of commits, one a second, with table services on: nothing that they cost may grow.
+
+Each job's last minutes are held to those of a twin that has just begun, so that the machine is the same for both.
+"""
 
 import itertools
 import random
@@ -10,6 +13,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Self
 
 from tools.bench.large import CHECKSUM, TABLE_TYPES
 from tools.bench.measure import BenchmarkError, Measurement, cpu_s_of
@@ -23,7 +27,7 @@ FULL_DURATION_S = 1800
 LEAST_DURATION_S = 15
 TABLE_ROWS = 10_000
 TRANSACTIONS_PER_S = 10
-# How far the last sixth may exceed the first, as a factor and then a number that covers the noise of a small figure.
+# How far a job may exceed its twin, as a factor and then a number that covers the noise of a small figure.
 TOLERANCES = {
     "MB": (1.1, 5),
     "open files": (1, 2),
@@ -82,14 +86,12 @@ class Job:
             "ms of CPU for a commit": (last.cpu_s - first.cpu_s) / (last.commits - first.commits) * 1000,
         }
 
-    def targets(self, name: str) -> Iterator[tuple[str, str, bool]]:
-        # The first minutes fill the timeline up to where archival begins, and the caches with it.
-        warm_up, length = len(self.samples) // 15, len(self.samples) // 6 + 2
-        early, late = self.figures(self.samples[warm_up:][:length]), self.figures(self.samples[-length:])
+    def targets(self, name: str, twin: Self, seconds: int) -> Iterator[tuple[str, str, bool]]:
+        early, late = twin.figures(twin.samples[-seconds:]), self.figures(self.samples[-seconds:])
         for unit, (factor, noise) in TOLERANCES.items():
             limit = early[unit] * factor + noise
             yield (
-                f"{name}: {early[unit]:.1f}, then {late[unit]:.1f} {unit}",
+                f"{name}: {late[unit]:.1f} {unit}, and {early[unit]:.1f} for its twin",
                 f"at most {limit:.1f}",
                 late[unit] <= limit,
             )
@@ -106,8 +108,18 @@ def transactions() -> Iterator[str]:
         )
 
 
+def start_jobs(runner: Runner, mysql_port: int, cleanup: ExitStack) -> dict[str, Job]:
+    mirrors = {
+        name: Job(runner.script("soak-mirror", runner.new_folder(), MYSQL_PORT=mysql_port, TYPE=kind), cleanup)
+        for name, kind in TABLE_TYPES.items()
+    }
+    return mirrors | {"append": Job(runner.script("soak-append", runner.new_folder()), cleanup)}
+
+
 def soak(runner: Runner) -> Result:
     duration_s = max(LEAST_DURATION_S, FULL_DURATION_S * runner.rows // FULL_SIZE_ROWS)
+    # The first minutes fill the timeline up to where archival begins, and the caches with it.
+    warm_up_s, compared_s = duration_s // 15, duration_s // 6 + 2
     with ExitStack() as cleanup:
         mysql = cleanup.enter_context(MySqlServer(runner.new_folder() / "mysql"))
         rows = ", ".join(f"({n}, 'test{n}')" for n in range(1, TABLE_ROWS + 1))
@@ -115,29 +127,26 @@ def soak(runner: Runner) -> Result:
             "CREATE DATABASE test; CREATE TABLE test.soak (id BIGINT PRIMARY KEY, name VARCHAR(100));"
             f"INSERT INTO test.soak VALUES {rows}"
         )
-        mirrors = {
-            name: Job(runner.script("soak-mirror", runner.new_folder(), MYSQL_PORT=mysql.port, TYPE=kind), cleanup)
-            for name, kind in TABLE_TYPES.items()
-        }
-        append = Job(runner.script("soak-append", runner.new_folder()), cleanup)
-        jobs = mirrors | {"append": append}
-
+        jobs, twins = start_jobs(runner, mysql.port, cleanup), {}
         cursor = cleanup.enter_context(mysql.connect("test")).cursor()
         started = time.monotonic()
         for number, transaction in zip(range(1, duration_s * TRANSACTIONS_PER_S + 1), transactions(), strict=False):
             cursor.execute(transaction)
             time.sleep(max(0, started + number / TRANSACTIONS_PER_S - time.monotonic()))
-            if number % TRANSACTIONS_PER_S == 0:
-                for job in jobs.values():
+            if number == (duration_s - compared_s - warm_up_s) * TRANSACTIONS_PER_S:
+                twins = start_jobs(runner, mysql.port, cleanup)
+            elif number % TRANSACTIONS_PER_S == 0:
+                for job in (*jobs.values(), *twins.values()):
                     job.sample()
-        for job in jobs.values():
+        for job in (*jobs.values(), *twins.values()):
             job.stop()
 
         (expected,) = mysql.sql(f"SELECT {CHECKSUM.format('SIGNED')} FROM test.soak")
-        for job in mirrors.values():
+        for job in (jobs[name] for name in TABLE_TYPES):
             subprocess.run([AGLET, "--until-caught-up", "-f", job.script], capture_output=True, check=True)
             found = runner.query_with_aglet(job.script, CHECKSUM.format("BIGINT"))
             require("the checksum", found, [int(value) for value in expected])
+    append = jobs["append"]
     appended = sum(int(count.replace(",", "")) for count in re.findall(r"committed ([\d,]+) row", append.log))
     require("the appended rows", runner.query_with_aglet(append.script, "count(*), count(DISTINCT id)"), [appended] * 2)
 
@@ -147,4 +156,5 @@ def soak(runner: Runner) -> Result:
         )
         for name, job in jobs.items()
     }
-    return Result(runs.pop("MOR"), runs, [target for name, job in jobs.items() for target in job.targets(name)])
+    targets = [target for name, job in jobs.items() for target in job.targets(name, twins[name], compared_s)]
+    return Result(runs.pop("MOR"), runs, targets)
