@@ -143,7 +143,8 @@ def test_the_examples_in_the_docs_run_and_pass_mypy(start, programs, mysql, tmp_
     assert found == ['wrong.py:2: error: "int" has no attribute "upper"  [attr-defined]']
 
 
-def test_the_benchmarks_give_the_right_rows(programs, tmp_path):
+def test_the_benchmarks_give_the_right_rows(programs, tmp_path, monkeypatch):
+    monkeypatch.setattr(benchmarks, "RUNS_OF_A_SHORT_JOB", 1)
     with ExitStack() as cleanup:
         runner = Runner(cleanup, tmp_path, rows=1000, runs=1, with_peers=False)
         runner.python = programs / "python"

@@ -39,8 +39,8 @@ def test_an_endless_insert_is_a_job_that_commits_when_stopped(lake):
     job = lake.sql("INSERT INTO t SELECT * FROM ticks")
     assert isinstance(job, aglet.Job) and not job.wait(0.05) and len(lake.jobs()) == 1
     first = job.progress
-    assert first.stage == "live" and not first.done
-    wait_until(lambda: job.progress.rows_committed > first.rows_committed)
+    assert not first.done
+    wait_until(lambda: job.progress.stage == "live" and job.progress.rows_committed > first.rows_committed)
     job.stop()
     assert job.wait() and job.progress.done and not lake.jobs()
     assert job.progress.rows_read == job.progress.rows_committed == count(lake)

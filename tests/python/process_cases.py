@@ -50,10 +50,11 @@ def count(lake):
         "lake.sql('SELECT * FROM ticks; SELECT 1')",
         "lake.sql('SELECT * FROM ticks').wait()",
         "lake.register('all', lake.sql('SELECT * FROM ticks'))",
-        "pyarrow.table(lake.sql('SELECT * FROM ticks'))",
+        "pyarrow.RecordBatchReader.from_stream(lake.sql('SELECT * FROM ticks')).read_all()",
     ],
 )
 def test_ctrl_c_ends_a_call_and_leaves_the_connection_usable(lake, call):
+    lake.sql("INSERT INTO t VALUES (1, 'a')")
     program = f"""{PRELUDE}
 {"import pyarrow" if "pyarrow" in call else ""}
 signal_soon(signal.SIGINT)
@@ -62,7 +63,7 @@ try:
 except KeyboardInterrupt:
     print(lake.jobs(), lake.sql("SELECT 1 AS one").columns)"""
     assert run(program) == "[] ['one']\n"
-    assert "INSERT" not in call or count(lake) == 0
+    assert count(lake) == 1
 
 
 @pytest.mark.parametrize(
@@ -85,10 +86,16 @@ import socket
 silent = socket.create_server(("127.0.0.1", 0))
 
 def keep_signalling():
+    held = silent.accept()
     while True:
-        time.sleep(0.2)
+        time.sleep(0.05)
         os.kill(os.getpid(), signal.SIGINT)
 
+def interrupt_only_aglet(number, frame):
+    if frame.f_code.co_name in ("sql", "shut_down"):
+        raise KeyboardInterrupt
+
+signal.signal(signal.SIGINT, interrupt_only_aglet)
 threading.Thread(target=keep_signalling, daemon=True).start()
 try:
     lake.sql(f'''
