@@ -19,6 +19,14 @@ lake.sql('''
 def signal_soon(number):
     threading.Timer(0.2, os.kill, (os.getpid(), number)).start()
 
+def read_with_pyarrow(result):
+    try:
+        pyarrow.RecordBatchReader.from_stream(result).read_all()
+    except Exception as error:
+        assert "interrupted" in str(error)
+        for _ in range(100):
+            time.sleep(0.001)
+
 def start_job_with_an_uncommitted_row():
     os.mkdir("in")
     job = lake.sql("INSERT INTO t SELECT * FROM files")
@@ -50,7 +58,7 @@ def count(lake):
         "lake.sql('SELECT * FROM ticks; SELECT 1')",
         "lake.sql('SELECT * FROM ticks').wait()",
         "lake.register('all', lake.sql('SELECT * FROM ticks'))",
-        "pyarrow.RecordBatchReader.from_stream(lake.sql('SELECT * FROM ticks')).read_all()",
+        "read_with_pyarrow(lake.sql('SELECT * FROM ticks'))",
     ],
 )
 def test_ctrl_c_ends_a_call_and_leaves_the_connection_usable(lake, call):
