@@ -17,10 +17,10 @@ LogHandler& Handler() {
 
 }  // namespace
 
-void Log(LogLevel level, std::string_view message) {
+void Log(LogLevel level, std::string_view message, std::initializer_list<LogField> fields) {
   const std::lock_guard lock(handler_mutex);
   if (Handler()) {
-    Handler()(level, message);
+    Handler()({level, message, fields});
   } else {
     fmt::print(stderr, "{}\n", message);
   }

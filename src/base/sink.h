@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "base/change_batch.h"
+#include "base/outage.h"
 #include "base/result.h"
 #include "base/runtime.h"
 #include "base/source.h"
@@ -39,6 +40,22 @@ struct CommitSummary {
   int64_t bytes = 0;
 };
 
+// The work that goes on beside a sink's commits.
+struct SinkProgress {
+  struct Compaction {
+    int64_t commits = 0;  // that are not yet in base files
+    int64_t plans = 0;    // made, and not yet carried out
+  };
+  struct Sync {
+    std::optional<TimePoint> succeeded_at;
+    bool failing = false;
+  };
+
+  std::optional<Compaction> compaction;  // of a merge-on-read table
+  std::optional<Sync> hive_sync;
+  std::optional<Incident> last_error;
+};
+
 // Destroying a sink removes whatever it has not committed. After any error, that is all it is good for; if the error
 // IsConflict, a new sink can do the work again from the stored position.
 class Sink {
@@ -59,6 +76,9 @@ class Sink {
 
   // After the last commit. Waits for background work on the table, or with `hurry` leaves it for the next run.
   virtual Status Finish(bool hurry) = 0;
+
+  // Safe from any thread.
+  virtual SinkProgress Progress() const { return {}; }
 };
 
 }  // namespace aglet

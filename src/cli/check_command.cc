@@ -7,6 +7,8 @@
 
 #include "base/quantity_text.h"
 #include "cli/console.h"
+#include "cli/exit_status.h"
+#include "cli/json_line.h"
 #include "cli/script_files.h"
 #include "client/check.h"
 
@@ -15,12 +17,11 @@ namespace {
 
 constexpr std::array kLabels = {"REFUSED", "WARNING", "DIFFERS"};
 
-std::string JsonLine(const ScriptFile& script, const Finding& finding) {
-  const nlohmann::ordered_json json = {{"file", script.name},
-                                       {"line", finding.line},
-                                       {"level", kLabels[static_cast<int>(finding.level)]},
-                                       {"message", finding.message}};
-  return json.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace) + "\n";
+nlohmann::ordered_json ToJson(const ScriptFile& script, const Finding& finding) {
+  return {{"file", script.name},
+          {"line", finding.line},
+          {"level", kLabels[static_cast<int>(finding.level)]},
+          {"message", finding.message}};
 }
 
 Result<bool> Check(const ScriptArguments& arguments, Console& console) {
@@ -31,15 +32,16 @@ Result<bool> Check(const ScriptArguments& arguments, Console& console) {
     for (const Finding& finding : checker.Check(script.text)) {
       ++counts[static_cast<int>(finding.level)];
       ARROW_RETURN_NOT_OK(console.Output(
-          arguments.format == "json" ? JsonLine(script, finding)
+          arguments.format == "json" ? JsonLine(ToJson(script, finding))
                                      : fmt::format("[{}] {}{}\n", kLabels[static_cast<int>(finding.level)],
                                                    script.is_setup ? script.name + ": " : "", finding.message)));
     }
   }
-  console.Message("INFO", fmt::format("{}: {}, {}, {} from Flink.",
-                                      counts[0] == 0 ? "Aglet can run this script" : "Aglet cannot run this script",
-                                      CountText(counts[0], "refusal"), CountText(counts[1], "warning"),
-                                      CountText(counts[2], "difference")));
+  console.Message(LogLevel::kInfo,
+                  fmt::format("{}: {}, {}, {} from Flink.",
+                              counts[0] == 0 ? "Aglet can run this script" : "Aglet cannot run this script",
+                              CountText(counts[0], "refusal"), CountText(counts[1], "warning"),
+                              CountText(counts[2], "difference")));
   return counts[0] == 0;
 }
 
@@ -48,8 +50,8 @@ Result<bool> Check(const ScriptArguments& arguments, Console& console) {
 int CheckScript(const ScriptArguments& arguments) {
   Console console;
   const Result<bool> sound = Check(arguments, console);
-  if (!sound.ok() && !sound.status().IsCancelled()) console.Message("ERROR", sound.status().message());
-  return sound.ValueOr(false) ? 0 : 1;
+  if (!sound.ok()) return console.Conclude(sound.status());
+  return *sound ? 0 : kFailed;
 }
 
 }  // namespace aglet::cli

@@ -6,6 +6,8 @@
 
 #include <cstdlib>
 
+#include "cli/exit_status.h"
+#include "cli/log_style.h"
 #include "connectors/simple_sinks.h"
 #include "sql/unicode.h"
 
@@ -30,10 +32,11 @@ int TerminalWidth() {
 }
 
 Console::Console()
-    : can_redraw_(CanRedraw()), output_is_terminal_(isatty(STDOUT_FILENO) == 1), shows_status_(can_redraw_) {
-  SetLogHandler([this](LogLevel level, std::string_view message) {
-    if (level == LogLevel::kInfo && shows_status_) return;
-    Message(level == LogLevel::kInfo ? "INFO" : level == LogLevel::kNotice ? "NOTICE" : "WARNING", message);
+    : can_redraw_(CanRedraw()),
+      output_is_terminal_(isatty(STDOUT_FILENO) == 1),
+      shows_status_(can_redraw_ && !TheLogStyle().json) {
+  SetLogHandler([this](const LogEntry& entry) {
+    if (entry.level != LogLevel::kInfo || !shows_status_) Show(entry);
   });
   SetPrintHandler([this](std::FILE* stream, std::string_view text) { return Write(stream, text); });
 }
@@ -56,8 +59,18 @@ Status Console::Write(std::FILE* stream, std::string_view text) {
   return status;
 }
 
-void Console::Message(std::string_view label, std::string_view message) {
-  ARROW_UNUSED(Write(stderr, fmt::format("[{}] {}\n", label, message)));
+void Console::Show(const LogEntry& entry) {
+  if (const std::string line = TheLogStyle().Format(entry); !line.empty()) ARROW_UNUSED(Write(stderr, line));
+}
+
+int Console::Conclude(const Status& outcome, int signal) {
+  if (!outcome.ok() && !outcome.IsCancelled()) Message(LogLevel::kError, outcome.message());
+  return ExitStatusFor(outcome, signal);
+}
+
+void Console::AnnounceStop() {
+  EndStatus();
+  Message(LogLevel::kInfo, "Stopping. Another signal ends Aglet at once.");
 }
 
 void Console::SetStatus(std::string_view status) {

@@ -36,8 +36,12 @@ class Console {
 
   // Whole lines. Cancelled if nobody reads the pipe any more.
   Status Output(std::string_view text) { return Write(stdout, text); }
-  // "[LABEL] message"
-  void Message(std::string_view label, std::string_view message);
+  // A line of the log that no status line takes the place of.
+  void Message(LogLevel level, std::string_view message) { Show({level, message}); }
+  // Logs a failure, and returns the exit status. `signal` is the one that stopped the work, if any.
+  int Conclude(const Status& outcome, int signal = 0);
+  // A signal has come.
+  void AnnounceStop();
   // Empty removes the line.
   void SetStatus(std::string_view status);
   // The terminal has shown a ^C, which what comes next is to overwrite.
@@ -49,6 +53,7 @@ class Console {
   void WhileIdle(const std::function<void()>& work);
 
  private:
+  void Show(const LogEntry& entry);
   Status Write(std::FILE* stream, std::string_view text);
   void EraseStatus();
 

@@ -3,23 +3,23 @@
 #include <CLI/CLI.hpp>
 #include <algorithm>
 #include <csignal>
-#include <cstdio>
 #include <exception>
 #include <thread>
 
 #include "base/process.h"
 #include "base/version.h"
 #include "cli/check_command.h"
+#include "cli/console.h"
+#include "cli/exit_status.h"
 #include "cli/pipeline_command.h"
 #include "cli/script_command.h"
 #include "cli/table_commands.h"
 #include "cli/verify_command.h"
+#include "cli/watch_flags.h"
 
 namespace {
 
 using aglet::cli::ScriptArguments;
-
-constexpr int kUsageError = 2;
 
 void PrepareProcess() {
   std::signal(SIGPIPE, SIG_IGN);  // a closed pipe or socket is then an error of the write
@@ -61,6 +61,7 @@ void AddScriptOptions(CLI::App& app, ScriptArguments& arguments) {
   app.add_option("--format", arguments.format, "How to print results: tableau (the default), csv or json")
       ->type_name("FORMAT")
       ->check(CLI::IsMember({"tableau", "csv", "json"}).description(""));
+  aglet::cli::AddHttpFlag(app, arguments.http);
 
   // What Flink's sql-client.sh is started with. There is no cluster to name, no jar to load and no Python to run.
   app.allow_non_standard_option_names();
@@ -118,6 +119,7 @@ void AddPipelineCommand(CLI::App& app, ScriptArguments& arguments, aglet::cli::P
       ->type_name("TABLES");
   pipeline->add_flag("--sql", own.prints_sql, "Print the SQL that it stands for, and run nothing");
   AddSettingOption(*pipeline, arguments);
+  aglet::cli::AddHttpFlag(*pipeline, arguments.http);
   pipeline->callback([&] { command = [&] { return aglet::cli::RunPipeline(arguments, own); }; });
 }
 
@@ -134,12 +136,13 @@ int Run(int argc, char** argv) {
   aglet::cli::AddTableCommands(app, command);
   aglet::cli::VerifyArguments verify_arguments;
   AddVerifyCommand(app, arguments, verify_arguments, command);
+  aglet::cli::AddLogFlags(app);
   std::vector<const char*> words(argv, argv + argc);
   std::ranges::replace(words, std::string_view("-hist"), "--history");  // or it would be -h
   try {
     app.parse(argc, words.data());
   } catch (const CLI::ParseError& error) {
-    return app.exit(error) == 0 ? 0 : kUsageError;
+    return app.exit(error) == 0 ? 0 : aglet::cli::kUsageError;
   }
   return command();
 }
@@ -151,7 +154,6 @@ int main(int argc, char** argv) {
   try {
     return Run(argc, argv);
   } catch (const std::exception& error) {
-    std::fprintf(stderr, "[ERROR] %s\n", error.what());
-    return 1;
+    return aglet::cli::Console().Conclude(aglet::Status::UnknownError(error.what()));
   }
 }

@@ -4,29 +4,29 @@
 
 #include <algorithm>
 #include <atomic>
-#include <csignal>
 
 #include "base/quantity_text.h"
 #include "cli/console.h"
 #include "cli/script_files.h"
 #include "cli/signals.h"
+#include "cli/status_page.h"
 #include "pipeline/pipeline.h"
 
 namespace aglet::cli {
 namespace {
 
-std::string StatusLine(const pipeline::PipelineProgress& progress) {
+std::string StatusLine(const StatusSnapshot& snapshot) {
   int64_t rows = 0;
-  int64_t loading = progress.waiting;
+  int64_t loading = 0;
   Duration lag{};
-  for (const exec::JobProgress& job : progress.jobs) {
-    rows += job.rows_read;
-    loading += job.stage > StageKind::kLoad ? 0 : 1;
-    lag = std::max(lag, job.source.lag.value_or(lag));
+  for (const exec::JobStatus& job : snapshot.jobs) {
+    rows += job.history.rows_read;
+    loading += job.phase <= exec::Phase::kLoading ? 1 : 0;
+    lag = std::max(lag, job.lag.value_or(lag));
   }
-  return fmt::format("{}: {} to load, {} halted; {} read, lag {}",
-                     CountText(std::ssize(progress.jobs) + progress.waiting + progress.halted, "table"), loading,
-                     progress.halted, CountText(rows, "row"), DurationText(lag));
+  return fmt::format("{}: {} to load, {} halted; {} read, lag {}", CountText(std::ssize(snapshot.jobs), "table"),
+                     loading, std::ranges::count(snapshot.jobs, exec::Phase::kHalted, &exec::JobStatus::phase),
+                     CountText(rows, "row"), DurationText(lag));
 }
 
 Status Run(const ScriptArguments& script, const PipelineArguments& arguments, Console& console,
@@ -42,14 +42,14 @@ Status Run(const ScriptArguments& script, const PipelineArguments& arguments, Co
   const SignalWatcher watcher(
       [&](int signal) {
         stopped_by = signal;
-        console.EndStatus();
-        console.Message("INFO", "Stopping. Another signal ends Aglet at once.");
+        console.AnnounceStop();
         pipeline->Stop();
         return true;
       },
       [&] {
-        if (console.shows_status()) console.SetStatus(StatusLine(pipeline->Progress()));
+        if (console.shows_status()) console.SetStatus(StatusLine(pipeline->Snapshot()));
       });
+  ARROW_ASSIGN_OR_RAISE(const auto page, ServeStatus(script.http, [&] { return pipeline->Snapshot(); }));
   return pipeline->Run();
 }
 
@@ -57,11 +57,9 @@ Status Run(const ScriptArguments& script, const PipelineArguments& arguments, Co
 
 int RunPipeline(const ScriptArguments& script, const PipelineArguments& arguments) {
   Console console;
-  std::atomic<int> stopped_by = SIGPIPE;
+  std::atomic<int> stopped_by = 0;
   const Status status = Run(script, arguments, console, stopped_by);
-  if (status.IsCancelled()) return ExitStatusFor(stopped_by);
-  if (!status.ok()) console.Message("ERROR", status.message());
-  return status.ok() ? 0 : 1;
+  return console.Conclude(status, stopped_by);
 }
 
 }  // namespace aglet::cli

@@ -11,7 +11,7 @@ struct PipelineArguments {
   bool prints_sql = false;
 };
 
-// Of `script`, it takes the file, the keys and until_caught_up. Returns the exit status.
+// Of `script`, it takes the file, the keys, until_caught_up and http. Returns the exit status.
 int RunPipeline(const ScriptArguments& script, const PipelineArguments& arguments);
 
 }  // namespace aglet::cli

@@ -7,11 +7,13 @@
 
 #include "base/quantity_text.h"
 #include "cli/console.h"
+#include "cli/exit_status.h"
 #include "cli/progress_line.h"
 #include "cli/result_format.h"
 #include "cli/script_files.h"
 #include "cli/shell.h"
 #include "cli/signals.h"
+#include "cli/status_page.h"
 #include "client/session.h"
 
 namespace aglet::cli {
@@ -41,7 +43,7 @@ class ResultPrinter final : public ResultHandler {
     return Flush();
   }
 
-  void Acknowledge(std::string_view message) override { console_.Message("INFO", message); }
+  void Acknowledge(std::string_view message) override { console_.Message(LogLevel::kInfo, message); }
 
  private:
   Status Flush() {
@@ -68,6 +70,8 @@ class ScriptCommand {
         shell_(converses ? std::make_unique<Shell>(console, session_, printer_) : nullptr) {}
 
   int Run(const std::vector<ScriptFile>& scripts) {
+    const auto page = ServeStatus(arguments_.http, [this] { return session_.Snapshot(); });
+    if (!page.ok()) return console_.Conclude(page.status());
     Status status = session_.SetDefaults(arguments_.keys);
     for (const ScriptFile& script : scripts) {
       if (!status.ok() || session_.stopped()) break;
@@ -79,15 +83,13 @@ class ScriptCommand {
     Report(status);
     const Status background = session_.Wait();
     if (!status.message().ends_with(background.message()) || status.ok()) Report(background);
-    const Status& outcome = status.ok() ? background : status;
-    if (outcome.IsCancelled()) return ExitStatusFor(signal_ != 0 ? signal_.load() : SIGPIPE);
-    return outcome.ok() ? 0 : 1;
+    return ExitStatusFor(status.ok() ? background : status, signal_);
   }
 
  private:
   // Without a signal, what cancels is a closed pipe, and that ends quietly.
   void Report(const Status& status) {
-    if (!status.ok() && (!status.IsCancelled() || signal_ != 0)) console_.Message("ERROR", status.message());
+    if (!status.ok() && (!status.IsCancelled() || signal_ != 0)) console_.Message(LogLevel::kError, status.message());
   }
 
   void Converse() {
@@ -96,7 +98,7 @@ class ScriptCommand {
     conversing_ = false;
     console_.EndStatus();
     if (const auto jobs = session_.Jobs(); !jobs.empty())
-      console_.Message("INFO", "Waiting for " + CountText(std::ssize(jobs), "job") + " to commit and stop.");
+      console_.Message(LogLevel::kInfo, "Waiting for " + CountText(std::ssize(jobs), "job") + " to commit and stop.");
     session_.Stop();
   }
 
@@ -115,8 +117,7 @@ class ScriptCommand {
       }
     }
     signal_ = signal;
-    console_.EndStatus();
-    console_.Message("INFO", "Stopping. Another signal ends Aglet at once.");
+    console_.AnnounceStop();
     session_.Stop();
     if (shell_) shell_->Interrupt();
     return true;
@@ -145,9 +146,7 @@ int RunScript(const ScriptArguments& arguments) {
   Console console;
   const bool converses = !arguments.file && !arguments.sql && isatty(STDIN_FILENO) == 1;
   const Result<std::vector<ScriptFile>> scripts = ReadScripts(arguments, /*with_main=*/!converses);
-  if (scripts.ok()) return ScriptCommand(arguments, console, converses).Run(*scripts);
-  console.Message("ERROR", scripts.status().message());
-  return 1;
+  return scripts.ok() ? ScriptCommand(arguments, console, converses).Run(*scripts) : console.Conclude(scripts.status());
 }
 
 }  // namespace aglet::cli

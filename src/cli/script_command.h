@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/options.h"
+#include "monitor/address.h"
 
 namespace aglet::cli {
 
@@ -16,6 +17,7 @@ struct ScriptArguments {
   Options keys;                    // to SET before anything runs
   std::string format = "tableau";  // or csv or json
   bool until_caught_up = false;
+  std::optional<monitor::Address> http;
 };
 
 // Returns the exit status.

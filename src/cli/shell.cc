@@ -67,7 +67,7 @@ Shell::Shell(Console& console, Session& session, ResultHandler& results)
       }) {}
 
 void Shell::Run() {
-  console_.Message("INFO",
+  console_.Message(LogLevel::kInfo,
                    "Aglet " AGLET_VERSION ". Statements end with a semicolon. HELP lists them, and QUIT leaves.");
   for (std::string line; !session_.stopped() && !session_.quit();) {
     const LineEditor::Outcome outcome = editor_.Read(typed_.empty() ? "aglet> " : "     > ", line);
@@ -89,7 +89,7 @@ void Shell::Execute() {
   executing_ = true;
   const Status status = session_.Execute(text, results_);
   executing_ = false;
-  if (!status.ok()) console_.Message(status.IsCancelled() ? "INFO" : "ERROR", status.message());
+  if (!status.ok()) console_.Message(status.IsCancelled() ? LogLevel::kInfo : LogLevel::kError, status.message());
 }
 
 void Shell::Interrupt() {

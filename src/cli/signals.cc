@@ -7,6 +7,8 @@
 #include <csignal>
 #include <utility>
 
+#include "cli/exit_status.h"
+
 namespace aglet::cli {
 
 SignalWatcher::SignalWatcher(std::function<bool(int)> on_signal, std::function<void()> on_tick) {
@@ -39,6 +41,11 @@ SignalWatcher::SignalWatcher(std::function<bool(int)> on_signal, std::function<v
 SignalWatcher::~SignalWatcher() {
   done_ = true;
   pthread_kill(thread_.native_handle(), SIGINT);
+}
+
+bool StopOnSignal::OnSignal(int signal) {
+  signal_ = signal;
+  return stop_.request_stop();
 }
 
 }  // namespace aglet::cli

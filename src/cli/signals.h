@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <functional>
+#include <stop_token>
 #include <thread>
 
 namespace aglet::cli {
@@ -22,7 +23,18 @@ class SignalWatcher {
   std::jthread thread_;
 };
 
-// The exit status of a process that this signal ended.
-constexpr int ExitStatusFor(int signal) { return 128 + signal; }
+// For work that a stop token ends.
+class StopOnSignal {
+ public:
+  std::stop_token token() const { return stop_.get_token(); }
+  int signal() const { return signal_; }  // 0 until there is one
+
+ private:
+  bool OnSignal(int signal);
+
+  std::stop_source stop_;
+  std::atomic<int> signal_ = 0;
+  SignalWatcher watcher_{[this](int signal) { return OnSignal(signal); }, [] {}};
+};
 
 }  // namespace aglet::cli

@@ -2,13 +2,12 @@
 
 #include <absl/strings/str_join.h>
 
-#include <condition_variable>
-#include <csignal>
 #include <memory>
-#include <mutex>
 #include <nlohmann/json.hpp>
 
+#include "base/pause.h"
 #include "cli/console.h"
+#include "cli/json_line.h"
 #include "cli/outline.h"
 #include "cli/signals.h"
 #include "client/table_services.h"
@@ -44,44 +43,26 @@ Status ReadAccessOptions(Arguments& arguments) {
   return arguments.request.options.ExpandReferences().Value(&arguments.request.options);
 }
 
+Status RunRounds(const Arguments& arguments, const Round& round, Console& console) {
+  ARROW_ASSIGN_OR_RAISE(const bool did_work, round(arguments, console));
+  if (!did_work && !arguments.service) Log(LogLevel::kInfo, "Nothing to do.");
+  // A service that has once run well outlasts passing failures.
+  while (arguments.service && Pause(std::chrono::seconds(arguments.interval_seconds), arguments.request.stop)) {
+    const Status status = round(arguments, console).status();
+    if (!status.IsIOError()) ARROW_RETURN_NOT_OK(status);
+    if (!status.ok()) Log(LogLevel::kWarning, status.message());
+  }
+  return Status::OK();
+}
+
 int Run(Arguments& arguments, const Round& round) {
   Console console;
-  if (const Status status = ReadAccessOptions(arguments); !status.ok()) {
-    console.Message("ERROR", status.message());
-    return 1;
-  }
-  // There is no status line to take the place of routine messages.
-  SetLogHandler([&](LogLevel level, std::string_view text) {
-    console.Message(level == LogLevel::kWarning ? "WARNING" : "INFO", text);
-  });
-  std::stop_source stop;
-  int stopped_by = 0;
-  const SignalWatcher watcher(
-      [&](int signal) {
-        stopped_by = signal;
-        return stop.request_stop();
-      },
-      [] {});
-  arguments.request.stop = stop.get_token();
-  std::mutex mutex;
-  std::unique_lock lock(mutex);
-  std::condition_variable_any timer;
-  for (bool first = true; !stop.stop_requested(); first = false) {
-    const Result<bool> did_work = round(arguments, console);
-    if (did_work.status().IsCancelled())
-      return arguments.service ? 0 : ExitStatusFor(stopped_by != 0 ? stopped_by : SIGPIPE);
-    // A service that has once run well outlasts passing failures.
-    const bool fatal = !did_work.ok() && (first || !did_work.status().IsIOError());
-    if (!did_work.ok()) console.Message(fatal ? "ERROR" : "WARNING", did_work.status().message());
-    if (fatal) return 1;
-    if (!arguments.service) {
-      if (!*did_work) console.Message("INFO", "Nothing to do.");
-      break;
-    }
-    timer.wait_for(lock, arguments.request.stop, std::chrono::seconds(arguments.interval_seconds),
-                   [] { return false; });
-  }
-  return 0;
+  console.EndStatus();  // there is none to take the place of routine messages
+  if (const Status status = ReadAccessOptions(arguments); !status.ok()) return console.Conclude(status);
+  StopOnSignal stop;
+  arguments.request.stop = stop.token();
+  const Status status = RunRounds(arguments, round, console);
+  return status.IsCancelled() && arguments.service ? 0 : console.Conclude(status, stop.signal());
 }
 
 // Declares one subcommand. Its flags are those of Hudi's own programs, and most stand for an option of the connector.
@@ -259,9 +240,7 @@ void AddSync(CLI::App& app, std::function<int()>& chosen) {
 
 Result<bool> Inspect(const Arguments& arguments, Console& console) {
   ARROW_ASSIGN_OR_RAISE(const auto report, InspectTable(arguments.request));
-  ARROW_RETURN_NOT_OK(console.Output(arguments.format == "json"
-                                         ? report.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace) + "\n"
-                                         : Outline(report)));
+  ARROW_RETURN_NOT_OK(console.Output(arguments.format == "json" ? JsonLine(report) : Outline(report)));
   return true;
 }
 

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "cli/console.h"
+#include "cli/exit_status.h"
 #include "cli/script_files.h"
 #include "cli/signals.h"
 #include "cli/verify_report.h"
@@ -35,18 +36,11 @@ verify::Report Run(const VerifyArguments& arguments, const ScriptArguments& scri
 
 int VerifyTable(const VerifyArguments& arguments, const ScriptArguments& script) {
   Console console;
-  std::stop_source stop;
-  int stopped_by = 0;
-  const SignalWatcher watcher(
-      [&](int signal) {
-        stopped_by = signal;
-        return stop.request_stop();
-      },
-      [] {});
-  const verify::Report report = Run(arguments, script, stop.get_token());
-  if (report.failure.IsCancelled()) return ExitStatusFor(stopped_by);
+  StopOnSignal stop;
+  const verify::Report report = Run(arguments, script, stop.token());
+  if (report.failure.IsCancelled()) return ExitStatusFor(stop.signal());
   std::ignore = console.Output(script.format == "json" ? ReportAsJson(report) : ReportAsText(report));
-  if (!report.failure.ok()) console.Message("ERROR", report.failure.message());
+  if (!report.failure.ok()) console.Message(LogLevel::kError, report.failure.message());
   return report.unsound() ? kUnsound : report.failure.ok() ? 0 : kUnchecked;
 }
 

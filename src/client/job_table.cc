@@ -4,6 +4,11 @@
 #include <utility>
 
 namespace aglet {
+namespace {
+
+constexpr size_t kEndedJobsKept = 20;
+
+}  // namespace
 
 JobTable::~JobTable() {
   StopAll();
@@ -39,7 +44,11 @@ Result<exec::JobProgress> JobTable::Await(int id, bool may_detach) {
   const exec::JobProgress progress = job->progress();
   const Status failure = entry.failure;
   entry.detached = true;
-  if (progress.ended || !failure.ok()) entries_.erase(id);
+  if (progress.ended || !failure.ok()) {
+    if (job->spec().plan.target) ended_[id] = StatusOf(id, entry);
+    if (ended_.size() > kEndedJobsKept) ended_.erase(ended_.begin());
+    entries_.erase(id);
+  }
   ARROW_RETURN_NOT_OK(failure);
   return progress;
 }
@@ -48,6 +57,7 @@ void JobTable::OnFailure(int id, const Status& failure) {
   std::unique_lock lock(mutex_);
   Entry& entry = entries_[id];
   entry.failure = failure;
+  entry.failed_at = SystemClock().Now();
   if (!entry.detached) return;
   if (on_failure_ && !stopped_) {
     lock.unlock();
@@ -66,6 +76,28 @@ std::vector<JobInfo> JobTable::List() const {
     jobs.push_back({id, spec.name, !spec.plan.target, entry.job->progress(), entry.started, !entry.failure.ok()});
   }
   return jobs;
+}
+
+exec::JobStatus JobTable::StatusOf(int id, const Entry& entry) {
+  exec::JobStatus status = entry.job->status();
+  status.id = std::to_string(id);
+  if (entry.failure.IsCancelled()) {
+    status.phase = exec::Phase::kStopped;
+  } else if (!entry.failure.ok()) {
+    status.phase = exec::Phase::kFailed;
+    status.history.last_error = {entry.failed_at, entry.failure.message()};
+  }
+  return status;
+}
+
+std::vector<exec::JobStatus> JobTable::Statuses() const {
+  const std::lock_guard lock(mutex_);
+  std::map<int, exec::JobStatus> by_id = ended_;
+  for (const auto& [id, entry] : entries_) by_id[id] = StatusOf(id, entry);
+  std::vector<exec::JobStatus> statuses;
+  statuses.reserve(by_id.size());
+  for (auto& [id, status] : by_id) statuses.push_back(std::move(status));
+  return statuses;
 }
 
 void JobTable::Stop(int id) {

@@ -28,6 +28,8 @@ class JobTable {
 
   // Those in the foreground, and all that have been in the background.
   std::vector<JobInfo> List() const;
+  // Of those, and of the last few INSERTs that ended in the foreground.
+  std::vector<exec::JobStatus> Statuses() const;
   void Stop(int id);
   void StopForeground();
   void StopAll();
@@ -44,14 +46,17 @@ class JobTable {
     TimePoint started;
     bool detached = false;
     Status failure;
+    TimePoint failed_at;
   };
 
+  static exec::JobStatus StatusOf(int id, const Entry& entry);
   void OnFailure(int id, const Status& failure);
   void StopAllLocked();
 
   const std::function<void(const Status&)> on_failure_;
   mutable std::mutex mutex_;
   std::map<int, Entry> entries_;
+  std::map<int, exec::JobStatus> ended_;
   int last_id_ = 0;
   bool stopped_ = false;
   Status failure_;

@@ -110,6 +110,8 @@ std::vector<JobInfo> Session::Jobs() const {
   return jobs;
 }
 
+StatusSnapshot Session::Snapshot() const { return StatusSnapshot::Of(state_->launcher.table().Statuses()); }
+
 void Session::StopJob(int id) { state_->launcher.table().Stop(id); }
 
 void Session::Interrupt() {

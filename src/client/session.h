@@ -13,6 +13,7 @@
 #include "base/change_batch.h"
 #include "base/result.h"
 #include "base/types.h"
+#include "client/status.h"
 #include "exec/job.h"
 
 namespace aglet {
@@ -115,6 +116,8 @@ class Session {
 
   // Those that have not ended.
   std::vector<JobInfo> Jobs() const;
+  // Of those, all that have been in the background, and the last few other INSERTs. In the order of their start.
+  StatusSnapshot Snapshot() const;
 
   // An endless job commits and ends well. A bounded one commits nothing, and its statement is Cancelled.
   void StopJob(int id);

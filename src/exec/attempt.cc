@@ -60,6 +60,19 @@ class Pace {
   Clock::time_point ended_ = began_;
 };
 
+void LogCommit(const JobSpec& spec, const CommitSummary& commit, int64_t rows, std::chrono::duration<double> took) {
+  Log(LogLevel::kInfo,
+      fmt::format("{}: committed {} as {} ({}, {}) in {}", spec.name, CountText(rows, "row"), commit.instant,
+                  CountText(commit.files, "file"), BytesText(commit.bytes), DurationText(took)),
+      {{"event", "commit"},
+       {"table", spec.plan.target->table.name},
+       {"instant", commit.instant},
+       {"rows", rows},
+       {"files", commit.files},
+       {"bytes", commit.bytes},
+       {"seconds", took.count()}});
+}
+
 }  // namespace
 
 Status Interrupted(const JobSpec& spec) {
@@ -77,7 +90,9 @@ Job::Attempt::Attempt(Job& job)
 
 Job::Attempt::~Attempt() {
   const std::lock_guard lock(job_.mutex_);
+  job_.history_ = job_.HistorySoFar();
   job_.flow_ = nullptr;
+  job_.sink_ = nullptr;
   job_.stage_.reset();
 }
 
@@ -135,7 +150,10 @@ Status Job::Attempt::OpenSink() {
     request.system_of_record = flow_->system_of_record;
     request.source_key = flow_->unique_key;
   }
-  return spec_.open_sink(request).Value(&sink_);
+  ARROW_ASSIGN_OR_RAISE(sink_, spec_.open_sink(request));
+  const std::lock_guard lock(job_.mutex_);
+  job_.sink_ = sink_.get();
+  return Status::OK();
 }
 
 Status Job::Attempt::Resume() {
@@ -159,7 +177,7 @@ Status Job::Attempt::Resume() {
   ARROW_ASSIGN_OR_RAISE(auto folder, OpenStateFolder(target_->table, checkpoint_->name()));
   if (!folder) return Status::OK();
   Status restored = checkpoint_->RestoreState(std::move(folder));
-  if (restored.ok()) return restored;
+  if (restored.ok() || IsOutage(restored)) return restored;
   return Status::IOError("the query's saved state cannot be read: ", restored.message(), ". If it is lost, ",
                          kStartAgain);
 }
@@ -192,9 +210,10 @@ Status Job::Attempt::RunRound(Round round) {
   // A bounded statement has a user waiting for it, and never more than one runs.
   const std::stop_token stop = job_.stop_.get_token();
   const Runtime& runtime = spec_.settings.runtime;
-  const Result<Turn> turn = round.kind == StageKind::kLoad && keeps_position()
-                                ? Turn::Await(Turn::For::kFirstLoad, 0, runtime, stop)
-                                : Result<Turn>(Turn());
+  job_.awaits_turn_ = round.kind == StageKind::kLoad && keeps_position();
+  const Result<Turn> turn =
+      job_.awaits_turn_ ? Turn::Await(Turn::For::kFirstLoad, 0, runtime, stop) : Result<Turn>(Turn());
+  job_.awaits_turn_ = false;
   if (!turn.ok()) {
     staged_ = false;  // its readers have reached no barrier
     return Status::OK();
@@ -238,6 +257,7 @@ Status Job::Attempt::BeginStage(StageKind kind, size_t readers) {
   {
     const std::lock_guard lock(job_.mutex_);
     job_.stage_ = kind;
+    job_.stage_began_ = SystemClock().Now();
   }
   begun_ = true;
   return sink_->BeginStage(flow_->direct ? kind : std::max(kind, StageKind::kBacklog),
@@ -247,6 +267,11 @@ Status Job::Attempt::BeginStage(StageKind kind, size_t readers) {
 Emit Job::Attempt::WriteTo(int lane) {
   return [this, lane](const ChangeBatch& batch) {
     job_.rows_written_ += batch.size();
+    std::array<int64_t, 4> counts{batch.kinds.empty() ? batch.size() : 0};
+    for (const RowKind kind : batch.kinds) ++counts[static_cast<int>(kind)];
+    for (size_t kind = 0; kind < counts.size(); ++kind) {
+      if (counts[kind] > 0) uncommitted_[kind] += counts[kind];
+    }
     return sink_->Write(lane, batch);
   };
 }
@@ -270,7 +295,10 @@ Status Job::Attempt::Commit(bool last) {
     const bool moved = checkpoint_->Moved(*rounds_);
     const bool only_state = !moved && checkpoint_->stateful() && job_.rows_read_ != rows_read_at_commit_;
     const bool due = last || !checkpoint_->found() || std::chrono::abs(now - stored_at_) >= kIdlePositionInterval;
-    if (rows == 0 && !(due && moved) && !only_state) return Status::OK();
+    if (rows == 0 && !(due && moved) && !only_state) {
+      Record({.time = now});
+      return Status::OK();
+    }
     ARROW_ASSIGN_OR_RAISE(position, checkpoint_->Prepare(*rounds_));
   }
   // The allocator's cache for a thread goes only with the thread, and encoding files leaves a megabyte in it.
@@ -281,12 +309,25 @@ Status Job::Attempt::Commit(bool last) {
   rows_read_at_commit_ = job_.rows_read_;
   if (checkpoint_) checkpoint_->Committed();
   stored_at_ = now;
-  if (!summary.instant.empty()) {
-    Log(LogLevel::kInfo, fmt::format("{}: committed {} as {} ({}, {}) in {}", spec_.name, CountText(rows, "row"),
-                                     summary.instant, CountText(summary.files, "file"), BytesText(summary.bytes),
-                                     DurationText(SteadyClock::now() - started)));
-  }
+  const Duration took = std::chrono::round<Duration>(SteadyClock::now() - started);
+  Record({spec_.settings.runtime.clock->Now(), summary.instant, rows, summary.files, summary.bytes, took});
+  if (!summary.instant.empty()) LogCommit(spec_, summary, rows, took);
   return Status::OK();
+}
+
+// One without an instant has left the table's rows as they were.
+void Job::Attempt::Record(const CommitInfo& commit) {
+  const std::lock_guard lock(job_.mutex_);
+  JobHistory& history = job_.history_;
+  history.checkpoint = commit.time;
+  for (size_t kind = 0; kind < uncommitted_.size(); ++kind)
+    history.rows_committed[kind] += uncommitted_[kind].exchange(0);
+  if (commit.instant.empty()) return;
+  ++history.commits;
+  history.bytes_committed += commit.bytes;
+  std::vector<CommitInfo>& recent = history.recent_commits;
+  if (recent.size() == JobHistory::kRecentCommits) recent.erase(recent.begin());
+  recent.push_back(commit);
 }
 
 }  // namespace aglet::exec

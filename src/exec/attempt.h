@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+#include <atomic>
 #include <chrono>
 #include <memory>
 #include <optional>
@@ -40,6 +42,7 @@ class Job::Attempt {
   // These are called while every reader rests at a barrier.
   Status Advance();
   Status Commit(bool last);
+  void Record(const CommitInfo& commit);
 
   Job& job_;
   const JobSpec& spec_;
@@ -55,6 +58,7 @@ class Job::Attempt {
   bool committed_ = false;
   TimePoint stored_at_;
   int64_t rows_read_at_commit_;
+  std::array<std::atomic<int64_t>, 4> uncommitted_{};  // rows, by kind
 };
 
 Status Interrupted(const JobSpec& spec);

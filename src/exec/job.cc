@@ -49,7 +49,7 @@ SourceProgress ProgressOf(const Dataflow& flow) {
 
 }  // namespace
 
-Job::Job(JobSpec spec) : spec_(std::move(spec)) {
+Job::Job(JobSpec spec) : spec_(std::move(spec)), history_(spec_.earlier) {
   thread_ = std::jthread([this] {
     Status result = CheckOpenFileLimit(++running_jobs);
     if (result.ok()) result = RunAttempts();
@@ -77,6 +77,10 @@ Status Job::RunAttempts() {
     }
     Log(LogLevel::kNotice, fmt::format("{}: {}; {}", spec_.name, status.message(),
                                        stopping() ? "the next run will read these rows again" : "trying again"));
+    {
+      const std::lock_guard lock(mutex_);
+      history_.last_error = {SystemClock().Now(), status.message()};
+    }
     if (stopping()) return progress().bounded == true ? Interrupted(spec_) : Status::OK();
     const Duration longest = std::min(kFirstBackOff * (1 << std::min(tries - 1, 10)), kLongestBackOff);
     spec_.settings.runtime.clock->Sleep(Duration(std::uniform_int_distribution<int64_t>(1, longest.count())(random)));
@@ -94,6 +98,45 @@ JobProgress Job::progress() const {
   return {bounded_,           stage_,          rows_read_,
           rows_written_,      rows_committed_, flow_ != nullptr ? ProgressOf(*flow_) : SourceProgress{},
           result_.has_value()};
+}
+
+Phase Job::phase() const {
+  if (result_ && !result_->ok() && !result_->IsCancelled()) return Phase::kFailed;
+  if (result_) return stopping() && !(result_->ok() && bounded_ == true) ? Phase::kStopped : Phase::kFinished;
+  if (stopping()) return Phase::kStopping;
+  if (!stage_) return Phase::kOpening;
+  if (awaits_turn_) return Phase::kWaiting;
+  if (stage_ == StageKind::kLoad || bounded_ == true) return Phase::kLoading;
+  return stage_ == StageKind::kBacklog ? Phase::kCatchingUp : Phase::kFollowing;
+}
+
+JobHistory Job::HistorySoFar() const {
+  JobHistory history = history_;
+  history.rows_read = spec_.earlier.rows_read + rows_read_;
+  if (flow_ != nullptr) history.rows_rejected += ProgressOf(*flow_).rejected;
+  if (sink_ != nullptr) {
+    const SinkProgress sink = sink_->Progress();
+    history.compaction = sink.compaction;
+    history.hive_sync = sink.hive_sync;
+    history.last_error = std::max(history.last_error, sink.last_error);
+  }
+  return history;
+}
+
+JobStatus Job::status() const {
+  const std::lock_guard lock(mutex_);
+  const SourceProgress source = flow_ != nullptr ? ProgressOf(*flow_) : SourceProgress{};
+  JobStatus status{.name = spec_.plan.target ? spec_.plan.target->table.name : "SELECT",
+                   .phase = phase(),
+                   .loaded_fraction = source.loaded_fraction,
+                   .lag = source.lag,
+                   .memory_budget_bytes = spec_.settings.runtime.memory_bytes,
+                   .history = HistorySoFar()};
+  if (status.phase == Phase::kFollowing && spec_.plan.target) {
+    status.checkpoint_due =
+        std::max(stage_began_, history_.checkpoint.value_or(stage_began_)) + spec_.settings.commit_interval;
+  }
+  return status;
 }
 
 Status Job::Wait() const {

@@ -13,6 +13,7 @@
 
 #include "base/sink.h"
 #include "base/source.h"
+#include "exec/job_status.h"
 #include "exec/settings.h"
 #include "sql/plan.h"
 
@@ -34,6 +35,7 @@ struct JobSpec {
   std::function<bool(const std::string&)> is_claimed;
   // Called on the job's thread when it has failed, before Wait returns.
   std::function<void(const Status&)> on_failure;
+  JobHistory earlier;  // of the jobs that this one succeeds
 };
 
 struct JobProgress {
@@ -56,6 +58,7 @@ class Job {
 
   const JobSpec& spec() const { return spec_; }
   JobProgress progress() const;
+  JobStatus status() const;
 
   // An endless job commits what it has and ends well. A bounded one commits nothing and ends Cancelled.
   void Stop() { stop_.request_stop(); }
@@ -71,18 +74,25 @@ class Job {
   bool stopping() const { return stop_.stop_requested(); }
   Status RunAttempts();
   void Settle();
+  // With the lock held.
+  Phase phase() const;
+  JobHistory HistorySoFar() const;
 
   const JobSpec spec_;
   std::stop_source stop_;
   std::atomic<int64_t> rows_read_ = 0;
   std::atomic<int64_t> rows_written_ = 0;
   std::atomic<int64_t> rows_committed_ = 0;
+  std::atomic<bool> awaits_turn_ = false;
 
   mutable std::mutex mutex_;  // guards the members up to thread_
   mutable std::condition_variable changed_;
   const Dataflow* flow_ = nullptr;
+  const Sink* sink_ = nullptr;
   std::optional<bool> bounded_;
   std::optional<StageKind> stage_;
+  TimePoint stage_began_;
+  JobHistory history_;  // less what the sources and the sink that are open have to add
   bool settled_ = false;
   std::optional<Status> result_;
 

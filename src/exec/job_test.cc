@@ -153,7 +153,7 @@ class FakeSink final : public Sink {
 class JobTest : public ::testing::Test, public World {
  protected:
   JobTest() {
-    SetLogHandler([](LogLevel, std::string_view) {});
+    SetLogHandler([](const LogEntry&) {});
   }
 
   JobSpec Spec(const std::string& where = "") {

@@ -42,9 +42,22 @@ struct Entry {
   bool outdated = false;               // it has gained an input since it was planned
   Status halt;
   SteadyClock::time_point halt_logged;
+  exec::JobHistory history;  // of the jobs before this one
 };
 
 using State = Entry::State;
+
+exec::JobStatus StatusOf(const Entry& entry) {
+  using exec::Phase;
+  exec::JobStatus status = entry.job ? entry.job->status() : exec::JobStatus{.history = entry.history};
+  status.id = status.name = entry.target.id.Name();
+  // Whether that halts the table is yet to be decided: it is also how a job meets a new column.
+  if (status.phase == Phase::kFailed) status.phase = Phase::kWaiting;
+  if (entry.state == State::kDone) status.phase = Phase::kFinished;
+  if (entry.state == State::kGone) status.phase = Phase::kStopped;
+  if (!entry.halt.ok()) status.phase = Phase::kHalted;
+  return status;
+}
 
 class Supervisor final : public Pipeline {
  public:
@@ -78,19 +91,13 @@ class Supervisor final : public Pipeline {
     StopLocked();
   }
 
-  PipelineProgress Progress() const override {
-    const std::lock_guard lock(mutex_);
-    PipelineProgress progress;
-    for (const auto& [id, entry] : entries_) {
-      if (!entry.halt.ok()) {
-        ++progress.halted;
-      } else if (entry.job) {
-        progress.jobs.push_back(entry.job->progress());
-      } else if (entry.state < State::kRunning) {
-        ++progress.waiting;
-      }
+  StatusSnapshot Snapshot() const override {
+    std::vector<exec::JobStatus> jobs;
+    {
+      const std::lock_guard lock(mutex_);
+      for (const auto& [id, entry] : entries_) jobs.push_back(StatusOf(entry));
     }
-    return progress;
+    return StatusSnapshot::Of(std::move(jobs));
   }
 
  private:
@@ -166,6 +173,7 @@ class Supervisor final : public Pipeline {
     entry.runner.OnEnded(outcome, entry.reloads);
     const bool is_done = outcome.ok() && !entry.outdated && (!entry.reloads || ReadsOnce(definition_));
     entry.state = is_done ? State::kDone : State::kDue;
+    entry.history = entry.job->status().history;
     entry.job.reset();
     if (std::exchange(entry.reloads, false)) --reloads_;
     for (auto& [id, other] : entries_) {
@@ -236,6 +244,7 @@ class Supervisor final : public Pipeline {
     if (!next.reload_reason.empty())
       Log(LogLevel::kNotice, fmt::format("{}: loading it again: {}", name, next.reload_reason));
     next.job->until_caught_up = until_caught_up_;
+    next.job->earlier = entry.history;
     entry.job = std::make_unique<exec::Job>(*std::move(next.job));
     return State::kOpening;
   }
@@ -251,6 +260,7 @@ class Supervisor final : public Pipeline {
       Log(LogLevel::kWarning, "halted " + halt.message());
       entry.halt_logged = SteadyClock::now();
     }
+    if (halt.message() != entry.halt.message()) entry.history.last_error = {SystemClock().Now(), failure.message()};
     entry.halt = halt;
     return State::kHalted;
   }

@@ -4,11 +4,10 @@
 #include <memory>
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "base/options.h"
 #include "base/result.h"
-#include "exec/job.h"
+#include "client/status.h"
 
 namespace aglet::pipeline {
 
@@ -17,12 +16,6 @@ struct PipelineOptions {
   Options settings;  // SET keys, which win over the file's
   bool until_caught_up = false;
   std::string reload;  // a pattern of the tables whose rows are to be replaced, whatever they hold
-};
-
-struct PipelineProgress {
-  int waiting = 0;
-  int halted = 0;
-  std::vector<exec::JobProgress> jobs;
 };
 
 // A job for each table, which is planned anew whenever its MySQL tables change.
@@ -41,7 +34,8 @@ class Pipeline {
 
   // These are safe from any thread.
   virtual void Stop() = 0;
-  virtual PipelineProgress Progress() const = 0;
+  // With one job for each table, whose counts go on when it is planned anew.
+  virtual StatusSnapshot Snapshot() const = 0;
 };
 
 }  // namespace aglet::pipeline

@@ -92,6 +92,7 @@ class RecordingSink final : public Sink {
   }
 
   Status Finish(bool hurry) override { return sink_->Finish(hurry); }
+  SinkProgress Progress() const override { return sink_->Progress(); }
 
  private:
   std::unique_ptr<Sink> sink_;

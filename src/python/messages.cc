@@ -28,10 +28,10 @@ Queue& Waiting() {
 // As `logging` numbers them.
 int NumberOf(LogLevel level) { return level == LogLevel::kWarning ? 30 : level < LogLevel::kWarning ? 20 : 40; }
 
-void Enqueue(LogLevel level, std::string_view message) {
+void Enqueue(const LogEntry& entry) {
   Queue& queue = Waiting();
   const std::lock_guard lock(queue.mutex);
-  queue.messages.emplace_back(NumberOf(level), message);
+  queue.messages.emplace_back(NumberOf(entry.level), entry.message);
   queue.changed.notify_all();
 }
 

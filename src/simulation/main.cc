@@ -77,7 +77,7 @@ class Simulator {
 }  // namespace aglet::simulation
 
 int main(int count, char** arguments) {
-  aglet::SetLogHandler([](aglet::LogLevel, std::string_view) {});
+  aglet::SetLogHandler([](const aglet::LogEntry&) {});
   aglet::simulation::Simulator simulator;
   for (const char* argument : std::span(arguments, count).subspan(1)) {
     if (simulator.Take(argument)) continue;

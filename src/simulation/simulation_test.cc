@@ -17,7 +17,7 @@ using hudi::TableType;
 class Simulation : public testing::Test {
  protected:
   Simulation() {
-    SetLogHandler([](LogLevel, std::string_view) {});
+    SetLogHandler([](const LogEntry&) {});
   }
 
   Tally tally_;

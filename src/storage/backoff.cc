@@ -1,10 +1,10 @@
 #include "storage/backoff.h"
 
 #include <algorithm>
-#include <condition_variable>
-#include <mutex>
 #include <random>
 #include <utility>
+
+#include "base/pause.h"
 
 namespace aglet {
 namespace {
@@ -22,10 +22,7 @@ bool Backoff::Wait() {
   std::random_device random;
   const Duration pause(std::uniform_int_distribution(pause_.count() / 2, pause_.count())(random));
   pause_ = std::min(pause_ * 2, kLongestPause);
-  std::mutex mutex;
-  std::unique_lock lock(mutex);
-  std::condition_variable_any().wait_until(lock, stop_, std::min(now + pause, deadline_), [] { return false; });
-  return !stop_.stop_requested();
+  return Pause(std::min(now + pause, deadline_) - now, stop_);
 }
 
 }  // namespace aglet

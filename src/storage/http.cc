@@ -16,6 +16,9 @@
 #include <memory>
 #include <mutex>
 
+#include "base/loopback.h"
+#include "base/outage.h"
+
 namespace aglet {
 namespace {
 
@@ -110,23 +113,17 @@ int OnProgress(Watch* watch, curl_off_t /*to_receive*/, curl_off_t received, cur
   return watch->request.stop.stop_requested() || now - watch->moved > watch->request.stall_timeout ? 1 : 0;
 }
 
-bool IsLoopback(const HttpEndpoint& server) {
-  return server.host == "localhost" || server.host.ends_with(".localhost") || server.host == "[::1]" ||
-         (server.IsIpAddress() && server.host.starts_with("127."));
-}
-
 Status Failure(CURLcode code, const HttpRequest& request, const HttpEndpoint& server) {
   if (request.stop.stop_requested()) return Status::Cancelled("the request to ", server.Url(), " was stopped");
   const std::string start = "cannot reach " + server.Url() + ": ";
   switch (code) {
-    case CURLE_ABORTED_BY_CALLBACK:
-      return Status::IOError(start, "no answer in ", request.stall_timeout.count() / 1000, " s");
+    case CURLE_ABORTED_BY_CALLBACK: return Outage(start, "no answer in ", request.stall_timeout.count() / 1000, " s");
     case CURLE_PEER_FAILED_VERIFICATION:
     case CURLE_SSL_CACERT_BADFILE:
       return Status::Invalid(start,
                              "its certificate is not trusted for this name (SSL_CERT_FILE names the authorities)");
-    case CURLE_SSL_CONNECT_ERROR: return Status::IOError(start, "TLS failed (write http:// for a server without it)");
-    default: return Status::IOError(start, curl_easy_strerror(code));
+    case CURLE_SSL_CONNECT_ERROR: return Outage(start, "TLS failed (write http:// for a server without it)");
+    default: return Outage(start, curl_easy_strerror(code));
   }
 }
 
@@ -175,7 +172,8 @@ Result<HttpResponse> SendHttp(const HttpRequest& request) {
     curl.Set(CURLOPT_USERNAME, request.signature->key_id.c_str());
     curl.Set(CURLOPT_PASSWORD, request.signature->secret.c_str());
   }
-  if (!request.may_use_proxy || IsLoopback(server)) curl.Set(CURLOPT_PROXY, "");
+  if (!request.may_use_proxy || IsLoopback(server.host) || server.host.ends_with(".localhost"))
+    curl.Set(CURLOPT_PROXY, "");
   curl.Set(CURLOPT_CAINFO, nullptr);
   curl.Set(CURLOPT_SSL_CTX_FUNCTION, TrustAsOpenSslDoes);
   HttpResponse response;

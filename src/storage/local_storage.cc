@@ -20,6 +20,7 @@
 
 #include "storage/location.h"
 
+#include "base/outage.h"
 #include "storage/partial_listing.h"
 
 namespace aglet {
@@ -32,7 +33,8 @@ constexpr size_t kListBufferBytes = 1536 << 10;
 constexpr int kListAttempts = 4;
 
 Status SystemError(std::string_view verb, std::string_view path, int error = errno) {
-  return Status::IOError("cannot ", verb, " ", path, ": ", std::generic_category().message(error));
+  const Status failure = Status::IOError("cannot ", verb, " ", path, ": ", std::generic_category().message(error));
+  return error == ENOSPC || error == EDQUOT ? AsOutage(failure) : failure;
 }
 
 bool IsMissing(int error) { return error == ENOENT || error == ENOTDIR; }

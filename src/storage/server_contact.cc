@@ -3,6 +3,7 @@
 #include <absl/time/time.h>
 
 #include "base/log.h"
+#include "base/outage.h"
 #include "storage/backoff.h"
 
 namespace aglet {
@@ -24,6 +25,7 @@ Result<HttpResponse> ServerContact::Send(HttpRequest request) {
 
 Result<HttpResponse> ServerContact::Retry(const std::function<Result<HttpResponse>(bool& transient)>& attempt) {
   Backoff backoff(has_served_ ? kOutagePatience : kFirstContactPatience);
+  OutageNote outage;
   for (int count = 1;; ++count) {
     bool transient = false;
     Result<HttpResponse> outcome = attempt(transient);
@@ -35,9 +37,10 @@ Result<HttpResponse> ServerContact::Retry(const std::function<Result<HttpRespons
     if (count == kQuietAttempts && has_served_ && !warned_.exchange(true)) {
       Log(LogLevel::kWarning, "still trying: " + outcome.status().message());
     }
+    outage.Set(outcome.status());
     if (!backoff.Wait()) {
       has_served_ = false;
-      return outcome;
+      return AsOutage(outcome.status());
     }
   }
 }

@@ -104,7 +104,7 @@ class Mirror:
     def _reap(self):
         for job in [job for job in self._running if job.returncode is not None]:
             self._running.remove(job)
-            assert job.returncode == 1 and re.search(FAIR_ENDS, job.stderr.split("[ERROR]")[-1]), job.stderr
+            assert job.returncode in (1, 75) and re.search(FAIR_ENDS, job.stderr.split("[ERROR]")[-1]), job.stderr
 
     def commits(self):
         return [time for job in self._runs for time in re.findall(r"committed .* as (\d{17})", job.stderr)]

@@ -38,10 +38,10 @@ def installed(name: str, install: Callable[[Path], None], recipe: str = "") -> P
     return folder
 
 
-def conda_package(name: str, specification: str) -> Path:
+def conda_package(name: str, *specifications: str) -> Path:
     def install(folder: Path) -> None:
         conda = os.environ.get("AGLET_CONDA", "micromamba")
-        run(conda, "create", "--yes", "--prefix", folder, "--override-channels", "-c", "conda-forge", specification)
+        run(conda, "create", "--yes", "--prefix", folder, "--override-channels", "-c", "conda-forge", *specifications)
 
     return installed(name, install)
 

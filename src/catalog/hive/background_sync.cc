@@ -32,9 +32,9 @@ bool WasReached(const std::string& target, bool made) {
 }
 
 // Tells the user of an outage, and spaces out the attempts during it.
-class Outage {
+class Retries {
  public:
-  explicit Outage(std::string location) : location_(std::move(location)) {}
+  explicit Retries(std::string location) : location_(std::move(location)) {}
 
   bool ongoing() const { return warned_.has_value(); }
 
@@ -89,10 +89,10 @@ Status BackgroundSync::Start() {
 
 void BackgroundSync::Run() {
   const std::stop_token stop = stop_.get_token();
-  Outage outage(location_);
+  Retries retries(location_);
   SteadyClock::time_point due = SteadyClock::now();
   bool owed = false;  // a sync, once it is due
-  const auto woken = [&] { return finishing_ || (committed_ && !outage.ongoing()); };
+  const auto woken = [&] { return finishing_ || (committed_ && !retries.ongoing()); };
   while (true) {
     std::unique_lock lock(mutex_);
     if (owed) {
@@ -108,7 +108,8 @@ void BackgroundSync::Run() {
     if (owed) continue;
     const Status status = sync_->Sync();
     if (stop.stop_requested()) return;
-    if (status.ok() || !last) due = SteadyClock::now() + outage.Record(status);
+    Note(status);
+    if (status.ok() || !last) due = SteadyClock::now() + retries.Record(status);
     owed = !status.ok();
     if (last) {
       lock.lock();
@@ -117,6 +118,22 @@ void BackgroundSync::Run() {
       return;
     }
   }
+}
+
+void BackgroundSync::Note(const Status& outcome) {
+  const TimePoint now = SystemClock().Now();
+  const std::lock_guard lock(mutex_);
+  progress_.hive_sync->failing = !outcome.ok();
+  if (outcome.ok()) {
+    progress_.hive_sync->succeeded_at = now;
+  } else {
+    progress_.last_error = {now, "the Hive sync failed: " + outcome.message()};
+  }
+}
+
+SinkProgress BackgroundSync::Progress() const {
+  const std::lock_guard lock(mutex_);
+  return progress_;
 }
 
 void BackgroundSync::AfterCommit() {

@@ -9,6 +9,7 @@
 #include <thread>
 
 #include "base/options.h"
+#include "base/sink.h"
 #include "catalog/hive/hive_sync.h"
 
 namespace aglet::hive {
@@ -32,10 +33,14 @@ class BackgroundSync {
   // that reported failure would be run again, so a failure is a warning that says how to catch up.
   void Finish(bool hurry);
 
+  // Safe from any thread.
+  SinkProgress Progress() const;
+
  private:
   BackgroundSync() = default;
 
   void Run();
+  void Note(const Status& outcome);
 
   std::string location_;
   std::string command_;  // that does the same
@@ -44,11 +49,12 @@ class BackgroundSync {
   std::unique_ptr<metastore::Metastore> metastore_;
   std::optional<HiveSync> sync_;
 
-  std::mutex mutex_;
+  mutable std::mutex mutex_;
   std::condition_variable_any changed_;
   bool committed_ = true;  // the last run may have left work
   bool finishing_ = false;
   std::optional<Status> outcome_;  // of the final sync
+  SinkProgress progress_{.hive_sync = SinkProgress::Sync{}};
   std::jthread thread_;
 };
 

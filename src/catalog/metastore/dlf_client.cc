@@ -13,6 +13,7 @@
 #include <map>
 #include <utility>
 
+#include "base/outage.h"
 #include "base/version.h"
 #include "catalog/metastore/service.h"
 #include "storage/backoff.h"
@@ -171,7 +172,7 @@ Result<json> DlfClient::Call(const DlfOperation& operation, json fields) {
       resent_ = true;
     }
     if (stop_.stop_requested()) return Status::Cancelled("the call to ", Describe(), " was stopped");
-    if (!goes_on) return status;
+    if (!goes_on) return AsOutage(status);
   }
 }
 

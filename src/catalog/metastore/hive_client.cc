@@ -11,6 +11,7 @@
 #include <functional>
 #include <utility>
 
+#include "base/outage.h"
 #include "catalog/metastore/service.h"
 #include "catalog/metastore/thrift_wire.h"
 #include "storage/backoff.h"
@@ -175,7 +176,7 @@ Result<ThriftStruct> HiveClient::Call(const std::string& method, const ThriftStr
     const bool goes_on =
         status.IsIOError() && ((connected && times_sent <= settings_.addresses.size()) || backoff.Wait());
     if (stop_.stop_requested()) return Status::Cancelled("the call to ", Describe(), " was stopped");
-    if (!goes_on) return status;
+    if (!goes_on) return AsOutage(status);
   }
 }
 

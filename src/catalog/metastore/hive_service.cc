@@ -7,6 +7,7 @@
 #include <array>
 #include <utility>
 
+#include "base/outage.h"
 #include "catalog/metastore/hive_client.h"
 #include "catalog/metastore/hive_objects.h"
 
@@ -29,7 +30,7 @@ struct Method {
 };
 
 // Whether a MetaException comes from trouble with the server's database or file system, and not from our request.
-bool IsOutage(std::string_view message) {
+bool TellsOfOutage(std::string_view message) {
   constexpr std::array kSigns{
       "ConnectException", "SocketTimeoutException", "SafeModeException",          "StandbyException",
       "SQLTransient",     "SQLRecoverable",         "JDOFatalDataStoreException", "Communications link failure"};
@@ -165,10 +166,10 @@ class HiveService final : public Service {
     auto& [field, value] = *result.begin();
     if (field == 0) return std::move(value);
     const std::string message = value.AsStruct()[1].AsText();
-    StatusCode code = IsOutage(message) ? StatusCode::IOError : StatusCode::Invalid;
+    StatusCode code = TellsOfOutage(message) ? StatusCode::IOError : StatusCode::Invalid;
     if (field == method.missing) code = StatusCode::KeyError;
     if (field == method.exists) code = StatusCode::AlreadyExists;
-    return Status::FromArgs(code, Describe(), " refused ", method.name, ": ", Excerpt(message));
+    return AsOutage(Status::FromArgs(code, Describe(), " refused ", method.name, ": ", Excerpt(message)));
   }
 
   HiveClient client_;

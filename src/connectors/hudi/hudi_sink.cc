@@ -1,6 +1,7 @@
 #include <arrow/record_batch.h>
 #include <arrow/type.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "base/row_limit.h"
@@ -45,6 +46,12 @@ class HudiSink final : public Sink {
     maintainer_.Finish(writer_->committer(), hurry);
     if (sync_) sync_->Finish(hurry);
     return Status::OK();
+  }
+
+  SinkProgress Progress() const override {
+    const SinkProgress services = maintainer_.Progress();
+    const SinkProgress sync = sync_ ? sync_->Progress() : SinkProgress();
+    return {services.compaction, sync.hive_sync, std::max(services.last_error, sync.last_error)};
   }
 
  private:

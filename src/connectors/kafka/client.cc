@@ -13,6 +13,7 @@
 
 #include "base/java_regex.h"
 #include "base/library_folder.h"
+#include "base/outage.h"
 #include "base/secrets.h"
 #include "storage/backoff.h"
 
@@ -54,7 +55,7 @@ Status StatusOf(rd_kafka_resp_err_t error, std::string_view subject) {
   const auto code = std::ranges::count(kLasting, error) > 0 ? arrow::StatusCode::Invalid : arrow::StatusCode::IOError;
   const char* cause =
       error == RD_KAFKA_RESP_ERR_UNKNOWN_MEMBER_ID ? "other consumers are its members" : rd_kafka_err2str(error);
-  return {code, absl::StrCat(subject, subject.empty() ? "" : ": ", cause)};
+  return AsOutage({code, absl::StrCat(subject, subject.empty() ? "" : ": ", cause)});
 }
 
 PartitionList ListOf(const Offsets& offsets) {
@@ -155,8 +156,8 @@ Status Client::CheckFirstContact() const {
   if (surveyed_) return Status::OK();
   if (refused_) return Status::Invalid("cannot log in to Kafka at ", servers(), ": ", trouble_);
   if (times_all_down_ < kRoundsAtFirstContact) return Status::OK();
-  return Status::IOError("cannot reach Kafka at ", servers(), ": ", trouble_,
-                         "; check 'properties.bootstrap.servers' and 'properties.security.protocol'");
+  return Outage("cannot reach Kafka at ", servers(), ": ", trouble_,
+                "; check 'properties.bootstrap.servers' and 'properties.security.protocol'");
 }
 
 Status Client::Request(const Patience& patience, const Send& send, const Receive& receive) {
@@ -179,8 +180,7 @@ Status Client::Request(const Patience& patience, const Send& send, const Receive
     if (!status.IsIOError()) return status;
     if (backoff.Wait()) continue;
     const std::string cause = trouble();
-    return Status::IOError("Kafka at ", servers(), " does not answer: ", status.message(), cause.empty() ? "" : "; ",
-                           cause);
+    return Outage("Kafka at ", servers(), " does not answer: ", status.message(), cause.empty() ? "" : "; ", cause);
   }
 }
 

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "base/change_batch.h"
+#include "base/outage.h"
 #include "base/quantity_text.h"
 #include "connectors/kafka/position.h"
 
@@ -110,8 +111,8 @@ Status Fetcher::CheckProgress() const {
   const auto stalled =
       std::ranges::find_if(splits_, [](const Split& split) { return split.fetching && !split.at_end; });
   if (stalled == splits_.end()) return Status::OK();
-  return Status::IOError(stalled->partition.ToString(), " has not given offset ", stalled->next, " in ",
-                         DurationText(stall_timeout_), cause.empty() ? "" : ": ", cause);
+  return Outage(stalled->partition.ToString(), " has not given offset ", stalled->next, " in ",
+                DurationText(stall_timeout_), cause.empty() ? "" : ": ", cause);
 }
 
 Status Fetcher::Poll(std::vector<Fetched>& fetched) {

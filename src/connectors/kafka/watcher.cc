@@ -40,21 +40,21 @@ void Watcher::Run(const std::stop_token& stop) {
   for (auto due = std::chrono::steady_clock::now() + interval; !stop.stop_requested();) {
     {
       std::unique_lock lock(mutex_);
-      changed_.wait_until(lock, stop, due, [&] { return pending_ && !in_outage_; });
+      changed_.wait_until(lock, stop, due, [&] { return pending_ && !outage_.is_set(); });
     }
     // Not cut short, since the last offsets come just before the stop.
-    if (!in_outage_) MirrorPending({kPatience});
+    if (!outage_.is_set()) MirrorPending({kPatience});
     if (stop.stop_requested() || std::chrono::steady_clock::now() < due) continue;
 
     const Status status = Look({kPatience, stop});
     if (stop.stop_requested()) break;
-    if (status.IsIOError() && !in_outage_) Log(LogLevel::kWarning, "still trying: " + status.message());
-    if (status.ok() && in_outage_) Log(LogLevel::kNotice, "Kafka at " + client_.servers() + " answers again");
-    in_outage_ = status.IsIOError();
-    if (!status.ok() && !in_outage_) feed_.Fail(status);
-    if (!in_outage_) due = std::chrono::steady_clock::now() + interval;
+    if (status.IsIOError() && !outage_.is_set()) Log(LogLevel::kWarning, "still trying: " + status.message());
+    if (status.ok() && outage_.is_set()) Log(LogLevel::kNotice, "Kafka at " + client_.servers() + " answers again");
+    status.IsIOError() ? outage_.Set(status) : outage_.Clear();
+    if (!status.ok() && !outage_.is_set()) feed_.Fail(status);
+    if (!outage_.is_set()) due = std::chrono::steady_clock::now() + interval;
   }
-  if (!in_outage_) MirrorPending({kPatience});
+  if (!outage_.is_set()) MirrorPending({kPatience});
 }
 
 Status Watcher::Look(const Patience& patience) {

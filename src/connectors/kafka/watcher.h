@@ -7,6 +7,7 @@
 #include <optional>
 #include <thread>
 
+#include "base/outage.h"
 #include "connectors/kafka/feed.h"
 
 namespace aglet::kafka {
@@ -29,7 +30,7 @@ class Watcher {
   const Settings& settings_;
   Feed& feed_;
   // The thread's own.
-  bool in_outage_ = false;
+  OutageNote outage_;
   bool mirror_fails_ = false;
 
   mutable std::mutex mutex_;  // guards the members up to thread_

@@ -17,6 +17,7 @@
 
 #include "base/library_folder.h"
 #include "base/log.h"
+#include "base/loopback.h"
 #include "connectors/mysql/tls.h"
 
 namespace aglet::mysql {
@@ -28,11 +29,6 @@ constexpr size_t kBufferBytes = size_t{256} << 10;
 constexpr std::string_view kSessionSetup =
     "SET character_set_results = binary, time_zone = '+00:00', sql_mode = 'ALLOW_INVALID_DATES', autocommit = 1,"
     " sql_select_limit = 18446744073709551615, sql_big_selects = 1, net_write_timeout = 86400, wait_timeout = 86400";
-
-bool IsLoopback(std::string_view host) {
-  const bool numeric = host.find_first_not_of("0123456789.") == std::string_view::npos;
-  return host == "localhost" || host == "::1" || (numeric && host.starts_with("127."));
-}
 
 bool MayPass(unsigned code) {
   constexpr unsigned kSessionKilled = 3169;  // these two are MySQL's alone
@@ -135,8 +131,8 @@ bool Connection::is_mariadb() const { return mariadb_connection(handle_) != 0; }
 int64_t Connection::server_version() const { return static_cast<int64_t>(mysql_get_server_version(handle_)); }
 
 Status Connection::Error(unsigned code, std::string_view message) const {
-  return {MayPass(code) ? arrow::StatusCode::IOError : arrow::StatusCode::Invalid,
-          fmt::format("MySQL at {}: {}", address_, message)};
+  const std::string text = fmt::format("MySQL at {}: {}", address_, message);
+  return MayPass(code) ? Outage(text) : Status::Invalid(text);
 }
 
 Status Connection::LastError() const { return Error(mysql_errno(handle_), mysql_error(handle_)); }
@@ -236,7 +232,8 @@ Status Backoff::Absorb(const Status& error) {
     failing_since_ = now;
     Log(LogLevel::kNotice, error.message() + "; trying again");
   }
-  if (now - *failing_since_ > patience_) return error;
+  if (now - *failing_since_ > patience_) return AsOutage(error);
+  outage_.Set(error);
   next_attempt_ =
       now + std::clamp<SteadyTime::duration>((now - *failing_since_) / 2, kStepTime, std::chrono::seconds(5));
   return Status::OK();

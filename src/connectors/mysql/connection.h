@@ -10,6 +10,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/outage.h"
 #include "base/result.h"
 #include "connectors/mysql/bytes.h"
 #include "connectors/mysql/settings.h"
@@ -103,12 +104,16 @@ class Backoff {
   Status Absorb(const Status& error);
   // Sleeps for up to a step. True once it is time to try again.
   bool Wait() const;
-  void Reset() { failing_since_.reset(); }
+  void Reset() {
+    failing_since_.reset();
+    outage_.Clear();
+  }
 
  private:
   Duration patience_;
   std::optional<SteadyTime> failing_since_;
   SteadyTime next_attempt_;
+  OutageNote outage_;
 };
 
 // Tries until it succeeds, fails for good, or the patience has run out.

@@ -7,6 +7,7 @@
 #include "hudi/format/avro_json.h"
 #include "hudi/format/file_names.h"
 #include "hudi/format/json_fields.h"
+#include "hudi/format/stored_rows.h"
 #include "hudi/format/timeline_schemas.h"
 
 namespace aglet::hudi {

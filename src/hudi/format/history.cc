@@ -16,6 +16,7 @@
 #include "hudi/format/file_names.h"
 #include "hudi/format/history_file.h"
 #include "hudi/format/json_fields.h"
+#include "hudi/format/stored_rows.h"
 
 namespace aglet::hudi {
 namespace {

@@ -13,7 +13,9 @@
 #include <utility>
 #include <vector>
 
+#include "base/parquet_errors.h"
 #include "hudi/format/json_fields.h"
+#include "hudi/format/stored_rows.h"
 #include "hudi/format/timeline_schemas.h"
 
 namespace aglet::hudi {
@@ -99,16 +101,15 @@ void WriteRowGroup(parquet::ParquetFileWriter& writer, const std::vector<History
 
 Status ReadHistoryFile(Storage& storage, std::string_view path, HistoryColumns columns, const HistoryRowSink& sink) {
   ARROW_ASSIGN_OR_RAISE(const auto file, storage.Open(path));
-  try {
-    const auto reader = parquet::ParquetFileReader::Open(file);
-    for (int i = 0; i < reader->metadata()->num_row_groups(); ++i) {
-      ARROW_RETURN_NOT_OK(
-          Annotate(ReadRowGroup(*reader->RowGroup(i), static_cast<size_t>(columns), sink), storage.Describe(path)));
-    }
-    return Status::OK();
-  } catch (const std::exception& error) {
-    return Damaged(storage.Describe(path), Status::IOError(error.what()));
-  }
+  return Damaged(
+      storage.Describe(path), CatchParquet([&] {
+        const auto reader = parquet::ParquetFileReader::Open(file);
+        for (int i = 0; i < reader->metadata()->num_row_groups(); ++i) {
+          ARROW_RETURN_NOT_OK(
+              Annotate(ReadRowGroup(*reader->RowGroup(i), static_cast<size_t>(columns), sink), storage.Describe(path)));
+        }
+        return Status::OK();
+      }));
 }
 
 Result<std::string> EncodeHistoryFile(const std::function<Status(const HistoryRowSink&)>& produce) {

@@ -6,6 +6,7 @@
 #include "hudi/format/commit_metadata.h"
 #include "hudi/format/file_names.h"
 #include "hudi/format/json_fields.h"
+#include "hudi/format/stored_rows.h"
 
 namespace aglet::hudi {
 namespace {

@@ -35,9 +35,4 @@ auto CatchDamage(const Read& read) -> decltype(read()) {
   }
 }
 
-// An error from decoding a file, as one that names it.
-inline Status Damaged(std::string_view file, const Status& error) {
-  return Status::IOError(file, " is damaged: ", error.message());
-}
-
 }  // namespace aglet::hudi

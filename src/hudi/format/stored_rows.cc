@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "base/outage.h"
 #include "hudi/format/avro_type.h"
 
 namespace aglet::hudi {
@@ -66,7 +67,8 @@ StoredRows StoredRows::Slice(int64_t first, int64_t count) const {
 
 Status Damaged(std::string_view file, const Status& cause) {
   if (cause.ok() || cause.message().find(file) != std::string::npos) return cause;
-  if (cause.IsNotImplemented() || cause.IsCancelled() || cause.IsOutOfMemory()) return Annotate(cause, file);
+  if (cause.IsNotImplemented() || cause.IsCancelled() || cause.IsOutOfMemory() || IsOutage(cause))
+    return Annotate(cause, file);
   return Status::IOError(file, " is damaged: ", cause.message());
 }
 

@@ -20,11 +20,6 @@ namespace {
 constexpr int kCleansPerRetention = 12;
 constexpr size_t kLongTimeline = 1000;
 
-void WarnIfFailed(const Status& status) {
-  if (status.ok() || status.IsCancelled()) return;
-  Log(LogLevel::kWarning, "a table service failed, and will be tried again: " + status.message());
-}
-
 // What keeps the timeline growing until someone acts, if anything does.
 std::string ObstacleToArchival(const Table& table, const ServiceOptions& options) {
   if (!options.archive.enabled) return "'hoodie.archive.automatic' is false";
@@ -77,11 +72,11 @@ Result<bool> Tidy(Committer& committer, const ServiceOptions& options, bool clea
   return files + instants > 0;
 }
 
-void Maintainer::Worker::Start(std::function<Status(const std::stop_token&)> work) {
+void Maintainer::Worker::Start(std::function<void(const std::stop_token&)> work) {
   Join(false);
   busy_ = true;
   thread_ = std::jthread([this, work = std::move(work)](const std::stop_token& stop) {
-    WarnIfFailed(work(stop));
+    work(stop);
     busy_ = false;
   });
 }
@@ -100,6 +95,28 @@ Maintainer::Maintainer(const Committer& committer, ServiceOptions options)
   options_.compaction.only_changed_partitions = true;
   options_.clustering.only_changed_partitions = true;
   options_.clean.only_changed_partitions = true;
+  if (committer.table().merge_on_read()) timeline_ = committer.table().timeline();
+}
+
+void Maintainer::WarnIfFailed(const Status& status) {
+  if (status.ok() || status.IsCancelled()) return;
+  const std::string message = "a table service failed, and will be tried again: " + status.message();
+  Log(LogLevel::kWarning, message);
+  const std::lock_guard lock(mutex_);
+  last_error_ = {SystemClock().Now(), message};
+}
+
+SinkProgress Maintainer::Progress() const {
+  const std::lock_guard lock(mutex_);
+  if (!timeline_) return {.last_error = last_error_};
+  SinkProgress::Compaction backlog;
+  for (const Instant& instant : timeline_->instants() | std::views::reverse) {
+    if (instant.action == Action::kDeltaCommit && instant.completed()) ++backlog.commits;
+    if (instant.action != Action::kCompaction) continue;
+    if (instant.completed() || instant.time == compacted_) break;
+    ++backlog.plans;
+  }
+  return {.compaction = backlog, .last_error = last_error_};
 }
 
 void Maintainer::AfterCommit(Committer& committer) {
@@ -115,6 +132,10 @@ void Maintainer::AfterCommit(Committer& committer) {
   if (!tidier_.busy()) StartTidying(committer);
 
   const Table& table = committer.table();
+  if (table.merge_on_read()) {
+    const std::lock_guard lock(mutex_);
+    timeline_ = table.timeline();
+  }
   if (warned_of_backlog_ || table.timeline().instants().size() <= kLongTimeline) return;
   const std::string obstacle = ObstacleToArchival(table, options_);
   warned_of_backlog_ = !obstacle.empty();
@@ -152,12 +173,20 @@ void Maintainer::StartRewrites(const Committer& committer) {
   if (options_.clustering.execute) actions.push_back(Action::kClustering);
   if (actions.empty() || committer.table().timeline().Pending().empty()) return;
   rewriter_.Start([this, actions, own = committer](const std::stop_token& stop) mutable {
-    for (const Action action : actions) {
-      ARROW_ASSIGN_OR_RAISE(const auto times, PendingPlans(own.table(), action));
-      for (const std::string& time : times) ARROW_RETURN_NOT_OK(RunPlan(own, action, time, options_.files, stop));
-    }
-    return Status::OK();
+    WarnIfFailed(RunPlans(own, actions, stop));
   });
+}
+
+Status Maintainer::RunPlans(Committer& committer, std::span<const Action> actions, const std::stop_token& stop) {
+  for (const Action action : actions) {
+    ARROW_ASSIGN_OR_RAISE(const auto times, PendingPlans(committer.table(), action));
+    for (const std::string& time : times) {
+      ARROW_ASSIGN_OR_RAISE(const bool done, RunPlan(committer, action, time, options_.files, stop));
+      const std::lock_guard lock(mutex_);
+      if (done && action == Action::kCompaction) compacted_ = time;
+    }
+  }
+  return Status::OK();
 }
 
 void Maintainer::StartTidying(const Committer& committer) {
@@ -173,8 +202,8 @@ void Maintainer::StartTidying(const Committer& committer) {
   if (!clean && !archive) return;
   commits_since_tidying_ = 0;
   tidier_.Start([this, clean, own = committer](const std::stop_token& stop) mutable {
-    ARROW_ASSIGN_OR_RAISE(const Turn turn, Turn::Await(Turn::For::kService, 0, own.runtime(), stop));
-    return Tidy(own, options_, clean).status();
+    const Result<Turn> turn = Turn::Await(Turn::For::kService, 0, own.runtime(), stop);
+    if (turn.ok()) WarnIfFailed(Tidy(own, options_, clean).status());
   });
 }
 

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <atomic>
+#include <mutex>
 #include <optional>
+#include <span>
 #include <stop_token>
 #include <string>
 #include <thread>
@@ -26,12 +28,15 @@ class Maintainer {
   // Waits for the background, or with `hurry` leaves its plans for the next run.
   void Finish(Committer& committer, bool hurry);
 
+  // As of the last commit, less what the background has done since. Safe from any thread.
+  SinkProgress Progress() const;
+
  private:
   // A thread that does one round of work at a time.
   class Worker {
    public:
     bool busy() const { return busy_; }
-    void Start(std::function<Status(const std::stop_token&)> work);
+    void Start(std::function<void(const std::stop_token&)> work);
     void Join(bool hurry);
 
    private:
@@ -39,7 +44,9 @@ class Maintainer {
     std::jthread thread_;
   };
 
+  void WarnIfFailed(const Status& status);
   Status Schedule(Committer& committer);
+  Status RunPlans(Committer& committer, std::span<const Action> actions, const std::stop_token& stop);
   void StartRewrites(const Committer& committer);
   void StartTidying(const Committer& committer);
 
@@ -51,6 +58,12 @@ class Maintainer {
   std::optional<TimePoint> last_clean_;
   bool warned_of_backlog_ = false;
   bool skipped_round_ = false;
+
+  mutable std::mutex mutex_;          // guards these three
+  std::optional<Timeline> timeline_;  // of a merge-on-read table
+  std::string compacted_;             // the time of the last plan that the background has carried out
+  std::optional<Incident> last_error_;
+
   // Apart, so that the timeline is archived while a long rewrite runs.
   Worker rewriter_;
   Worker tidier_;

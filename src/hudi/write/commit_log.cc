@@ -6,6 +6,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "base/outage.h"
 #include "hudi/format/file_names.h"
 
 namespace aglet::hudi {
@@ -107,8 +108,8 @@ Status AppendCommitRecord(Storage& storage, const CommitRecord& record) {
   // The number may have been free only because its first record was removed long ago. Or ours was the first, and
   // others have gone on from it since.
   if (sequences.empty() || sequences.back() >= record.sequence + kRecordsKept) {
-    return Status::IOError("this writer was paused for too long to know whether its commit to ", storage.location(),
-                           " counts; run it again");
+    return Outage("this writer was paused for too long to know whether its commit to ", storage.location(),
+                  " counts; run it again");
   }
   for (const int64_t old : sequences) {
     if (old < expired) ARROW_RETURN_NOT_OK(remove(old));

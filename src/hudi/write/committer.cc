@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "base/log.h"
+#include "base/outage.h"
 #include "hudi/format/archive.h"
 #include "hudi/format/avro_json.h"
 #include "hudi/write/lease.h"
@@ -281,7 +282,9 @@ Status Committer::Commit(const Instant& instant, CommitMetadata metadata, Ledger
       sequence_ + 1, std::move(ledger), {{instant.time, std::move(completion_time), std::move(metadata)}}};
   ARROW_RETURN_NOT_OK(AppendCommitRecord(table_.storage(), record));
   // From here on no error may pass for a conflict, which would have the caller do the work again.
-  if (const Status published = Publish(instant, *record.commit); !published.ok()) return published.WithDetail(nullptr);
+  if (const Status published = Publish(instant, *record.commit); !published.ok()) {
+    return IsConflict(published) ? Outage(published.message()) : published;
+  }
   sequence_ = record.sequence;
   ledger_ = std::move(record.ledger);
   return Status::OK();

@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "base/chance.h"
+#include "base/outage.h"
 #include "hudi/format/file_names.h"
 
 namespace aglet::hudi {
@@ -85,8 +86,8 @@ Result<std::unique_ptr<TableLock>> TableLock::Acquire(Storage& storage, Clock& c
     pause = std::min<Duration>(pause * 2, 50ms);
     clock.Sleep(pause);
   }
-  return Status::IOError("other writers have held the lock ", storage.Describe(kLockPath), " for ", kLockPatience / 1s,
-                         " seconds");
+  return Outage("other writers have held the lock ", storage.Describe(kLockPath), " for ", kLockPatience / 1s,
+                " seconds");
 }
 
 Result<bool> TableLock::IsHeld() const {

@@ -126,7 +126,7 @@ class HookedStorage final : public Storage {
 class TestTable {
  public:
   explicit TestTable(TableDeclaration declaration) : declared(std::move(declaration)) {
-    SetLogHandler([](LogLevel, std::string_view) {});
+    SetLogHandler([](const LogEntry&) {});
   }
 
   std::shared_ptr<Storage> Through(HookedStorage::Hook hook = [](std::string_view) { return Status::OK(); }) const {

@@ -171,7 +171,7 @@ Status Feed::Connect(const BinlogPosition& from) {
   }
   ARROW_ASSIGN_OR_RAISE(auto connection, Connection::Open(settings_.endpoint));
   server_replaced_ = connection->server_name() != settings_.server_name;
-  if (server_replaced_) return Status::IOError("another MySQL server now answers at ", settings_.endpoint.Address());
+  if (server_replaced_) return Outage("another MySQL server now answers at ", settings_.endpoint.Address());
   ARROW_ASSIGN_OR_RAISE(const auto visible,
                         VisiblePosition().Await(*connection, SteadyNow() + std::chrono::seconds(1)));
   gtids_at_connection_ = visible ? visible->gtids : std::nullopt;

@@ -99,7 +99,7 @@ Result<SplitReader::Step> Follower::Advance(const std::optional<Point>& end) {
   const bool must_load = std::ranges::any_of(position_.shards, &ShardPosition::unloaded);
   if (must_load && (late_reader_ || at_end || drained_)) return LoadLateShard();
   if (!at_end) return ReadChanges(end ? &*end : nullptr);
-  lag_ = Duration{};
+  current_at_ = clock_.Now();
   return Step{.finished = true};
 }
 
@@ -116,11 +116,22 @@ Result<SplitReader::Step> Follower::ReadChanges(const Point* end) {
   drained_ = changes.drained;
   may_have_new_shards_ |= reader_->TakeHintOfNewTables() && shards_.is_pattern();
   if (between_transactions_) ForgetPassed();
-  if (reader_->healthy()) {
-    const TimePoint now = clock_.Now() + shards_.tables[0].clock_lead;
-    lag_ = std::max(now - changes.newest_event.value_or(now), Duration{});
-  }
+  if (reader_->healthy()) NoteTime(changes);
   return Step{.batch = std::move(batch), .at_barrier = at_barrier()};
+}
+
+void Follower::NoteTime(const Changes& changes) {
+  if (changes.newest_event > TimePoint()) {
+    current_at_ = std::max(current_at_.load(), *changes.newest_event - shards_.tables[0].clock_lead);
+  } else if (changes.drained && subscription_->mark() && subscription_->mark()->at_end) {
+    current_at_ = clock_.Now();
+  }
+}
+
+std::optional<Duration> Follower::lag() const {
+  const TimePoint current_at = current_at_;
+  if (current_at == TimePoint()) return std::nullopt;
+  return std::max(clock_.Now() - current_at, Duration{});
 }
 
 bool Follower::RowsMayHaveMoved() const {

@@ -30,8 +30,8 @@ class Follower {
   // Finishes at `end`, if there is one.
   Result<SplitReader::Step> Next(const std::optional<Point>& end);
 
-  // Safe from any thread.
-  Duration lag() const { return lag_; }
+  // It grows while nothing is read, whatever the reason. None until the binlog has told a time. Safe from any thread.
+  std::optional<Duration> lag() const;
 
  private:
   using Step = SplitReader::Step;
@@ -48,6 +48,7 @@ class Follower {
   // For each row of a part, the range of its key. Empty if there is no choice.
   Result<std::vector<size_t>> LocateRanges(const Changes::Part& part);
   void ForgetPassed();
+  void NoteTime(const Changes& changes);
   bool at_barrier() const { return between_transactions_ && !unassembled_ && !loaded_ && moved_.empty(); }
 
   Shards& shards_;
@@ -69,8 +70,8 @@ class Follower {
   SteadyTime next_search_;
   std::unique_ptr<FirstLoad> late_load_;
   std::unique_ptr<SplitReader> late_reader_;
-  std::optional<ChangeBatch> loaded_;  // rows of a late shard, which wait for the changes before their watermark
-  std::atomic<Duration> lag_{};
+  std::optional<ChangeBatch> loaded_;    // rows of a late shard, which wait for the changes before their watermark
+  std::atomic<TimePoint> current_at_{};  // by our clock, when the server last had no more than has been given
 };
 
 }  // namespace aglet::mysql

@@ -17,8 +17,8 @@ Status Replaced(const Endpoint& endpoint) {
 }
 
 Status Lacking(const Endpoint& endpoint, const GtidSet& read, const GtidSet& executed) {
-  return Status::IOError("the MySQL server at ", endpoint.Address(), " lacks transactions that were read from its ",
-                         "predecessor (", read.Without(executed).ToString(), "). Let it catch up if it can. ", kWayOn);
+  return Outage("the MySQL server at ", endpoint.Address(), " lacks transactions that were read from its ",
+                "predecessor (", read.Without(executed).ToString(), "). Let it catch up if it can. ", kWayOn);
 }
 
 Result<std::unique_ptr<Connection>> Server::Connect() {
@@ -56,7 +56,7 @@ Term Server::term() const {
 Result<Term> Server::TermOf(const Connection& connection) const {
   const std::lock_guard lock(mutex_);
   if (connection.server_name() == reign_.feed.server_name) return reign_.term;
-  return Status::IOError("another MySQL server now answers at ", reign_.feed.endpoint.Address());
+  return Outage("another MySQL server now answers at ", reign_.feed.endpoint.Address());
 }
 
 void Server::Require(const std::optional<GtidSet>& gtids) {

@@ -186,7 +186,7 @@ Result<bool> BinlogStream::Next(Duration wait, Event& event) {
   if (!connection_->TakeData(bytes)) {
     ARROW_ASSIGN_OR_RAISE(const auto packet, connection_->Receive(SteadyNow() + wait, patience_));
     if (!packet) return false;
-    if (!packet->starts_with('\0')) return Status::IOError("MySQL stopped sending its binlog");
+    if (!packet->starts_with('\0')) return Outage("MySQL stopped sending its binlog");
     bytes = packet->substr(1);
   }
   ARROW_RETURN_NOT_OK(decoder_.Decode(bytes, event));
