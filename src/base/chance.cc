@@ -1,10 +1,10 @@
 #include "base/chance.h"
 
-#include <condition_variable>
-#include <mutex>
 #include <random>
 #include <thread>
 #include <utility>
+
+#include "base/pause.h"
 
 namespace aglet {
 namespace {
@@ -22,10 +22,7 @@ uint64_t RandomBits() {
 std::shared_ptr<void> Repeat(Duration period, std::function<void()> task) {
   if (simulated != nullptr) return simulated->Repeat(period, std::move(task));
   return std::make_shared<std::jthread>([period, task = std::move(task)](const std::stop_token& stop) {
-    std::mutex mutex;
-    std::unique_lock lock(mutex);
-    std::condition_variable_any timer;
-    while (!timer.wait_for(lock, stop, period, [&] { return stop.stop_requested(); })) task();
+    while (Pause(period, stop)) task();
   });
 }
 

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "base/value_text.h"
+#include "cli/escape_controls.h"
 #include "cli/result_format.h"
 #include "connectors/simple_sinks.h"
 #include "sql/unicode.h"
@@ -15,7 +16,6 @@ constexpr std::string_view kNull = "<NULL>";
 // A table is as wide as its widest cells, so they are held until the end. Past this many bytes it is printed as it
 // comes, with the widths that its types may need.
 constexpr size_t kHeldBytes = 8 << 20;
-constexpr auto kIsControl = [](char letter) { return static_cast<unsigned char>(letter) < ' '; };
 
 // None for a type whose text has no bound.
 std::optional<int> WidthOf(const SqlType& type) {
@@ -59,7 +59,6 @@ class TableauFormat final : public ResultFormat {
       for (size_t i = 0; i < arrays.size(); ++i) {
         text.clear();
         AppendValueText(*arrays[i], row, header_.columns[i].type, text_format_, text);
-        // Data must not break the table's lines or steer the terminal.
         if (std::ranges::any_of(text, kIsControl)) text = EscapeControls(text);
         Add(column++, arrays[i]->IsValid(row) ? std::string_view(text) : listing ? "" : kNull, out);
       }
@@ -80,21 +79,6 @@ class TableauFormat final : public ResultFormat {
   }
 
  private:
-  static std::string EscapeControls(std::string_view text) {
-    std::string escaped;
-    for (const char letter : text) {
-      if (!kIsControl(letter)) {
-        escaped += letter;
-      } else {
-        escaped += letter == '\n'   ? "\\n"
-                   : letter == '\t' ? "\\t"
-                   : letter == '\r' ? "\\r"
-                                    : fmt::format("\\x{:02x}", letter);
-      }
-    }
-    return escaped;
-  }
-
   void Add(size_t column, std::string_view text, std::string& out) {
     if (streaming_) return PrintCell(column, text, out);
     widths_[column] = std::max(widths_[column], std::min(sql::DisplayWidth(text), header_.max_column_width));

@@ -1,7 +1,6 @@
 #include "cli/verify_report.h"
 
 #include <absl/strings/ascii.h>
-#include <absl/strings/escaping.h>
 #include <absl/strings/str_join.h>
 #include <fmt/format.h>
 
@@ -9,6 +8,8 @@
 #include <nlohmann/json.hpp>
 
 #include "base/quantity_text.h"
+#include "cli/escape_controls.h"
+#include "cli/json_line.h"
 
 namespace aglet::cli {
 namespace {
@@ -68,20 +69,13 @@ std::string_view Verdict(const verify::Report& report) {
   return report.unsound() ? "unsound" : report.failure.ok() ? "sound" : "unchecked";
 }
 
-// Keys and values are the users', and must neither break a line nor steer a terminal.
-std::string OnOneLine(std::string_view text) {
-  std::string line;
-  for (const char& byte : text) line += absl::ascii_iscntrl(byte) ? absl::CEscape({&byte, 1}) : std::string(1, byte);
-  return line;
-}
-
 }  // namespace
 
 std::string ReportAsText(const verify::Report& report) {
   std::string text;
   for (const Json& line : Findings(report)) {
     text += fmt::format("[{}] {}\n", absl::AsciiStrToUpper(line["kind"].get<std::string>()),
-                        OnOneLine(line["message"].get<std::string>()));
+                        EscapeControls(line["message"].get<std::string>()));
   }
   if (!report.invariants || Verdict(report) == "unchecked") return text;
   text += fmt::format("Checked {} in {}", CountText(report.invariants->rows, "row"),
@@ -110,7 +104,7 @@ std::string ReportAsJson(const verify::Report& report) {
   }
   if (!report.failure.ok()) summary["error"] = report.failure.message();
   std::string text;
-  for (const Json& line : lines) text += line.dump(-1, ' ', false, Json::error_handler_t::replace) + "\n";
+  for (const Json& line : lines) text += JsonLine(line);
   return text;
 }
 

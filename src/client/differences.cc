@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "connectors/hudi/declared_fields.h"
 #include "connectors/registry.h"
 #include "storage/access_options.h"
 
@@ -65,18 +66,6 @@ std::optional<Remark> RemarkOnKey(const std::string& key) {
                                              nearest ? fmt::format("; did you mean '{}'?", *nearest) : "")};
 }
 
-std::string ConnectorOf(const TableDefinition& table) {
-  return table.options.GetString("connector", table.inherited.GetString("connector", ""));
-}
-
-// The column by which Flink would order the versions of a row, if any.
-std::string OrderingField(const TableDefinition& table) {
-  std::string field = "ts";
-  for (const char* key : {"ordering.fields", "precombine.field", "write.precombine.field"})
-    field = table.options.GetString(key, field);
-  return FindColumn(table.columns, field) ? field : "";
-}
-
 }  // namespace
 
 void Differences::Once(std::string message, std::vector<Remark>& remarks) {
@@ -122,8 +111,9 @@ std::vector<Remark> Differences::Of(const Task& task, const TaskShape& shape) {
     Once("with no 'execution.checkpointing.interval', this commits every 10 s; Flink would never commit", remarks);
   if (!shape.bounded && (reads("mysql-cdc") || reads("hudi") || reads("kafka") || reads("upsert-kafka")))
     Once("run again, this resumes from the position in its table; Flink starts over unless given a savepoint", remarks);
-  if (const std::string field = OrderingField(table); !field.empty() && (shape.retracts || shape.system_of_record) &&
-                                                      std::ranges::is_permutation(shape.unique_key, SinkKey(table))) {
+  if (const std::string field = hudi::OrderingColumn(table);
+      !field.empty() && (shape.retracts || shape.system_of_record) &&
+      std::ranges::is_permutation(shape.unique_key, SinkKey(table))) {
     Once(fmt::format("`{}` follows the order of the changes that it is given; Flink would drop one that lowers `{}`",
                      table.name, field),
          remarks);

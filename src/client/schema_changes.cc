@@ -1,11 +1,10 @@
 #include "client/schema_changes.h"
 
-#include <absl/strings/str_split.h>
-
 #include <algorithm>
 #include <set>
 #include <utility>
 
+#include "connectors/hudi/declared_fields.h"
 #include "connectors/hudi/stored_table.h"
 #include "connectors/mysql/schema/policy.h"
 #include "connectors/registry.h"
@@ -46,10 +45,8 @@ void AttachPolicies(sql::PlanNode& node, const std::set<int>& copies, bool resta
 
 // Those by which the sink finds a row.
 std::vector<std::string> LocatingColumns(const TableDefinition& table) {
-  std::vector<std::string> names =
-      absl::StrSplit(table.options.GetString("hoodie.datasource.write.partitionpath.field", ""), absl::ByAnyChar(", "));
+  std::vector<std::string> names = hudi::NamedPartitionFields(table, table.options);
   std::ranges::copy(SinkKey(table), std::back_inserter(names));
-  std::ranges::copy(table.partition_keys, std::back_inserter(names));
   return names;
 }
 

@@ -1,11 +1,11 @@
 #include "connectors/registry.h"
 
 #include <absl/strings/str_join.h>
-#include <absl/strings/str_split.h>
 
 #include "connectors/datagen/datagen_source.h"
 #include "connectors/files/file_source.h"
 #include "connectors/hudi/checks.h"
+#include "connectors/hudi/declared_fields.h"
 #include "connectors/hudi/hudi_connector.h"
 #include "connectors/hudi/option_names.h"
 #include "connectors/jdbc/jdbc_source.h"
@@ -118,6 +118,10 @@ Result<SourceTraits> Check(ScanRequest& request) {
 
 }  // namespace
 
+std::string ConnectorOf(const TableDefinition& table) {
+  return table.options.GetString("connector", table.inherited.GetString("connector", ""));
+}
+
 Result<TableDefinition> PrepareTable(TableDefinition table) {
   // Only these have a use for the keys of stores, and the other connectors refuse what they do not know.
   if (const std::string name = table.options.GetString("connector", "hudi"); name == "hudi" || name == "filesystem") {
@@ -162,7 +166,7 @@ Status CheckDeclaration(const TableDefinition& table) {
 
 std::vector<OptionRemark> RemarkOnOptions(const TableDefinition& table) {
   std::vector<OptionRemark> remarks;
-  const std::string connector = table.options.GetString("connector", table.inherited.GetString("connector", ""));
+  const std::string connector = ConnectorOf(table);
   if (connector == "hudi") {
     std::vector<hudi::OptionNote> notes;
     std::ignore = hudi::NormalizeOptions(table.options, notes);
@@ -194,12 +198,6 @@ bool TakesUpserts(const TableDefinition& table) {
   return connector.ok() && (*connector)->name == "hudi" && hudi::TakesUpserts(prepared).ValueOr(false);
 }
 
-std::vector<std::string> SinkKey(const TableDefinition& table) {
-  if (!table.primary_key.empty()) return table.primary_key;
-  const std::string fields = table.options.GetString("hoodie.datasource.write.recordkey.field", "uuid");
-  std::vector<std::string> key = absl::StrSplit(fields, absl::ByAnyChar(", "), absl::SkipEmpty());
-  std::erase_if(key, [&](const std::string& name) { return !FindColumn(table.columns, name); });
-  return key;
-}
+std::vector<std::string> SinkKey(const TableDefinition& table) { return hudi::KeyColumns(table); }
 
 }  // namespace aglet

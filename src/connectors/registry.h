@@ -21,6 +21,9 @@ Result<std::unique_ptr<Sink>> OpenSink(WriteRequest request);
 // Where an INSERT keeps the state that goes with its position. Null for a sink that stores nothing.
 Result<std::shared_ptr<Storage>> OpenStateFolder(TableDefinition table, std::string_view position_name);
 
+// The name that it gives or inherits, or empty.
+std::string ConnectorOf(const TableDefinition& table);
+
 // With its references expanded, and with the options that it inherits.
 Result<TableDefinition> PrepareTable(TableDefinition table);
 

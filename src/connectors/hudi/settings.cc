@@ -2,11 +2,12 @@
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
-#include <absl/strings/str_split.h>
 
 #include <algorithm>
 
 #include "catalog/hive/sync_settings.h"
+#include "connectors/hudi/declared_fields.h"
+#include "hudi/format/default_fields.h"
 #include "hudi/read/change_reader.h"
 
 namespace aglet::hudi {
@@ -15,10 +16,6 @@ namespace {
 constexpr int64_t kMegabyte = int64_t{1} << 20;
 constexpr int64_t kLargest = int64_t{1} << 40;
 constexpr int64_t kMostBuckets = 9999;
-
-std::vector<std::string> GetList(const Options& options, std::string_view key) {
-  return absl::StrSplit(options.GetString(key, ""), absl::ByAnyChar(", \t"), absl::SkipEmpty());
-}
 
 // Each leaves `value` as it is if the option is absent.
 Status Read(const Options& options, std::string_view key, bool& value) {
@@ -76,10 +73,10 @@ Status ReadOperation(const Options& options, TableDeclaration& declared) {
 
 Status ReadMerging(const Options& options, TableDeclaration& declared) {
   if (options.Find("write.precombine.field")) {
-    declared.ordering_fields = GetList(options, "write.precombine.field");
+    declared.ordering_fields = FieldList(options, "write.precombine.field");
     std::erase(*declared.ordering_fields, "no_precombine");
     // Hudi's default, which it passes over when there is no such column.
-    if (!FindColumn(declared.columns, "ts")) std::erase(*declared.ordering_fields, "ts");
+    if (!FindColumn(declared.columns, kImplicitOrdering)) std::erase(*declared.ordering_fields, kImplicitOrdering);
     // Flink's appends do not look for the column either.
     if (declared.operation == Operation::kInsert) {
       std::erase_if(*declared.ordering_fields, [&](const auto& name) { return !FindColumn(declared.columns, name); });
@@ -94,11 +91,8 @@ Status ReadMerging(const Options& options, TableDeclaration& declared) {
 }
 
 Status ReadKeys(const TableDefinition& table, const Options& options, TableDeclaration& declared) {
-  declared.key_fields =
-      table.primary_key.empty() ? GetList(options, "hoodie.datasource.write.recordkey.field") : table.primary_key;
-  declared.partition_fields = table.partition_keys.empty()
-                                  ? GetList(options, "hoodie.datasource.write.partitionpath.field")
-                                  : table.partition_keys;
+  declared.key_fields = NamedKeyFields(table, options);
+  declared.partition_fields = NamedPartitionFields(table, options);
   KeyOptions& keys = declared.keys;
   keys.generator = options.GetString("hoodie.datasource.write.keygenerator.class",
                                      options.GetString("hoodie.datasource.write.keygenerator.type", ""));
@@ -126,7 +120,7 @@ Status ReadIndex(const Options& options, TableDeclaration& declared) {
   if (options.Find("hoodie.bucket.index.num.buckets")) {
     ARROW_ASSIGN_OR_RAISE(declared.bucket_count, options.GetInt("hoodie.bucket.index.num.buckets", 0, 1, kMostBuckets));
   }
-  declared.bucket_fields = GetList(options, "hoodie.bucket.index.hash.field");
+  declared.bucket_fields = FieldList(options, "hoodie.bucket.index.hash.field");
   return Status::OK();
 }
 
@@ -162,7 +156,7 @@ Status ReadClustering(const Options& options, ClusteringOptions& clustering) {
   ARROW_RETURN_NOT_OK(
       Read(options, "clustering.plan.strategy.small.file.limit", clustering.small_file_bytes, kMegabyte));
   ARROW_RETURN_NOT_OK(Read(options, "clustering.plan.strategy.target.file.max.bytes", clustering.target_file_bytes));
-  clustering.sort_columns = GetList(options, "clustering.plan.strategy.sort.columns");
+  clustering.sort_columns = FieldList(options, "clustering.plan.strategy.sort.columns");
   return Read(options, "clustering.plan.strategy.max.num.groups", clustering.most_groups);
 }
 

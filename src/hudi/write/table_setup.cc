@@ -11,13 +11,12 @@
 #include <utility>
 
 #include "base/log.h"
+#include "hudi/format/default_fields.h"
 #include "hudi/read/slice_reader.h"
 
 namespace aglet::hudi {
 namespace {
 
-constexpr std::string_view kImplicitKey = "uuid";
-constexpr std::string_view kImplicitOrdering = "ts";
 constexpr int kDefaultBuckets = 4;
 // Hudi's writers are told these each time. Aglet records them, so that a later script cannot get them wrong.
 constexpr std::string_view kIndexTypeKey = "hoodie.index.type";
