@@ -10,6 +10,7 @@
 #include "cli/json_line.h"
 #include "cli/outline.h"
 #include "cli/signals.h"
+#include "client/service_options.h"
 #include "client/table_services.h"
 #include "client/table_sync.h"
 #include "storage/access_options.h"
@@ -71,6 +72,7 @@ class Command {
   Command(CLI::App& parent, const std::string& name, const std::string& about, std::function<int()>& command,
           Round round, const std::string& path_flags = "path,--path")
       : app_(*parent.add_subcommand(name, about)) {
+    arguments_->request.options = ServiceDefaults();
     app_.footer("");
     app_.add_option(path_flags, arguments_->request.path, "The table's folder")->required();
     app_.add_option("-D", arguments_->access, "How to reach the table's store, such as s3.endpoint=URL")
@@ -84,8 +86,9 @@ class Command {
   CLI::App& app() { return app_; }
   Arguments& arguments() { return *arguments_; }
 
+  // `fallback` is for a key that ServiceDefaults lacks.
   void Option(const std::string& flag, const std::string& key, const std::string& fallback, const std::string& about) {
-    Declare(arguments_->request.options, flag, key, fallback, about);
+    Declare(arguments_->request.options, flag, key, ServiceDefaults().GetString(key, fallback), about);
   }
 
   void Declare(Options& options, const std::string& flag, const std::string& key, const std::string& fallback,
@@ -114,12 +117,12 @@ class Command {
   void AddHistoryOptions() {
     Option("--clean-policy", "clean.policy", "KEEP_LATEST_COMMITS",
            "Or KEEP_LATEST_FILE_VERSIONS, KEEP_LATEST_BY_HOURS");
-    Option("--clean-retain-commits", "clean.retain_commits", "10", "Commits that stay readable");
+    Option("--clean-retain-commits", "clean.retain_commits", "", "Commits that stay readable");
     Option("--clean-retain-file-versions", "clean.retain_file_versions", "5", "Versions kept of each file group");
     Option("--clean-retain-hours", "clean.retain_hours", "24", "Hours that stay readable");
     Option("--min-retention", "aglet.clean.min-retention", "1h", "Keep every file that was current so recently");
-    Option("--archive-min-commits", "archive.min_commits", "20", "Commits left on the active timeline");
-    Option("--archive-max-commits", "archive.max_commits", "30", "Archive once there are more");
+    Option("--archive-min-commits", "archive.min_commits", "", "Commits left on the active timeline");
+    Option("--archive-max-commits", "archive.max_commits", "", "Archive once there are more");
   }
 
   void AddRewriteOptions(const std::string& service) {
@@ -136,7 +139,6 @@ class Command {
                 .description(""))
         ->type_name("");
     Options& options = arguments_->request.options;
-    options.Set("clean.async.enabled", "false");
     app_.add_flag_callback(
         "--clean-async-enabled", [&options] { options.Set("clean.async.enabled", "true"); }, "Clean afterwards");
     AddHistoryOptions();
@@ -161,7 +163,7 @@ void AddCompact(CLI::App& app, std::function<int()>& chosen) {
   command.app().add_option("--target-instants", choice.instants, "Carry out only these plans")->delimiter(',');
   command.Option("--compaction-trigger-strategy", "compaction.trigger.strategy", "num_commits",
                  "Or time_elapsed, num_and_time, num_or_time");
-  command.Option("--compaction-delta-commits", "compaction.delta_commits", "1", "Commits before a plan is due");
+  command.Option("--compaction-delta-commits", "compaction.delta_commits", "", "Commits before a plan is due");
   command.Option("--compaction-delta-seconds", "compaction.delta_seconds", "3600", "Seconds before a plan is due");
   command.Option("--compaction-target-io", "compaction.target_io", "512000",
                  "Megabytes that a plan may read and write");
@@ -174,7 +176,7 @@ void AddCluster(CLI::App& app, std::function<int()>& chosen) {
                   [](const Arguments& a, Console&) { return ClusterTable(a.request, a.choice); });
   command.AddRewriteOptions("clustering");
   command.app().add_option("--instant-time", command.arguments().choice.instants, "Carry out only this plan");
-  command.Option("--clustering-delta-commits", "clustering.delta_commits", "1", "Commits before a plan is due");
+  command.Option("--clustering-delta-commits", "clustering.delta_commits", "", "Commits before a plan is due");
   command.Option("--sort-columns", "clustering.plan.strategy.sort.columns", "", "Columns to sort by, with commas");
   command.Option("--small-file-limit", "clustering.plan.strategy.small.file.limit", "600",
                  "Megabytes below which a file is rewritten");
@@ -218,7 +220,6 @@ void AddSync(CLI::App& app, std::function<int()>& chosen) {
   command.Switch("--omit-metafields", "hoodie.datasource.hive_sync.omit_metadata_fields", "Hide the _hoodie columns");
   command.Switch("--spark-datasource", "hoodie.datasource.hive_sync.sync_as_datasource",
                  "The default: add Spark's properties");
-  options.Set("hoodie.meta.sync.incremental", "false");
   command.Switch("--sync-incremental", "hoodie.meta.sync.incremental", "Look only at the commits since the last sync");
   command.Switch("--ignore-exceptions", "hive_sync.ignore_exceptions", "Only warn if the sync fails");
   for (const auto& [flag, key] : std::map<std::string, std::string>{

@@ -36,7 +36,7 @@ bool StopActivities() {
   for (const auto& activity : ours) activity->Stop();
   if (!std::ranges::all_of(ours, &Activity::ended)) return false;
   for (const auto& activity : ours) {
-    if (const Status status = activity->Conclude(); !status.ok()) Log(LogLevel::kWarning, status.message());
+    if (const Status status = activity->Conclude(); !status.ok()) Log(LogLevel::kError, status.message());
   }
   return true;
 }

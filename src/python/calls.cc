@@ -6,6 +6,7 @@
 #include <future>
 #include <thread>
 
+#include "base/outage.h"
 #include "python/activity.h"
 #include "python/messages.h"
 
@@ -14,6 +15,7 @@ namespace {
 
 const char* ExceptionFor(const Status& status) {
   if (IsConflict(status)) return "ConflictError";
+  if (IsOutage(status)) return "OutageError";
   switch (status.code()) {
     case arrow::StatusCode::Invalid: return "InvalidError";
     case arrow::StatusCode::NotImplemented: return "UnsupportedError";

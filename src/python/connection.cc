@@ -30,7 +30,7 @@ Status AwaitReadable(Query& query, const std::stop_token& stop) {
 
 Connection::Connection(bool until_caught_up)
     : until_caught_up_(until_caught_up),
-      session_({until_caught_up, [](const Status& failure) { Log(LogLevel::kWarning, failure.message()); }}) {}
+      session_({until_caught_up, [](const Status& failure) { Log(LogLevel::kError, failure.message()); }}) {}
 
 Status Connection::Use(const std::stop_token& stop, const std::function<Status(Session&)>& use) {
   std::unique_lock lock(turn_, std::defer_lock);

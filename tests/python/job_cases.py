@@ -77,7 +77,7 @@ def test_a_job_that_fails_is_logged_and_raises_and_stops_only_its_own_script(lak
         INSERT INTO void SELECT * FROM files""")
     (tmp_path / "bad").write_bytes(b'{"id": "\xff"}\n')
     (tmp_path / "bad").rename(tmp_path / "in" / "bad.json")
-    (record,) = wait_until(lambda: [record for record in caplog.records if record.levelno == logging.WARNING])
+    (record,) = wait_until(lambda: [record for record in caplog.records if record.levelno == logging.ERROR])
     with pytest.raises(aglet.InvalidError, match="line 5: INSERT INTO `void`.*bad.json") as caught:
         job.wait()
     assert str(caught.value) in record.getMessage()
@@ -124,7 +124,7 @@ def test_each_kind_of_error_has_its_exception(lake, tmp_path, deaf_port):
         aglet.NotFoundError: "DROP TABLE missing",
         aglet.AlreadyExistsError: "CREATE TABLE t (other INT)",
         aglet.InputOutputError: "SELECT * FROM t",
-        aglet.InputOutputError: away + "SELECT * FROM away",
+        aglet.OutageError: away + "SELECT * FROM away",
     }.items():
         with pytest.raises(aglet.Error, match="^line ") as caught:
             lake.sql(script)
@@ -168,7 +168,7 @@ def test_the_services(lake, tmp_path, deaf_port):
     assert len(lake.inspect("t")["positions"]) == 1
     assert lake.reset("t") and not lake.inspect("t")["positions"] and count(lake) > 0
     assert lake.reset("t", empty=True) and count(lake) == 0
-    with pytest.raises(aglet.InputOutputError, match=str(deaf_port)):
+    with pytest.raises(aglet.OutageError, match=str(deaf_port)):
         lake.sync("t", {"hive_sync.metastore.uris": f"thrift://127.0.0.1:{deaf_port}"})
     with pytest.raises(aglet.NotFoundError, match="nowhere"):
         lake.compact("nowhere")
