@@ -54,7 +54,9 @@ class Worker final : public Activity {
         &before, [](sigset_t* mask) { pthread_sigmask(SIG_SETMASK, mask, nullptr); });
     std::thread([promise = std::move(promise), work = std::move(work), stop = stop_.get_token()]() mutable {
       try {
-        promise.set_value(std::exchange(work, nullptr)(stop));
+        // What the work holds is freed before the caller goes on.
+        Status status = std::exchange(work, nullptr)(stop);
+        promise.set_value(std::move(status));
       } catch (...) {
         promise.set_exception(std::current_exception());
       }
