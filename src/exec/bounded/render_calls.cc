@@ -7,6 +7,7 @@
 
 #include "exec/bounded/renderer.h"
 #include "exec/bounded/vectors.h"
+#include "sql/type_rules.h"
 
 namespace aglet::exec::bounded {
 namespace {
@@ -47,8 +48,6 @@ std::string AsDouble(const Argument& real) {
   return fmt::format("{}({})", real.type.kind == TypeKind::kFloat ? "float_of" : "double_of", real.value);
 }
 
-bool IsReal(const SqlType& type) { return type.kind == TypeKind::kFloat || type.kind == TypeKind::kDouble; }
-
 // `over` follows each of DuckDB's aggregates, and is empty in a group.
 std::string RenderAggregate(const AggregateCall& call, const Argument& argument, const Order& order,
                             std::string_view over) {
@@ -72,7 +71,7 @@ std::string RenderAggregate(const AggregateCall& call, const Argument& argument,
           value, OrderValue(order), over);
     case Function::kSum: break;
   }
-  if (IsReal(argument.type)) return fmt::format("bits_of({})", sum(AsDouble(argument)));
+  if (sql::IsReal(argument.type)) return fmt::format("bits_of({})", sum(AsDouble(argument)));
   if (argument.type.kind != TypeKind::kDecimal) return fmt::format("wrapped({})", sum(value));
   if (!IsWideDecimal(argument.type)) return sum(value);
   return fmt::format("join_halves({}, {})", sum(fmt::format("high_half({})", value)),
@@ -114,7 +113,7 @@ std::string RenderFrame(const Over& over, const PlanNode& input, const Relation&
   } else if (frame.start.value_or(0) != 0 || frame.end.value_or(0) != 0) {
     const Argument key{order[0].column, input.columns[over.order[0].column].type};
     // Wide enough for a bound not to overflow.
-    order[0].column = IsReal(key.type) ? AsDouble(key) : key.value + "::HUGEINT";
+    order[0].column = sql::IsReal(key.type) ? AsDouble(key) : key.value + "::HUGEINT";
     if (key.type.kind == TypeKind::kDecimal) zeros = key.type.scale;
   }
   return fmt::format(" OVER ({} {} BETWEEN {} AND {})", WindowOf(Pick(rows.columns, over.partition), order),

@@ -9,6 +9,7 @@
 
 #include "exec/bounded/renderer.h"
 #include "exec/bounded/vectors.h"
+#include "sql/type_rules.h"
 
 namespace aglet::exec::bounded {
 namespace {
@@ -16,8 +17,6 @@ namespace {
 using sql::Expression;
 using sql::PlanNode;
 using Kind = Expression::Kind;
-
-bool IsNested(const SqlType& type) { return arrow::is_nested(type.ToArrow()->id()); }
 
 // Whether its value comes from DuckDB.
 bool IsLeaf(const Expression& expression) {
@@ -49,13 +48,13 @@ bool ReadsOuter(const PlanNode& node, int depth) {
 std::string_view ComparisonSign(const Expression& expression) {
   if (expression.kind < Kind::kEqual || expression.kind > Kind::kGreaterOrEqual) return "";
   const SqlType& type = expression.operands[0].type;
-  if (type.kind == TypeKind::kFloat || type.kind == TypeKind::kDouble || IsNested(type)) return "";
+  if (sql::IsReal(type) || sql::IsNested(type)) return "";
   constexpr std::string_view kSigns[] = {" = ", " <> ", " < ", " <= ", " > ", " >= "};
   return kSigns[static_cast<int>(expression.kind) - static_cast<int>(Kind::kEqual)];
 }
 
 std::optional<std::string> Literal(const Expression& constant) {
-  if (IsNested(constant.type)) return std::nullopt;
+  if (sql::IsNested(constant.type)) return std::nullopt;
   const std::string_view type = ScalarTypeOf(*constant.type.ToArrow()).name;
   const auto& data = constant.value.data;
   if (constant.value.is_null()) return fmt::format("NULL::{}", type);
@@ -177,7 +176,8 @@ Result<std::string> Renderer::RenderSubquery(const Expression& expression, const
   if (expression.kind == Kind::kExists) return fmt::format("(EXISTS (FROM {}))", rows.from);
   std::string select = fmt::format("(SELECT {} FROM {})", rows.columns[0], rows.from);
   if (expression.kind == Kind::kSubquery) return select;
-  if (values.size() == 1 && !IsNested(expression.operands[0].type)) return fmt::format("({} IN {})", values[0], select);
+  if (values.size() == 1 && !sql::IsNested(expression.operands[0].type))
+    return fmt::format("({} IN {})", values[0], select);
   return fmt::format("({})", RenderRowIn(values, rows, null_is_false || !expression.type.nullable));
 }
 

@@ -4,17 +4,19 @@
 #include <algorithm>
 #include <deque>
 
+#include "exec/stateful/accumulating_operator.h"
 #include "exec/stateful/accumulator.h"
-#include "exec/stateful/keyed_operator.h"
 #include "exec/stateful/timers.h"
 
 namespace aglet::exec {
 namespace {
 
-class AggregateOperator final : public KeyedOperator {
+class AggregateOperator final : public AccumulatingOperator {
  public:
   AggregateOperator(const sql::PlanNode& node, const StatefulContext& context, int64_t most_held_bytes)
-      : KeyedOperator(node.columns, context), step_(*node.As<sql::Aggregate>()), most_held_bytes_(most_held_bytes) {
+      : AccumulatingOperator(node.columns, context),
+        step_(*node.As<sql::Aggregate>()),
+        most_held_bytes_(most_held_bytes) {
     for (const sql::AggregateCall& call : step_.calls) calls_.emplace_back(call, context.input_retracts[0], store());
     summarizes_ = keyless() && !context.input_retracts[0] && std::ranges::all_of(calls_, &Accumulator::summarizes);
     retracts_ = !step_.window && (context.input_retracts[0] || !calls_.empty());
@@ -151,14 +153,7 @@ class AggregateOperator final : public KeyedOperator {
     return output.Finish();
   }
 
-  void Expire(std::string_view key) override {
-    if (!Load(key) || !Expired(stamp_)) return;
-    Clear();
-    store().Erase(key);
-  }
-
-  // Gives whether the group exists.
-  bool Load(std::string_view key) {
+  bool Load(std::string_view key) override {
     const auto entry = store().Get(key);
     if (!entry) {
       rows_ = 0;
@@ -179,7 +174,7 @@ class AggregateOperator final : public KeyedOperator {
     store().Put(key, entry_);
   }
 
-  void Clear() {
+  void Clear() override {
     rows_ = 0;
     for (Accumulator& call : calls_) call.Clear();
   }
@@ -201,7 +196,6 @@ class AggregateOperator final : public KeyedOperator {
   int64_t round_ = 0;  // names the time between two releases
 
   // The group that is loaded.
-  int64_t stamp_ = 0;
   int64_t changed_in_ = 0;
   int64_t rows_ = 0;
   std::vector<Accumulator> calls_;

@@ -6,8 +6,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "exec/stateful/accumulating_operator.h"
 #include "exec/stateful/accumulator.h"
-#include "exec/stateful/keyed_operator.h"
 #include "exec/stateful/timers.h"
 
 namespace aglet::exec {
@@ -15,10 +15,10 @@ namespace {
 
 using Function = sql::Over::Call::Function;
 
-class OverOperator final : public KeyedOperator {
+class OverOperator final : public AccumulatingOperator {
  public:
   OverOperator(const sql::PlanNode& node, sql::Over step, const StatefulContext& context)
-      : KeyedOperator(node.columns, context),
+      : AccumulatingOperator(node.columns, context),
         step_(std::move(step)),
         input_schema_(ToArrowSchema(node.inputs[0].columns)) {
     for (const sql::Over::Call& call : step_.calls) {
@@ -198,14 +198,7 @@ class OverOperator final : public KeyedOperator {
 
   SortedMap History() { return {store(), history_}; }
 
-  void Expire(std::string_view key) override {
-    if (!Load(key) || !Expired(stamp_)) return;
-    Clear();
-    store().Erase(key);
-  }
-
-  // Gives whether the partition exists.
-  bool Load(std::string_view key) {
+  bool Load(std::string_view key) override {
     const auto entry = store().Get(key);
     const char* in = entry ? entry->data() : nullptr;
     for (int64_t* number : {&stamp_, &rows_, &rows_out_of_frame_, &peer_groups_}) *number = entry ? ReadInteger(in) : 0;
@@ -221,7 +214,7 @@ class OverOperator final : public KeyedOperator {
     store().Put(key, entry_);
   }
 
-  void Clear() {
+  void Clear() override {
     rows_ = rows_out_of_frame_ = peer_groups_ = 0;
     for (Accumulator& accumulator : accumulators_) accumulator.Clear();
     History().Clear();
@@ -233,7 +226,6 @@ class OverOperator final : public KeyedOperator {
   std::optional<Timers> timers_;  // hold rows until the watermark, in event time
 
   // The partition that is loaded.
-  int64_t stamp_ = 0;
   int64_t rows_ = 0;
   int64_t rows_out_of_frame_ = 0;
   int64_t peer_groups_ = 0;

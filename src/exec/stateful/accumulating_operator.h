@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "exec/stateful/keyed_operator.h"
+
+namespace aglet::exec {
+
+// One that works on a key by loading its whole entry into its own members, and that lets it expire as a whole.
+class AccumulatingOperator : public KeyedOperator {
+ protected:
+  using KeyedOperator::KeyedOperator;
+
+  // Gives whether the key has an entry, and if so sets `stamp_`.
+  virtual bool Load(std::string_view key) = 0;
+  // Empties what is loaded, and frees what that keeps in the store.
+  virtual void Clear() = 0;
+
+  int64_t stamp_ = 0;  // of what is loaded
+
+ private:
+  void Expire(std::string_view key) final {
+    if (!Load(key) || !Expired(stamp_)) return;
+    Clear();
+    store().Erase(key);
+  }
+};
+
+}  // namespace aglet::exec
