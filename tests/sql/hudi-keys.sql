@@ -60,8 +60,8 @@ SELECT id FROM hourly WHERE seen > TIMESTAMP '2024-01-02 03:30:00';
 SELECT id FROM hourly WHERE seen IS NULL;
 --> id
 --> 3
-INSERT INTO trips VALUES ('c', 3, TIMESTAMP '2024-01-02 00:00:00', 'Oslo/East');
-SELECT uuid FROM trips WHERE city IN ('Oslo/East', 'Rome');
+INSERT INTO trips VALUES ('c', 3, TIMESTAMP '2024-01-02 00:00:00', 'Bergen/East');
+SELECT uuid FROM trips WHERE city IN ('Bergen/East', 'Rome');
 --> uuid
 --> b
 --> c
