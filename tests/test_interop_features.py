@@ -3,7 +3,8 @@
 import pytest
 
 from tests.support.aglet import with_clause
-from tests.support.engines import COW, MOR, NATIVE_WRITERS, QUERY_TYPE, SPARK_SHORT_RETENTION, Table
+from tests.support.engines import NATIVE_WRITERS, QUERY_TYPE, SPARK_SHORT_RETENTION, Table
+from tests.support.hudi_table import COW, MOR
 
 spark_versions = pytest.mark.parametrize("version", [6, 8, 9])
 

@@ -2,7 +2,8 @@
 
 import pytest
 
-from tests.support.engines import COW, FLINK, MOR, NATIVE_WRITERS, Table
+from tests.support.engines import FLINK, NATIVE_WRITERS, Table
+from tests.support.hudi_table import COW, MOR
 from tools.peers.jvm import PeerError
 
 SPARK_VERSIONS = [6, 8, 9]

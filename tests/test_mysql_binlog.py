@@ -1,12 +1,11 @@
 """The binlog on every server: where reading starts, which work counts, and the one connection that all jobs share."""
 
-import contextlib
 import random
 import signal
-import threading
 import time
 
 from tests.support.aglet import with_clause
+from tests.support.background import in_background
 from tests.support.cdc import (
     COLUMNS,
     binlog_end,
@@ -39,12 +38,10 @@ def executed_gtids(database):
     return database.sql(f"SELECT @@global.{variable}")[0][0]
 
 
-@contextlib.contextmanager
 def xa_writes(database, keys):
     """Keeps preparing XA transactions on t, and commits or rolls back each a little later."""
-    stop = threading.Event()
 
-    def write():
+    def write(stop):
         rng = random.Random(3)
         with database.connect() as connection, connection.cursor() as cursor:
             while not stop.is_set():
@@ -55,13 +52,7 @@ def xa_writes(database, keys):
                 time.sleep(0.003)
                 cursor.execute("XA ROLLBACK 'w'" if rng.random() < 0.3 else "XA COMMIT 'w'")
 
-    thread = threading.Thread(target=write)
-    thread.start()
-    try:
-        yield
-    finally:
-        stop.set()
-        thread.join()
+    return in_background(write)
 
 
 def test_a_load_under_writes_and_xa_is_exact(aglet, every_mysql):

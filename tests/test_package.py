@@ -91,6 +91,12 @@ def test_the_shell_finds_the_systems_terminal(home, tmp_path):
         assert "dumb terminal" not in terminal.screen
 
 
+def test_bash_completes(home):
+    script = """source "$0/share/bash-completion/completions/aglet"
+        COMP_WORDS=("$0/bin/aglet" verify --rep); COMP_CWORD=2; _aglet "$0/bin/aglet"; echo "${COMPREPLY[@]}" """
+    assert subprocess.check_output(["bash", "-c", script, home], text=True) == "--repair\n"
+
+
 def test_no_file_names_the_environment_or_the_checkout(home, made):
     files = [file for file in home.rglob("*") if file.is_file()]
     assert len(files) > 100 and not any(file.is_symlink() for file in files)

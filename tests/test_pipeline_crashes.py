@@ -13,7 +13,8 @@ from signal import SIGTERM
 import pytest
 
 from tests.support.aglet import wait_until
-from tests.support.pipelines import Pipeline, dump_threads, mysql_rows, same_rows
+from tests.support.cdc import binlog_readers
+from tests.support.pipelines import Pipeline, mysql_rows, same_rows
 from tests.support.seeds import SEEDS
 
 TABLES = [f"t{number}" for number in range(int(os.environ.get("AGLET_TEST_TABLES", 20)))]
@@ -93,11 +94,11 @@ def test_every_table_ends_equal_to_mysql(aglet, private_mysql, spark, seed):
             assert peak_bytes(job) < DEFAULT_BUDGET_BYTES
             job.kill()
             assert "halted" not in job.stderr
-        wait_until(lambda: dump_threads(mysql) == 0)
+        wait_until(lambda: len(binlog_readers(mysql)) == 0)
         job = lake.start()
         dumps = []
         job.wait_until(
-            lambda: dumps.append(dump_threads(mysql)) or job.stderr.count("committed") >= len(TABLES), patience_s
+            lambda: dumps.append(len(binlog_readers(mysql))) or job.stderr.count("committed") >= len(TABLES), patience_s
         )
     finally:
         workload.stopping.set()
@@ -105,7 +106,7 @@ def test_every_table_ends_equal_to_mysql(aglet, private_mysql, spark, seed):
     assert workload.failure is None
     job.wait_until(lambda: time.sleep(1) or not lake.differing(*TABLES), patience_s)
     assert max(dumps) <= 2  # When the stream goes back for a table, the server takes a moment to end the old one.
-    job.wait_until(lambda: dump_threads(mysql) == 1)
+    job.wait_until(lambda: len(binlog_readers(mysql)) == 1)
     peak = peak_bytes(job)
     connections = int(mysql.sql("SHOW GLOBAL STATUS LIKE 'Max_used_connections'")[0][1])
     print(

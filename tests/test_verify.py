@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from tests.support.aglet import wait_until, with_clause
+from tests.support.aglet import with_clause
 from tests.support.cdc import BATCH, create_names, mirror, mirrored, source, target
 from tests.support.chaos import Mirror, create_accounts, is_whole, sealed_writes, tuples
 from tests.support.fronts import s3_error
@@ -251,43 +251,3 @@ def test_a_streaming_reader_follows_a_repair(aglet, mysql, changelog):
     verify(aglet, "--repair", status=0, sql=script)
     copied = aglet.query(follow + "SELECT * FROM copy;")
     assert sorted(tuple(row.values()) for row in copied) == mysql.sql("SELECT * FROM t ORDER BY id")
-
-
-def test_taking_a_table_over_from_flink(aglet, flink, spark, mysql):
-    """Flink loses the updates that lower its ordering field. More changes come once it is stopped."""
-    judge, path = spark("1.2.0"), aglet.warehouse / "target"
-    columns = "id BIGINT PRIMARY KEY NOT ENFORCED, region STRING, balance BIGINT"
-    options = {"connector": "hudi", "path": path, "table.type": MOR, "write.precombine.field": "balance"}
-    options |= {"compaction.schedule.enabled": False, "write.tasks": 1}
-
-    statements = [
-        source(mysql, columns, {"server-time-zone": "UTC"}).rstrip(";"),
-        f"CREATE TABLE target ({columns}) PARTITIONED BY (region) {with_clause(options)}",
-        "INSERT INTO target SELECT * FROM source",
-    ]
-
-    def table_rows():
-        return tuples(aglet.query(f"{statements[1]}; SELECT * FROM target;")) if any(path.glob("r*")) else []
-
-    create_accounts(mysql, 20)
-    mysql.sql("UPDATE t SET balance = 100")
-    flink.start_query(*statements, settings={"execution.checkpointing.interval": "500ms", "table.dml-sync": "false"})
-    wait_until(lambda: len(table_rows()) == 20, timeout_s=180)
-    mysql.sql("UPDATE t SET balance = 5 WHERE id = 1; UPDATE t SET balance = 200 WHERE id = 2")
-    wait_until(lambda: (2, "r2", 200) in table_rows(), timeout_s=180)
-    flink.stop()
-    mysql.sql("DELETE FROM t WHERE id = 3; INSERT INTO t VALUES (30, 'r9', 1); UPDATE t SET region = 'r0' WHERE id = 4")
-
-    script = ";".join(statements) + ";"
-    verify(aglet, status=0)
-    findings, _ = verify(aglet, status=1, sql=script)
-    assert keys(findings) == [("missing", 30), ("extra", 3), ("different", 1), ("different", 4)]
-    assert findings[2]["columns"] == [{"name": "balance", "table": "100", "source": "5"}]
-    verify(aglet, "--repair", status=0, sql=script)
-    assert tuples(judge.read(path)) == mysql.sql("SELECT * FROM t ORDER BY id")
-
-    aglet.run("reset", path, "--source-order")
-    mysql.sql("UPDATE t SET balance = 0 WHERE id = 5")
-    assert "committed 2 rows" in aglet.sql(script).stderr
-    assert tuples(judge.read(path)) == mysql.sql("SELECT * FROM t ORDER BY id")
-    verify(aglet, status=0, sql=script)

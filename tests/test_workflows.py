@@ -1,16 +1,22 @@
 """The guides in docs/guides, with their own commands, queries and scripts. Only addresses and secrets are filled in."""
 
+import os
 import re
 import shlex
+import subprocess
+import time
 from dataclasses import replace
 
 import pytest
 
+from tests.support.aglet import wait_until
 from tests.support.catalogs import DlfService, HmsService
-from tests.support.cdc import create_names
-from tools.environment import ROOT
+from tests.support.cdc import commits, create_names
+from tests.support.chaos import create_accounts, sealed_writes, tuples
+from tools.environment import AGLET, ROOT
 from tools.peers.dlf import ACCESS_KEY_ID
 from tools.peers.metastore import HIVE_2, HIVE_3, HIVE_4, hive_jars
+from tools.peers.mysql import PASSWORD, USER
 from tools.peers.s3 import BUCKET, KEY_ID, SECRET
 
 JOINED = [["1", "tony", "2"], ["2", "mike", "3"], ["3", "funny", "4"]]
@@ -37,7 +43,7 @@ class Guide:
     def start(self, number, preamble=""):
         program, *arguments = self.commands[number]
         assert program == "aglet"
-        if "-f" not in arguments:
+        if not arguments[-1].startswith("examples/"):
             return self._aglet.start(*arguments, env=self._env)
         return self._aglet.start(*arguments[:-2], sql=preamble + self.script(number), env=self._env)
 
@@ -192,3 +198,85 @@ def test_dlf(aglet, dlf, s3, cluster, spark, tmp_path):
     (query,) = guide.queries("spark")
     ours = aglet.query(guide.script(0).split("INSERT INTO")[0] + f"USE CATALOG dlf_catalog; {query};")
     assert len(ours) > rows and as_text(spark("1.2.0").by_name(in_metastore.hive_site, query)) == as_text(ours)
+
+
+def test_a_first_mirror(mysql, tmp_path):
+    mysql.sql("CREATE TABLE orders (id INT PRIMARY KEY, item TEXT); INSERT INTO orders VALUES (1, 'lamp'), (2, 'desk')")
+    blanks = {"db1": "127.0.0.1", "3306": mysql.server.port, "shop": mysql.name, "/data": tmp_path}
+    guide = Guide("first-mirror.md", None, blanks)
+    mysql.sql(guide.block("mysql"))
+    environment = {"PATH": f"{(ROOT / AGLET).parent}:{os.defpath}"}
+    done = subprocess.run(["sh", "-ec", guide.block("sh")], cwd=tmp_path, env=environment, capture_output=True, text=True)
+    assert done.returncode == 0 and "WARNING" not in done.stderr, done.stderr
+    assert "against the source's 2 rows" in done.stdout and "The table is sound" in done.stdout
+    assert list(tmp_path.glob(f"lake/{mysql.name}/orders/*.parquet"))
+
+
+def test_from_flink_and_back(aglet, flink, spark, mysql, tmp_path):
+    judge, path = spark("1.2.0"), aglet.warehouse / "accounts"
+    server = {"db1": "127.0.0.1", "3306": mysql.server.port, "'flink'": f"'{USER}'", "<password>": PASSWORD}
+    guide = Guide("from-flink.md", aglet, server | {"bank": mysql.name, "/data/accounts": path})
+    check, forget, drop_ordering, repair, follow, compact, inspect = range(len(guide.commands))
+    (tmp_path / "job.sql").write_text(guide.block("sql"))
+    _, *tables, insert = guide.queries("sql")  # SET is for the client of Flink
+
+    def start_flink(statement):
+        settings = {"execution.checkpointing.interval": "1s", "table.dml-sync": "false"}
+        flink.start_query(*tables, statement, settings=settings)
+
+    def in_table():
+        return tuples(aglet.query(f"{tables[1]}; SELECT * FROM mirror;")) if any(path.glob("r*")) else []
+
+    def in_mysql():
+        return mysql.sql("SELECT * FROM t ORDER BY id")
+
+    def commit_time_of_an_idle_row():
+        declared = tables[1].replace("balance BIGINT", "_hoodie_commit_time STRING, balance BIGINT")
+        return aglet.query(f"{declared}; SELECT _hoodie_commit_time FROM mirror WHERE id = 200;")
+
+    def take_over():
+        """Returns the running job, and what the repair said."""
+        for command in (forget, drop_ordering):
+            guide.start(command).wait()
+        findings = guide.start(repair).wait().stdout
+        job = guide.start(follow)
+        job.wait_until(lambda: commits(job) > 0)
+        return job, findings
+
+    create_accounts(mysql, 300)
+    with sealed_writes(mysql, seed=1):
+        start_flink(insert)
+        wait_until(lambda: len(in_table()) > 280, timeout_s=180)
+        loaded_at = commit_time_of_an_idle_row()
+        mysql.sql("UPDATE t SET balance = -1 WHERE id = 99; UPDATE t SET balance = 7 WHERE id = 102")
+        wait_until(lambda: (102, "r0", 7) in in_table(), timeout_s=180)
+        assert (99, "r0", 0) in in_table(), "Flink has kept an update that lowers its ordering field"
+        guide.start(check).wait()
+        flink.cancel_insert()
+        mysql.sql("DELETE FROM t WHERE id = 100")
+        job, findings = take_over()
+        assert "key 100 is only in the table" in findings
+        mysql.sql("DELETE FROM t WHERE id = 101; INSERT INTO t VALUES (30000, 'r9', 5), (30001, 'r1', 5)")
+    job.wait_until(lambda: in_table() == in_mysql())
+    assert tuples(judge.read(path)) == in_mysql()
+
+    with sealed_writes(mysql, seed=2):
+        job.stop()
+        for file in path.glob(".hoodie/*.inflight"):  # in place of waiting for two minutes
+            os.utime(file, (time.time() - 120,) * 2)
+        guide.start(compact).wait()
+        position = dict(re.findall(r"^ +(file|offset): (\S+)$", guide.start(inspect).wait().stdout, re.MULTILINE))
+        mysql.sql("UPDATE t SET balance = -5, region = 'r2' WHERE id >= 30000; DELETE FROM t WHERE id = 103")
+        (resumed,) = guide.queries("flink")
+        start_flink(resumed.replace("<file>", position["file"]).replace("<offset>", position["offset"]))
+        wait_until(lambda: (30000, "r2", -5) in in_table(), timeout_s=180)
+    wait_until(lambda: in_table() == in_mysql())
+    assert tuples(judge.read(path)) == in_mysql()
+
+    with sealed_writes(mysql, seed=3):
+        flink.cancel_insert()
+        job, _ = take_over()
+    job.stop()
+    aglet.sql(guide.block("sql"))
+    assert tuples(judge.read(path)) == in_mysql()
+    assert loaded_at and commit_time_of_an_idle_row() == loaded_at, "the table was loaded again"

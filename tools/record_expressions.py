@@ -25,8 +25,7 @@ def survivors(cases: Sequence[Case], attempt: Callable[[Sequence[Case]], None]) 
         attempt(cases)
     except PeerError as error:
         if len(cases) == 1:
-            cause = str(error).split("\nin {")[0].rsplit("Caused by: ", 1)[-1].splitlines()[0]
-            print(f"{cases[0].expression}: {cause[:200]}", file=sys.stderr)
+            print(f"{cases[0].expression}: {error.cause[:200]}", file=sys.stderr)
             cases[0].flinks = ERROR
         else:
             yield from survivors(cases[: len(cases) // 2], attempt)

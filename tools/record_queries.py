@@ -25,8 +25,7 @@ def ask(flink: Flink, case: Case) -> list[str]:
     except PeerError as error:
         if not flink.running:
             raise
-        cause = str(error).split("\nin {")[0].rsplit("Caused by: ", 1)[-1].splitlines()[0]
-        return ["--! " + cause.split(": ", 1)[-1][:110].strip()]
+        return ["--! " + error.cause.split(": ", 1)[-1][:110].strip()]
     rows: list[Row] = []
     for kind, row in changes:
         rows.append(row) if kind.startswith("+") else rows.remove(row)

@@ -14,10 +14,6 @@ def main(usage: str | None, files: Sequence[Path], record: Callable[[Flink, Path
     parser.add_argument("--again", action="store_true")
     parser.add_argument("files", nargs="*", type=Path, default=files)
     arguments = parser.parse_args()
-    with tempfile.TemporaryDirectory() as scratch:
-        flink = Flink(Path(scratch))
-        try:
-            for path in arguments.files:
-                record(flink, path, Path(tempfile.mkdtemp(dir=scratch)), arguments.again)
-        finally:
-            flink.stop()
+    with tempfile.TemporaryDirectory() as scratch, Flink(Path(scratch)) as flink:
+        for path in arguments.files:
+            record(flink, path, Path(tempfile.mkdtemp(dir=scratch)), arguments.again)

@@ -6,15 +6,21 @@
 
 namespace aglet {
 
-Status RejectUnknownOptions(const Options& options, std::span<const std::string_view> known,
+Status RejectUnknownOptions(const Options& options, const std::vector<std::string_view>& known,
                             std::initializer_list<std::string_view> known_prefixes) {
   for (const auto& [key, value] : options.entries()) {
-    if (key == "connector" || std::ranges::find(known, key) != known.end()) continue;
+    if (key == "connector") continue;
+    if (std::ranges::any_of(known, [&](std::string_view name) { return NameMatches(name, key); })) continue;
     if (std::ranges::any_of(known_prefixes, [&](std::string_view prefix) { return key.starts_with(prefix); })) continue;
-    const auto nearest = NearestName(key, known);
-    return Status::Invalid("unknown option '", key, "'", nearest ? fmt::format("; did you mean '{}'?", *nearest) : "");
+    return Status::Invalid("unknown option '", key, "'", SuggestOption(key, known));
   }
   return Status::OK();
+}
+
+std::string SuggestOption(std::string_view key, std::vector<std::string_view> known) {
+  std::erase_if(known, [](std::string_view name) { return name.ends_with('*'); });
+  const auto nearest = NearestName(key, known);
+  return nearest ? fmt::format("; did you mean '{}'?", *nearest) : "";
 }
 
 }  // namespace aglet

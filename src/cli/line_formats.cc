@@ -6,9 +6,9 @@
 
 #include <algorithm>
 
+#include "base/row_kind_text.h"
 #include "base/value_text.h"
 #include "cli/result_format.h"
-#include "connectors/simple_sinks.h"
 #include "sql/type_rules.h"
 
 namespace aglet::cli {

@@ -9,13 +9,17 @@
 #include "base/process.h"
 #include "base/version.h"
 #include "cli/check_command.h"
+#include "cli/completion.h"
 #include "cli/console.h"
+#include "cli/examples.h"
 #include "cli/exit_status.h"
+#include "cli/init_command.h"
 #include "cli/pipeline_command.h"
 #include "cli/script_command.h"
 #include "cli/table_commands.h"
 #include "cli/verify_command.h"
 #include "cli/watch_flags.h"
+#include "client/option_reference.h"
 
 namespace {
 
@@ -30,14 +34,14 @@ void PrepareProcess() {
   mallopt(M_ARENA_MAX, static_cast<int>(std::thread::hardware_concurrency()) + 2);
 }
 
-void AddSettingOption(CLI::App& app, ScriptArguments& arguments) {
-  app.add_option("-D", "SET this before anything else")
+void AddKeyOption(CLI::App& app, aglet::Options& keys, const std::string& about = "SET this before anything else") {
+  app.add_option("-D", about)
       ->type_name("KEY=VALUE")
       ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll)
-      ->each([&arguments](const std::string& pair) {
+      ->each([&keys](const std::string& pair) {
         const size_t equals = pair.find('=');
         if (equals == std::string::npos) throw CLI::ValidationError("expected KEY=VALUE");
-        arguments.keys.Set(pair.substr(0, equals), pair.substr(equals + 1));
+        keys.Set(pair.substr(0, equals), pair.substr(equals + 1));
       });
 }
 
@@ -49,7 +53,7 @@ void AddSessionOptions(CLI::App& app, ScriptArguments& arguments, CLI::Option* f
   app.add_option("-i,--init", arguments.setup_files, verb + " this script first")
       ->type_name("FILE")
       ->allow_extra_args(false);
-  AddSettingOption(app, arguments);
+  AddKeyOption(app, arguments.keys);
 }
 
 void AddScriptOptions(CLI::App& app, ScriptArguments& arguments) {
@@ -60,7 +64,7 @@ void AddScriptOptions(CLI::App& app, ScriptArguments& arguments) {
                "End each endless statement once it has read what existed at its start");
   app.add_option("--format", arguments.format, "How to print results: tableau (the default), csv or json")
       ->type_name("FORMAT")
-      ->check(CLI::IsMember({"tableau", "csv", "json"}).description(""));
+      ->check(CLI::IsMember({"tableau", "csv", "json"}));
   aglet::cli::AddHttpFlag(app, arguments.http);
 
   // What Flink's sql-client.sh is started with. There is no cluster to name, no jar to load and no Python to run.
@@ -80,7 +84,7 @@ void AddCheckCommand(CLI::App& app, ScriptArguments& arguments, std::function<in
       "Check");
   check->add_option("--format", arguments.format, "How to print the findings: text (the default) or json")
       ->type_name("FORMAT")
-      ->check(CLI::IsMember({"text", "json"}).description(""));
+      ->check(CLI::IsMember({"text", "json"}));
   check->callback([&] { command = [&] { return aglet::cli::CheckScript(arguments); }; });
 }
 
@@ -98,7 +102,7 @@ void AddVerifyCommand(CLI::App& app, ScriptArguments& script, aglet::cli::Verify
   verify->add_option("--limit", arguments.limit, "List so many findings of each kind")
       ->check(CLI::Range(1, 100'000).description(""))
       ->capture_default_str();
-  verify->add_option("--format", script.format)->check(CLI::IsMember({"text", "json"}));
+  verify->add_option("--format", script.format, "How to print the findings")->check(CLI::IsMember({"text", "json"}));
   for (const std::string name : {"memory", "threads"}) {
     const auto set = [&arguments, key = "aglet." + name](const std::string& value) {
       arguments.overrides.Set(key, value);
@@ -118,26 +122,70 @@ void AddPipelineCommand(CLI::App& app, ScriptArguments& arguments, aglet::cli::P
       ->add_option("--reload", own.reload, "Replace the rows of these Hudi tables with MySQL's, such as shop.orders")
       ->type_name("TABLES");
   pipeline->add_flag("--sql", own.prints_sql, "Print the SQL that it stands for, and run nothing");
-  AddSettingOption(*pipeline, arguments);
+  AddKeyOption(*pipeline, arguments.keys);
   aglet::cli::AddHttpFlag(*pipeline, arguments.http);
   pipeline->callback([&] { command = [&] { return aglet::cli::RunPipeline(arguments, own); }; });
 }
 
+void AddInitCommand(CLI::App& app, aglet::cli::InitArguments& arguments, std::function<int()>& command) {
+  CLI::App* init = app.add_subcommand("init", "Check a MySQL server, and print a job that mirrors a table or database");
+  init->footer("The password is read from MYSQL_PASSWORD or a file, to which the job then refers.");
+  init->add_option("--host", arguments.host, "MySQL's host")->capture_default_str();
+  init->add_option("--port", arguments.port, "Its port")->capture_default_str();
+  init->add_option("--user", arguments.user, "Who to log in as")->required();
+  init->add_option("--password-file", arguments.password_file, "A file that holds the password")->type_name("FILE");
+  // Otherwise the message about an unknown flag would repeat it.
+  init->add_option("-p,--password")->group("")->each([](const std::string&) {
+    throw CLI::ValidationError("others can see a command line, so set MYSQL_PASSWORD or give --password-file");
+  });
+  init->add_option("--database", arguments.request.database, "The database")->required();
+  init->add_option("--table", arguments.request.table, "Print a script for this table, not a pipeline file for all");
+  init->add_option("--path", arguments.request.path, "The Hudi table's folder, or that of all tables")->required();
+  AddKeyOption(*init, arguments.request.options, "An option of mysql-cdc, of Hudi or of its store");
+  init->callback([&] { command = [&] { return aglet::cli::PrintDraft(arguments); }; });
+}
+
+int PrintText(const std::string& text) {
+  aglet::cli::Console console;
+  return console.Conclude(console.Output(text));
+}
+
+void AddExamples(CLI::App& command) {
+  const std::string notes = command.get_footer().empty() ? "" : command.get_footer() + "\n\n";
+  command.footer(notes + "EXAMPLES:" + std::string(aglet::cli::ExamplesOf(command.get_name())));
+  command.get_formatter()->enable_footer_formatting(false);
+}
+
+void AddOptionsCommand(CLI::App& app, std::function<int()>& command) {
+  app.add_subcommand("options", "Print the SET keys and the connectors' options")->callback([&] {
+    command = [] { return PrintText(aglet::OptionReference()); };
+  });
+}
+
 int Run(int argc, char** argv) {
   CLI::App app("Aglet runs the Flink SQL that loads Apache Hudi tables.", "aglet");
-  app.footer("With neither -f nor -e, statements are read from standard input; on a terminal, that is the shell.");
   app.set_version_flag("--version", "aglet " AGLET_VERSION);
   ScriptArguments arguments;
   AddScriptOptions(app, arguments);
   std::function<int()> command = [&] { return aglet::cli::RunScript(arguments); };
+  aglet::cli::InitArguments init;
+  AddInitCommand(app, init, command);
   AddCheckCommand(app, arguments, command);
   aglet::cli::PipelineArguments pipeline;
   AddPipelineCommand(app, arguments, pipeline, command);
   aglet::cli::AddTableCommands(app, command);
+  AddOptionsCommand(app, command);
   aglet::cli::VerifyArguments verify_arguments;
   AddVerifyCommand(app, arguments, verify_arguments, command);
   aglet::cli::AddLogFlags(app);
   std::vector<const char*> words(argv, argv + argc);
+  // The shells' scripts call this with words that need not parse.
+  if (argc > 1 && words[1] == std::string_view("complete")) {
+    return PrintText(aglet::cli::Completions(app, std::vector<std::string>(argv + 2, argv + argc)));
+  }
+  app.footer("With neither -f nor -e, statements are read from standard input; on a terminal, that is the shell.");
+  AddExamples(app);
+  for (CLI::App* subcommand : app.get_subcommands({})) AddExamples(*subcommand);
   std::ranges::replace(words, std::string_view("-hist"), "--history");  // or it would be -h
   try {
     app.parse(argc, words.data());

@@ -3,10 +3,10 @@
 
 #include <algorithm>
 
+#include "base/row_kind_text.h"
 #include "base/value_text.h"
 #include "cli/escape_controls.h"
 #include "cli/result_format.h"
-#include "connectors/simple_sinks.h"
 #include "sql/unicode.h"
 
 namespace aglet::cli {

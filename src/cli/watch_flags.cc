@@ -33,12 +33,12 @@ void AddLogFlags(CLI::App& program) {
         ->add_option_function<std::string>("--log-level", set_level,
                                            "Log from this level up: info (the default), notice, warning or error")
         ->type_name("LEVEL")
-        ->check(CLI::IsMember(kLevels).description(""));
+        ->check(CLI::IsMember(kLevels));
     command
         ->add_option_function<std::string>("--log-format", set_format,
                                            "How to write the log: text (the default) or json")
         ->type_name("FORMAT")
-        ->check(CLI::IsMember({"text", "json"}).description(""));
+        ->check(CLI::IsMember({"text", "json"}));
   }
 }
 

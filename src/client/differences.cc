@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "base/known_options.h"
 #include "connectors/hudi/declared_fields.h"
 #include "connectors/registry.h"
 #include "storage/access_options.h"
@@ -51,7 +52,7 @@ std::optional<Remark> RemarkOnKey(const std::string& key) {
   std::vector<std::string_view> known(exec::SettingKeys().begin(), exec::SettingKeys().end());
   if (std::ranges::count(known, key) > 0 || IsAccessOption(key)) return std::nullopt;
   // A slip in a key that matters must not pass for one of its many ignored neighbours.
-  auto nearest = NearestName(key, known);
+  const auto nearest = NearestName(key, known);
   const bool slip = nearest && nearest->substr(0, nearest->rfind('.') + 4) == key.substr(0, nearest->rfind('.') + 4) &&
                     std::abs(std::ssize(*nearest) - std::ssize(key)) <= 2;
   for (const auto& [keys, reason] : kIgnoredKeys) {
@@ -61,9 +62,8 @@ std::optional<Remark> RemarkOnKey(const std::string& key) {
       if (!name.ends_with('.')) known.push_back(name);
     }
   }
-  nearest = NearestName(key, known);
-  return Remark{Level::kWarning, fmt::format("the setting '{}' is unknown and has no effect{}", key,
-                                             nearest ? fmt::format("; did you mean '{}'?", *nearest) : "")};
+  return Remark{Level::kWarning,
+                fmt::format("the setting '{}' is unknown and has no effect{}", key, SuggestOption(key, known))};
 }
 
 }  // namespace

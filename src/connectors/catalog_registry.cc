@@ -1,11 +1,10 @@
 #include "connectors/catalog_registry.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <span>
 #include <vector>
 
+#include "base/known_options.h"
 #include "catalog/hive/sync_settings.h"
 #include "catalog/hive/table_entry.h"
 #include "catalog/memory_catalog.h"
@@ -35,9 +34,7 @@ Result<hudi::CatalogSettings> SortOptions(const Options& given, const Options& e
     } else if (hudi::IsKnownOption(key) && key != "path") {
       settings.table_defaults.Set(key, value);
     } else {
-      const auto nearest = NearestName(key, own);
-      return Status::Invalid("unknown option '", key, "'",
-                             nearest ? fmt::format("; did you mean '{}'?", *nearest) : "");
+      return Status::Invalid("unknown option '", key, "'", SuggestOption(key, own));
     }
   }
   return settings;

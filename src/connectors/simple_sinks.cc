@@ -4,6 +4,7 @@
 #include <system_error>
 
 #include "base/known_options.h"
+#include "base/row_kind_text.h"
 #include "base/value_text.h"
 
 namespace aglet {
@@ -60,8 +61,7 @@ Result<std::unique_ptr<Sink>> OpenBlackholeSink(const WriteRequest& request) {
 
 Result<std::unique_ptr<Sink>> OpenPrintSink(const WriteRequest& request) {
   const Options& options = request.table.options;
-  constexpr std::string_view kKnown[] = {"print-identifier", "standard-error", "sink.parallelism"};
-  ARROW_RETURN_NOT_OK(RejectUnknownOptions(options, kKnown));
+  ARROW_RETURN_NOT_OK(RejectUnknownOptions(options, {"print-identifier", "standard-error", "sink.parallelism"}));
   ARROW_ASSIGN_OR_RAISE(const bool to_error, options.GetBool("standard-error", false));
   const std::string identifier = IdentifierOf(request);
   return std::make_unique<PrintSink>(request.table.columns, identifier.empty() ? "" : identifier + "> ",
@@ -69,11 +69,6 @@ Result<std::unique_ptr<Sink>> OpenPrintSink(const WriteRequest& request) {
 }
 
 void SetPrintHandler(PrintHandler handler) { Handler() = std::move(handler); }
-
-std::string_view RowKindText(RowKind kind) {
-  constexpr std::string_view kTexts[] = {"+I", "-U", "+U", "-D"};
-  return kTexts[static_cast<int>(kind)];
-}
 
 Status Print(std::FILE* stream, std::string_view text) {
   if (std::fwrite(text.data(), 1, text.size(), stream) == text.size() && std::fflush(stream) == 0) return Status::OK();

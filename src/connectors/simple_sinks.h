@@ -31,9 +31,6 @@ Result<std::unique_ptr<Sink>> OpenPrintSink(const WriteRequest& request);
 using PrintHandler = std::function<Status(std::FILE*, std::string_view)>;
 void SetPrintHandler(PrintHandler handler);
 
-// "+I", "-U", "+U" or "-D".
-std::string_view RowKindText(RowKind kind);
-
 // Writes and flushes `text` in one piece. Cancelled if nobody reads the pipe any more.
 Status Print(std::FILE* stream, std::string_view text);
 

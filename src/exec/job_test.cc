@@ -8,6 +8,7 @@
 #include <random>
 
 #include "base/log.h"
+#include "base/row_kind_text.h"
 #include "base/testing.h"
 #include "connectors/simple_sinks.h"
 #include "sql/binder.h"

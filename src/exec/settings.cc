@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/time_zone.h"
+#include "exec/declared_settings.h"
 
 namespace aglet::exec {
 namespace {
@@ -39,23 +40,8 @@ Status RequireDefault(const Options& options, std::string_view key, std::initial
 }  // namespace
 
 std::span<const std::string_view> SettingKeys() {
-  static constexpr std::string_view kKeys[] = {kMemory,
-                                               kThreads,
-                                               "execution.checkpointing.interval",
-                                               "execution.runtime-mode",
-                                               "execution.savepoint.ignore-unclaimed-state",
-                                               "sql-client.display.max-column-width",
-                                               "table.display.max-column-width",
-                                               "table.exec.legacy-cast-behaviour",
-                                               "table.exec.sink.not-null-enforcer",
-                                               "table.exec.sink.type-length-enforcer",
-                                               "table.exec.sink.upsert-materialize",
-                                               "table.exec.source.cdc-events-duplicate",
-                                               "table.exec.source.idle-timeout",
-                                               "table.exec.state.ttl",
-                                               "table.local-time-zone",
-                                               "table.sql-dialect"};
-  return kKeys;
+  static const std::vector<std::string_view> keys = OptionNames(DeclaredSettings());
+  return keys;
 }
 
 Result<Settings> Settings::From(const Options& options) {

@@ -10,6 +10,7 @@
 #include <set>
 #include <utility>
 
+#include "base/split_list.h"
 #include "catalog/hive/sync_settings.h"
 #include "connectors/hudi/option_names.h"
 #include "connectors/registry.h"
@@ -23,12 +24,6 @@ namespace {
 using Names = std::initializer_list<std::string_view>;
 
 bool IsAmong(std::string_view name, Names names) { return std::ranges::count(names, name) > 0; }
-
-std::vector<std::string> SplitList(std::string_view text, std::string_view separator = ",") {
-  std::vector<std::string> items = absl::StrSplit(text, separator, absl::SkipWhitespace());
-  for (std::string& item : items) absl::StripAsciiWhitespace(&item);
-  return items;
-}
 
 Result<std::string> Expanded(const Section& section, const std::string& key) {
   ARROW_ASSIGN_OR_RAISE(const std::string text, section.Require(key));

@@ -65,6 +65,15 @@ Result<TablePattern> TablePattern::Make(std::string_view text) {
   return TablePattern(*std::move(regex));
 }
 
+std::string TablePattern::Quote(std::string_view name) {
+  std::string pattern;
+  for (const char c : name) {
+    const bool is_plain = absl::ascii_isalnum(c) || !absl::ascii_isascii(c) || c == '_' || c == '-';
+    pattern += is_plain ? std::string(1, c) : fmt::format("\\x{:02x}", c);
+  }
+  return pattern;
+}
+
 std::optional<std::vector<std::string>> TablePattern::Match(const TableName& id) const {
   const std::string name = id.Name();
   if (!regex_.Find(name).ValueOr(false)) return std::nullopt;

@@ -18,6 +18,8 @@ using mysql::TableName;
 class TablePattern {
  public:
   static Result<TablePattern> Make(std::string_view text);
+  // The part of a pattern that stands for this name of a database or table.
+  static std::string Quote(std::string_view name);
 
   bool Matches(const TableName& id) const { return Match(id).has_value(); }
   // The text of each group, from group 0.

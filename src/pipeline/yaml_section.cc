@@ -9,6 +9,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/known_options.h"
+
 namespace aglet::pipeline {
 namespace {
 
@@ -119,9 +121,7 @@ Result<std::string> Section::Require(std::string_view key) const {
 Status Section::AllowOnly(std::initializer_list<std::string_view> keys) const {
   for (const auto& [key, value] : values.entries()) {
     if (std::ranges::count(keys, key) > 0) continue;
-    const auto nearest = NearestName(key, std::span(keys.begin(), keys.size()));
-    return At(key, Status::Invalid(name, " has no key '", key, "'",
-                                   nearest ? fmt::format("; did you mean '{}'?", *nearest) : ""));
+    return At(key, Status::Invalid(name, " has no key '", key, "'", SuggestOption(key, keys)));
   }
   return Status::OK();
 }

@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "base/log.h"
-#include "connectors/simple_sinks.h"
+#include "base/row_kind_text.h"
 
 namespace aglet::python {
 namespace {

@@ -30,6 +30,25 @@ std::string ColumnText(const TableDefinition& table, const ColumnPlace& place) {
   return FullTypeText(metadata.column.type) + " " + MetadataText(metadata);
 }
 
+std::string TableText(std::string_view opening, const TableDefinition& table) {
+  std::vector<std::string> elements;
+  for (const ColumnPlace& place : DeclaredColumns(table)) {
+    const auto comment = table.column_comments.find(place.name);
+    elements.push_back(QuoteName(place.name) + " " + ColumnText(table, place) +
+                       (comment == table.column_comments.end() ? "" : CommentText(comment->second)));
+  }
+  if (const auto& watermark = table.watermark)
+    elements.push_back(fmt::format("WATERMARK FOR {} AS {}", QuoteName(watermark->column), watermark->expression));
+  if (!table.primary_key.empty()) elements.push_back("PRIMARY KEY (" + NameList(table.primary_key) + ") NOT ENFORCED");
+  std::string text =
+      fmt::format("{} (\n  {}\n){}", opening, absl::StrJoin(elements, ",\n  "), CommentText(table.comment));
+  if (!table.partition_keys.empty()) text += " PARTITIONED BY (" + NameList(table.partition_keys) + ")";
+  std::vector<std::string> options;
+  for (const auto& [key, value] : table.options.entries())
+    options.push_back(QuoteString(key) + " = " + QuoteString(MaskOption(key, value)));
+  return options.empty() ? text : fmt::format("{} WITH (\n  {}\n)", text, absl::StrJoin(options, ",\n  "));
+}
+
 }  // namespace
 
 std::string QuoteName(std::string_view name) { return "`" + absl::StrReplaceAll(name, {{"`", "``"}}) + "`"; }
@@ -52,22 +71,11 @@ std::string MetadataText(const MetadataColumn& column) {
 }
 
 std::string CreateText(const TablePath& path, const TableDefinition& table, bool temporary) {
-  std::vector<std::string> elements;
-  for (const ColumnPlace& place : DeclaredColumns(table)) {
-    const auto comment = table.column_comments.find(place.name);
-    elements.push_back(QuoteName(place.name) + " " + ColumnText(table, place) +
-                       (comment == table.column_comments.end() ? "" : CommentText(comment->second)));
-  }
-  if (const auto& watermark = table.watermark)
-    elements.push_back(fmt::format("WATERMARK FOR {} AS {}", QuoteName(watermark->column), watermark->expression));
-  if (!table.primary_key.empty()) elements.push_back("PRIMARY KEY (" + NameList(table.primary_key) + ") NOT ENFORCED");
-  std::string text = fmt::format("{} (\n  {}\n){}", Opening("TABLE", path, temporary), absl::StrJoin(elements, ",\n  "),
-                                 CommentText(table.comment));
-  if (!table.partition_keys.empty()) text += " PARTITIONED BY (" + NameList(table.partition_keys) + ")";
-  std::vector<std::string> options;
-  for (const auto& [key, value] : table.options.entries())
-    options.push_back(QuoteString(key) + " = " + QuoteString(MaskOption(key, value)));
-  return options.empty() ? text : fmt::format("{} WITH (\n  {}\n)", text, absl::StrJoin(options, ",\n  "));
+  return TableText(Opening("TABLE", path, temporary), table);
+}
+
+std::string CreateText(const TableDefinition& table) {
+  return TableText("CREATE TABLE " + QuoteName(table.name), table);
 }
 
 std::string CreateText(const TablePath& path, const ViewDefinition& view, bool temporary) {

@@ -19,6 +19,7 @@ std::string MetadataText(const MetadataColumn& column);
 
 // Secrets are masked.
 std::string CreateText(const TablePath& path, const TableDefinition& table, bool temporary);
+std::string CreateText(const TableDefinition& table);  // in the current database
 std::string CreateText(const TablePath& path, const ViewDefinition& view, bool temporary);
 
 }  // namespace aglet::sql

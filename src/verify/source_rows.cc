@@ -3,7 +3,6 @@
 #include <absl/strings/str_join.h>
 
 #include <algorithm>
-#include <nlohmann/json.hpp>
 #include <utility>
 
 #include "base/parallel.h"
@@ -12,20 +11,17 @@
 #include "exec/dataflow.h"
 #include "hudi/format/conform.h"
 #include "hudi/read/change_reader.h"
+#include "pipeline/record.h"
 
 namespace aglet::verify {
 namespace {
 
-constexpr auto kPipelinePosition = "pipeline/mysql";
-
-// A pipeline wraps its sources' positions. `name` is "<INSERT>/<table>@<server>", and the server may have changed.
-std::optional<std::string> LoneSourcePosition(const std::string& record, std::string_view name) try {
-  const nlohmann::json sources = nlohmann::json::parse(record).at("sources");
-  const std::string source = sources.at(0).at("name");
-  const bool is_ours = name.substr(name.find('/') + 1).starts_with(source.substr(0, source.find('@') + 1));
-  return sources.size() == 1 && is_ours ? std::optional<std::string>(sources[0].at("position")) : std::nullopt;
-} catch (const nlohmann::json::exception&) {
-  return std::nullopt;  // It then counts as another INSERT's, which is refused.
+// `name` is "<INSERT>/<table>@<server>", and the server may have changed.
+std::optional<std::string> LoneSourcePosition(const pipeline::Record& record, std::string_view name) {
+  if (record.sources.size() != 1) return std::nullopt;
+  const pipeline::Record::Source& source = record.sources.begin()->second;
+  const bool is_ours = name.substr(name.find('/') + 1).starts_with(source.name.substr(0, source.name.find('@') + 1));
+  return is_ours ? std::optional(source.position) : std::nullopt;
 }
 
 }  // namespace
@@ -66,9 +62,9 @@ Result<SourceRows> SourceRows::Open(const Mirror& mirror, const hudi::WritePlan&
 
 std::optional<std::string> SourceRows::PositionIn(const Positions& stored) const {
   if (!endless_) return std::nullopt;
-  if (const auto pipelines = stored.find(kPipelinePosition); pipelines != stored.end()) {
-    return LoneSourcePosition(pipelines->second, name_);
-  }
+  // A record that cannot be read counts as another INSERT's position, which is refused.
+  if (const auto record = pipeline::Record::Find(stored).ValueOr(std::nullopt))
+    return LoneSourcePosition(*record, name_);
   const auto own = stored.find(name_);
   return own == stored.end() ? std::nullopt : std::optional(own->second);
 }

@@ -1,13 +1,13 @@
 """Scripts, random writers and a judge for tests of the mysql-cdc connector."""
 
-import contextlib
 import json
 import random
-import threading
+from functools import partial
 
 import pymysql
 
 from tests.support.aglet import with_clause
+from tests.support.background import in_background
 from tests.support.hudi_files import read_positions
 
 COLUMNS = "id BIGINT NOT NULL PRIMARY KEY NOT ENFORCED, name VARCHAR(100)"
@@ -67,11 +67,8 @@ def replay(changelog, key_columns=1):
     return sorted(map(tuple, rows.values()))
 
 
-@contextlib.contextmanager
 def random_writes(database, random_key, key="id", writers=3, seed=0):
     """Keeps changing t (KEY..., name) in small transactions. `random_key(rng)` gives a tuple of values for `key`."""
-    stop = threading.Event()
-    failures = []
     matches = " AND ".join(f"{column} = %s" for column in key.split(", "))
 
     def change(cursor, rng):
@@ -86,7 +83,7 @@ def random_writes(database, random_key, key="id", writers=3, seed=0):
         )
         cursor.execute(statement, values)
 
-    def write(rng):
+    def write(rng, stop):
         with database.connect() as connection, connection.cursor() as cursor:
             while not stop.wait(0.002):
                 try:
@@ -96,19 +93,9 @@ def random_writes(database, random_key, key="id", writers=3, seed=0):
                     cursor.execute("ROLLBACK" if rng.random() < 0.1 else "COMMIT")
                 except pymysql.Error as error:
                     if error.args[0] != pymysql.constants.ER.LOCK_DEADLOCK:
-                        failures.append(error)
-                        return
+                        raise
 
-    threads = [threading.Thread(target=write, args=[random.Random(seed * 100 + i)]) for i in range(writers)]
-    for thread in threads:
-        thread.start()
-    try:
-        yield
-    finally:
-        stop.set()
-        for thread in threads:
-            thread.join()
-    assert not failures
+    return in_background(*(partial(write, random.Random(seed * 100 + i)) for i in range(writers)))
 
 
 def binlog_end(database):
@@ -119,7 +106,7 @@ def binlog_end(database):
 
 def binlog_readers(database):
     """The sessions to which the server sends its binlog."""
-    return [row[0] for row in database.sql("SHOW PROCESSLIST") if row[4] == "Binlog Dump"]
+    return [row[0] for row in database.sql("SHOW PROCESSLIST") if row[4].startswith("Binlog Dump")]
 
 
 def rows_of(database, table="t"):

@@ -1,11 +1,9 @@
 """A MySQL workload whose every state can be recognised, a job that mirrors it, faults, and the judge of the outcome."""
 
-import contextlib
 import os
 import random
 import re
 import signal
-import threading
 import time
 import zlib
 from datetime import datetime, timedelta
@@ -13,6 +11,7 @@ from datetime import datetime, timedelta
 import pymysql
 
 from tests.support.aglet import wait_until, with_clause
+from tests.support.background import in_background
 from tests.support.cdc import source
 from tests.support.fronts import LOST, remote_exception, s3_error
 
@@ -41,10 +40,9 @@ def create_accounts(database, rows=300):
         INSERT INTO t VALUES {values}; {SEAL}""")
 
 
-@contextlib.contextmanager
 def sealed_writes(database, seed):
     """Keeps changing the hot keys, and outlasts restarts of the server."""
-    rng, stop, failures = random.Random(seed), threading.Event(), []
+    rng = random.Random(seed)
 
     def change():
         key, other, region = rng.randint(1, HOT_KEYS), rng.randint(1, HOT_KEYS), f"'r{rng.randrange(5)}'"
@@ -58,7 +56,7 @@ def sealed_writes(database, seed):
             ]
         )
 
-    def write():
+    def write(stop):
         while not stop.wait(0.05):
             try:
                 with database.connect() as connection, connection.cursor() as cursor:
@@ -69,18 +67,8 @@ def sealed_writes(database, seed):
                             pass
             except (pymysql.OperationalError, pymysql.InterfaceError, RuntimeError):
                 continue  # The server is down, or has yet to cache the password.
-            except pymysql.Error as error:
-                failures.append(error)
-                return
 
-    thread = threading.Thread(target=write)
-    thread.start()
-    try:
-        yield
-    finally:
-        stop.set()
-        thread.join()
-    assert not failures, failures
+    return in_background(write)
 
 
 class Mirror:

@@ -11,10 +11,10 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from tests.support.aglet import with_clause
+from tests.support.hudi_files import read_properties
 from tools.peers import hudi_rs
 from tools.peers.jvm import PeerError
 
-COW, MOR = "COPY_ON_WRITE", "MERGE_ON_READ"
 FLINK, HUDI_RS = "flink", "hudi-rs"
 # Each table version with the release that writes it by default. A number is Spark with that Hudi.
 NATIVE_WRITERS = {5: FLINK, 6: "0.15.0", 8: "1.0.2", 9: "1.2.0"}
@@ -87,8 +87,7 @@ class Table:
             assert engine.read(self, {QUERY_TYPE: query_type}) == self.rows, f"{query_type} read by {engine.name}"
 
     def properties(self):
-        lines = (self.path / ".hoodie" / "hoodie.properties").read_text().splitlines()
-        return dict(line.split("=", 1) for line in lines if not line.startswith("#"))
+        return read_properties(self.path / ".hoodie" / "hoodie.properties")
 
     def instants(self, suffix):
         """The sorted start times of the active timeline's files whose names end like this."""

@@ -12,7 +12,6 @@ from confluent_kafka.admin import AdminClient, NewPartitions, NewTopic, OffsetSp
 from tests.support.aglet import wait_until, with_clause
 from tools.peers.kafka import Kafka
 
-BATCH = "SET 'execution.runtime-mode' = 'batch';"
 QUICK = "SET 'execution.checkpointing.interval' = '100ms';"
 
 

@@ -78,7 +78,3 @@ def same_rows(found, expected):
         return sorted([str(row.get(name)) for name in names] for row in rows)
 
     return plain(found) == plain(expected)
-
-
-def dump_threads(database):
-    return len(database.sql("SELECT id FROM information_schema.processlist WHERE command LIKE 'Binlog Dump%'"))

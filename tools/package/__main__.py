@@ -18,6 +18,7 @@ def install(prefix: Path) -> None:
     """Writes only bin/aglet and what bears its name, so that the prefix may be one that other programs share."""
     program, libraries, documents = prefix / "bin/aglet", prefix / "lib/aglet", prefix / "share/doc/aglet"
     copied = gather(BUILT, program, libraries)
+    shutil.copytree(ROOT / "packaging", prefix / "share", dirs_exist_ok=True)
     shutil.rmtree(documents, ignore_errors=True)
     for folder in ("docs", "examples"):
         shutil.copytree(ROOT / folder, documents / folder)

@@ -6,8 +6,17 @@ import tarfile
 from collections.abc import Mapping
 from pathlib import Path
 
-from tools.peers.install import SOURCES, installed, maven_jars, run
-from tools.peers.jvm import JVM_FLAGS, QUICK_START_FLAGS, RequestServer, Row, java_home, jvm_environment, loopback_shims
+from tools.peers.install import SOURCES, installed, listed_jars, maven_jars, run
+from tools.peers.jvm import (
+    JVM_FLAGS,
+    QUICK_START_FLAGS,
+    PeerError,
+    RequestServer,
+    Row,
+    java_home,
+    jvm_environment,
+    loopback_shims,
+)
 from tools.peers.metastore import HIVE_2, hive_jars
 
 VERSION = "1.16.3"
@@ -26,8 +35,7 @@ def _install_flink(folder: Path) -> None:
 
 
 def _class_path() -> str:
-    lines = (SOURCES / "flink-jars.txt").read_text().splitlines()
-    jars = maven_jars("flink-jars", [line for line in lines if not line.startswith("#")])
+    jars = listed_jars("flink-jars", "flink-jars.txt")
     flink = installed(f"flink-libraries-{VERSION}", _install_flink)
     kafka = maven_jars("flink-kafka", ["org.apache.flink:flink-sql-connector-kafka:1.16.1"])
     # Hudi's delete blocks need its Kryo 4 ahead of Flink's Kryo 2.
@@ -78,6 +86,15 @@ class Flink(RequestServer):
     def start_query(self, *statements: str, settings: Mapping[str, str] | None = None) -> None:
         """Leaves the last statement, an endless SELECT, running until the next call of sql or start_query."""
         self._start(statements, settings, limit=0)
+
+    def cancel_insert(self) -> None:
+        """Cancels the INSERT that start_query began, and waits until its job has ended."""
+        try:
+            self.sql()
+        except PeerError as error:
+            if "JobCancellationException" not in error.cause:
+                raise
+        self.sql("SHOW CATALOGS")  # so that the next call does not meet that job again
 
     def next_changes(self, count: int) -> list[tuple[str, Row]]:
         """Waits for that many more rows of the running query, each with its kind: +I, -U, +U or -D."""

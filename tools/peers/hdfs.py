@@ -3,15 +3,14 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from tools.peers.install import SOURCES, installed, maven_jars, run
+from tools.peers.install import SOURCES, installed, listed_jars, run
 from tools.peers.jvm import JVM_FLAGS, QUICK_START_FLAGS, java_home, jvm_environment
 from tools.peers.kdc import REALM, Kdc
 from tools.peers.server import Server, free_ports, write_site_file
 
 
 def _class_path() -> str:
-    lines = (SOURCES / "hdfs-jars.txt").read_text().splitlines()
-    jars = maven_jars("hdfs-jars", [line for line in lines if not line.startswith("#")])
+    jars = listed_jars("hdfs-jars", "hdfs-jars.txt")
     source = SOURCES / "HdfsServer.java"
 
     def install(folder: Path) -> None:

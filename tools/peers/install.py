@@ -110,3 +110,9 @@ def maven_jars(name: str, coordinates: Sequence[str]) -> Path:
         )
 
     return installed(name, install, "\n".join(coordinates))
+
+
+def listed_jars(name: str, list_name: str) -> Path:
+    """`maven_jars` of the lines of a file beside this one."""
+    lines = (SOURCES / list_name).read_text().splitlines()
+    return maven_jars(name, [line for line in lines if not line.startswith("#")])

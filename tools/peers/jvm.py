@@ -3,14 +3,12 @@
 import json
 import os
 import select
-import signal
-import subprocess
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from tools.peers.install import SOURCES, conda_package, installed, run
+from tools.peers.process import PeerProcess
 
 Row = dict[str, Any]
 
@@ -22,6 +20,11 @@ QUICK_START_FLAGS = ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Xverify:no
 
 class PeerError(Exception):
     """A peer refused a request, died or did not answer in time."""
+
+    @property
+    def cause(self) -> str:
+        """The first line of the innermost exception."""
+        return str(self).split("\nin {")[0].rsplit("Caused by: ", 1)[-1].splitlines()[0]
 
 
 def java_home() -> Path:
@@ -49,31 +52,12 @@ def jvm_environment() -> dict[str, str]:
     }
 
 
-class RequestServer:
+class RequestServer(PeerProcess):
     """A child process that answers each line of JSON with one: {"rows": [...]} or {"error": "..."}."""
 
     def __init__(self, command: Sequence[str | Path], environment: Mapping[str, str], folder: Path) -> None:
         self.timeout_s = 180.0
-        self._log = folder / "server.log"
-        with self._log.open("w") as log:
-            self._process = subprocess.Popen(
-                command,
-                env=environment,
-                cwd=folder,
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=log,
-                encoding="utf-8",
-                start_new_session=True,
-            )
-
-    @property
-    def pid(self) -> int:
-        return self._process.pid
-
-    @property
-    def running(self) -> bool:
-        return self._process.poll() is None
+        super().__init__(command, environment, folder, piped=True)
 
     def request(self, **request: object) -> list[Row]:
         requests, replies = self._process.stdin, self._process.stdout
@@ -82,15 +66,9 @@ class RequestServer:
         line = replies.readline() if select.select([replies], [], [], self.timeout_s)[0] else ""
         if not line:
             self.stop()
-            raise PeerError(f"no answer to {request}:\n{self._log.read_text(errors='replace')[-4000:]}")
+            raise PeerError(f"no answer to {request}:\n{self.end_of_log()}")
         reply = json.loads(line)
         if "error" in reply:
-            raise PeerError(f"{reply['error']}\nin {request}\nThe log is {self._log}")
+            raise PeerError(f"{reply['error']}\nin {request}\nThe log is {self.log}")
         rows: list[Row] = reply["rows"]
         return rows
-
-    def stop(self) -> None:
-        if self._process.returncode is None:
-            with suppress(ProcessLookupError):
-                os.killpg(self._process.pid, signal.SIGKILL)
-        self._process.communicate()

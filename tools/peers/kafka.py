@@ -7,7 +7,7 @@ import shutil
 import uuid
 from pathlib import Path
 
-from tools.peers.install import SOURCES, conda_package, installed, maven_jars, run
+from tools.peers.install import SOURCES, conda_package, installed, listed_jars, run
 from tools.peers.jvm import JVM_FLAGS, QUICK_START_FLAGS
 from tools.peers.kdc import REALM, Kdc
 from tools.peers.server import Server, free_ports
@@ -29,8 +29,7 @@ def _jdk() -> Path:
 
 
 def _java() -> list[str]:
-    lines = (SOURCES / "kafka-jars.txt").read_text().splitlines()
-    jars = maven_jars("kafka-jars", [line for line in lines if not line.startswith("#")])
+    jars = listed_jars("kafka-jars", "kafka-jars.txt")
     return [str(_jdk() / "java"), *JVM_FLAGS, "-Dorg.slf4j.simpleLogger.log.kafka.server.KafkaRaftServer=info",
             "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn", "-cp", f"{jars}/*"]  # fmt: skip
 

@@ -8,7 +8,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
-from tools.peers.install import SOURCES, conda_package, installed, maven_jars, python_packages, run
+from tools.peers.install import conda_package, installed, listed_jars, python_packages, run
 from tools.peers.jvm import JVM_FLAGS, QUICK_START_FLAGS, jvm_environment
 from tools.peers.kdc import REALM, Kdc
 from tools.peers.server import Server, free_ports, listens, write_site_file
@@ -32,8 +32,7 @@ def java8_home() -> Path:
 
 def hive_jars(version: str) -> Path:
     """The metastore's jars; for Hive 2 and 3, the query engine's too."""
-    lines = (SOURCES / f"metastore-jars-{version}.txt").read_text().splitlines()
-    return maven_jars(f"hive-{version}", [line for line in lines if not line.startswith("#")])
+    return listed_jars(f"hive-{version}", f"metastore-jars-{version}.txt")
 
 
 def _thrift_module(name: str) -> Any:

@@ -4,8 +4,8 @@ import getpass
 import itertools
 import os
 import shutil
+import signal
 import subprocess
-import time
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Self
@@ -14,7 +14,8 @@ import pymysql
 from pymysql.constants import CLIENT
 
 from tools.peers.install import conda_package, debian_packages, installed, run
-from tools.peers.server import free_ports
+from tools.peers.process import LOG_NAME
+from tools.peers.server import Server, free_ports
 
 USER = "root"
 PASSWORD = "abc123"
@@ -135,9 +136,10 @@ class MySqlServer(MySql):
         super().__init__(free_ports(1)[0])
         self.version = version
         self.flags = flags
-        self._data = data
+        self._data = data.absolute()
+        self._log = self._data / LOG_NAME
         self._server_id = next(_server_ids)
-        self._process: subprocess.Popen[bytes] | None = None
+        self._server: Server | None = None
         if not data.exists():
             shutil.copytree(_template(version), data)
 
@@ -149,7 +151,6 @@ class MySqlServer(MySql):
         self.stop()
 
     def start(self) -> None:
-        log = self._data / "server.log"
         command = [
             *_mysqld(self.version, self._data),
             *("--bind-address=127.0.0.1", f"--port={self.port}", "--skip-name-resolve", "--default-time-zone=+00:00"),
@@ -158,17 +159,9 @@ class MySqlServer(MySql):
             *_small_server_flags(self.version),
             *self.flags,
         ]
-        with log.open("w") as output:
-            # In a session of its own, so that Ctrl-C leaves the order of stopping to us.
-            self._process = subprocess.Popen(
-                command, stdin=subprocess.DEVNULL, stdout=output, stderr=output, start_new_session=True
-            )
-        deadline = time.monotonic() + 120
-        while b"ready for connections" not in log.read_bytes():
-            if self._process.poll() is not None or time.monotonic() > deadline:
-                self.kill()
-                raise RuntimeError(f"MySQL did not start:\n{log.read_text()}")
-            time.sleep(0.05)
+        self._server = Server(
+            command, os.environ, self._data, lambda: b"ready for connections" in self._log.read_bytes()
+        )
         # pymysql can log in without TLS or an RSA library only once the server has cached the password.
         subprocess.run([*self.client_command(), "--execute=DO 0"], check=True, capture_output=True)
 
@@ -193,7 +186,7 @@ class MySqlServer(MySql):
         [(gtids,)] = source.sql("SELECT @@gtid_binlog_pos" if mariadb else "SELECT @@GLOBAL.gtid_executed")
         wait = "MASTER_GTID_WAIT" if mariadb else "WAIT_FOR_EXECUTED_GTID_SET"
         if self.sql(f"SELECT {wait}('{gtids}', 120)") != [(0,)]:
-            raise RuntimeError(f"The replica did not catch up:\n{(self._data / 'server.log').read_text()}")
+            raise RuntimeError(f"The replica did not catch up:\n{self._log.read_text()}")
 
     def promote(self) -> None:
         """Stops being a replica."""
@@ -202,11 +195,9 @@ class MySqlServer(MySql):
 
     def stop(self) -> None:
         """Shuts down cleanly. `start` brings the server back on the same port."""
-        if self._process:
-            self._process.terminate()
-            self._process.wait()
+        if self._server:
+            self._server.stop(signal.SIGTERM)
 
     def kill(self) -> None:
-        if self._process:
-            self._process.kill()
-            self._process.wait()
+        if self._server:
+            self._server.stop()

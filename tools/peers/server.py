@@ -1,13 +1,13 @@
 """A server process on loopback."""
 
 import socket
-import subprocess
 import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Self
 from xml.sax.saxutils import escape
+
+from tools.peers.process import PeerProcess
 
 
 def free_ports(count: int) -> list[int]:
@@ -28,38 +28,18 @@ def write_site_file(path: Path, properties: Mapping[str, object]) -> None:
     path.write_text(f"<configuration>\n{''.join(lines)}</configuration>\n")
 
 
-class Server:
-    """Starts `command` in `folder`, and returns once `is_ready`. Its output goes to `log`."""
+class Server(PeerProcess):
+    """Returns once `is_ready`."""
 
     def __init__(
         self, command: Sequence[str | Path], environment: Mapping[str, str], folder: Path, is_ready: Callable[[], bool]
     ) -> None:
-        self.log = folder / "server.log"
-        with self.log.open("w") as output:
-            self._process = subprocess.Popen(
-                command,
-                env=environment,
-                cwd=folder,
-                stdin=subprocess.DEVNULL,
-                stdout=output,
-                stderr=output,
-                start_new_session=True,
-            )
+        super().__init__(command, environment, folder)
         deadline = time.monotonic() + 240
         with ExitStack() as unless_ready:
             unless_ready.callback(self.stop)
             while not is_ready():
-                if self._process.poll() is not None or time.monotonic() > deadline:
-                    raise RuntimeError(f"{type(self).__name__} did not start:\n{self.log.read_text()[-4000:]}")
+                if not self.running or time.monotonic() > deadline:
+                    raise RuntimeError(f"{type(self).__name__} did not start:\n{self.end_of_log()}")
                 time.sleep(0.05)
             unless_ready.pop_all()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.stop()
-
-    def stop(self) -> None:
-        self._process.kill()
-        self._process.wait()

@@ -5,7 +5,7 @@
 
 #include "base/java_regex.h"
 #include "base/known_options.h"
-#include "connectors/formats/rejects.h"
+#include "connectors/files/declared_options.h"
 #include "storage/access_options.h"
 
 namespace aglet::files {
@@ -25,25 +25,12 @@ std::vector<Column> FileColumns() {
           {"file.modification-time", {TypeKind::kTimestampLtz, 3}}};
 }
 
-// Those of Flink's sink are let pass, since one declaration often serves both.
 Status CheckOptions(const Options& options, const std::string& format) {
-  constexpr std::string_view kKnown[] = {"path",
-                                         "format",
-                                         kMonitorOption,
-                                         kPatternOption,
-                                         kSettleOption,
-                                         kRewrittenOption,
-                                         "auto-compaction",
-                                         "partition.default-name",
-                                         "source.report-statistics",
-                                         "scan.parallelism",
-                                         formats::Rejects::kPathOption};
   Options own;
   for (const auto& [key, value] : options.entries()) {
     if (!IsAccessOption(key)) own.Set(key, value);
   }
-  return RejectUnknownOptions(
-      own, kKnown, {format + ".", "aglet." + format + ".", "sink.", "compaction.", "partition.time-extractor."});
+  return RejectUnknownOptions(own, OptionNames(DeclaredOptions()), {format + ".", "aglet." + format + "."});
 }
 
 Status ReadOptions(const ScanRequest& request, Settings& settings) {

@@ -2,86 +2,15 @@
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/strip.h>
-#include <fmt/format.h>
 #include <simdjson.h>
 
 #include <algorithm>
-#include <cstring>
 #include <utility>
 
-#include "base/value_parser.h"
-
-// ARROW_ASSIGN_OR_RAISE for simdjson's results.
-#define AGLET_JSON_GET(result, target)                                        \
-  if (const simdjson::error_code error = (result).get(target)) [[unlikely]] { \
-    return Malformed(error);                                                  \
-  }
+#include "connectors/formats/json_text.h"
+#include "connectors/formats/json_tokens.h"
 
 namespace aglet::formats {
-namespace {
-
-namespace ondemand = simdjson::ondemand;
-
-[[gnu::cold]] Status Malformed(simdjson::error_code error) {
-  switch (error) {
-    case simdjson::UTF8_ERROR: return NotUtf8();
-    case simdjson::MEMALLOC: return Status::OutOfMemory("no memory is left for parsing JSON");
-    case simdjson::UNCLOSED_STRING: return Status::Invalid("not valid JSON: a string has no closing quote");
-    case simdjson::STRING_ERROR: return Status::Invalid("not valid JSON: a string has a bad escape");
-    case simdjson::TRAILING_CONTENT: return Status::Invalid("not valid JSON: more follows the first value");
-    case simdjson::INCOMPLETE_ARRAY_OR_OBJECT: return Status::Invalid("not valid JSON: it is cut off, or text follows");
-    default:
-      return Status::Invalid("not valid JSON: a comma, colon, bracket or double quote is missing or out of place");
-  }
-}
-
-std::string_view TrimEnd(std::string_view text) {
-  while (!text.empty() && static_cast<uint8_t>(text.back()) <= ' ') text.remove_suffix(1);
-  return text;
-}
-
-// Python writes NaN and Infinity without quotes.
-bool IsLiteral(std::string_view token) {
-  if (token == "true" || token == "false" || token == "null" || token == "NaN") return true;
-  return !token.empty() && (absl::ascii_isdigit(token.back()) || token.ends_with("Infinity")) && ParseReal(token);
-}
-
-void AppendEscaped(uint8_t control, std::string& out) {
-  const size_t known = std::string_view("\b\f\n\r\t").find(static_cast<char>(control));
-  out += known == std::string_view::npos ? fmt::format("\\u{:04X}", control) : std::string{'\\', "bfnrt"[known]};
-}
-
-void AppendQuoted(std::string_view text, std::string& out) {
-  out += '"';
-  for (const char letter : text) {
-    if (letter == '"' || letter == '\\') out += '\\';
-    if (static_cast<uint8_t>(letter) < ' ') {
-      AppendEscaped(letter, out);
-    } else {
-      out += letter;
-    }
-  }
-  out += '"';
-}
-
-// Flink lets control characters stand in strings, and simdjson does not.
-std::string EscapeControls(std::string_view json) {
-  std::string out;
-  bool quoted = false;
-  bool escaped = false;
-  for (const char letter : json) {
-    if (quoted && !escaped && static_cast<uint8_t>(letter) < ' ') {
-      AppendEscaped(letter, out);
-      continue;
-    }
-    out += letter;
-    if (letter == '"' && !escaped) quoted = !quoted;
-    escaped = letter == '\\' && !escaped;
-  }
-  return out;
-}
-
-}  // namespace
 
 bool IsUtf8(std::string_view text) { return simdjson::validate_utf8(text.data(), text.size()); }
 
@@ -210,28 +139,6 @@ class JsonReader::Parser {
 
   Status Close() { return document_.at_end() ? Status::OK() : Malformed(simdjson::TRAILING_CONTENT); }
 
-  // Text without escapes is used where it lies.
-  bool IsEscaped(std::string_view raw) const { return has_escapes_ && raw.find('\\') != std::string_view::npos; }
-
-  Status ReadKey(ondemand::field& pair, std::string_view& key) const {
-    key = pair.escaped_key();
-    if (!IsEscaped(key)) return Status::OK();
-    AGLET_JSON_GET(pair.unescaped_key(/*allow_replacement=*/true), key);
-    return Status::OK();
-  }
-
-  Status ReadString(ondemand::value& value, std::string_view token, std::string_view& text) const {
-    text = token.substr(1, token.size() - 2);
-    if (IsEscaped(text)) {
-      AGLET_JSON_GET(value.get_string(/*allow_replacement=*/true), text);
-    } else {
-      // Left unread, it would be taken for a key if a colon followed it.
-      ondemand::raw_json_string unused;
-      AGLET_JSON_GET(value.get_raw_json_string(), unused);
-    }
-    return Status::OK();
-  }
-
   // Gives values to the row that `rows` has begun. Of a key that is given twice, the last counts, as in Flink.
   Status Fill(ondemand::object& object, Field& rows, bool whole) {
     const size_t first_inexact = inexact_.size();
@@ -242,7 +149,7 @@ class JsonReader::Parser {
       ondemand::field pair;
       AGLET_JSON_GET(std::move(entry), pair);
       std::string_view key;
-      ARROW_RETURN_NOT_OK(ReadKey(pair, key));
+      ARROW_RETURN_NOT_OK(ReadKey(pair, has_escapes_, key));
       if (position == 0) first_key = key;
       const FieldNames::Match match = rows.names->Find(key, position++);
       if (match.field < 0) continue;
@@ -292,7 +199,7 @@ class JsonReader::Parser {
     switch (token.empty() ? ',' : token[0]) {
       case '"': {
         std::string_view text;
-        ARROW_RETURN_NOT_OK(ReadString(value, token, text));
+        ARROW_RETURN_NOT_OK(ReadString(value, token, has_escapes_, text));
         return field.encoding.base64_digits ? values_.AddBase64Number(text, field.encoding.scale, field)
                                             : values_.Add(text, field);
       }
@@ -317,7 +224,7 @@ class JsonReader::Parser {
     const TypeKind kind = field.type().kind;
     if (field.is_text()) {
       text_.clear();
-      ARROW_RETURN_NOT_OK(AppendCompact(value, 0));
+      ARROW_RETURN_NOT_OK(AppendCompact(value, text_));
       return field.AddBytes(text_);
     }
     if (kind == TypeKind::kArray && !is_object) return AddArray(value, field);
@@ -352,7 +259,7 @@ class JsonReader::Parser {
       ondemand::field pair;
       AGLET_JSON_GET(std::move(entry), pair);
       std::string_view key;
-      ARROW_RETURN_NOT_OK(ReadKey(pair, key));
+      ARROW_RETURN_NOT_OK(ReadKey(pair, has_escapes_, key));
       ARROW_RETURN_NOT_OK(keys.AddBytes(key));
       ARROW_RETURN_NOT_OK(AddValue(pair.value(), field.children[1]));
     }
@@ -370,51 +277,6 @@ class JsonReader::Parser {
     AGLET_JSON_GET(object["scale"].get_int64(), scale);
     AGLET_JSON_GET(object["value"].get_string(), digits);
     return values_.AddBase64Number(digits, static_cast<int>(std::clamp<int64_t>(scale, -INT32_MAX, INT32_MAX)), field);
-  }
-
-  Status AppendCompact(ondemand::value& value, int depth) {
-    const std::string_view token = TrimEnd(value.raw_json_token());
-    if (token.starts_with('"')) {
-      std::string_view text;
-      ARROW_RETURN_NOT_OK(ReadString(value, token, text));
-      AppendQuoted(text, text_);
-      return Status::OK();
-    }
-    text_ += token;
-    if (token != "{" && token != "[") return IsLiteral(token) ? Status::OK() : Malformed(simdjson::TAPE_ERROR);
-    if (depth == kMaxJsonDepth) return Status::Invalid("the JSON is nested more than ", kMaxJsonDepth, " deep");
-    ARROW_RETURN_NOT_OK(token == "{" ? AppendMembers(value, depth + 1) : AppendElements(value, depth + 1));
-    if (text_.back() == ',') text_.pop_back();
-    text_ += token == "{" ? '}' : ']';
-    return Status::OK();
-  }
-
-  Status AppendMembers(ondemand::value& value, int depth) {
-    ondemand::object object;
-    AGLET_JSON_GET(value.get_object(), object);
-    for (auto entry : object) {
-      ondemand::field pair;
-      AGLET_JSON_GET(std::move(entry), pair);
-      std::string_view key;
-      ARROW_RETURN_NOT_OK(ReadKey(pair, key));
-      AppendQuoted(key, text_);
-      text_ += ':';
-      ARROW_RETURN_NOT_OK(AppendCompact(pair.value(), depth));
-      text_ += ',';
-    }
-    return Status::OK();
-  }
-
-  Status AppendElements(ondemand::value& value, int depth) {
-    ondemand::array array;
-    AGLET_JSON_GET(value.get_array(), array);
-    for (auto entry : array) {
-      ondemand::value element;
-      AGLET_JSON_GET(entry, element);
-      ARROW_RETURN_NOT_OK(AppendCompact(element, depth));
-      text_ += ',';
-    }
-    return Status::OK();
   }
 
   TextValues values_;

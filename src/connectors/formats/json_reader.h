@@ -13,9 +13,6 @@
 
 namespace aglet::formats {
 
-// Of a value that is kept as text. What is passed over costs no stack, however deep.
-constexpr int kMaxJsonDepth = 500;
-
 // Every `json` below is what Load gave, or a part of that which another call gave. For one thread.
 class JsonReader {
  public:

@@ -35,8 +35,6 @@ void ForEachField(Field& field, const std::function<void(Field&)>& visit) {
   for (Field& child : field.children) ForEachField(child, visit);
 }
 
-Status TooLarge() { return Status::Invalid("it is larger than the limit of ", kMaxMessageBytes >> 20, " MB"); }
-
 RowDecoder::RowDecoder(const FormatRequest& request)
     : rows_("", {.kind = TypeKind::kRow, .children = request.columns}), wanted_(request.wanted) {
   for (const Column& column : request.metadata) metadata_.emplace_back(column.name, column.type).skipped = true;
@@ -97,7 +95,9 @@ void RowDecoder::Truncate(int64_t size) {
 }
 
 Status RowDecoder::Add(std::string_view message) {
-  if (std::cmp_greater(message.size(), kMaxMessageBytes)) return TooLarge();
+  if (std::cmp_greater(message.size(), kMaxMessageBytes)) {
+    return Status::Invalid("it is larger than the limit of ", kMaxMessageBytes >> 20, " MB");
+  }
   const int64_t size = rows();
   Status status = Decode(message);
   if (!status.ok()) Truncate(size);

@@ -65,6 +65,4 @@ class RowDecoder : public Decoder {
 // Calls `visit` with the field and all that are nested in it.
 void ForEachField(Field& field, const std::function<void(Field&)>& visit);
 
-Status TooLarge();
-
 }  // namespace aglet::formats

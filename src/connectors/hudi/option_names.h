@@ -1,4 +1,4 @@
-// Every option of the Hudi connector, and what Aglet does with it.
+// What Aglet does with each option of the Hudi connector.
 #pragma once
 
 #include <string>

@@ -5,6 +5,7 @@
 
 #include "connectors/hudi/option_names.h"
 #include "connectors/hudi/settings.h"
+#include "connectors/hudi/stored_table.h"
 
 namespace aglet::hudi {
 namespace {
@@ -29,12 +30,6 @@ class DeletingSink final : public Sink {
  private:
   std::unique_ptr<Sink> sink_;
 };
-
-Result<Table> OpenTable(const TableDefinition& table) {
-  ARROW_ASSIGN_OR_RAISE(const std::string path, table.options.Require("path"));
-  ARROW_ASSIGN_OR_RAISE(auto storage, OpenStorage(path, table.options));
-  return Table::Open(std::move(storage));
-}
 
 // Rows are written back whole, so what the declaration does not read would be lost.
 Status CheckDeclaresAll(const TableDefinition& declared, const Table& table) {

@@ -8,14 +8,16 @@
 #include "hudi/write/table_setup.h"
 
 namespace aglet::hudi {
-namespace {
 
 Result<std::shared_ptr<Storage>> OpenFolder(const TableDefinition& table) {
   ARROW_ASSIGN_OR_RAISE(const std::string path, table.options.Require("path"));
   return OpenStorage(path, table.options);
 }
 
-}  // namespace
+Result<Table> OpenTable(const TableDefinition& table) {
+  ARROW_ASSIGN_OR_RAISE(auto storage, OpenFolder(table));
+  return Table::Open(std::move(storage));
+}
 
 Result<StoredTable> ReadStoredTable(const TableDefinition& table) {
   ARROW_ASSIGN_OR_RAISE(const auto storage, OpenFolder(table));

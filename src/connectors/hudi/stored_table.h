@@ -6,8 +6,13 @@
 #include "base/result.h"
 #include "base/source.h"
 #include "base/table_definition.h"
+#include "hudi/read/table.h"
 
 namespace aglet::hudi {
+
+Result<std::shared_ptr<Storage>> OpenFolder(const TableDefinition& table);
+// A KeyError if there is none.
+Result<Table> OpenTable(const TableDefinition& table);
 
 // All empty if there is no table.
 struct StoredTable {

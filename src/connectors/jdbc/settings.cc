@@ -10,35 +10,12 @@
 #include <utility>
 
 #include "base/known_options.h"
+#include "connectors/jdbc/declared_options.h"
 #include "connectors/jdbc/url.h"
 #include "connectors/mysql/connection.h"
 
 namespace aglet::jdbc {
 namespace {
-
-constexpr std::string_view kKnownOptions[] = {"url",
-                                              "table-name",
-                                              "username",
-                                              "password",
-                                              "driver",
-                                              "connection.max-retry-timeout",
-                                              "scan.partition.column",
-                                              "scan.partition.num",
-                                              "scan.partition.lower-bound",
-                                              "scan.partition.upper-bound",
-                                              "scan.fetch-size",
-                                              "scan.auto-commit",
-                                              "lookup.cache",
-                                              "lookup.cache.max-rows",
-                                              "lookup.cache.ttl",
-                                              "lookup.cache.caching-missing-key",
-                                              "lookup.partial-cache.max-rows",
-                                              "lookup.partial-cache.expire-after-write",
-                                              "lookup.partial-cache.expire-after-access",
-                                              "lookup.partial-cache.cache-missing-key",
-                                              "lookup.partial-cache.caching-missing-key",
-                                              "lookup.max-retries",
-                                              "lookup.join.cache.ttl"};
 
 // Those of Flink before 1.11, by how they start.
 constexpr std::pair<std::string_view, std::string_view> kOldNames[] = {{"connector.type", "connector"},
@@ -172,7 +149,7 @@ Result<Lookup::Policy> ParseLookup(const Options& options) {
 
 Result<Settings> ParseSettings(const Options& given, const Runtime& runtime) {
   const Options options = WithNewNames(given);
-  ARROW_RETURN_NOT_OK(RejectUnknownOptions(options, kKnownOptions, {"sink.", "aglet."}));
+  ARROW_RETURN_NOT_OK(RejectUnknownOptions(options, OptionNames(DeclaredOptions())));
   Settings settings;
   ARROW_ASSIGN_OR_RAISE(settings.mysql, ParseMysql(options, runtime));
   ARROW_ASSIGN_OR_RAISE(settings.scan_condition, ParsePartition(options));

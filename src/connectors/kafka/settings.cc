@@ -10,42 +10,16 @@
 
 #include "base/java_regex.h"
 #include "base/known_options.h"
-#include "connectors/formats/rejects.h"
+#include "base/split_list.h"
+#include "connectors/kafka/declared_options.h"
 
 namespace aglet::kafka {
 namespace {
 
 constexpr size_t kLongestTopicName = 249;
 
-constexpr std::string_view kCommonOptions[] = {"topic",
-                                               "topic-pattern",
-                                               "key.format",
-                                               "key.fields-prefix",
-                                               "value.format",
-                                               "value.fields-include",
-                                               "scan.bounded.mode",
-                                               "scan.bounded.specific-offsets",
-                                               "scan.bounded.timestamp-millis",
-                                               "scan.topic-partition-discovery.interval",
-                                               "scan.parallelism",
-                                               "scan.watermark.idle-timeout",
-                                               "scan.watermark.emit.strategy",
-                                               "lookup.join.cache.ttl",
-                                               "aglet.stall-timeout",
-                                               kSkipLostOption,
-                                               formats::Rejects::kPathOption};
-// An upsert-kafka table is always read from its start, by its primary key.
-constexpr std::string_view kPlainOptions[] = {"format", "key.fields", "scan.startup.mode",
-                                              "scan.startup.specific-offsets", "scan.startup.timestamp-millis"};
-
-std::vector<std::string> ListOf(std::string_view text) {
-  std::vector<std::string> items = absl::StrSplit(text, ';', absl::SkipWhitespace());
-  for (std::string& item : items) absl::StripAsciiWhitespace(&item);
-  return items;
-}
-
 Status ReadTopics(const Options& options, Settings& settings) {
-  settings.topics = ListOf(options.GetString("topic", ""));
+  settings.topics = SplitList(options.GetString("topic", ""), ";");
   settings.pattern = options.GetString("topic-pattern", "");
   if (settings.topics.empty() == settings.pattern.empty()) {
     return Status::Invalid("exactly one of the options 'topic' and 'topic-pattern' must be set");
@@ -68,7 +42,7 @@ Result<std::map<int32_t, int64_t>> ReadOffsets(const Options& options, const std
     return absl::ConsumePrefix(&field, label) && absl::SimpleAtoi(field, &number) && number >= 0;
   };
   std::map<int32_t, int64_t> offsets;
-  const std::vector<std::string> items = ListOf(text);
+  const std::vector<std::string> items = SplitList(text, ";");
   for (const std::string& item : items) {
     const std::pair<std::string_view, std::string_view> fields = absl::StrSplit(item, absl::MaxSplits(',', 1));
     int32_t partition = 0;
@@ -123,7 +97,7 @@ Status ReadKey(const TableDefinition& table, Settings& settings) {
   const Options& options = table.options;
   if (settings.upserts && table.primary_key.empty()) return Status::Invalid("upsert-kafka needs a PRIMARY KEY");
   const std::vector<std::string> names =
-      settings.upserts ? table.primary_key : ListOf(options.GetString("key.fields", ""));
+      settings.upserts ? table.primary_key : SplitList(options.GetString("key.fields", ""), ";");
   if (names.empty())
     return options.Find("key.format") ? Status::Invalid("'key.format' needs 'key.fields'") : Status::OK();
 
@@ -175,14 +149,10 @@ Result<Settings> Settings::From(const ScanRequest& request) {
   ARROW_RETURN_NOT_OK(ReadKey(request.table, settings));
   ARROW_RETURN_NOT_OK(ReadValue(request.table, settings));
 
-  std::vector<std::string_view> known(std::begin(kCommonOptions), std::end(kCommonOptions));
-  if (!settings.upserts) known.insert(known.end(), std::begin(kPlainOptions), std::end(kPlainOptions));
+  const auto known = OptionNames(settings.upserts ? DeclaredOptions().first(1) : DeclaredOptions());
   const std::string& of_value = settings.value.option_prefix;
   const std::string& of_key = settings.key ? settings.key->option_prefix : of_value;
-  // A table that Flink also writes has options for that.
-  ARROW_RETURN_NOT_OK(RejectUnknownOptions(
-      options, known,
-      {"properties.", "sink.", "scan.watermark.alignment.", of_value, of_key, "aglet." + of_value, "aglet." + of_key}));
+  ARROW_RETURN_NOT_OK(RejectUnknownOptions(options, known, {of_value, of_key, "aglet." + of_value, "aglet." + of_key}));
 
   settings.group = options.GetString("properties.group.id", "");
   ARROW_RETURN_NOT_OK(ReadTopics(options, settings));

@@ -6,6 +6,8 @@
 #include <arrow/scalar.h>
 #include <arrow/type.h>
 
+#include "base/row_kind_text.h"
+
 namespace aglet::mysql {
 
 MetadataColumns::MetadataColumns(const ScanRequest& request, std::string database, std::string table)
@@ -28,10 +30,8 @@ Status MetadataColumns::AddTo(ChangeBatch& batch, std::span<const uint32_t> seco
 Result<std::shared_ptr<arrow::Array>> MetadataColumns::Make(const MetadataColumn& column, const ChangeBatch& batch,
                                                             std::span<const uint32_t> seconds) const {
   if (column.key == "row_kind") {
-    constexpr std::string_view kKinds[] = {"+I", "-U", "+U", "-D"};
     arrow::StringBuilder kinds;
-    for (int64_t row = 0; row < batch.size(); ++row)
-      ARROW_RETURN_NOT_OK(kinds.Append(kKinds[static_cast<int>(batch.kind(row))]));
+    for (int64_t row = 0; row < batch.size(); ++row) ARROW_RETURN_NOT_OK(kinds.Append(RowKindText(batch.kind(row))));
     return kinds.Finish();
   }
   if (column.key != "op_ts")

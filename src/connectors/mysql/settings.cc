@@ -3,7 +3,6 @@
 #include <absl/strings/ascii.h>
 #include <absl/strings/numbers.h>
 #include <absl/strings/str_split.h>
-#include <absl/strings/strip.h>
 #include <fmt/format.h>
 #include <unistd.h>
 
@@ -14,58 +13,13 @@
 
 #include "base/known_options.h"
 #include "base/time_zone.h"
+#include "connectors/mysql/declared_options.h"
 
 namespace aglet::mysql {
 namespace {
 
-constexpr std::string_view kKnownOptions[] = {"hostname",
-                                              "port",
-                                              "username",
-                                              "password",
-                                              "database-name",
-                                              "table-name",
-                                              "server-id",
-                                              "server-time-zone",
-                                              "connect.timeout",
-                                              "scan.startup.mode",
-                                              "scan.startup.specific-offset.file",
-                                              "scan.startup.specific-offset.pos",
-                                              "scan.startup.specific-offset.gtid-set",
-                                              "scan.startup.specific-offset.skip-events",
-                                              "scan.startup.specific-offset.skip-rows",
-                                              "scan.startup.timestamp-millis",
-                                              "aglet.failover.enabled",
-                                              "scan.read-changelog-as-append-only.enabled",
-                                              "aglet.snapshot.chunk-rows",
-                                              "aglet.ssl.ca",
-                                              "aglet.ssl.cert",
-                                              "aglet.ssl.key",
-                                              "aglet.ssl.key-password"};
-
-// These tune Flink's way of reading, and change no result.
-constexpr std::string_view kTuningOptions[] = {"scan.incremental.snapshot.enabled",
-                                               "scan.incremental.snapshot.chunk.size",
-                                               "scan.incremental.snapshot.chunk.key-column",
-                                               "scan.incremental.snapshot.backfill.skip",
-                                               "scan.incremental.snapshot.unbounded-chunk-first.enabled",
-                                               "scan.incremental.close-idle-reader.enabled",
-                                               "scan.snapshot.fetch.size",
-                                               "scan.newly-added-table.enabled",
-                                               "scan.parse.online.schema.changes.enabled",
-                                               "chunk-meta.group.size",
-                                               "chunk-key.even-distribution.factor.upper-bound",
-                                               "chunk-key.even-distribution.factor.lower-bound",
-                                               "split-key.even-distribution.factor.upper-bound",
-                                               "split-key.even-distribution.factor.lower-bound",
-                                               "connect.max-retries",
-                                               "connection.pool.size",
-                                               "heartbeat.interval",
-                                               "use.legacy.json.format"};
-
 Status CheckNames(const Options& options) {
-  std::vector<std::string_view> known(std::begin(kKnownOptions), std::end(kKnownOptions));
-  known.insert(known.end(), std::begin(kTuningOptions), std::end(kTuningOptions));
-  ARROW_RETURN_NOT_OK(RejectUnknownOptions(options, known, {"debezium.", "jdbc.properties."}));
+  ARROW_RETURN_NOT_OK(RejectUnknownOptions(options, OptionNames(DeclaredOptions())));
   ARROW_ASSIGN_OR_RAISE(const bool append_only, options.GetBool("scan.read-changelog-as-append-only.enabled", false));
   if (append_only)
     return Status::NotImplemented("option 'scan.read-changelog-as-append-only.enabled' is not supported");
@@ -167,11 +121,7 @@ Status ParseStartup(const Options& options, Settings& settings) {
 
 }  // namespace
 
-bool IsIgnoredOption(std::string_view key) {
-  constexpr std::string_view kTlsProperties[] = {"sslMode", "useSSL", "requireSSL", "verifyServerCertificate"};
-  if (absl::ConsumePrefix(&key, "jdbc.properties.")) return std::ranges::count(kTlsProperties, key) == 0;
-  return key.starts_with("debezium.") || std::ranges::count(kTuningOptions, key) > 0;
-}
+bool IsIgnoredOption(std::string_view key) { return IgnoresOption(DeclaredOptions(), key); }
 
 std::string Endpoint::Address() const { return fmt::format("{}:{}", host, port); }
 
