@@ -7,7 +7,7 @@ import pytest
 from tests.support.cdc import create_names, target
 from tests.support.mysql_types import create_every_type, touch_every_row, types_of
 from tests.support.pipelines import Pipeline
-from tools.peers.mysql import PASSWORD, USER
+from tools.peers.mysql import DEFAULT_VERSION, MARIADB, PASSWORD, USER
 
 ENVIRONMENT = {"MYSQL_PASSWORD": PASSWORD}
 QUOTES, PATTERN = "it's `odd`; --", "a.b, c|(d"
@@ -36,16 +36,18 @@ def quoted(name):
     return "`" + name.replace("`", "``") + "`"
 
 
-def test_every_type(aglet, every_mysql):
-    create_every_type(every_mysql)
+@pytest.mark.parametrize("version", [DEFAULT_VERSION, MARIADB])
+def test_every_type(aglet, mysql_of, version):
+    database = mysql_of(version)
+    create_every_type(database)
     # No DATE can hold the 31st of February.
-    dates = [name for name, kind in types_of(every_mysql.server.version).items() if kind.stored == "DATE"]
+    dates = [name for name, kind in types_of(version).items() if kind.stored == "DATE"]
     mend = ", ".join(f"{name} = IF(DAY({name}) > DAY(LAST_DAY({name})), NULL, {name})" for name in dates)
-    every_mysql.sql(f"SET sql_mode = 'ALLOW_INVALID_DATES'; UPDATE t SET {mend}")
-    script = init(aglet, every_mysql, "--table", "t").stdout
+    database.sql(f"SET sql_mode = 'ALLOW_INVALID_DATES'; UPDATE t SET {mend}")
+    script = init(aglet, database, "--table", "t").stdout
     assert not any(aglet.warehouse.iterdir()) and f"'{aglet.warehouse}'" in script
-    assert len(stored(aglet, script)) == every_mysql.sql("SELECT count(*) FROM t")[0][0]
-    touch_every_row(every_mysql)
+    assert len(stored(aglet, script)) == database.sql("SELECT count(*) FROM t")[0][0]
+    touch_every_row(database)
     assert "WARNING" not in aglet.sql(script, env=ENVIRONMENT).stderr
     assert "is sound" in aglet.run("verify", aglet.warehouse, sql=script, env=ENVIRONMENT).stdout
 
