@@ -11,7 +11,7 @@ import pytest
 
 from tests.support.chaos import Mirror, create_accounts, sealed_writes
 from tests.support.hudi_table import COW, MOR, NO_RETENTION, SHORT_TIMELINE, HudiTable, updates
-from tests.support.metastore_driver import Tap
+from tests.support.tap import Tap
 from tools.peers.jvm import PeerError
 
 FIRST_SEED, LAST_SEED = map(int, os.environ.get("AGLET_TEST_SEEDS", "0-0").split("-"))

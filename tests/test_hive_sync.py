@@ -11,7 +11,7 @@ import pytest
 
 from tests.support.aglet import with_clause
 from tests.support.catalogs import COW_FORMAT, REAL_TIME_FORMAT, use
-from tests.support.metastore_driver import Tap
+from tests.support.tap import Tap
 from tools.peers.metastore import hive_types
 from tools.peers.server import free_ports, write_site_file
 

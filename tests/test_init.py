@@ -67,7 +67,7 @@ def test_a_database_without_the_tables_that_cannot_be_followed(aglet, mysql, tmp
     name = f"{mysql.name}+ &x'"
     mysql.sql(f"CREATE DATABASE {quoted(name)}; CREATE DATABASE {quoted(name.upper())}")
     good, keyless = [QUOTES, "订单", "T"], [PATTERN, "t"]
-    tables = {table: "(id INT PRIMARY KEY)" for table in good} | {table: "(id INT)" for table in keyless}
+    tables = dict.fromkeys(good, "(id INT PRIMARY KEY)") | dict.fromkeys(keyless, "(id INT)")
     tables |= {"isam": "(id INT PRIMARY KEY) ENGINE MyISAM", "a/b": "(id INT PRIMARY KEY)", "${env:HOME}": "(id INT)"}
     for table, definition in tables.items():
         full = f"{quoted(name)}.{quoted(table)}"

@@ -3,7 +3,16 @@
 import pytest
 
 from tests.support.aglet import with_clause
-from tests.support.engines import FLINK, NATIVE_WRITERS, QUERY_TYPE, READERS, SPARK_SHORT_RETENTION, AgletEngine, Table, tuples
+from tests.support.engines import (
+    FLINK,
+    NATIVE_WRITERS,
+    QUERY_TYPE,
+    READERS,
+    SPARK_SHORT_RETENTION,
+    AgletEngine,
+    Table,
+    tuples,
+)
 from tests.support.hudi_table import COW, MOR
 
 every_version = pytest.mark.parametrize("version", READERS)

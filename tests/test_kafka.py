@@ -7,8 +7,8 @@ from collections import Counter
 import pytest
 
 from tests.support.aglet import wait_until
-from tests.support.kafka import QUICK, change
 from tests.support.cdc import BATCH
+from tests.support.kafka import QUICK, change
 from tools.peers.kafka import KEY_PASSWORD, PASSWORD, STORE_PASSWORD, USER, certificates
 from tools.peers.kdc import REALM
 

@@ -8,8 +8,8 @@ import time
 import pytest
 
 from tests.support.aglet import with_clause
-from tests.support.kafka import QUICK, change
 from tests.support.cdc import BATCH
+from tests.support.kafka import QUICK, change
 from tools.peers.server import free_ports
 
 FIRST_SEED, LAST_SEED = map(int, os.environ.get("AGLET_TEST_SEEDS", "0-1").split("-"))

@@ -7,7 +7,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from tests.support.metastore_driver import Failure, Tap, column, new_database, partitions, table
+from tests.support.metastore_driver import Failure, column, new_database, partitions, table
+from tests.support.tap import Tap
 from tools.peers.dlf import HANG_UP
 from tools.peers.metastore import HIVE_4, VERSIONS, hive_types
 

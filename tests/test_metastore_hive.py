@@ -6,7 +6,8 @@ import time
 import pytest
 
 from tests.support.fronts import Front, Reply
-from tests.support.metastore_driver import Failure, Tap, new_database, partitions, table
+from tests.support.metastore_driver import Failure, new_database, partitions, table
+from tests.support.tap import Tap
 from tools.peers.kdc import REALM
 from tools.peers.metastore import HIVE_2, HIVE_3, HIVE_4, MetastoreServer, java8_home
 from tools.peers.server import free_ports, write_site_file

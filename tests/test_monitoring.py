@@ -13,9 +13,9 @@ import pytest
 from tests.support.aglet import wait_until, with_clause
 from tests.support.cdc import create_names, mirror, source
 from tests.support.hudi_files import read_timeline
-from tests.support.metastore_driver import Tap
 from tests.support.pipelines import Pipeline
 from tests.support.status import ANNOUNCEMENT, HTTP, Page
+from tests.support.tap import Tap
 from tests.support.terminal import Terminal
 from tools.peers.mysql import PASSWORD
 

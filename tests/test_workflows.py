@@ -206,7 +206,9 @@ def test_a_first_mirror(mysql, tmp_path):
     guide = Guide("first-mirror.md", None, blanks)
     mysql.sql(guide.block("mysql"))
     environment = {"PATH": f"{(ROOT / AGLET).parent}:{os.defpath}"}
-    done = subprocess.run(["sh", "-ec", guide.block("sh")], cwd=tmp_path, env=environment, capture_output=True, text=True)
+    done = subprocess.run(
+        ["sh", "-ec", guide.block("sh")], cwd=tmp_path, env=environment, capture_output=True, text=True
+    )
     assert done.returncode == 0 and "WARNING" not in done.stderr, done.stderr
     assert "against the source's 2 rows" in done.stdout and "The table is sound" in done.stdout
     assert list(tmp_path.glob(f"lake/{mysql.name}/orders/*.parquet"))
