@@ -19,7 +19,6 @@ def command(table: Path, *maximum_of: str) -> tuple[list[str], dict[str, str]]:
 def main(path: str, *maximum_of: str) -> None:
     import pyarrow
     import pyarrow.compute
-
     from hudi import HudiReadOptions, HudiTableBuilder
 
     options = HudiReadOptions().with_projection(list(maximum_of)) if maximum_of else HudiReadOptions()
