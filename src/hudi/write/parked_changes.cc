@@ -18,11 +18,17 @@ Status ParkedChanges::Add(const ChangeBatch& batch, std::span<const KeyHash> has
   const auto column = std::make_shared<arrow::UInt8Array>(batch.size(), arrow::Buffer::FromVector(std::move(kinds)));
   ARROW_ASSIGN_OR_RAISE(RecordBatchPtr rows, batch.rows->AddColumn(batch.rows->num_columns(), "", column));
   if (!schema_) schema_ = rows->schema();
-  bytes_ += batch.size() * kBytesPerKey;
-  if (parts_.size() == 1) return Store(*rows, parts_[0]);
+  if (parts_.size() == 1) {
+    bytes_ += batch.size() * kBytesPerKey;
+    return Store(*rows, parts_[0]);
+  }
 
   const uint32_t number = gathering_.size();
   for (uint32_t row = 0; row < hashes.size(); ++row) {
+    const bool is_replaced =
+        batch.kind(row) == RowKind::kUpdateBefore && row + 1 < hashes.size() && hashes[row + 1] == hashes[row];
+    if (is_replaced && !keeps_before_images_) continue;
+    bytes_ += kBytesPerKey;
     parts_[hashes[row].shard() % parts_.size()].gathering.push_back({number, row});
   }
   gathering_bytes_ += BatchBytes(*rows) + hashes.size() * sizeof(RowRef);

@@ -16,6 +16,9 @@ namespace aglet::hudi {
 // divided into parts by KeyHash::shard, so that a buffer of one part needs only that part of the index.
 class ParkedChanges {
  public:
+  // Unless `keeps_before_images`, one may be left out if the next row replaces it.
+  explicit ParkedChanges(bool keeps_before_images) : keeps_before_images_(keeps_before_images) {}
+
   // Call it only while empty.
   void Divide(size_t parts) { parts_.assign(parts, {}); }
   Status Add(const ChangeBatch& batch, std::span<const KeyHash> hashes);
@@ -35,6 +38,7 @@ class ParkedChanges {
   Status Store(const arrow::RecordBatch& rows, Part& part);
   Status StoreGathered();
 
+  bool keeps_before_images_;
   SpillFile file_;
   std::shared_ptr<arrow::Schema> schema_;  // of the rows, and then their kinds
   std::vector<Part> parts_{1};

@@ -47,6 +47,7 @@ UpsertWriter::UpsertWriter(const Table& table, const WritePlan& plan, const File
       overwrite_(overwrite),
       rule_(std::move(rule)),
       changes_(std::in_place, plan.schema->arrow(), rule_),
+      parked_(rule_.keeps_history || rule_.fills_nulls || !rule_.ordering.empty()),
       groups_(table, runtime.threads, overwrite),
       index_(plan, groups_, spill_, runtime),
       holding_(Holding::Of::kWriteBuffers, runtime, [this] { parking_status_ &= Park(); }) {}
