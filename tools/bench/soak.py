@@ -39,7 +39,7 @@ TOLERANCES = {
 
 @dataclass(frozen=True)
 class Sample:
-    resident_mb: float
+    resident_mb: float  # Without mapped files, whose idle pages the kernel may take back.
     open_files: int
     threads: int
     cpu_s: float
@@ -66,7 +66,7 @@ class Job:
         status = dict(re.findall(r"(\w+):\s+(\d+)", (process / "status").read_text()))
         files = len(list((process / "fd").iterdir()))
         cpu_s, commits = cpu_s_of(self._process.pid), self.log.count(": committed ")
-        self.samples.append(Sample(int(status["VmRSS"]) / 1024, files, int(status["Threads"]), cpu_s, commits))
+        self.samples.append(Sample(int(status["RssAnon"]) / 1024, files, int(status["Threads"]), cpu_s, commits))
 
     def stop(self) -> None:
         self._process.terminate()

@@ -109,7 +109,7 @@ inline void ChangeSet::Prefetch(std::span<const KeyHash> hashes, size_t row) con
   if (row + 2 * kPrefetchDistance >= hashes.size()) return;
   __builtin_prefetch(&slots_[FirstSlot(hashes[row + 2 * kPrefetchDistance])]);
   const KeyHash& sooner = hashes[row + kPrefetchDistance];
-  if (const uint64_t slot = slots_[FirstSlot(sooner)]; slot >> 32 == sooner.words[0]) {
+  if (const uint64_t slot = slots_[FirstSlot(sooner)]; slot >> 32 == sooner.words[0] && slot != kEmptySlot) {
     __builtin_prefetch(hashes_.data() + static_cast<Id>(slot));
   }
 }
@@ -185,7 +185,9 @@ Status ChangeSet::Add(Input input) {
   absl::flat_hash_map<Id, size_t> blended;
 
   for (uint32_t row = 0; row < rows; ++row) {
-    if (row + kPrefetchDistance < rows) __builtin_prefetch(entries_.data() + ids[row + kPrefetchDistance]);
+    if (const size_t ahead = row + kPrefetchDistance; ahead < rows && ids[ahead] < entries_.size()) {
+      __builtin_prefetch(&entries_[ids[ahead]]);
+    }
     const Version version{{batch, row}, input.tags.empty() ? 0 : input.tags[row], input.batch.kind(row)};
     if (ids[row] == entries_.size()) {
       entries_.push_back({.latest = version, .absent = absent, .rank = ranks[row]});
