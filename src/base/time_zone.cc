@@ -1,10 +1,12 @@
 #include "base/time_zone.h"
 
 #include <absl/strings/numbers.h>
+#include <absl/strings/str_cat.h>
 #include <absl/strings/str_split.h>
 #include <absl/strings/strip.h>
 
 #include <cstdint>
+#include <filesystem>
 #include <utility>
 
 namespace aglet {
@@ -24,6 +26,29 @@ std::optional<absl::TimeZone> ParseTimeZone(std::string_view name) {
   if (name.empty() || name.starts_with('/') || name.find_first_of(".:") != std::string_view::npos) return std::nullopt;
   absl::TimeZone zone;
   return absl::LoadTimeZone(name, &zone) ? std::optional(zone) : std::nullopt;
+}
+
+std::optional<std::string> LocalZoneName() {
+  constexpr std::string_view kFolder = "zoneinfo/";
+  const absl::TimeZone zone = absl::LocalTimeZone();
+  std::error_code error;
+  const std::string file = std::filesystem::canonical(zone.name(), error);
+  const size_t folder = file.rfind(kFolder);
+  const std::string offset = absl::FormatTime("%Ez", absl::UnixEpoch(), zone);
+  for (const std::string& name :
+       {folder == std::string::npos ? zone.name() : file.substr(folder + kFolder.size()), offset}) {
+    const auto named = ParseTimeZone(name);
+    if (named && FingerprintOf(*named) == FingerprintOf(zone)) return name;
+  }
+  return std::nullopt;
+}
+
+std::string FingerprintOf(const absl::TimeZone& zone) {
+  std::string offsets;
+  for (absl::CivilMonth month(1990, 1); month.year() < 2020; month += 6) {
+    absl::StrAppend(&offsets, zone.At(absl::FromCivil(month, absl::UTCTimeZone())).offset / 60, " ");
+  }
+  return offsets;
 }
 
 }  // namespace aglet

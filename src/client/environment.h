@@ -28,6 +28,7 @@ struct Environment {
 struct Task {
   exec::JobSpec spec;
   sql::Span span;
+  std::optional<TimePoint> query_start;  // with which an INSERT was bound
 };
 
 struct StatementContext;

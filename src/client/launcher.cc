@@ -5,10 +5,25 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/fleet.h"
+#include "base/log.h"
 #include "base/quantity_text.h"
+#include "client/shipped_insert.h"
 #include "client/task_check.h"
 
 namespace aglet {
+
+Status Launcher::OfferToFleet(const StatementContext& context, Task& task) const {
+  if (!fleet_ || !task.spec.plan.target) return Status::OK();
+  ARROW_ASSIGN_OR_RAISE(nlohmann::json insert,
+                        Annotate(ShipInsert(context, task), PlaceOf(context.script, task.span, task.spec.name)));
+  if (insert.is_null()) {
+    Log(LogLevel::kWarning, task.spec.name + " runs on the driver: only an INSERT can be divided");
+  } else {
+    task.spec.fleet = std::make_shared<Fleet>(fleet_->With("insert", std::move(insert)));
+  }
+  return Status::OK();
+}
 
 Launcher::Started Launcher::Start(const StatementContext& context, Task task) {
   exec::JobSpec& spec = task.spec;
@@ -48,6 +63,7 @@ Status Launcher::Run(const StatementContext& context, std::vector<Task> tasks) {
   if (tasks.size() > 1) {
     for (const Task& task : tasks) ARROW_RETURN_NOT_OK(CheckTask(context.script, task));
   }
+  for (Task& task : tasks) ARROW_RETURN_NOT_OK(OfferToFleet(context, task));
   Status status;
   std::vector<Started> endless;
   for (Task& task : tasks) {

@@ -12,7 +12,7 @@ namespace aglet {
 class Launcher final : public JobRunner {
  public:
   explicit Launcher(const SessionOptions& options)
-      : until_caught_up_(options.until_caught_up), table_(options.on_job_failure) {}
+      : until_caught_up_(options.until_caught_up), fleet_(options.fleet), table_(options.on_job_failure) {}
 
   Status Run(const StatementContext& context, std::vector<Task> tasks) override;
   std::vector<JobInfo> List() const override { return table_.List(); }
@@ -39,10 +39,12 @@ class Launcher final : public JobRunner {
     std::chrono::steady_clock::time_point time;
   };
 
+  Status OfferToFleet(const StatementContext& context, Task& task) const;
   Started Start(const StatementContext& context, Task task);
   Status Await(const StatementContext& context, const Started& job);
 
   const bool until_caught_up_;
+  const std::shared_ptr<const Fleet> fleet_;
   PositionClaims claims_;
   JobTable table_;  // after what its jobs use
   bool ended_by_stop_ = false;

@@ -51,6 +51,8 @@ struct SessionOptions {
   bool until_caught_up = false;
   // Told, on the job's thread, when a job in the background fails; the session then carries on.
   std::function<void(const Status&)> on_job_failure;
+  // If given, it reads and writes the rows of the loads that can be divided. An endless INSERT ends with such a load.
+  std::shared_ptr<const Fleet> fleet;
 };
 
 struct JobInfo {

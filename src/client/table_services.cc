@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/log.h"
+#include "connectors/hudi/fleet_table.h"
 #include "connectors/hudi/settings.h"
 #include "exec/settings.h"
 #include "hudi/services/clustering.h"
@@ -24,9 +25,21 @@ namespace {
 using hudi::Action;
 using hudi::Committer;
 
+Result<Options> AccessOf(const TableRequest& request) {
+  return AccessOptions(request.settings, request.options).ExpandReferences();
+}
+
 Result<std::shared_ptr<Storage>> OpenTable(const TableRequest& request) {
-  ARROW_ASSIGN_OR_RAISE(const Options access, AccessOptions(request.settings, request.options).ExpandReferences());
+  ARROW_ASSIGN_OR_RAISE(const Options access, AccessOf(request));
   return OpenStorage(request.path, access);
+}
+
+Result<std::unique_ptr<Fleet>> FleetFor(const TableRequest& request, const Committer& committer) {
+  if (!request.fleet) return nullptr;
+  ARROW_ASSIGN_OR_RAISE(const Options access, AccessOf(request));
+  Options options = request.options;
+  for (const auto& [key, value] : access.entries()) options.Set(key, value);
+  return std::make_unique<Fleet>(hudi::AtTable(*request.fleet, committer, options));
 }
 
 Result<Committer> Open(const TableRequest& request) {
@@ -61,6 +74,7 @@ Result<bool> Schedule(Committer& committer, Action action, const hudi::ServiceOp
 Result<bool> Rewrite(const TableRequest& request, Action action, const PlanChoice& choice) {
   ARROW_ASSIGN_OR_RAISE(const hudi::ServiceOptions options, hudi::ParseServiceOptions(request.options));
   ARROW_ASSIGN_OR_RAISE(Committer committer, Open(request));
+  ARROW_ASSIGN_OR_RAISE(const auto fleet, FleetFor(request, committer));
   int64_t done = 0;
   const auto run_pending = [&] {
     ARROW_ASSIGN_OR_RAISE(auto times, PendingPlans(committer.table(), action));
@@ -68,7 +82,7 @@ Result<bool> Rewrite(const TableRequest& request, Action action, const PlanChoic
     for (const std::string& time : times) {
       if (done == choice.most_plans || (!choice.instants.empty() && std::ranges::count(choice.instants, time) == 0))
         continue;
-      ARROW_ASSIGN_OR_RAISE(const bool ran, RunPlan(committer, action, time, options.files, request.stop));
+      ARROW_ASSIGN_OR_RAISE(const bool ran, RunPlan(committer, action, time, options.files, request.stop, fleet.get()));
       done += ran ? 1 : 0;
       if (ran) continue;
       Log(LogLevel::kNotice,

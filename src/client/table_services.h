@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <nlohmann/json_fwd.hpp>
 #include <stop_token>
 #include <string>
@@ -12,11 +13,14 @@
 
 namespace aglet {
 
+class Fleet;
+
 struct TableRequest {
   std::string path;
-  Options options;       // the Hudi connector's, for services
-  Options settings;      // as SET gives them
-  std::stop_token stop;  // leaves an unfinished plan for the next run, and fails the call as Cancelled
+  Options options;                     // the Hudi connector's, for services
+  Options settings;                    // as SET gives them
+  std::stop_token stop;                // leaves an unfinished plan for the next run, and fails the call as Cancelled
+  std::shared_ptr<const Fleet> fleet;  // if given, it writes the files of compactions and clusterings
 };
 
 // Which plans to make and carry out.

@@ -63,8 +63,11 @@ Task MakeTask(const StatementContext& context, sql::Span span, std::string_view 
 }
 
 Result<Task> BindInsertTask(const StatementContext& context, const ast::Insert& insert, sql::Span span) {
-  ARROW_ASSIGN_OR_RAISE(sql::Plan plan, sql::BindInsert(context.binding(), insert));
-  return MakeTask(context, span, insert.overwrite ? "INSERT OVERWRITE" : "INSERT INTO", std::move(plan));
+  const sql::BindContext binding = context.binding();
+  ARROW_ASSIGN_OR_RAISE(sql::Plan plan, sql::BindInsert(binding, insert));
+  Task task = MakeTask(context, span, insert.overwrite ? "INSERT OVERWRITE" : "INSERT INTO", std::move(plan));
+  task.query_start = binding.settings.query_start;
+  return task;
 }
 
 std::vector<Task> Only(Task task) {

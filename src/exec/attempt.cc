@@ -104,6 +104,8 @@ Status Job::Attempt::Run() {
   ARROW_RETURN_NOT_OK(OpenSink());
   ARROW_RETURN_NOT_OK(Resume());
   rounds_.emplace(*flow_);
+  ARROW_ASSIGN_OR_RAISE(const bool loaded, spec_.fleet ? LoadOnFleet() : false);
+  if (loaded) return sink_->Finish(job_.stopping());
   while (!job_.stopping()) {
     ARROW_ASSIGN_OR_RAISE(std::optional<Round> round, rounds_->Next());
     staged_ = !round || !round->of_bounded_source;
@@ -124,8 +126,9 @@ Status Job::Attempt::OpenSources() {
     if (!checkpoint_) return nullptr;
     return OpenStateFolder(target_->table, checkpoint_->name());
   };
-  const SourceOpener open = [open_source = spec_.open_source, open_folder](const ScanRequest& request) {
-    auto source = open_source(request);
+  const SourceOpener open = [this, open_folder](const ScanRequest& request) {
+    auto source = spec_.open_source(request);
+    if (!rounds_ && source.ok()) divisible_ = dynamic_cast<DivisibleSource*>(source->get());
     if (auto* keeper = source.ok() ? dynamic_cast<FolderKeeper*>(source->get()) : nullptr)
       keeper->KeepFilesIn(open_folder);
     return source;

@@ -6,6 +6,7 @@
 #include <memory>
 #include <optional>
 
+#include "base/divisible.h"
 #include "exec/checkpoint.h"
 #include "exec/job.h"
 
@@ -36,6 +37,10 @@ class Job::Attempt {
   Status Resume();
   Status CheckSiblings() const;
 
+  Result<Division> Divide();
+  // False if the work is not for a fleet, and has not been begun.
+  Result<bool> LoadOnFleet();
+
   Status RunRound(Round round);
   Status BeginStage(StageKind kind, size_t readers);
   Emit WriteTo(int lane);
@@ -49,6 +54,7 @@ class Job::Attempt {
   const std::optional<sql::InsertTarget>& target_;
   const int64_t rows_read_at_start_;
   std::unique_ptr<Dataflow> flow_;
+  DivisibleSource* divisible_ = nullptr;  // the last source to be opened, if it is one
   std::optional<Rounds> rounds_;
   std::optional<Checkpoint> checkpoint_;
   std::unique_ptr<Sink> sink_;

@@ -72,7 +72,8 @@ Status Job::RunAttempts() {
       status = attempt.Run();
       if (attempt.committed()) tries = 1;
       // A bounded statement that has committed is done, whatever happened afterwards.
-      if (!IsConflict(status) || (progress().bounded == true && (attempt.committed() || tries == kBoundedTries)))
+      if (!IsConflict(status) || spec_.one_attempt ||
+          (progress().bounded == true && (attempt.committed() || tries == kBoundedTries)))
         return status;
     }
     Log(LogLevel::kNotice, fmt::format("{}: {}; {}", spec_.name, status.message(),

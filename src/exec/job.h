@@ -17,6 +17,10 @@
 #include "exec/settings.h"
 #include "sql/plan.h"
 
+namespace aglet {
+class Fleet;
+}
+
 namespace aglet::exec {
 
 struct Dataflow;
@@ -36,6 +40,9 @@ struct JobSpec {
   // Called on the job's thread when it has failed, before Wait returns.
   std::function<void(const Status&)> on_failure;
   JobHistory earlier;  // of the jobs that this one succeeds
+  // If given, a load that can be divided runs on it, and the job ends with that load's one commit.
+  std::shared_ptr<const Fleet> fleet;
+  bool one_attempt = false;  // a conflict ends it too
 };
 
 struct JobProgress {

@@ -27,6 +27,8 @@ class Rounds {
 
   // Whether the input has been asked for a stage, and so has a position.
   bool begun(size_t input) const { return places_[input].begun; }
+  // For an input whose first stage was read elsewhere.
+  void MarkBegun(size_t input) { places_[input].begun = true; }
   bool all_begun() const { return places_.back().begun; }
 
  private:

@@ -7,5 +7,6 @@ namespace aglet::python {
 
 void BindStatements(nanobind::module_& module);
 void BindServices(nanobind::module_& module);
+void BindFleet(nanobind::module_& module);
 
 }  // namespace aglet::python

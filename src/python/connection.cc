@@ -28,9 +28,10 @@ Status AwaitReadable(Query& query, const std::stop_token& stop) {
 
 }  // namespace
 
-Connection::Connection(bool until_caught_up)
+Connection::Connection(bool until_caught_up, std::shared_ptr<const Fleet> fleet)
     : until_caught_up_(until_caught_up),
-      session_({until_caught_up, [](const Status& failure) { Log(LogLevel::kError, failure.message()); }}) {}
+      session_({until_caught_up, [](const Status& failure) { Log(LogLevel::kError, failure.message()); },
+                std::move(fleet)}) {}
 
 Status Connection::Use(const std::stop_token& stop, const std::function<Status(Session&)>& use) {
   std::unique_lock lock(turn_, std::defer_lock);

@@ -24,7 +24,7 @@ class Connection final : public Activity {
     std::shared_ptr<Query> query;  // null unless its last statement gives rows
   };
 
-  explicit Connection(bool until_caught_up);
+  Connection(bool until_caught_up, std::shared_ptr<const Fleet> fleet);
 
   // Waits for the turn, unless told to stop.
   Status Use(const std::stop_token& stop, const std::function<Status(Session&)>& use);

@@ -13,4 +13,5 @@ NB_MODULE(_native, module) {
   BindMessages(module);
   BindStatements(module);
   BindServices(module);
+  BindFleet(module);
 }

@@ -9,6 +9,7 @@
 #include "python/bindings.h"
 #include "python/calls.h"
 #include "python/connection.h"
+#include "python/fleet_desk.h"
 
 namespace aglet::python {
 namespace {
@@ -200,12 +201,15 @@ void Close(const ConnectionReference& self) {
 
 void BindConnection(nb::module_& module) {
   nb::class_<ConnectionReference>(module, "Connection")
-      .def("__init__",
-           [](ConnectionReference* self, const std::map<std::string, std::string>& keys, bool until_caught_up) {
-             auto connection = MakeActivity<Connection>(until_caught_up);
-             Check(connection->Use({}, [&](Session& session) { return session.SetDefaults(ToOptions(keys)); }));
-             new (self) ConnectionReference{std::move(connection)};
-           })
+      .def(
+          "__init__",
+          [](ConnectionReference* self, const std::map<std::string, std::string>& keys, bool until_caught_up,
+             const std::optional<FleetReference>& fleet) {
+            auto connection = MakeActivity<Connection>(until_caught_up, fleet ? fleet->fleet : nullptr);
+            Check(connection->Use({}, [&](Session& session) { return session.SetDefaults(ToOptions(keys)); }));
+            new (self) ConnectionReference{std::move(connection)};
+          },
+          nb::arg(), nb::arg(), nb::arg() = nb::none())
       .def("run", Run)
       .def("register",
            [](const ConnectionReference& self, const std::string& name, const nb::capsule& stream) {

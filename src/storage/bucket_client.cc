@@ -33,8 +33,9 @@ struct Refusal {
 };
 
 std::optional<Refusal> RefusalOf(const BucketRequest& request, const HttpResponse& response, const AccessKey& key) {
-  // A POST may fail after its 200 has been sent.
-  if (response.ok() && request.method != "POST") return std::nullopt;
+  // A POST or a copy may fail after its 200 has been sent.
+  const auto is_copy = [](const auto& header) { return header.first == kCopySourceHeader; };
+  if (response.ok() && request.method != "POST" && std::ranges::none_of(request.headers, is_copy)) return std::nullopt;
   pugi::xml_document document;
   document.load_buffer(response.body.data(), response.body.size());
   const pugi::xml_node error = document.child("Error");

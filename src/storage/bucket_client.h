@@ -11,6 +11,8 @@
 
 namespace aglet {
 
+inline constexpr std::string_view kCopySourceHeader = "x-amz-copy-source";
+
 struct BucketRequest {
   std::string method = "GET";
   std::string key;  // empty for the bucket itself

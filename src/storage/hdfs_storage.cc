@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 #include <utility>
 
+#include "storage/move.h"
 #include "storage/remote_file.h"
 #include "storage/spooled_stream.h"
 #include "storage/webhdfs_client.h"
@@ -35,7 +36,7 @@ class WholeFileStream final : public SpooledStream {
   std::function<Status(const Payload&)> send_;
 };
 
-class HdfsStorage final : public Storage, public std::enable_shared_from_this<HdfsStorage> {
+class HdfsStorage final : public Storage, public FileMover, public std::enable_shared_from_this<HdfsStorage> {
  public:
   HdfsStorage(const Location& location, HdfsSettings settings)
       : uri_(location.Uri()), root_(location.path), client_(std::move(settings)) {}
@@ -125,6 +126,15 @@ class HdfsStorage final : public Storage, public std::enable_shared_from_this<Hd
                                   client_.settings().address_setting, "'");
   }
 
+  Status Move(std::string_view from, std::string_view to) override {
+    ARROW_ASSIGN_OR_RAISE(const std::string source, Resolve(from));
+    ARROW_ASSIGN_OR_RAISE(const std::string target, Resolve(to));
+    ARROW_ASSIGN_OR_RAISE(const bool renamed, Rename(source, target));
+    if (renamed) return Status::OK();
+    ARROW_RETURN_NOT_OK(Stat(from));
+    return Status::IOError("HDFS refuses to move ", Describe(from), " to ", Describe(to));
+  }
+
   Status MakeFolder(std::string_view folder) override {
     ARROW_ASSIGN_OR_RAISE(const std::string path, Resolve(folder));
     return AskWhether({.method = "PUT", .operation = "MKDIRS", .path = path}).status();
@@ -161,6 +171,12 @@ class HdfsStorage final : public Storage, public std::enable_shared_from_this<Hd
     return answer;
   }
 
+  // False if there is no `from`, or there is a `to` already.
+  Result<bool> Rename(const std::string& from, const std::string& to) {
+    return AskWhether(
+        {.method = "PUT", .operation = "RENAME", .path = from, .parameters = {{"destination", "/" + to}}});
+  }
+
   // Returns whether it was there.
   Result<bool> Remove(const std::string& path, HttpFields parameters = {}) {
     return AskWhether({.method = "DELETE", .operation = "DELETE", .path = path, .parameters = std::move(parameters)});
@@ -195,8 +211,7 @@ class HdfsStorage final : public Storage, public std::enable_shared_from_this<Hd
     const std::string temporary = TemporaryBeside(path);
     Result<bool> renamed = false;
     if (const Status sent = Send(temporary, content); sent.ok()) {
-      renamed = AskWhether(
-          {.method = "PUT", .operation = "RENAME", .path = temporary, .parameters = {{"destination", "/" + path}}});
+      renamed = Rename(temporary, path);
     } else {
       renamed = sent;
     }

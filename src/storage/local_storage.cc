@@ -18,9 +18,9 @@
 #include <system_error>
 #include <utility>
 
-#include "storage/location.h"
-
 #include "base/outage.h"
+#include "storage/location.h"
+#include "storage/move.h"
 #include "storage/partial_listing.h"
 
 namespace aglet {
@@ -242,7 +242,10 @@ class DurableStream final : public arrow::io::OutputStream {
   Status error_;  // the first failure, after which the file must never pass for whole
 };
 
-class LocalStorage final : public Storage, public PartialLister, public std::enable_shared_from_this<LocalStorage> {
+class LocalStorage final : public Storage,
+                           public PartialLister,
+                           public FileMover,
+                           public std::enable_shared_from_this<LocalStorage> {
  public:
   explicit LocalStorage(std::string root) : root_(std::move(root)) {}
 
@@ -312,6 +315,16 @@ class LocalStorage final : public Storage, public PartialLister, public std::ena
     ARROW_RETURN_NOT_OK(UnlinkChecksum(path));
     ARROW_RETURN_NOT_OK(file.Rename(0));
     return SyncName(path, durability);
+  }
+
+  Status Move(std::string_view from, std::string_view to) override {
+    ARROW_ASSIGN_OR_RAISE(const std::string source, ResolveToChange(from));
+    ARROW_ASSIGN_OR_RAISE(const std::string target, ResolveToChange(to));
+    const int error = rename(source.c_str(), target.c_str()) == 0 ? 0 : errno;
+    if (error != 0 && !IsMissing(error)) return SystemError("move", source, error);
+    // Whoever has moved it may have died before syncing.
+    if (access(target.c_str(), F_OK) == 0) return SyncName(target, Durability::kSynced);
+    return Status::KeyError(source, " does not exist");
   }
 
   Status MakeFolder(std::string_view folder) override {

@@ -16,6 +16,7 @@
 #include <utility>
 
 #include "storage/bucket_client.h"
+#include "storage/move.h"
 #include "storage/object_upload.h"
 #include "storage/remote_file.h"
 
@@ -43,7 +44,7 @@ struct Page {
   std::string next;  // empty if it is the last
 };
 
-class ObjectStorage final : public Storage {
+class ObjectStorage final : public Storage, public FileMover {
  public:
   ObjectStorage(const Location& location, BucketSettings settings)
       : uri_(location.Uri()),
@@ -125,6 +126,18 @@ class ObjectStorage final : public Storage {
   Status Replace(std::string_view path, std::string_view content, Durability /*durability*/) override {
     ARROW_ASSIGN_OR_RAISE(const std::string key, KeyToWrite(path));
     return Put(key, content);
+  }
+
+  Status Move(std::string_view from, std::string_view to) override {
+    ARROW_ASSIGN_OR_RAISE(const std::string source, KeyOf(from));
+    ARROW_ASSIGN_OR_RAISE(std::string target, KeyOf(to));
+    const BucketSettings& settings = client_->settings();
+    BucketRequest copy{.method = "PUT", .key = std::move(target), .headers = settings.encryption};
+    copy.headers.emplace_back(kCopySourceHeader, absl::StrCat("/", settings.bucket, "/", UrlEncodePath(source)));
+    const Status copied = client_->Call(copy).status();
+    if (copied.IsKeyError()) return Status::KeyError(Describe(from), " does not exist");
+    ARROW_RETURN_NOT_OK(copied);
+    return Delete(from, Durability::kSynced);
   }
 
   Status MakeFolder(std::string_view folder) override {

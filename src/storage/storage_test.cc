@@ -9,6 +9,7 @@
 #include <random>
 
 #include "base/parallel.h"
+#include "storage/move.h"
 #include "storage/testing.h"
 
 namespace aglet {
@@ -53,6 +54,16 @@ TEST_F(Contract, MissingThings) {
   EXPECT_THAT(Must(storage->List("a")), IsEmpty());
   ASSERT_OK(storage->Delete("a/b", kSynced));
   ASSERT_OK(storage->DeleteFolder("a"));
+}
+
+TEST_F(Contract, AMoveMayBeRepeated) {
+  ASSERT_OK(storage->CreateIfAbsent("from/a b+%.x", "content", kSynced));
+  ASSERT_OK(storage->MakeFolder("to"));
+  ASSERT_OK(ParallelFor(3, 4, [&](size_t) { return MoveFile(*storage, "from/a b+%.x", "to/c d+%.x"); }));
+  EXPECT_EQ(Must(storage->Read("to/c d+%.x")), "content");
+  EXPECT_THAT(Names("from"), IsEmpty());
+  EXPECT_THAT(MoveFile(*storage, "from/none", "to/none"), FailsWith("from/none"));
+  EXPECT_THAT(Names("to"), ElementsAre("c d+%.x"));
 }
 
 TEST_F(Contract, WriteListAndDelete) {

@@ -171,7 +171,11 @@ class Oss(Front):
         if "delete" in query and "content-md5" not in headers:
             return s3_error(400, "MissingArgument")
 
-        passed = {k: v for k, v in headers.items() if k in ("range", "content-md5") or k.startswith("x-amz-meta-")}
+        passed = {
+            k: v
+            for k, v in headers.items()
+            if k in ("range", "content-md5", "x-amz-copy-source") or k.startswith("x-amz-meta-")
+        }
         forbids = headers.get("x-oss-forbid-overwrite") == "true" and not self.versioned
         if forbids and "uploads" in query:
             self._forbidding_uploads.add(request.path)

@@ -29,7 +29,7 @@ SPARK_OPTIONS = {
     "hoodie.parquet.compression.codec": "snappy",
     "hoodie.metadata.enable": "false",
 }
-_BULK_INSERT = SPARK_OPTIONS | {
+BULK_INSERT = SPARK_OPTIONS | {
     "hoodie.datasource.write.operation": "bulk_insert",
     "hoodie.bulkinsert.sort.mode": "NONE",
 }
@@ -49,7 +49,7 @@ def checksum(columns: str) -> tuple[str, str]:
     return "count(*)", f"sum(crc32(concat_ws('|', {columns})))"
 
 
-def aggregate(spark: Spark, table: Path, *expressions: str, options: Options | None = None) -> list[Any]:
+def aggregate(spark: Spark, table: Path | str, *expressions: str, options: Options | None = None) -> list[Any]:
     (row,) = spark.read(table, *expressions, options=options)
     return list(row.values())
 
@@ -89,7 +89,7 @@ def upsert_every_tenth_row(spark: Spark, table: Path, rows: int) -> None:
     spark.write(table, _updates(rows), SPARK_OPTIONS)
 
 
-def compact(spark: Spark, table: Path) -> None:
+def compact(spark: Spark, table: Path | str) -> None:
     options = ",".join(f"{key}={value}" for key, value in SPARK_OPTIONS.items())
     if not spark.sql(f"CALL run_compaction(op => 'scheduleandexecute', path => '{table}', options => '{options}')"):
         raise BenchmarkError("Spark found nothing to compact")
@@ -102,8 +102,8 @@ def _updates(rows: int) -> str:
 def write_narrow_tables(spark: Spark, folder: Path, rows: int) -> None:
     """Writes `target` and `updates`, and in expected.json the checksum of the one upserted with the other."""
     ids = f"range(1, {rows + 1}, 1, 4)"
-    spark.write(folder / "target", f"SELECT int(id) AS id, concat('test', id) AS name FROM {ids}", _BULK_INSERT)
-    spark.write(folder / "updates", _updates(rows), _BULK_INSERT)
+    spark.write(folder / "target", f"SELECT int(id) AS id, concat('test', id) AS name FROM {ids}", BULK_INSERT)
+    spark.write(folder / "updates", _updates(rows), BULK_INSERT)
     expressions = ", ".join(checksum("id, concat(if(id % 10 = 1, 'new', 'test'), id)"))
     (row,) = spark.sql(f"SELECT {expressions} FROM {ids}")
     (folder / "expected.json").write_text(json.dumps({"checksum": list(row.values())}))

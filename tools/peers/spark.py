@@ -16,6 +16,21 @@ def hudi_bundle(version: str) -> Path:
     return maven_jars(f"spark-hudi-{version}", [f"org.apache.hudi:hudi-spark3.5-bundle_2.12:{version}"])
 
 
+def spark_class_path(hudi_version: str) -> str:
+    return f"{loopback_shims()}:{hudi_bundle(hudi_version)}/*:{s3a_jars()}/*"
+
+
+def spark_environment() -> dict[str, str]:
+    packages = python_packages("pyspark", "pyspark==3.5.7")
+    return jvm_environment() | {
+        "PYTHONPATH": str(packages),
+        "PYSPARK_PYTHON": sys.executable,
+        "SPARK_HOME": str(packages / "pyspark"),
+        "SPARK_CONF_DIR": str(SOURCES),  # For log4j2.properties.
+        "SPARK_LOCAL_IP": "127.0.0.1",
+    }
+
+
 class Spark(RequestServer):
     """One JVM, started in the background, with its scratch files in `folder`.
 
@@ -23,11 +38,18 @@ class Spark(RequestServer):
     base64. Decimals arrive as floats, so cast them to strings where digits matter.
     """
 
-    def __init__(self, hudi_version: str, folder: Path, *, full_speed: bool = False) -> None:
-        packages = python_packages("pyspark", "pyspark==3.5.7")
-        settings = {
+    def __init__(
+        self,
+        hudi_version: str,
+        folder: Path,
+        *,
+        full_speed: bool = False,
+        settings: Mapping[str, str] | None = None,
+        environment: Mapping[str, str] | None = None,
+    ) -> None:
+        own = {
             "spark.driver.host": "127.0.0.1",
-            "spark.driver.extraClassPath": f"{loopback_shims()}:{hudi_bundle(hudi_version)}/*:{s3a_jars()}/*",
+            "spark.driver.extraClassPath": spark_class_path(hudi_version),
             "spark.driver.extraJavaOptions": " ".join(JVM_FLAGS),
             "spark.local.dir": str(folder),
             "spark.ui.enabled": "false",
@@ -42,18 +64,12 @@ class Spark(RequestServer):
             "spark.sql.catalog.spark_catalog": "org.apache.spark.sql.hudi.catalog.HoodieCatalog",
         }
         if full_speed:
-            settings |= {"spark.master": "local[*]", "spark.driver.memory": "8g", "spark.sql.shuffle.partitions": "2"}
+            own |= {"spark.master": "local[*]", "spark.driver.memory": "8g", "spark.sql.shuffle.partitions": "2"}
         else:
-            settings |= {"spark.master": "local[1]", "spark.driver.memory": "2g", "spark.sql.shuffle.partitions": "1"}
-            settings["spark.driver.extraJavaOptions"] += " " + " ".join(QUICK_START_FLAGS)
-        environment = jvm_environment() | {
-            "PYTHONPATH": str(packages),
-            "PYSPARK_PYTHON": sys.executable,
-            "SPARK_HOME": str(packages / "pyspark"),
-            "SPARK_CONF_DIR": str(SOURCES),  # For log4j2.properties.
-            "SPARK_LOCAL_IP": "127.0.0.1",
-        }
-        super().__init__([sys.executable, "-P", SOURCES / "spark_server.py", json.dumps(settings)], environment, folder)
+            own |= {"spark.master": "local[1]", "spark.driver.memory": "2g", "spark.sql.shuffle.partitions": "1"}
+            own["spark.driver.extraJavaOptions"] += " " + " ".join(QUICK_START_FLAGS)
+        command = [sys.executable, "-P", str(SOURCES / "spark_server.py"), json.dumps({**own, **(settings or {})})]
+        super().__init__(command, environment or spark_environment(), folder)
 
     def sql(self, statement: str) -> list[Row]:
         return self.request(sql=statement)
@@ -67,7 +83,7 @@ class Spark(RequestServer):
         session |= {"spark.sql.catalogImplementation": "hive", **(settings or {})}
         return self.request(sql=statement, session=session)
 
-    def read(self, path: Path, *columns: str, options: Options | None = None) -> list[Row]:
+    def read(self, path: Path | str, *columns: str, options: Options | None = None) -> list[Row]:
         """Reads a table by path. `columns` are SQL expressions; the default is all but Hudi's meta columns."""
         return self.request(read=path, columns=columns, options=options or {})
 

@@ -1,5 +1,6 @@
 """The PySpark program behind spark.Spark. Its argument is Spark's settings, as JSON."""
 
+import importlib
 import json
 import os
 import sys
@@ -15,6 +16,12 @@ JSON_OPTIONS = {
 
 
 def answer(spark: Any, request: dict[str, Any]) -> list[Any]:
+    if "aglet" in request:
+        function = getattr(importlib.import_module("aglet.spark"), request["aglet"])
+        value = function(spark, *request["arguments"], **request["keywords"])
+        return [{"value": value if isinstance(value, bool) else value.progress.rows_committed}]
+    if "jdbc" in request:
+        spark.read.format("jdbc").options(**request["jdbc"]).load().createOrReplaceTempView("source")
     if "write" in request:
         spark.sql(request["sql"]).write.format("hudi").options(**request["options"]).save(
             request["write"], mode="append"

@@ -5,6 +5,7 @@
 #include <thread>
 #include <utility>
 
+#include "base/divisible.h"
 #include "base/log.h"
 #include "connectors/files/monitor.h"
 #include "connectors/files/read_ahead.h"
@@ -24,7 +25,7 @@ SourceTraits TraitsOf(const Settings& settings) {
   return {.bounded = !settings.monitor_interval, .retracts = settings.format && settings.format->retracts()};
 }
 
-class FileSource final : public Source, public FolderKeeper {
+class FileSource final : public Source, public FolderKeeper, public DivisibleSource {
  public:
   FileSource(Settings settings, const Runtime& runtime)
       : settings_(std::move(settings)), runtime_(runtime), monitor_(settings_.settle_time, ledger_) {}
@@ -68,7 +69,35 @@ class FileSource final : public Source, public FolderKeeper {
     return progress;
   }
 
+  Status CheckDivisible() const override {
+    if (settings_.monitor_interval) return Status::NotImplemented("a monitored folder is read in order");
+    if (traits().retracts) return Status::NotImplemented("changes are read in order");
+    if (settings_.format && settings_.format->tolerant()) {
+      return Status::NotImplemented("records that cannot be read are to be kept in a file on this machine");
+    }
+    return Status::OK();
+  }
+
+  Result<Division> Divide(const Fleet& fleet) override {
+    ARROW_ASSIGN_OR_RAISE(const std::vector<ListedFile> listed, tree_->List());
+    std::vector<SharedFile> files;
+    files.reserve(listed.size());
+    for (const ListedFile& file : listed)
+      files.emplace_back(file.path, file.size, file.modified.time_since_epoch().count());
+    return Division{.shares = fleet.Pack("files", files, [](const SharedFile& file) { return std::get<1>(file); })};
+  }
+
+  Status Confine(const nlohmann::json& /*common*/, const nlohmann::json& share, nlohmann::json& /*receipt*/) override {
+    share_.emplace();
+    for (const auto& [path, size, modified] : share.at("files").get<std::vector<SharedFile>>()) {
+      ARROW_ASSIGN_OR_RAISE(share_->emplace_back(), tree_->Recall({path, size, TimePoint(Duration(modified))}));
+    }
+    return Status::OK();
+  }
+
  private:
+  using SharedFile = std::tuple<std::string, int64_t, int64_t>;  // its path, size and time
+
   class Reader final : public SplitReader {
    public:
     Reader(FileSource& source, bool ends) : source_(source), ends_(ends) {}
@@ -84,7 +113,7 @@ class FileSource final : public Source, public FolderKeeper {
       ARROW_ASSIGN_OR_RAISE(auto folder, open_folder_ ? open_folder_() : std::shared_ptr<Storage>());
       ARROW_RETURN_NOT_OK(ledger_.Restore(stored_, std::move(folder)));
     }
-    ARROW_ASSIGN_OR_RAISE(std::vector<ListedFile> files, tree_->List());
+    ARROW_ASSIGN_OR_RAISE(std::vector<ListedFile> files, share_ ? *share_ : tree_->List());
     for (const ListedFile& file : files) total_bytes_ += file.size;
     Queue(std::move(files));
     backlog_deadline_ = listed_at_ + settings_.settle_time + kBacklogRetryInterval;
@@ -154,6 +183,7 @@ class FileSource final : public Source, public FolderKeeper {
   const Runtime runtime_;
   std::unique_ptr<formats::Rejects> rejects_;
   std::optional<FileTree> tree_;
+  std::optional<std::vector<ListedFile>> share_;  // on an executor
   Opener open_folder_;
   std::string stored_;
   mutable Ledger ledger_;  // which stores a part of the position when that is asked for

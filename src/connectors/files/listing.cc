@@ -187,4 +187,14 @@ Result<FileTree> FileTree::Open(const Settings& settings, const Options& options
 
 Result<std::vector<ListedFile>> FileTree::List() const { return Walk(*settings_, *storage_).Run(only_file_); }
 
+Result<ListedFile> FileTree::Recall(ListedFile file) const {
+  file.partition = std::make_shared<const arrow::ScalarVector>(settings_->partition_columns.size());
+  const std::string whole = storage_->Describe(file.path);
+  for (const std::string_view name : absl::StrSplit(std::string_view(whole).substr(0, whole.rfind('/')), '/')) {
+    ARROW_ASSIGN_OR_RAISE(file.partition, Enter(*settings_, file.partition, name));
+    if (!file.partition) return Status::Invalid(whole, " is not among the files that the query reads");
+  }
+  return file;
+}
+
 }  // namespace aglet::files

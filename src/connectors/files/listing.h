@@ -35,6 +35,8 @@ class FileTree {
   // In the order of their paths, with numbers by their value: part-9 comes before part-10. Folders whose partition
   // values fail the filters are not entered.
   Result<std::vector<ListedFile>> List() const;
+  // One that List gave, from its path, size and time.
+  Result<ListedFile> Recall(ListedFile file) const;
 
  private:
   explicit FileTree(const Settings& settings) : settings_(&settings) {}

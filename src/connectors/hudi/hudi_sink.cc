@@ -1,27 +1,29 @@
-#include <arrow/record_batch.h>
-#include <arrow/type.h>
-
 #include <algorithm>
 #include <utility>
 
+#include "base/divisible.h"
 #include "base/row_limit.h"
 #include "catalog/hive/background_sync.h"
-#include "connectors/hudi/checks.h"
+#include "connectors/hudi/fleet_table.h"
 #include "connectors/hudi/hudi_connector.h"
-#include "connectors/hudi/option_names.h"
 #include "connectors/hudi/row_changes.h"
-#include "connectors/hudi/settings.h"
+#include "connectors/hudi/sink_request.h"
 #include "hudi/services/lost_commits.h"
 #include "hudi/services/maintainer.h"
+#include "hudi/write/delegation.h"
 #include "hudi/write/table_writer.h"
 
 namespace aglet::hudi {
 namespace {
 
-class HudiSink final : public Sink {
+class HudiSink final : public Sink, public DivisibleSink {
  public:
-  HudiSink(std::unique_ptr<TableWriter> writer, ServiceOptions services, std::unique_ptr<hive::BackgroundSync> sync)
-      : writer_(std::move(writer)), maintainer_(writer_->committer(), std::move(services)), sync_(std::move(sync)) {}
+  HudiSink(std::unique_ptr<TableWriter> writer, Options options, ServiceOptions services,
+           std::unique_ptr<hive::BackgroundSync> sync)
+      : writer_(std::move(writer)),
+        options_(std::move(options)),
+        maintainer_(writer_->committer(), std::move(services)),
+        sync_(std::move(sync)) {}
 
   const Positions& positions() const override { return writer_->positions(); }
 
@@ -32,6 +34,13 @@ class HudiSink final : public Sink {
   Status Write(int lane, const ChangeBatch& batch) override {
     if (batch.rows) ARROW_RETURN_NOT_OK(CheckRowSizes(*batch.rows));
     return writer_->Write(lane, batch);
+  }
+
+  Status CheckDivisible() const override { return writer_->CheckAppends(); }
+
+  Result<std::vector<nlohmann::json>> WriteOn(const Fleet& fleet, std::vector<nlohmann::json> tasks) override {
+    ARROW_ASSIGN_OR_RAISE(Transaction* const transaction, writer_->CurrentTransaction());
+    return Delegate(*transaction, AtTable(fleet, writer_->committer(), options_), kLoadTasks, std::move(tasks));
   }
 
   Result<CommitSummary> Commit(const std::optional<NamedPosition>& position) override {
@@ -56,58 +65,19 @@ class HudiSink final : public Sink {
 
  private:
   std::unique_ptr<TableWriter> writer_;
+  Options options_;
   Maintainer maintainer_;
   std::unique_ptr<hive::BackgroundSync> sync_;  // null if the table is not synced
 };
-
-// Each commit of an endless append adds files. Unless the script says how to cluster them, tiny ones are merged once
-// there are many.
-void ClusterTinyFiles(ClusteringOptions& clustering) {
-  constexpr int64_t kManyFiles = 32;
-  constexpr int64_t kTinyFileBytes = int64_t{8} << 20;
-  clustering.schedule = clustering.execute = true;
-  clustering.delta_commits = clustering.least_files = kManyFiles;
-  clustering.small_file_bytes = kTinyFileBytes;
-  clustering.most_groups = INT64_MAX;
-  clustering.target_file_bytes = FileOptions().max_file_bytes;
-}
 
 }  // namespace
 
 Result<std::unique_ptr<Sink>> OpenSink(const WriteRequest& request) { return OpenSinkAfter(request, std::nullopt); }
 
 Result<std::unique_ptr<Sink>> OpenSinkAfter(const WriteRequest& request, std::optional<Table> read_from) {
-  ARROW_ASSIGN_OR_RAISE(const Options options, NormalizeOptions(request.table.name, request.table.options));
-  ARROW_ASSIGN_OR_RAISE(const std::string path, options.Require("path"));
-  ARROW_ASSIGN_OR_RAISE(TableDeclaration declared, ParseDeclaration(request.table, options));
-  ARROW_ASSIGN_OR_RAISE(ServiceOptions services, ParseServiceOptions(options));
-  ARROW_RETURN_NOT_OK(CheckSink(request));
-  ARROW_ASSIGN_OR_RAISE(const Overwrite overwrite, ParseOverwrite(options));
-  RecordBatchPtr partition = request.static_partition;
-  if (!request.overwrite && overwrite == Overwrite::kTable) partition = nullptr;
-  if (!request.overwrite && overwrite == Overwrite::kPartitions && !partition) {
-    partition = arrow::RecordBatch::Make(arrow::schema({}), 1, arrow::ArrayVector{});
-  }
-  if (!partition && (request.overwrite || overwrite == Overwrite::kTable)) {
-    ARROW_ASSIGN_OR_RAISE(declared.replaces_schema, options.GetBool("aglet.overwrite-schema", false));
-  }
-  if (request.retracts || request.system_of_record) declared.ordered_key = request.source_key;
-  if (declared.operation == Operation::kUpsert || declared.bucket_index) {
-    // A pending clustering would hold up the updates to its files.
-    services.clustering.schedule = false;
-  } else {
-    // Appends write no logs.
-    services.compaction.schedule = false;
-    const bool says_how = options.Find("clustering.schedule.enabled") || options.Find("clustering.async.enabled");
-    if (!request.bounded && !says_how) ClusterTinyFiles(services.clustering);
-  }
-
-  for (const std::string& name : services.clustering.sort_columns) {
-    if (!services.clustering.schedule || FindColumn(declared.columns, name) || IsMetaColumn(name)) continue;
-    return Status::Invalid("the sort column '", name, "' is not a declared column");
-  }
-
-  ARROW_ASSIGN_OR_RAISE(const auto storage, OpenStorage(path, options));
+  ARROW_ASSIGN_OR_RAISE(SinkRequest wanted, ReadSinkRequest(request));
+  const Options& options = wanted.options;
+  ARROW_ASSIGN_OR_RAISE(const auto storage, OpenStorage(wanted.path, options));
   ARROW_ASSIGN_OR_RAISE(hive::SyncSettings sync_settings, hive::ParseSyncSettings(options, request.table.name));
   std::unique_ptr<hive::BackgroundSync> sync;
   if (sync_settings.enabled) {
@@ -117,16 +87,15 @@ Result<std::unique_ptr<Sink>> OpenSinkAfter(const WriteRequest& request, std::op
   if (const Result<Table> table = Table::Open(storage); !table.status().IsKeyError()) {
     ARROW_RETURN_NOT_OK(table.ok() ? CheckNoCommitIsLost(*table) : table.status());
   }
-  ARROW_ASSIGN_OR_RAISE(auto writer,
-                        TableWriter::Open(storage, declared,
-                                          {.files = services.files,
-                                           .unique_key = request.source_key,
-                                           .overwrite = request.overwrite || overwrite != Overwrite::kNothing,
-                                           .static_partition = std::move(partition),
-                                           .read_from = std::move(read_from)},
-                                          request.runtime));
+  ARROW_ASSIGN_OR_RAISE(auto writer, TableWriter::Open(storage, wanted.declared,
+                                                       {.files = wanted.services.files,
+                                                        .unique_key = request.source_key,
+                                                        .overwrite = wanted.overwrite,
+                                                        .static_partition = wanted.static_partition,
+                                                        .read_from = std::move(read_from)},
+                                                       request.runtime));
   if (sync) ARROW_RETURN_NOT_OK(sync->Start());
-  return std::make_unique<HudiSink>(std::move(writer), std::move(services), std::move(sync));
+  return std::make_unique<HudiSink>(std::move(writer), options, std::move(wanted.services), std::move(sync));
 }
 
 }  // namespace aglet::hudi

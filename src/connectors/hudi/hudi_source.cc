@@ -8,11 +8,13 @@
 #include <ranges>
 #include <utility>
 
+#include "base/divisible.h"
 #include "base/log.h"
 #include "connectors/hudi/hudi_connector.h"
 #include "connectors/hudi/option_names.h"
 #include "connectors/hudi/settings.h"
 #include "hudi/format/conform.h"
+#include "hudi/format/slice_json.h"
 #include "hudi/read/change_reader.h"
 #include "hudi/read/table_scan.h"
 #include "hudi/services/lost_commits.h"
@@ -44,7 +46,7 @@ std::string JustBefore(std::string time) {
   return time;
 }
 
-class HudiSource final : public Source {
+class HudiSource final : public Source, public DivisibleSource {
  public:
   HudiSource(ScanRequest request, ReadSettings settings, Table table)
       : request_(std::move(request)), settings_(std::move(settings)), table_(std::move(table)) {}
@@ -124,6 +126,36 @@ class HudiSource final : public Source {
     return scan_ ? SourceProgress{.loaded_fraction = scan_->fraction_begun()} : SourceProgress{.lag = lag_};
   }
 
+  Status CheckDivisible() const override {
+    return settings_.streaming ? Status::NotImplemented("a streamed table's commits are read in order") : Status::OK();
+  }
+
+  // Executors see a later timeline, and a log that Java appends to may have blocks that count only there.
+  Result<Division> Divide(const Fleet& fleet) override {
+    ARROW_ASSIGN_OR_RAISE(const auto scan, PlanScan(settings_.end, settings_.start));
+    const std::vector<Instant> writes = table_.timeline().CompletedWrites();
+    std::string end = writes.empty() ? "" : writes.back().time;
+    if (!settings_.end.empty()) end = std::min(end, settings_.end);
+    std::vector<std::string> pending;
+    for (const Instant& instant : table_.timeline().Pending(Action::kDeltaCommit)) {
+      if (instant.time <= end) pending.push_back(instant.time);
+    }
+    return Division{{{"start", settings_.start}, {"end", end}, {"pending", pending}},
+                    fleet.Pack("slices", scan->slices(), SliceBytes)};
+  }
+
+  Status Confine(const nlohmann::json& common, const nlohmann::json& share, nlohmann::json& /*receipt*/) override {
+    settings_.start = common.at("start");
+    settings_.end = common.at("end");
+    share_ = share.at("slices").get<std::vector<FileSlice>>();
+    for (const std::string& time : common.at("pending").get<std::vector<std::string>>()) {
+      if (table_.config().has_timeline_v2() || !table_.timeline().IsCommitted(time)) continue;
+      return Conflict(
+          fmt::format("commit {} to {} completed after this read began", time, table_.storage().location()));
+    }
+    return Status::OK();
+  }
+
  private:
   Status StartAtLatestCommit() {
     settings_.start = kBeginningOfTime;
@@ -143,10 +175,10 @@ class HudiSource final : public Source {
   }
 
   Result<std::shared_ptr<TableScan>> PlanScan(const std::string& as_of, const std::string& since) const {
-    return TableScan::Plan(
-        table_, schema_,
-        {stored_, request_.filters, as_of, since == kBeginningOfTime ? "" : since, settings_.read_optimized},
-        request_.runtime);
+    ScanOptions options{stored_, request_.filters, as_of, since == kBeginningOfTime ? "" : since,
+                        settings_.read_optimized};
+    if (share_) return TableScan::Of(table_, schema_, std::move(options), *share_, request_.runtime);
+    return TableScan::Plan(table_, schema_, std::move(options), request_.runtime);
   }
 
   // Its readers come to a barrier only at their end.
@@ -264,6 +296,7 @@ class HudiSource final : public Source {
   std::shared_ptr<arrow::Schema> declared_;
   std::shared_ptr<arrow::Schema> stored_;
   bool started_ = false;
+  std::optional<std::vector<FileSlice>> share_;  // on an executor
 
   std::string position_;  // all commits up to this time have been given
   TimePoint checked_;

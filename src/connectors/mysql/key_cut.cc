@@ -15,6 +15,7 @@
 #include <utility>
 #include <vector>
 
+#include "base/parallel.h"
 #include "connectors/mysql/table_scan.h"
 
 namespace aglet::mysql {
@@ -164,6 +165,37 @@ class Cutter {
   const KeyBounds& region_;
 };
 
+// A region that is to become so many parts.
+struct Piece {
+  KeyBounds bounds;
+  int64_t parts = 1;
+};
+
+// Without asking for each cut, for a key that is one integer.
+Result<std::vector<Piece>> CutEvenly(const Table& table, Connection& connection, const Piece& piece) {
+  Cutter cutter(table, connection, piece.bounds);
+  ARROW_ASSIGN_OR_RAISE(const auto low, cutter.KeyAt(piece.bounds, 0, /*descending=*/false));
+  ARROW_ASSIGN_OR_RAISE(const auto high, cutter.KeyAt(piece.bounds, 0, /*descending=*/true));
+  std::vector<Piece> pieces{{piece.bounds}};
+  absl::int128 from = 0;
+  absl::int128 to = 0;
+  if (!low || !high || !absl::SimpleAtoi(*low, &from) || !absl::SimpleAtoi(*high, &to)) return pieces;
+  const absl::int128 keys = to - from + 1;
+  const absl::int128 parts = std::min<absl::int128>(piece.parts, keys);
+  for (absl::int128 part = 1; part < parts; ++part) {
+    pieces.back().bounds.last = fmt::to_string(static_cast<Int128>(from + keys * part / parts - 1));
+    pieces.push_back({{pieces.back().bounds.last, piece.bounds.last}});
+  }
+  return pieces;
+}
+
+Result<std::vector<Piece>> Halve(const Table& table, Connection& connection, const Piece& piece, int64_t part_rows) {
+  const KeyBounds& bounds = piece.bounds;
+  ARROW_ASSIGN_OR_RAISE(const std::optional<Key> cut, FindCut(table, connection, bounds, 2, part_rows * piece.parts));
+  if (!cut || cut == bounds.last) return std::vector<Piece>{{bounds}};
+  return std::vector<Piece>{{{bounds.after, cut}, piece.parts / 2}, {{cut, bounds.last}, (piece.parts + 1) / 2}};
+}
+
 }  // namespace
 
 Result<QueryCost> Explain(Connection& connection, std::string_view clauses) {
@@ -190,6 +222,39 @@ Result<std::optional<Key>> FindCut(const Table& table, Connection& connection, c
     if (cut) return cut;
   }
   return std::nullopt;
+}
+
+Result<std::vector<Key>> FindCuts(const Table& table, const KeyBounds& region, int64_t rows, int64_t parts) {
+  constexpr size_t kConnections = 8;
+  // By then a gap between keys can leave no more than a small part of the table to one reader.
+  constexpr size_t kManyPieces = 256;
+  const bool is_integer = table.key.size() == 1 && table.columns[table.key[0]].family == Family::kInteger &&
+                          table.columns[table.key[0]].binlog_code != TypeCode::kYear;
+  std::vector<std::unique_ptr<Connection>> connections(kConnections);
+  std::vector<Piece> pieces{{region, table.key.empty() ? 1 : std::max<int64_t>(parts, 1)}};
+  while (std::ranges::any_of(pieces, [](const Piece& piece) { return piece.parts > 1; })) {
+    std::vector<std::vector<Piece>> cut(pieces.size());
+    const size_t threads = std::min(kConnections, pieces.size());
+    ARROW_RETURN_NOT_OK(ParallelFor(threads, threads, [&](size_t thread) {
+      if (!connections[thread]) {
+        ARROW_ASSIGN_OR_RAISE(connections[thread], table.Connect());
+      }
+      for (size_t i = thread; i < pieces.size(); i += threads) {
+        cut[i] = {pieces[i]};
+        if (pieces[i].parts == 1) continue;
+        ARROW_ASSIGN_OR_RAISE(cut[i], is_integer && pieces.size() >= kManyPieces
+                                          ? CutEvenly(table, *connections[thread], pieces[i])
+                                          : Halve(table, *connections[thread], pieces[i], rows / parts + 1));
+      }
+      return Status::OK();
+    }));
+    pieces.clear();
+    for (std::vector<Piece>& some : cut) std::ranges::move(some, std::back_inserter(pieces));
+  }
+  std::vector<Key> cuts;
+  cuts.reserve(pieces.size());
+  for (size_t i = 0; i + 1 < pieces.size(); ++i) cuts.push_back(*pieces[i].bounds.last);
+  return cuts;
 }
 
 }  // namespace aglet::mysql

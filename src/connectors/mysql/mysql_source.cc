@@ -13,6 +13,7 @@
 #include "connectors/mysql/binlog/status.h"
 #include "connectors/mysql/first_load.h"
 #include "connectors/mysql/lineage.h"
+#include "connectors/mysql/load_shares.h"
 #include "connectors/mysql/shards.h"
 
 namespace aglet::mysql {
@@ -29,7 +30,7 @@ class BinlogSplit final : public SplitReader {
   std::optional<Point> end_;
 };
 
-class MysqlSource final : public Source {
+class MysqlSource final : public Source, public DivisibleSource {
  public:
   MysqlSource(std::unique_ptr<Shards> shards, const Runtime& runtime) : shards_(std::move(shards)), runtime_(runtime) {}
 
@@ -76,6 +77,10 @@ class MysqlSource final : public Source {
                             FirstLoad::Make(*shards_, position_, FirstLoad::Part::kFirstShards, runtime_.threads));
       if (load_) return StartLoad();
     }
+    if (receipt_ != nullptr && follows_binlog()) {
+      load_->Store(position_);
+      ARROW_ASSIGN_OR_RAISE(*receipt_, ReceiptOf(position_));
+    }
     if (bounded() || last == StageKind::kLive) return std::nullopt;
     if (last == StageKind::kLoad) load_->Store(position_);
     std::optional<Point> end;
@@ -102,9 +107,23 @@ class MysqlSource final : public Source {
     return {.loaded_fraction = load_->fraction()};
   }
 
+  Status CheckDivisible() const override { return CheckHasLoad(*shards_, position_); }
+  Result<Division> Divide(const Fleet& fleet) override { return DivideLoad(*shards_, position_, fleet); }
+
+  Status Absorb(std::span<const nlohmann::json> receipts) override {
+    return follows_binlog() ? AbsorbLoad(receipts, position_) : Status::OK();
+  }
+
+  Status Confine(const nlohmann::json& common, const nlohmann::json& share, nlohmann::json& receipt) override {
+    follower_.reset();
+    receipt_ = &receipt;
+    return ConfineLoad(*shards_, common, share, position_);
+  }
+
  private:
   const Settings& settings() const { return shards_->settings(); }
-  bool bounded() const { return settings().startup == Startup::kSnapshot; }
+  bool follows_binlog() const { return settings().startup != Startup::kSnapshot; }
+  bool bounded() const { return !follows_binlog() || receipt_ != nullptr; }
 
   Stage StartLoad() {
     Stage stage{.kind = StageKind::kLoad};
@@ -145,6 +164,7 @@ class MysqlSource final : public Source {
   std::unique_ptr<FirstLoad> load_;
   std::optional<Follower> follower_;
   std::atomic<std::optional<StageKind>> stage_;
+  nlohmann::json* receipt_ = nullptr;  // on an executor
 };
 
 Result<Settings> SettingsFor(const ScanRequest& request) {

@@ -159,7 +159,7 @@ Status Shards::Adopt(std::deque<ShardPosition> stored, SourcePosition& position)
       continue;
     }
     ShardPosition& old = found.mapped();
-    ARROW_RETURN_NOT_OK(AdoptLayout(tables[i], old.layout, !old.ranges.empty()));
+    if (!tables[i].bounded()) ARROW_RETURN_NOT_OK(AdoptLayout(tables[i], old.layout, !old.ranges.empty()));
     if (!old.ranges.empty() && old.key_columns != shard.key_columns) {
       return Status::Invalid("the key of ", tables[i].Name(), " has changed since its first load began. ", kWayOn);
     }

@@ -62,6 +62,8 @@ class SliceReader : public BatchStream {
   virtual Counts counts() const = 0;
 };
 
+inline int64_t SliceBytes(const FileSlice& slice) { return BaseBytes(slice) + LogBytes(slice); }
+
 // Into how many parts a slice can usefully be divided for reading.
 int PartsOf(const FileSlice& slice);
 

@@ -71,6 +71,11 @@ Result<std::shared_ptr<TableScan>> TableScan::Plan(const Table& table, const Tab
   }
   ARROW_ASSIGN_OR_RAISE(auto slices, PrunedSlices(table, *schema, options, runtime.threads));
   ARROW_RETURN_NOT_OK(CheckNotCleanedSince(table));
+  return Of(table, schema, std::move(options), std::move(slices), runtime);
+}
+
+std::shared_ptr<TableScan> TableScan::Of(const Table& table, const TableSchemaPtr& schema, ScanOptions options,
+                                         std::vector<FileSlice> slices, const Runtime& runtime) {
   if (!options.changed_since.empty()) {
     options.filters.push_back({std::string(kCommitTimeColumn),
                                ColumnFilter::Test::kGreaterOrEqual,

@@ -27,7 +27,11 @@ class TableScan : public std::enable_shared_from_this<TableScan> {
  public:
   static Result<std::shared_ptr<TableScan>> Plan(const Table& table, const TableSchemaPtr& schema, ScanOptions options,
                                                  const Runtime& runtime);
+  // The same for slices that Plan has found.
+  static std::shared_ptr<TableScan> Of(const Table& table, const TableSchemaPtr& schema, ScanOptions options,
+                                       std::vector<FileSlice> slices, const Runtime& runtime);
 
+  const std::vector<FileSlice>& slices() const { return slices_; }
   // How many streams to read at once.
   int threads() const { return threads_; }
   // Together the streams give each row once.

@@ -9,14 +9,23 @@
 #include "base/budget.h"
 #include "base/parallel.h"
 #include "hudi/format/plans.h"
+#include "hudi/format/slice_json.h"
 #include "hudi/services/backlog.h"
 #include "hudi/services/row_sorter.h"
+#include "hudi/write/delegation.h"
 #include "hudi/write/group_files.h"
 
 namespace aglet::hudi {
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ClusteringGroup, slices, output_files)
+
 namespace {
 
-int64_t SliceBytes(const FileSlice& slice) { return BaseBytes(slice) + LogBytes(slice); }
+int64_t GroupBytes(const ClusteringGroup& group) {
+  int64_t bytes = 0;
+  for (const FileSlice& slice : group.slices) bytes += SliceBytes(slice);
+  return bytes;
+}
 
 bool IsOverwrite(const Table& table, const Instant& replace) {
   if (!replace.completed()) return false;
@@ -68,22 +77,39 @@ ClusteringPlan MakePlan(const Table& table, const std::vector<FileSlice>& slices
   return plan;
 }
 
-Status RewriteGroup(Transaction& transaction, const std::vector<FileSlice>& slices,
-                    const std::vector<int>& sort_columns, const FileOptions& options, const SliceRead& read) {
-  NewGroupWriter writer(transaction, slices[0].partition, options);
-  const auto write = [&](const RecordBatchPtr& rows) {
-    return writer.Write(ToStoredRows(*rows, *transaction.schema()));
-  };
+Status RewriteGroup(FileTarget& target, const std::vector<FileSlice>& slices, const std::vector<int>& sort_columns,
+                    const FileOptions& options, const SliceRead& read) {
+  NewGroupWriter writer(target, slices[0].partition, options);
+  const auto write = [&](const RecordBatchPtr& rows) { return writer.Write(ToStoredRows(*rows, *target.schema())); };
   RowSorter sorter(read.wanted, sort_columns, read.memory_bytes);
   for (const FileSlice& slice : slices) {
     if (slice.partition != slices[0].partition)
       return Status::NotImplemented("the plan has a group that spans partitions");
-    ARROW_ASSIGN_OR_RAISE(const auto rows, SliceReader::Open(transaction.table(), transaction.schema(), slice, read));
+    ARROW_ASSIGN_OR_RAISE(const auto rows, SliceReader::Open(target.table(), target.schema(), slice, read));
     ARROW_RETURN_NOT_OK(ForEachBatch(
         *rows, [&](const RecordBatchPtr& batch) { return sort_columns.empty() ? write(batch) : sorter.Add(batch); }));
   }
   ARROW_RETURN_NOT_OK(sorter.Finish(write));
   return writer.Close();
+}
+
+Status Cluster(FileTarget& target, const ClusteringPlan& plan, const FileOptions& options, const Runtime& runtime,
+               const std::stop_token& stop) {
+  int64_t all_bytes = 0;
+  for (const ClusteringGroup& group : plan.groups) all_bytes += GroupBytes(group);
+  // Half of a thread's memory merges and half sorts.
+  const MergeBudget budget(runtime, runtime.merge_bytes());
+  const SliceRead read{.wanted = RewriteColumns(*target.schema()), .memory_bytes = budget.bytes_each / 2, .stop = stop};
+  ARROW_ASSIGN_OR_RAISE(const auto sort_columns, SortColumns(*read.wanted, plan.sort_columns));
+  const int64_t work_bytes = MergeBudget(runtime, sort_columns.empty() ? 0 : all_bytes * 4)
+                                 .BytesFor(std::min<size_t>(budget.threads, plan.groups.size()), all_bytes);
+  ARROW_ASSIGN_OR_RAISE(const Turn turn, Turn::Await(Turn::For::kService, work_bytes, runtime, stop));
+  return ParallelFor(budget.threads, plan.groups.size(), [&](size_t index) {
+    const ClusteringGroup& group = plan.groups[index];
+    FileOptions sized = options;
+    sized.max_file_bytes = group.output_files > 1 ? GroupBytes(group) / group.output_files * 11 / 10 : INT64_MAX;
+    return group.slices.empty() ? Status::OK() : RewriteGroup(target, group.slices, sort_columns, sized, read);
+  });
 }
 
 }  // namespace
@@ -119,44 +145,38 @@ Result<std::optional<std::string>> ScheduleClustering(Committer& committer, cons
 }
 
 Result<std::optional<CommitSummary>> RunClustering(Committer& committer, const std::string& time,
-                                                   const FileOptions& options, const std::stop_token& stop) {
+                                                   const FileOptions& options, const std::stop_token& stop,
+                                                   const Fleet* fleet) {
   ARROW_ASSIGN_OR_RAISE(const auto transaction, Transaction::Claim(committer, time));
   if (!transaction) return std::nullopt;
   const Table& table = transaction->table();
-  ARROW_ASSIGN_OR_RAISE(const auto plan, ReadClusteringPlan(table.timeline(), *table.timeline().Find(time)));
+  ARROW_ASSIGN_OR_RAISE(auto plan, ReadClusteringPlan(table.timeline(), *table.timeline().Find(time)));
   std::set<FileGroupId> replaced;
   for (const ClusteringGroup& group : plan->groups) {
     for (const FileSlice& slice : group.slices) replaced.insert({slice.partition, slice.file_id});
   }
   // A writer that ignored the plan may have added to its groups, so their latest slices are what is rewritten.
   ARROW_ASSIGN_OR_RAISE(const auto latest, table.SlicesOf(replaced));
-  int64_t all_bytes = 0;
-  for (const auto& [group, slice] : latest) {
-    transaction->Replace(group);
-    all_bytes += SliceBytes(slice);
-  }
-
-  // Half of a thread's memory merges and half sorts.
-  const MergeBudget budget(committer.runtime(), committer.runtime().merge_bytes());
-  const SliceRead read{
-      .wanted = RewriteColumns(*transaction->schema()), .memory_bytes = budget.bytes_each / 2, .stop = stop};
-  ARROW_ASSIGN_OR_RAISE(const auto sort_columns, SortColumns(*read.wanted, plan->sort_columns));
-  const int64_t work_bytes = MergeBudget(committer.runtime(), sort_columns.empty() ? 0 : all_bytes * 4)
-                                 .BytesFor(std::min<size_t>(budget.threads, plan->groups.size()), all_bytes);
-  ARROW_ASSIGN_OR_RAISE(const Turn turn, Turn::Await(Turn::For::kService, work_bytes, committer.runtime(), stop));
-  ARROW_RETURN_NOT_OK(ParallelFor(budget.threads, plan->groups.size(), [&](size_t index) {
-    const ClusteringGroup& group = plan->groups[index];
-    std::vector<FileSlice> slices;
-    int64_t bytes = 0;
-    for (const FileSlice& planned : group.slices) {
+  for (const auto& [group, slice] : latest) transaction->Replace(group);
+  for (ClusteringGroup& group : plan->groups) {
+    for (const FileSlice& planned : std::exchange(group.slices, {})) {
       const auto found = latest.find({planned.partition, planned.file_id});
-      if (found != latest.end()) bytes += SliceBytes(slices.emplace_back(found->second));
+      if (found != latest.end()) group.slices.push_back(found->second);
     }
-    FileOptions sized = options;
-    sized.max_file_bytes = group.output_files > 1 ? bytes / group.output_files * 11 / 10 : INT64_MAX;
-    return slices.empty() ? Status::OK() : RewriteGroup(*transaction, slices, sort_columns, sized, read);
-  }));
+  }
+  if (fleet != nullptr) {
+    std::vector<nlohmann::json> tasks = fleet->Pack("groups", plan->groups, GroupBytes);
+    for (nlohmann::json& task : tasks) task["sort_columns"] = plan->sort_columns;
+    ARROW_RETURN_NOT_OK(Delegate(*transaction, *fleet, kClusterTasks, std::move(tasks)));
+  } else {
+    ARROW_RETURN_NOT_OK(Cluster(*transaction, *plan, options, committer.runtime(), stop));
+  }
   return transaction->Commit({});
+}
+
+Status RunClusterTask(FileTarget& target, const nlohmann::json& task, const FileOptions& options,
+                      const Runtime& runtime) {
+  return Cluster(target, {task.at("groups"), task.at("sort_columns")}, options, runtime, {});
 }
 
 }  // namespace aglet::hudi

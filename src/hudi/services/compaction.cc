@@ -7,7 +7,9 @@
 #include "base/budget.h"
 #include "base/parallel.h"
 #include "hudi/format/plans.h"
+#include "hudi/format/slice_json.h"
 #include "hudi/services/backlog.h"
+#include "hudi/write/delegation.h"
 #include "hudi/write/group_files.h"
 
 namespace aglet::hudi {
@@ -21,6 +23,27 @@ Result<FileSlice> SliceAsOf(const Table& table, const FileGroupId& id, const std
   ARROW_ASSIGN_OR_RAISE(const auto groups, table.Groups(id.partition));
   const auto group = std::ranges::find(groups, id.file_id, &FileGroup::file_id);
   return group == groups.end() ? FileSlice{} : SnapshotSlice(table.config(), *group, time).value_or(FileSlice{});
+}
+
+Status Compact(FileTarget& target, const std::vector<FileSlice>& slices, const FileOptions& options,
+               const Runtime& runtime, const std::stop_token& stop) {
+  int64_t largest_logs = 0;
+  int64_t largest_slice = 0;
+  for (const FileSlice& slice : slices) {
+    largest_logs = std::max(largest_logs, LogBytes(slice));
+    largest_slice = std::max(largest_slice, SliceBytes(slice));
+  }
+  const MergeBudget budget(runtime, largest_logs);
+  const int threads =
+      largest_slice < kTinySliceBytes ? target.table().storage().Threads(budget.threads) : budget.threads;
+  const int64_t bytes = budget.BytesFor(std::min<size_t>(threads, slices.size()), largest_slice);
+  ARROW_ASSIGN_OR_RAISE(const Turn turn, Turn::Await(Turn::For::kService, bytes, runtime, stop));
+  return ParallelFor(threads, slices.size(), [&](size_t index) {
+    ARROW_ASSIGN_OR_RAISE(WriteStat stat, RewriteSlice(target, slices[index], slices[index].file_id,
+                                                       {.memory_bytes = budget.bytes_each, .stop = stop}, options));
+    target.AddStat(std::move(stat));
+    return Status::OK();
+  });
 }
 
 }  // namespace
@@ -72,7 +95,8 @@ Result<std::optional<std::string>> ScheduleCompaction(Committer& committer, cons
 }
 
 Result<std::optional<CommitSummary>> RunCompaction(Committer& committer, const std::string& time,
-                                                   const FileOptions& options, const std::stop_token& stop) {
+                                                   const FileOptions& options, const std::stop_token& stop,
+                                                   const Fleet* fleet) {
   ARROW_ASSIGN_OR_RAISE(const auto transaction, Transaction::Claim(committer, time));
   if (!transaction) return std::nullopt;
   const Table& table = transaction->table();
@@ -88,8 +112,6 @@ Result<std::optional<CommitSummary>> RunCompaction(Committer& committer, const s
   }
   // The new base file hides all that came before it, so that is what is merged, whatever files the plan names.
   std::vector<FileSlice> slices;
-  int64_t largest = 0;
-  int64_t largest_slice = 0;
   for (auto [id, slice] : listed) {
     if (slice.base_instant > time) {
       ARROW_ASSIGN_OR_RAISE(slice, SliceAsOf(table, id, time));
@@ -102,25 +124,18 @@ Result<std::optional<CommitSummary>> RunCompaction(Committer& committer, const s
       if (since < time) earlier.push_back(std::move(log));
     }
     slice.log_files = std::move(earlier);
-    largest = std::max(largest, LogBytes(slice));
-    largest_slice = std::max(largest_slice, BaseBytes(slice) + LogBytes(slice));
     if (slice.base_file || !slice.log_files.empty()) slices.push_back(std::move(slice));
   }
-
-  const MergeBudget budget(committer.runtime(), largest);
-  const bool all_tiny = std::ranges::all_of(listed | std::views::values, [](const FileSlice& slice) {
-    return BaseBytes(slice) + LogBytes(slice) < kTinySliceBytes;
-  });
-  const int threads = all_tiny ? table.storage().Threads(budget.threads) : budget.threads;
-  const int64_t bytes = budget.BytesFor(std::min<size_t>(threads, slices.size()), largest_slice);
-  ARROW_ASSIGN_OR_RAISE(const Turn turn, Turn::Await(Turn::For::kService, bytes, committer.runtime(), stop));
-  ARROW_RETURN_NOT_OK(ParallelFor(threads, slices.size(), [&](size_t index) {
-    ARROW_ASSIGN_OR_RAISE(WriteStat stat, RewriteSlice(*transaction, slices[index], slices[index].file_id,
-                                                       {.memory_bytes = budget.bytes_each, .stop = stop}, options));
-    transaction->AddStat(std::move(stat));
-    return Status::OK();
-  }));
+  ARROW_RETURN_NOT_OK(
+      fleet != nullptr
+          ? Delegate(*transaction, *fleet, kCompactTasks, fleet->Pack("slices", slices, SliceBytes)).status()
+          : Compact(*transaction, slices, options, committer.runtime(), stop));
   return transaction->Commit({});
+}
+
+Status RunCompactTask(FileTarget& target, const nlohmann::json& task, const FileOptions& options,
+                      const Runtime& runtime) {
+  return Compact(target, task.at("slices"), options, runtime, {});
 }
 
 }  // namespace aglet::hudi

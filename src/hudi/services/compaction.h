@@ -5,9 +5,11 @@
 #include <stop_token>
 #include <string>
 
+#include "base/fleet.h"
 #include "base/sink.h"
 #include "hudi/services/service_options.h"
 #include "hudi/write/committer.h"
+#include "hudi/write/file_target.h"
 
 namespace aglet::hudi {
 
@@ -20,7 +22,13 @@ Result<bool> IsCompactionDue(const Table& table, const CompactionOptions& option
 Result<std::optional<std::string>> ScheduleCompaction(Committer& committer, const CompactionOptions& options);
 
 // Carries out a plan, whoever made it. Nothing if it is no longer pending, or someone else is at work on it.
+// Given a fleet, that writes the files, in tasks of kCompactTasks.
 Result<std::optional<CommitSummary>> RunCompaction(Committer& committer, const std::string& time,
-                                                   const FileOptions& options, const std::stop_token& stop);
+                                                   const FileOptions& options, const std::stop_token& stop,
+                                                   const Fleet* fleet = nullptr);
+
+inline constexpr std::string_view kCompactTasks = "compact";
+Status RunCompactTask(FileTarget& target, const nlohmann::json& task, const FileOptions& options,
+                      const Runtime& runtime);
 
 }  // namespace aglet::hudi

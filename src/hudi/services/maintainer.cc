@@ -52,10 +52,10 @@ Result<std::vector<std::string>> PendingPlans(const Table& table, Action action)
 }
 
 Result<bool> RunPlan(Committer& committer, Action action, const std::string& time, const FileOptions& options,
-                     const std::stop_token& stop) {
+                     const std::stop_token& stop, const Fleet* fleet) {
   const std::string name = fmt::format("{}: {} {}", committer.table().storage().location(), ActionName(action), time);
   const auto run = action == Action::kCompaction ? RunCompaction : RunClustering;
-  ARROW_ASSIGN_OR_RAISE(const auto summary, Annotate(run(committer, time, options, stop), name));
+  ARROW_ASSIGN_OR_RAISE(const auto summary, Annotate(run(committer, time, options, stop, fleet), name));
   if (summary)
     Log(LogLevel::kInfo,
         fmt::format("{} wrote {}, {}", name, CountText(summary->files, "file"), BytesText(summary->bytes)));

@@ -9,6 +9,7 @@
 #include <thread>
 #include <vector>
 
+#include "base/fleet.h"
 #include "base/sink.h"
 #include "hudi/services/service_options.h"
 #include "hudi/write/committer.h"
@@ -74,7 +75,7 @@ Result<std::vector<std::string>> PendingPlans(const Table& table, Action action)
 
 // Carries out a compaction or clustering, and logs the outcome. False if it was not there to be done.
 Result<bool> RunPlan(Committer& committer, Action action, const std::string& time, const FileOptions& options,
-                     const std::stop_token& stop);
+                     const std::stop_token& stop, const Fleet* fleet = nullptr);
 
 // Cleans, if `clean`, then archives, and logs what went. False if nothing did.
 Result<bool> Tidy(Committer& committer, const ServiceOptions& options, bool clean);

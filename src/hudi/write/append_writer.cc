@@ -28,11 +28,11 @@ AppendWriter::HeldLane::HeldLane(AppendWriter& writer)
     : holding(Holding::Of::kWriteBuffers, writer.runtime_,
               [this, &writer] { release_status &= writer.Drain(lane, /*to_files=*/false); }) {}
 
-AppendWriter::AppendWriter(const WritePlan& plan, const FileOptions& options, TransactionSource transaction,
+AppendWriter::AppendWriter(const WritePlan& plan, const FileOptions& options, TargetSource target,
                            const Runtime& runtime, int lanes)
     : plan_(plan),
       options_(options),
-      transaction_(std::move(transaction)),
+      target_(std::move(target)),
       runtime_(runtime),
       lane_bytes_(std::min(kMostBytesPerLane, runtime.write_buffer_bytes() / lanes)),
       most_open_files_(std::min<int64_t>(std::max(kMaxOpenFiles * lanes, kOpenFilesOfManyJobs), OpenFileLimit() / 4)) {
@@ -40,8 +40,8 @@ AppendWriter::AppendWriter(const WritePlan& plan, const FileOptions& options, Tr
 }
 
 Result<std::unique_ptr<NewGroupWriter>> AppendWriter::NewWriter(const std::string& path) const {
-  ARROW_ASSIGN_OR_RAISE(Transaction* const transaction, transaction_());
-  return std::make_unique<NewGroupWriter>(*transaction, path, options_);
+  ARROW_ASSIGN_OR_RAISE(FileTarget* const target, target_());
+  return std::make_unique<NewGroupWriter>(*target, path, options_);
 }
 
 Result<bool> AppendWriter::Select(Lane& lane, const std::string& path, Partition& partition) const {

@@ -12,17 +12,18 @@
 #include "base/gather.h"
 #include "base/spill_file.h"
 #include "hudi/write/group_files.h"
+#include "hudi/write/transaction.h"
 
 namespace aglet::hudi {
-
-// Gives the transaction to write in, beginning one if need be. Thread-safe.
-using TransactionSource = std::function<Result<Transaction*>()>;
 
 // Writes rows to new file groups without looking at their keys, each row once. It sorts them by partition, so that a
 // partition gets whole files whatever order its rows come in.
 class AppendWriter {
  public:
-  AppendWriter(const WritePlan& plan, const FileOptions& options, TransactionSource transaction, const Runtime& runtime,
+  // Is asked for each file. Thread-safe.
+  using TargetSource = std::function<Result<FileTarget*>()>;
+
+  AppendWriter(const WritePlan& plan, const FileOptions& options, TargetSource target, const Runtime& runtime,
                int lanes);
 
   // Different lanes may be written at once.
@@ -72,7 +73,7 @@ class AppendWriter {
 
   const WritePlan& plan_;
   FileOptions options_;
-  TransactionSource transaction_;
+  TargetSource target_;
   Runtime runtime_;
   int64_t lane_bytes_;
   int64_t most_open_files_;  // in the process

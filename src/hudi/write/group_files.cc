@@ -11,11 +11,11 @@ namespace {
 
 constexpr int kKeptMetaColumns = 3;
 
-Result<std::unique_ptr<BaseFileWriter>> CreateBaseFile(Transaction& transaction, WriteStat& stat, Codec codec) {
+Result<std::unique_ptr<BaseFileWriter>> CreateBaseFile(FileTarget& target, WriteStat& stat, Codec codec) {
   ARROW_ASSIGN_OR_RAISE(DataFileSpec spec,
-                        transaction.AddFile(stat.partition, stat.file_id, transaction.BaseFileName(stat.file_id)));
+                        target.AddFile(stat.partition, stat.file_id, target.BaseFileName(stat.file_id)));
   stat.path = spec.path;
-  return BaseFileWriter::Create(transaction.table().storage(), std::move(spec), codec);
+  return BaseFileWriter::Create(target.table().storage(), std::move(spec), codec);
 }
 
 Status CloseBaseFile(BaseFileWriter& file, WriteStat& stat) {
@@ -27,13 +27,13 @@ Status CloseBaseFile(BaseFileWriter& file, WriteStat& stat) {
 
 }  // namespace
 
-Result<LogWriter> LogWriter::Create(Transaction& transaction, const FileSlice& slice) {
-  const Table& table = transaction.table();
+Result<LogWriter> LogWriter::Create(FileTarget& target, const FileSlice& slice) {
+  const Table& table = target.table();
   const std::string& compaction = table.StateOf({slice.partition, slice.file_id}).pending_compaction;
-  const LogFile log = NextLogFile(table.config(), slice, transaction.instant(), compaction);
-  ARROW_ASSIGN_OR_RAISE(const DataFileSpec spec, transaction.AddFile(slice.partition, slice.file_id, log.name));
+  const LogFile log = NextLogFile(table.config(), slice, target.instant(), compaction);
+  ARROW_ASSIGN_OR_RAISE(const DataFileSpec spec, target.AddFile(slice.partition, slice.file_id, log.name));
   ARROW_ASSIGN_OR_RAISE(auto file, LogFileWriter::Create(table.storage(), spec));
-  return LogWriter(transaction, std::move(file),
+  return LogWriter(target, std::move(file),
                    {.partition = slice.partition,
                     .file_id = slice.file_id,
                     .path = spec.path,
@@ -54,7 +54,7 @@ Status LogWriter::Close(int64_t inserts) {
   stat_.num_inserts = inserts;
   stat_.num_updates -= inserts;
   stat_.num_deletes += written.deletes;
-  transaction_->AddStat(std::move(stat_));
+  target_->AddStat(std::move(stat_));
   return Status::OK();
 }
 
@@ -65,9 +65,9 @@ Status NewGroupWriter::Write(const StoredRows& rows) {
   }
   if (!file_) {
     stat_ = {.partition = partition_, .file_id = bucket_ ? NewBucketFileId(*bucket_) : NewFileId()};
-    ARROW_ASSIGN_OR_RAISE(file_, CreateBaseFile(transaction_, stat_, options_.codec));
+    ARROW_ASSIGN_OR_RAISE(file_, CreateBaseFile(target_, stat_, options_.codec));
     if (logged_) {
-      ARROW_ASSIGN_OR_RAISE(log_, LogWriter::Create(transaction_, SliceOfBaseFile(stat_)));
+      ARROW_ASSIGN_OR_RAISE(log_, LogWriter::Create(target_, SliceOfBaseFile(stat_)));
     }
   }
   if (log_) ARROW_RETURN_NOT_OK(log_->Write(rows));
@@ -91,7 +91,7 @@ Status NewGroupWriter::Close() {
   ended_bytes_ = 0;
   ARROW_RETURN_NOT_OK(CloseBaseFile(*std::exchange(file_, nullptr), stat_));
   stat_.num_inserts = stat_.num_writes;
-  transaction_.AddStat(std::move(stat_));
+  target_.AddStat(std::move(stat_));
   return log_ ? std::exchange(log_, std::nullopt)->Close(0) : Status::OK();
 }
 
@@ -123,13 +123,13 @@ StoredRows ToStoredRows(const arrow::RecordBatch& rewritten, const TableSchema& 
           .sequence_numbers = TextColumn(rewritten, kSequenceNumberColumn)};
 }
 
-Result<WriteStat> RewriteSlice(Transaction& transaction, const FileSlice& slice, const std::string& file_id,
-                               SliceRead read, const FileOptions& options, std::span<const StoredRows> appended) {
-  const TableSchemaPtr& schema = transaction.schema();
+Result<WriteStat> RewriteSlice(FileTarget& target, const FileSlice& slice, const std::string& file_id, SliceRead read,
+                               const FileOptions& options, std::span<const StoredRows> appended) {
+  const TableSchemaPtr& schema = target.schema();
   read.wanted = RewriteColumns(*schema);
-  ARROW_ASSIGN_OR_RAISE(const auto rows, SliceReader::Open(transaction.table(), schema, slice, std::move(read)));
+  ARROW_ASSIGN_OR_RAISE(const auto rows, SliceReader::Open(target.table(), schema, slice, std::move(read)));
   WriteStat stat{.partition = slice.partition, .file_id = file_id, .previous_commit = slice.base_instant};
-  ARROW_ASSIGN_OR_RAISE(const auto file, CreateBaseFile(transaction, stat, options.codec));
+  ARROW_ASSIGN_OR_RAISE(const auto file, CreateBaseFile(target, stat, options.codec));
   ARROW_RETURN_NOT_OK(
       ForEachBatch(*rows, [&](const RecordBatchPtr& batch) { return file->Write(ToStoredRows(*batch, *schema)); }));
   const int64_t merged_rows = file->rows();

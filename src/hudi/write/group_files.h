@@ -10,7 +10,7 @@
 #include "hudi/format/base_file.h"
 #include "hudi/format/log_file.h"
 #include "hudi/read/slice_reader.h"
-#include "hudi/write/transaction.h"
+#include "hudi/write/file_target.h"
 #include "hudi/write/write_options.h"
 
 namespace aglet::hudi {
@@ -18,7 +18,7 @@ namespace aglet::hudi {
 // Writes the next log of a slice.
 class LogWriter {
  public:
-  static Result<LogWriter> Create(Transaction& transaction, const FileSlice& slice);
+  static Result<LogWriter> Create(FileTarget& target, const FileSlice& slice);
 
   Status Write(const StoredRows& rows);
   Status Delete(const arrow::StringArray& keys, const arrow::Array* ordering) { return file_->Delete(keys, ordering); }
@@ -26,10 +26,10 @@ class LogWriter {
   Status Close(int64_t inserts);
 
  private:
-  LogWriter(Transaction& transaction, std::unique_ptr<LogFileWriter> file, WriteStat stat)
-      : transaction_(&transaction), file_(std::move(file)), stat_(std::move(stat)) {}
+  LogWriter(FileTarget& target, std::unique_ptr<LogFileWriter> file, WriteStat stat)
+      : target_(&target), file_(std::move(file)), stat_(std::move(stat)) {}
 
-  Transaction* transaction_;
+  FileTarget* target_;
   std::unique_ptr<LogFileWriter> file_;
   WriteStat stat_;
 };
@@ -38,13 +38,9 @@ class LogWriter {
 class NewGroupWriter {
  public:
   // A bucket has one group, however large. With `logged`, each group also gets its rows in a log.
-  NewGroupWriter(Transaction& transaction, std::string partition, const FileOptions& options,
+  NewGroupWriter(FileTarget& target, std::string partition, const FileOptions& options,
                  std::optional<int> bucket = std::nullopt, bool logged = false)
-      : transaction_(transaction),
-        partition_(std::move(partition)),
-        options_(options),
-        bucket_(bucket),
-        logged_(logged) {}
+      : target_(target), partition_(std::move(partition)), options_(options), bucket_(bucket), logged_(logged) {}
 
   Status Write(const StoredRows& rows);
   // Frees the memory of the open file.
@@ -55,7 +51,7 @@ class NewGroupWriter {
   int64_t buffered_bytes() const;
 
  private:
-  Transaction& transaction_;
+  FileTarget& target_;
   std::string partition_;
   FileOptions options_;
   std::optional<int> bucket_;
@@ -80,8 +76,8 @@ StoredRows ToStoredRows(const arrow::RecordBatch& rewritten, const TableSchema& 
 
 // Merges a slice into the next base file of the group `file_id`, for copy-on-write and compaction alike. `read` gives
 // the memory and any unwritten changes. `appended` rows follow as they are. The caller adds the stat to the
-// transaction.
-Result<WriteStat> RewriteSlice(Transaction& transaction, const FileSlice& slice, const std::string& file_id,
-                               SliceRead read, const FileOptions& options, std::span<const StoredRows> appended = {});
+// target.
+Result<WriteStat> RewriteSlice(FileTarget& target, const FileSlice& slice, const std::string& file_id, SliceRead read,
+                               const FileOptions& options, std::span<const StoredRows> appended = {});
 
 }  // namespace aglet::hudi

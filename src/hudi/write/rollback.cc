@@ -11,6 +11,7 @@ namespace aglet::hudi {
 namespace {
 
 constexpr int kListingThreads = 4;
+constexpr std::string_view kStagingPrefix = "staged-";
 // A writer that wakes later than this, or after so many other failures, may leave a file that counts.
 constexpr Duration kUndoneLifetime = std::chrono::days(7);
 constexpr size_t kMostUndone = 64;
@@ -100,6 +101,8 @@ void AddListedFiles(const Table& table, std::span<const PartitionListing> partit
 Result<RollbackPlan> MakePlan(const Table& table, const std::string& time, Action action) {
   Storage& storage = table.storage();
   RollbackPlan plan{.target_time = time, .target_action = action};
+  // Or executors could move more files in after the listing.
+  ARROW_RETURN_NOT_OK(storage.DeleteFolder(StagingFolder(time)));
   ARROW_ASSIGN_OR_RAISE(const auto marked, ListMarkedFiles(storage, time));
   std::set<std::string> marked_partitions;
   for (const MarkedFile& file : marked) {
@@ -130,6 +133,8 @@ Status DeleteLateFiles(const Table& table, std::span<const Undone> notes) {
 }
 
 }  // namespace
+
+std::string StagingFolder(std::string_view instant) { return JoinPath(kMarkersFolder, kStagingPrefix).append(instant); }
 
 Status DeleteFiles(Storage& storage, const PartitionFiles& files) {
   std::vector<std::pair<std::string, Durability>> paths;
@@ -210,6 +215,12 @@ Result<std::vector<std::string>> SweepLeftovers(const Table& stale, TimePoint no
   // Java starts instants without the lock, but always before their markers.
   ARROW_ASSIGN_OR_RAISE(const Table table, stale.Reload());
   for (const FileEntry& folder : marker_folders) {
+    if (folder.name.starts_with(kStagingPrefix)) {
+      const Instant* instant = table.timeline().Find(folder.name.substr(kStagingPrefix.size()));
+      // An attempt that has lost may be writing there still, and then the next sweep tries again.
+      if (instant == nullptr || instant->completed())
+        std::ignore = storage.DeleteFolder(JoinPath(kMarkersFolder, folder.name));
+    }
     if (!ParseInstantTime(table.config(), folder.name).ok()) continue;
     if (table.timeline().IsCommitted(folder.name)) {
       ARROW_RETURN_NOT_OK(DeleteMarkers(storage, folder.name));

@@ -13,6 +13,9 @@
 
 namespace aglet::hudi {
 
+// Where executors write for the instant. Java takes every file in the instant's own marker folder for a marker.
+std::string StagingFolder(std::string_view instant);
+
 // Durably.
 Status DeleteFiles(Storage& storage, const PartitionFiles& files);
 
@@ -28,8 +31,8 @@ Status RollBack(const Table& table, const Instant& target, const std::string& ti
 // Finishes a pending rollback instant. Of its stored plan only the target is used.
 Status FinishRollback(const Table& table, const Instant& rollback, const RollbackPlan& stored, const Clock& clock);
 
-// Removes the markers and heartbeats of instants that have completed. Returns those that have markers but are not on
-// the timeline: a writer can go on writing after it has been rolled back.
+// Removes the markers, heartbeats and staged files of instants that have ended. Returns those that have markers but are
+// not on the timeline: a writer can go on writing after it has been rolled back.
 Result<std::vector<std::string>> SweepLeftovers(const Table& stale, TimePoint now);
 
 // Deletes whatever undone writers have written since, for the sake of Java's readers. It lists the whole table.

@@ -1,12 +1,9 @@
 #include "hudi/write/table_writer.h"
 
-#include <arrow/array.h>
-
 #include <algorithm>
 #include <utility>
 
 #include "hudi/format/conform.h"
-#include "hudi/format/map_order.h"
 
 namespace aglet::hudi {
 namespace {
@@ -42,7 +39,6 @@ TableWriter::TableWriter(WritableTable table, Operation operation, WriteOptions 
     : committer_(std::move(table.committer)),
       plan_(std::move(table.plan)),
       operation_(operation),
-      merge_on_read_(committer_.table().merge_on_read()),
       options_(std::move(options)),
       positions_(committer_.ledger().positions),
       schema_checked_(committer_.table()) {}
@@ -53,9 +49,7 @@ Result<std::unique_ptr<TableWriter>> TableWriter::Open(const std::shared_ptr<Sto
   ARROW_ASSIGN_OR_RAISE(WritableTable table, SetUpTable(storage, declared, runtime));
   std::unique_ptr<TableWriter> writer(new TableWriter(std::move(table), declared.operation, std::move(options)));
   const Table& opened = writer->committer_.table();
-  if (declared.operation == Operation::kUpsert) {
-    ARROW_ASSIGN_OR_RAISE(writer->ordering_fields_, OrderingFields(opened.config(), *writer->plan_.schema));
-  }
+  ARROW_ASSIGN_OR_RAISE(writer->form_, StoredForm::Make(opened, writer->plan_, declared.operation));
   ARROW_ASSIGN_OR_RAISE(writer->upserter_, UpsertWriter::Make(
                                                opened, writer->plan_, writer->options_.files,
                                                [self = writer.get()] { return self->CurrentTransaction(); }, runtime,
@@ -97,29 +91,17 @@ Status TableWriter::BeginStage(StageKind kind, int lanes, const std::string& pos
   return Status::OK();
 }
 
-Status TableWriter::CheckOrderingValues(const ChangeBatch& batch) const {
-  for (const std::string& name : ordering_fields_) {
-    const auto values = batch.rows->GetColumnByName(name);
-    for (int64_t row = 0; values->null_count() > 0 && row < batch.size(); ++row) {
-      if (values->IsValid(row) || IsRetraction(batch.kind(row))) continue;
-      if (plan_.mirrors) return LostChangeError(committer_.table(), plan_, *batch.rows->Slice(row, 1));
-      return Status::Invalid("the ordering field '", name, "' cannot be NULL");
-    }
-  }
-  return Status::OK();
+Status TableWriter::CheckAppends() const {
+  if (appender_) return Status::OK();
+  if (plan_.buckets) return Status::NotImplemented("a bucket index needs all of a bucket's rows in one place");
+  return Status::NotImplemented(
+      "an upsert has to look up its keys, unless they are MySQL's own and the table is new; if no key can come twice, "
+      "use 'write.operation' = 'bulk_insert'");
 }
 
 Status TableWriter::Write(int lane, const ChangeBatch& batch) {
   if (batch.size() == 0) return Status::OK();
-  ChangeBatch stored{.kinds = batch.kinds};
-  ARROW_ASSIGN_OR_RAISE(stored.rows, Conform(batch.rows, plan_.schema->arrow()));
-  if (operation_ == Operation::kUpsert) {
-    MarkDeletedRows(stored);
-    ARROW_ASSIGN_OR_RAISE(stored.rows, OrderMapsAsAvro(stored.rows, merge_on_read_));
-  } else if (std::ranges::any_of(stored.kinds, IsRetraction)) {
-    return Status::Invalid("the input updates or deletes rows, which needs 'write.operation' = 'upsert'");
-  }
-  ARROW_RETURN_NOT_OK(CheckOrderingValues(stored));
+  ARROW_ASSIGN_OR_RAISE(ChangeBatch stored, form_->Of(batch));
   return appender_ ? appender_->Write(lane, stored.rows) : upserter_->Write(std::move(stored));
 }
 

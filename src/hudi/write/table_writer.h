@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/sink.h"
+#include "hudi/write/stored_form.h"
 #include "hudi/write/table_setup.h"
 #include "hudi/write/upsert_writer.h"
 
@@ -35,6 +36,10 @@ class TableWriter {
   Status Write(int lane, const ChangeBatch& batch);
   Result<CommitSummary> Commit(const std::optional<NamedPosition>& position);
 
+  // For a stage whose rows others write: why they cannot, if so, and the transaction to add their files to.
+  Status CheckAppends() const;
+  Result<Transaction*> CurrentTransaction();
+
   // For table services, between transactions.
   Committer& committer() { return committer_; }
 
@@ -42,18 +47,15 @@ class TableWriter {
   TableWriter(WritableTable table, Operation operation, WriteOptions options);
 
   Result<bool> HoldsOnlyRowsOf(const std::string& position_name) const;
-  Status CheckOrderingValues(const ChangeBatch& batch) const;
   Status CheckSchema();
-  Result<Transaction*> CurrentTransaction();
   Status ReplaceOldGroups(Assumptions& assumptions);
   Status Advance(Ledger& ledger, const std::optional<NamedPosition>& position) const;
 
   Committer committer_;
   WritePlan plan_;
   Operation operation_;
-  bool merge_on_read_;
   WriteOptions options_;
-  std::vector<std::string> ordering_fields_;
+  std::optional<StoredForm> form_;
   Positions positions_;   // as this writer last saw or stored them
   Table schema_checked_;  // the latest whose schema the plan is known to cover
 

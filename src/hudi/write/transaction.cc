@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "base/log.h"
+#include "base/parallel.h"
 #include "hudi/format/markers.h"
 #include "hudi/format/plans.h"
 #include "hudi/write/rollback.h"
@@ -113,6 +114,11 @@ Status Transaction::Abort() {
     for (const std::string& path : files_) ARROW_RETURN_NOT_OK(base_.storage().Delete(path, Durability::kSynced));
     return Status::OK();
   }
+  if (staged_) {
+    // A bucket may still be copying a file into place.
+    if (!files_.empty()) ARROW_RETURN_NOT_OK(committer_.MarkUndone(instant(), planned_));
+    ARROW_RETURN_NOT_OK(base_.storage().DeleteFolder(StagingFolder(instant())));
+  }
   ARROW_RETURN_NOT_OK(UndoFiles(base_, instant(), files_));
   return planned_ ? base_.timeline().RevertToRequested(instant_) : base_.timeline().DeletePending(instant_);
 }
@@ -160,6 +166,18 @@ Result<DataFileSpec> Transaction::AddFile(const std::string& partition, const st
 void Transaction::AddStat(WriteStat stat) {
   const std::lock_guard lock(mutex_);
   metadata_.stats.push_back(std::move(stat));
+}
+
+Status Transaction::Adopt(std::vector<WriteStat> stats) {
+  std::vector<std::string> added;
+  for (WriteStat& stat : stats) {
+    if (partitions_.insert(stat.partition).second) added.push_back(stat.partition);
+    files_.push_back(stat.path);
+    AddStat(std::move(stat));
+  }
+  Storage& storage = base_.storage();
+  return ParallelFor(storage.Threads(committer_.runtime().threads), added.size(),
+                     [&](size_t i) { return new_partitions_.Ensure(storage, added[i], instant()); });
 }
 
 Status Transaction::DiscardFile(const std::string& path) {
@@ -238,6 +256,7 @@ Result<CommitSummary> Transaction::Commit(const Assumptions& assumptions,
   };
   // A later sweep takes what this leaves.
   std::ignore = storage.Together({[&] { return DeleteMarkers(storage, instant()); }, release});
+  if (staged_) std::ignore = storage.DeleteFolder(StagingFolder(instant()));
   CommitSummary summary{instant(), static_cast<int64_t>(metadata_.stats.size())};
   for (const WriteStat& stat : metadata_.stats) summary.bytes += stat.file_size;
   return summary;
