@@ -51,13 +51,12 @@ class _Daemon(Server):
         ]
         # A worker keeps trying until its master answers, and an application waits for workers.
         super().__init__(command + arguments, environment, folder, lambda: name == "Worker" or listens(port))
-        self.pid = self._process.pid
 
-    def stop(self) -> None:
-        for pid in family_of(self.pid) if self._process.poll() is None else []:
+    def stop(self, number: int = signal.SIGKILL) -> None:
+        for pid in family_of(self.pid) if self.running else []:
             with suppress(ProcessLookupError):
-                os.kill(pid, signal.SIGKILL)
-        super().stop()
+                os.kill(pid, number)
+        super().stop(number)
 
 
 class SparkCluster:
