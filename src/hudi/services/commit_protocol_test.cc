@@ -136,6 +136,26 @@ TEST(FirstLoad, NoticesRowsThatCameWhileItWasPublishing) {
   EXPECT_TRUE(IsConflict(WriteAndCommit(*loading, Put({4}, 3), "2")));
 }
 
+TEST(FirstLoad, NoticesRowsThatCameWhileItWasRollingBack) {
+  TestTable table(TestDeclaration(TableType::kMergeOnRead));
+  table.options.unique_key = {"id"};
+  bool paused = false;
+  const auto pause = [&](std::string_view path) {
+    if (!path.ends_with(".rollback.requested") || std::exchange(paused, true)) return Status::OK();
+    table.clock.Sleep(std::chrono::seconds(1));
+    ARROW_ASSIGN_OR_RAISE(const std::string lock, table.Through()->Read(".hoodie/lock"));
+    ARROW_RETURN_NOT_OK(table.Through()->Delete(".hoodie/lock", Durability::kUnsynced));
+    ARROW_RETURN_NOT_OK(WriteAndCommit(*Must(table.OpenWriter(table.Through())), Put({4}, 2)));
+    // As when its own request for the lock lands late.
+    return table.Through()->Replace(".hoodie/lock", lock, Durability::kUnsynced);
+  };
+  const auto loading = Must(table.OpenWriter(table.Through(pause), StageKind::kLoad));
+  ASSERT_OK(table.Open().timeline().Request("20200101000000000", Action::kDeltaCommit, "").status());
+  table.clock.Sleep(std::chrono::minutes(10));
+  EXPECT_THAT(WriteAndCommit(*loading, Put({4}, 3), "1"), FailsWith("another writer took over"));
+  EXPECT_EQ(table.Rows(), RowsOf({Put({4}, 2)}));
+}
+
 // A lone compaction on the active timeline must not pass for all that has happened since the table was empty.
 TEST(FirstLoad, NoticesRowsWhoseCommitsWereArchivedMeanwhile) {
   TestTable table(TestDeclaration(TableType::kMergeOnRead));

@@ -34,7 +34,12 @@ Transaction::Transaction(Committer& committer, Instant instant, std::string oper
 
 Result<std::unique_ptr<Transaction>> Transaction::Begin(Committer& committer, Action action, std::string operation,
                                                         TableSchemaPtr schema) {
+  // The caller has planned by what it saw. Rolling back lists the table again, and the lock may have lapsed by then.
+  const Table seen = committer.table();
   ARROW_RETURN_NOT_OK(committer.RollBackAbandoned());
+  if (const auto unseen = WritesBetween(seen, committer.table()); !unseen || !unseen->empty()) {
+    return Conflict("another writer took over " + seen.storage().location());
+  }
   ARROW_ASSIGN_OR_RAISE(std::string time, committer.NextTime(action, /*planned=*/false));
   std::unique_ptr<Transaction> transaction(
       new Transaction(committer, {std::move(time), action}, std::move(operation), std::move(schema), false));
