@@ -90,7 +90,8 @@ def upsert_every_tenth_row(spark: Spark, table: Path, rows: int) -> None:
 
 
 def compact(spark: Spark, table: Path | str) -> None:
-    options = ",".join(f"{key}={value}" for key, value in SPARK_OPTIONS.items())
+    due_at_once = SPARK_OPTIONS | {"hoodie.compact.inline.max.delta.commits": "1"}
+    options = ",".join(f"{key}={value}" for key, value in due_at_once.items())
     if not spark.sql(f"CALL run_compaction(op => 'scheduleandexecute', path => '{table}', options => '{options}')"):
         raise BenchmarkError("Spark found nothing to compact")
 
