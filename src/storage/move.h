@@ -19,7 +19,7 @@ class FileMover {
 inline Status MoveFile(Storage& storage, std::string_view from, std::string_view to) {
   auto* mover = dynamic_cast<FileMover*>(&storage);
   if (mover == nullptr) return Status::NotImplemented(storage.location(), " cannot move files");
-  const Status moved = mover->Move(from, to);
+  Status moved = mover->Move(from, to);
   if (!moved.IsKeyError()) return moved;
   ARROW_ASSIGN_OR_RAISE(const bool arrived, storage.Exists(to));
   return arrived ? Status::OK() : moved;
