@@ -4,7 +4,16 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.cdc import COLUMNS, EARLIEST, binlog_end, create_names, mirror, mirrored, source, target
+from tests.support.cdc import (
+    COLUMNS,
+    EARLIEST,
+    create_names,
+    mirror,
+    mirrored,
+    purge_binlog,
+    source,
+    target,
+)
 
 
 def refusal(aglet, database, options=None, columns=COLUMNS):
@@ -134,13 +143,13 @@ def test_old_events_with_other_columns(aglet, mysql):
     assert "have 2 columns, where 3 were expected" in aglet.error(mirror(mysql, options=options))
 
 
-@pytest.mark.parametrize("loss", ["FLUSH BINARY LOGS; PURGE BINARY LOGS TO '{file}'", "DO SLEEP(1); RESET MASTER"])
+@pytest.mark.parametrize("loss", [purge_binlog, lambda database: database.sql("DO SLEEP(1); RESET MASTER")])
 def test_a_position_that_the_server_no_longer_has(aglet, private_mysql, loss):
     database = private_mysql()
     database.sql("RESET MASTER")
     create_names(database, 10)
     aglet.sql(mirror(database))
-    database.sql(loss.format(file="binlog.000002"))
+    loss(database)
     for _ in range(5):  # After a reset, a file of the same name grows past the stored offset.
         database.sql("UPDATE t SET name = UUID()")
     error = aglet.error(mirror(database))
@@ -172,8 +181,7 @@ def test_starts_that_need_what_has_been_purged(aglet, private_mysql):
     with database.connect() as connection, connection.cursor() as cursor:
         cursor.execute("XA START 'a'; DELETE FROM t; XA END 'a'; XA PREPARE 'a'")
         connection.ping()
-        database.sql("FLUSH BINARY LOGS")
-        database.sql(f"PURGE BINARY LOGS TO '{binlog_end(database)[0]}'")
+        purge_binlog(database)
         aglet.sql(mirror(database))
         cursor.execute("XA COMMIT 'a'")
     assert "whose changes have been purged" in aglet.error(mirror(database))

@@ -4,7 +4,17 @@ import json
 
 import pytest
 
-from tests.support.cdc import commits, create_names, mirror, mirrored, random_writes, replay, rows_of, source
+from tests.support.cdc import (
+    commits,
+    create_names,
+    mirror,
+    mirrored,
+    purge_binlog,
+    random_writes,
+    replay,
+    rows_of,
+    source,
+)
 from tests.support.database import Database
 from tests.support.hudi_files import read_positions
 
@@ -87,8 +97,7 @@ def test_a_replica_that_cannot_give_all_that_follows_is_refused(aglet, private_m
     aglet.sql(mirror(primary))
     primary.sql("DELETE FROM t WHERE id = 1")
     replica = mysql_replica(primary)
-    replica.sql("FLUSH LOCAL BINARY LOGS")
-    replica.sql(f"PURGE BINARY LOGS TO '{replica.sql('SHOW BINARY LOGS')[-1][0]}'")
+    purge_binlog(replica)
     error = aglet.error(mirror(replica))
     assert "purged or reset" in error
     assert "aglet reset PATH" in error

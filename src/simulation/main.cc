@@ -81,7 +81,7 @@ int main(int count, char** arguments) {
   aglet::simulation::Simulator simulator;
   for (const char* argument : std::span(arguments, count).subspan(1)) {
     if (simulator.Take(argument)) continue;
-    std::fputs(aglet::simulation::kUsage.data(), stderr);
+    fmt::print(stderr, "{}", aglet::simulation::kUsage);
     return 2;
   }
   if (simulator.idle()) {

@@ -6,7 +6,7 @@ from functools import partial
 
 import pymysql
 
-from tests.support.aglet import with_clause
+from tests.support.aglet import wait_until, with_clause
 from tests.support.background import in_background
 from tests.support.hudi_files import read_positions
 
@@ -102,6 +102,13 @@ def binlog_end(database):
     """The file and the offset."""
     newer = database.server.version in ("8.4", "9")
     return database.sql("SHOW BINARY LOG STATUS" if newer else "SHOW MASTER STATUS")[0][:2]
+
+
+def purge_binlog(database):
+    """Leaves one new file. MySQL skips any that it is still sending to a reader that has gone."""
+    database.sql("FLUSH LOCAL BINARY LOGS")
+    purge = f"PURGE BINARY LOGS TO '{binlog_end(database)[0]}'"
+    wait_until(lambda: database.sql(purge) or len(database.sql("SHOW BINARY LOGS")) == 1)
 
 
 def binlog_readers(database):
