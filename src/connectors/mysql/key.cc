@@ -86,6 +86,22 @@ bool IntegersLess(std::string_view left, std::string_view right) {
   }
 }
 
+std::string Clauses(const Table& table, const KeyBounds& bounds, bool descending, std::string_view hint) {
+  if (table.key.empty())
+    return "FROM " + table.QuotedName() + (table.condition.empty() ? "" : " WHERE ") + table.condition;
+  std::vector<std::string> conditions;
+  if (!table.condition.empty()) conditions.push_back(table.condition);
+  if (bounds.before) conditions.push_back(Compare(table, *bounds.before, "<", "<"));
+  if (bounds.after) conditions.push_back(Compare(table, *bounds.after, ">", ">"));
+  if (bounds.last) conditions.push_back(Compare(table, *bounds.last, "<", "<="));
+  std::vector<std::string> order;
+  order.reserve(table.key.size());
+  for (const int column : table.key)
+    order.push_back(QuoteName(table.columns[column].name) + (descending ? " DESC" : ""));
+  return fmt::format("FROM {} {} INDEX ({}){}{} ORDER BY {}", table.QuotedName(), hint, QuoteName(table.key_index),
+                     conditions.empty() ? "" : " WHERE ", fmt::join(conditions, " AND "), fmt::join(order, ", "));
+}
+
 }  // namespace
 
 void ReadKey(const Table& table, const Row& row, Key& key) {
@@ -98,19 +114,11 @@ void ReadKey(const Table& table, const Row& row, Key& key) {
 }
 
 std::string ScanClauses(const Table& table, const KeyBounds& bounds, bool descending) {
-  if (table.key.empty())
-    return "FROM " + table.QuotedName() + (table.condition.empty() ? "" : " WHERE ") + table.condition;
-  std::vector<std::string> conditions;
-  if (!table.condition.empty()) conditions.push_back(table.condition);
-  if (bounds.before) conditions.push_back(Compare(table, *bounds.before, "<", "<"));
-  if (bounds.after) conditions.push_back(Compare(table, *bounds.after, ">", ">"));
-  if (bounds.last) conditions.push_back(Compare(table, *bounds.last, "<", "<="));
-  std::vector<std::string> order;
-  order.reserve(table.key.size());
-  for (const int column : table.key)
-    order.push_back(QuoteName(table.columns[column].name) + (descending ? " DESC" : ""));
-  return fmt::format("FROM {} FORCE INDEX ({}){}{} ORDER BY {}", table.QuotedName(), QuoteName(table.key_index),
-                     conditions.empty() ? "" : " WHERE ", fmt::join(conditions, " AND "), fmt::join(order, ", "));
+  return Clauses(table, bounds, descending, "FORCE");
+}
+
+std::string EstimateClauses(const Table& table, const KeyBounds& bounds) {
+  return Clauses(table, bounds, /*descending=*/false, "USE");
 }
 
 Result<std::vector<bool>> KeyOrder::Less(std::span<const Pair> pairs) {

@@ -27,6 +27,8 @@ struct KeyBounds {
 
 // "FROM ... WHERE ... ORDER BY ...": the rows within the bounds, in order.
 std::string ScanClauses(const Table& table, const KeyBounds& bounds, bool descending = false);
+// The same for EXPLAIN. Since 8.4, MySQL does not count the rows in a range of an index that is forced.
+std::string EstimateClauses(const Table& table, const KeyBounds& bounds);
 
 // Compares keys as the index does. Only integers are compared here; for the rest it asks the server, because only
 // the server knows its collations exactly.

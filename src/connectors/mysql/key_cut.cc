@@ -116,7 +116,7 @@ class Cutter {
   Cutter(const Table& table, Connection& connection, const KeyBounds& region)
       : table_(table), connection_(connection), region_(region) {}
 
-  Result<QueryCost> Cost(const KeyBounds& bounds) { return Explain(connection_, ScanClauses(table_, bounds)); }
+  Result<QueryCost> Cost(const KeyBounds& bounds) { return Explain(connection_, EstimateClauses(table_, bounds)); }
 
   Result<std::optional<Key>> KeyAt(const KeyBounds& bounds, int64_t offset, bool descending) {
     const std::string clauses = fmt::format("{} LIMIT {}, 1", ScanClauses(table_, bounds, descending), offset);

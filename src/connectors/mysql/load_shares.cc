@@ -35,7 +35,7 @@ Result<Estimate> EstimateLoad(const Shards& shards, const SourcePosition& positi
     if (!IsToLoad(shard)) continue;
     for (size_t range = 0; range < shard.ranges.size(); ++range) {
       if (shard.ranges[range].watermark) continue;
-      ARROW_ASSIGN_OR_RAISE(const QueryCost cost, Explain(*connection, ScanClauses(table, BoundsOf(shard, range))));
+      ARROW_ASSIGN_OR_RAISE(const QueryCost cost, Explain(*connection, EstimateClauses(table, BoundsOf(shard, range))));
       const int64_t rows = estimate.rows.emplace_back(std::max<int64_t>(cost.rows, 1));
       estimate.all_rows += rows;
       estimate.bytes += rows * std::max(table.estimated_row_bytes, kLeastRowBytes);
