@@ -26,6 +26,7 @@ constexpr std::array<std::string_view, 5> kFaultNames = {"", "ERROR", "FULL DISK
 
 }  // namespace
 
+// NOLINTNEXTLINE(bugprone-random-generator-seed): its first draws are meant to be the same in every world
 World::World(uint64_t seed, Disk disk, TimePoint start) : disk_(std::move(disk)), start_(start) {
   SimulateChance(this);
   // The hash of keys draws its seed once, and must get the same whichever world is first.
