@@ -1,5 +1,7 @@
 """Fixtures for the end-to-end tests. Peers start on first use, and everything started is stopped."""
 
+import signal
+
 import pytest
 
 from tests.support.aglet import Aglet
@@ -21,6 +23,12 @@ PEER_GROUPS = {
     "cluster": {"metastores", "service", "catalog", "hive", "store", "hdfs", "kdc"},
     "engines": {"jvms"},
 }
+
+
+def pytest_configure():
+    # A shell's background job ignores Ctrl-C, and so would the processes that tests send it to.
+    if signal.getsignal(signal.SIGINT) == signal.SIG_IGN:
+        signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.hookimpl(tryfirst=True)
