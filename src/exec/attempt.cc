@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <atomic>
 #include <future>
 #include <utility>
 
@@ -26,7 +27,8 @@ constexpr std::string_view kStartAgain =
 
 // A commit is due an interval after the last one began, so that a slow store does not stretch the period. But while
 // rows pour in, a whole interval is left for reading them, or slow commits would crowd that out. A backlog
-// is read for as long as the last commit took, or a copy-on-write table's rewrites would take time in its square.
+// is read for as long as the last commit took, or a copy-on-write table's rewrites would take time in its square. Nor
+// does its longest stall count as reading, since the load of a large index can take most of an interval.
 class Pace {
  public:
   Pace(Duration interval, StageKind stage, int64_t rows_read)
@@ -35,7 +37,7 @@ class Pace {
   Duration Remaining(int64_t rows_read) const {
     const bool pouring = rows_read - rows_read_ >= kBatchRows;
     auto due = std::max(began_ + interval_, ended_ + (pouring ? interval_ : interval_ / 10));
-    if (pouring && backlog_) due = std::max(due, ended_ + (ended_ - began_));
+    if (pouring && backlog_) due = std::max(due + longest_stall_.load(), ended_ + (ended_ - began_));
     return std::chrono::ceil<Duration>(due - Clock::now());
   }
 
@@ -48,6 +50,12 @@ class Pace {
   void EndCommit(int64_t rows_read) {
     ended_ = Clock::now();
     rows_read_ = rows_read;
+    longest_stall_ = Clock::duration::zero();
+  }
+
+  // Any lane may call it, with how long one batch took to hand over.
+  void NoteStall(std::chrono::steady_clock::duration stall) {
+    if (stall > longest_stall_.load()) longest_stall_ = stall;
   }
 
  private:
@@ -58,6 +66,7 @@ class Pace {
   int64_t rows_read_;
   Clock::time_point began_ = Clock::now();
   Clock::time_point ended_ = began_;
+  std::atomic<Clock::duration> longest_stall_{};
 };
 
 void LogCommit(const JobSpec& spec, const CommitSummary& commit, int64_t rows, std::chrono::duration<double> took) {
@@ -221,16 +230,18 @@ Status Job::Attempt::RunRound(Round round) {
     staged_ = false;  // its readers have reached no barrier
     return Status::OK();
   }
+  Pace pace(interval(), round.kind, job_.rows_read_);
   const auto consume = [&](int lane, ChangeBatch batch) -> Result<bool> {
     job_.rows_read_ += batch.size();
+    const auto began = SteadyClock::now();
     ARROW_RETURN_NOT_OK(flow_->graph.Push(round.vertices[lane], std::move(batch), WriteTo(lane)));
+    pace.NoteStall(SteadyClock::now() - began);
     return flow_->graph.Wants(round.vertices[lane]);
   };
   // A query may be held up by whoever reads its rows, and must not hold up others then.
   Lanes lanes(std::move(round.readers), consume, target_ ? &runtime : nullptr);
 
   const bool periodic = !round.of_bounded_source && (target_ || !spec_.until_caught_up);
-  Pace pace(interval(), round.kind, job_.rows_read_);
   while (!lanes.WaitForEnd(periodic ? pace.Remaining(job_.rows_read_) : std::chrono::hours(1), stop) &&
          !job_.stopping()) {
     if (!periodic || !pace.BeginCommit(job_.rows_read_)) continue;
