@@ -10,7 +10,7 @@ from urllib.parse import quote
 import pytest
 
 from tests.support.aglet import wait_until
-from tests.support.cdc import BATCH, create_names, random_writes, rows_of, source
+from tests.support.cdc import BATCH, create_counted_names, random_writes, rows_of, source
 from tools.peers.jvm import PeerError
 from tools.peers.mysql import PASSWORD
 from tools.peers.s3 import BUCKET, SECRET
@@ -90,7 +90,7 @@ class Holder:
 
 
 def test_losers_that_outlive_the_commit_leave_nothing_in_the_table(aglet, cluster, mysql, store, s3):
-    create_names(mysql, ROWS)
+    create_counted_names(mysql, ROWS)
     place = store("s3", proxied=True)
     writer, mover = Holder(is_staged_file), Holder(lambda request: "x-amz-copy-source" in request.headers)
     # The loser may not tidy up, as if it had died after its file.
@@ -122,7 +122,7 @@ def test_losers_that_outlive_the_commit_leave_nothing_in_the_table(aglet, cluste
 
 
 def test_a_load_survives_an_executor_and_spark_reads_it_compacted_and_clustered(aglet, cluster, mysql, store):
-    create_names(mysql, ROWS)
+    create_counted_names(mysql, ROWS)
     place = store("hdfs", proxied=True)
     staged = []
 
@@ -153,7 +153,7 @@ def test_a_load_survives_an_executor_and_spark_reads_it_compacted_and_clustered(
 
 
 def test_a_failed_task_names_its_cause_and_no_log_has_a_secret(cluster, mysql, store, s3, tmp_path):
-    create_names(mysql, 1000)
+    create_counted_names(mysql, 1000)
     place = store("s3")
     (tmp_path / "password").write_text(PASSWORD)
     tables = BATCH + source(mysql, options={"password": f"${{file:{tmp_path / 'password'}}}"}) + target(place)

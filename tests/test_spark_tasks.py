@@ -11,7 +11,7 @@ from aglet import spark as on_spark
 from tests.support.cdc import (
     BATCH,
     commits,
-    create_names,
+    create_counted_names,
     mirror,
     mirrored,
     numbers,
@@ -38,7 +38,7 @@ def run(aglet, script, spark=None, **keywords):
 
 
 def test_the_command_line_goes_on_exactly(aglet, every_mysql, caplog):
-    create_names(every_mysql, 3000)
+    create_counted_names(every_mysql, 3000)
     script = mirror(every_mysql, options=SMALL_CHUNKS)
     with random_writes(every_mysql, lambda rng: (rng.randint(-100, 3100),)):
         assert run(aglet, script, tasks=5) == [5]
@@ -52,7 +52,7 @@ def test_the_command_line_goes_on_exactly(aglet, every_mysql, caplog):
 
 
 def test_changes_between_tasks_are_given_once(aglet, mysql):
-    create_names(mysql, 1000)
+    create_counted_names(mysql, 1000)
     spark = InlineSpark(lambda index: mysql.sql(f"UPDATE t SET name = 'before {index}'"))
     assert run(aglet, mirror(mysql), spark, tasks=4) == [4]
     stale = sum(name != "before 3" for _, name in mirrored(aglet))
@@ -64,8 +64,9 @@ def test_changes_between_tasks_are_given_once(aglet, mysql):
 
 def test_a_text_key_under_writes(aglet, mysql):
     columns = "id STRING PRIMARY KEY NOT ENFORCED, name STRING"
-    create_names(mysql, 3000)
+    create_counted_names(mysql, 3000)
     mysql.sql("ALTER TABLE t MODIFY id VARCHAR(20); UPDATE t SET id = CONCAT(ELT(1 + id % 3, 'é', 'E', 'f'), id)")
+    mysql.sql("ANALYZE LOCAL TABLE t")
     script = mirror(mysql, columns=columns, options=SMALL_CHUNKS)
     with random_writes(mysql, lambda rng: (rng.choice("eéEfF") + str(rng.randint(1, 3000)),)):
         assert run(aglet, script, tasks=7)[0] > 1
@@ -83,7 +84,7 @@ def test_many_tasks_take_every_sparse_key_once(aglet, mysql):
 
 
 def test_it_finishes_a_load_that_the_command_line_began(aglet, mysql):
-    create_names(mysql, 10_000)
+    create_counted_names(mysql, 10_000)
     process = aglet.start(sql=mirror(mysql, options={"aglet.snapshot.chunk-rows": 2}))
     process.wait_until(lambda: commits(process))
     process.kill()
@@ -95,7 +96,7 @@ def test_it_finishes_a_load_that_the_command_line_began(aglet, mysql):
 
 
 def test_shards_and_a_table_without_a_key_are_appended(aglet, mysql):
-    create_names(mysql, 1000)
+    create_counted_names(mysql, 1000)
     mysql.sql("CREATE TABLE t2 AS SELECT id + 1000 AS id, name FROM t")
     insert = "INSERT INTO target /*+ OPTIONS('write.operation' = 'bulk_insert') */ SELECT * FROM source;"
     tables = source(mysql, "id BIGINT, name STRING", {"table-name": "t.*"}) + target()
@@ -104,7 +105,7 @@ def test_shards_and_a_table_without_a_key_are_appended(aglet, mysql):
 
 
 def test_executors_need_neither_the_drivers_environment_nor_its_catalog(aglet, mysql, monkeypatch):
-    create_names(mysql, 100)
+    create_counted_names(mysql, 100)
     monkeypatch.setenv("SECRET_OF_DRIVER", mysql.cdc_options("t")["password"])
     monkeypatch.setenv("TZ", "Asia/Shanghai")
 
@@ -127,7 +128,7 @@ def test_an_interruption_commits_nothing(aglet, mysql):
         if index == 2:
             raise KeyboardInterrupt
 
-    create_names(mysql, 1000)
+    create_counted_names(mysql, 1000)
     with pytest.raises(KeyboardInterrupt):
         run(aglet, mirror(mysql), InlineSpark(interrupt), tasks=4)
     assert not [*aglet.warehouse.rglob("*.parquet"), *aglet.warehouse.rglob("*.inflight")]
@@ -136,7 +137,7 @@ def test_an_interruption_commits_nothing(aglet, mysql):
 
 
 def test_the_next_writer_removes_what_a_driver_left_that_died_while_files_were_moved(aglet, mysql):
-    create_names(mysql, 1000)
+    create_counted_names(mysql, 1000)
     driver = """if True:
         import os, sys, aglet.spark
         from tools.peers.inline_spark import InlineSpark

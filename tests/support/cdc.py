@@ -98,6 +98,12 @@ def random_writes(database, random_key, key="id", writers=3, seed=0):
     return in_background(*(partial(write, random.Random(seed * 100 + i)) for i in range(writers)))
 
 
+def create_counted_names(database, rows):
+    """With fresh statistics, by which a load is cut into tasks."""
+    create_names(database, rows)
+    database.sql("ANALYZE LOCAL TABLE t")
+
+
 def binlog_end(database):
     """The file and the offset."""
     newer = database.server.version in ("8.4", "9")
