@@ -5,15 +5,10 @@
 #include <string>
 #include <string_view>
 
+#include "base/ascii.h"
 #include "sql/unicode.h"
 
 namespace aglet::sql {
-
-inline bool IsAscii(std::string_view text) {
-  char all = 0;
-  for (const char byte : text) all = static_cast<char>(all | byte);
-  return (all & 0x80) == 0;
-}
 
 // The offset after the first `count` characters, or the end.
 inline size_t SkipCharacters(std::string_view text, int64_t count) {

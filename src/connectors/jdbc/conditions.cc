@@ -10,6 +10,7 @@
 
 #include <algorithm>
 
+#include "base/ascii.h"
 #include "base/calendar.h"
 #include "base/value_text.h"
 #include "connectors/mysql/connection.h"
@@ -23,10 +24,6 @@ using mysql::MysqlColumn;
 using Test = ColumnFilter::Test;
 
 constexpr size_t kMaxConditionBytes = size_t{256} << 10;
-
-bool IsAscii(std::string_view text) {
-  return std::ranges::all_of(text, [](char byte) { return (byte & 0x80) == 0; });
-}
 
 std::string_view BytesAt(const arrow::Array& values, int64_t row) {
   return static_cast<const arrow::BinaryArray&>(values).GetView(row);

@@ -7,6 +7,8 @@
 #include <cstdint>
 #include <utility>
 
+#include "base/ascii.h"
+
 namespace aglet::mysql {
 namespace {
 
@@ -55,12 +57,6 @@ constexpr Correction kCorrections[] = {
 
 // MySQL's big5 has these from 0xF9D6 on, in three bytes of UTF-8 each.
 constexpr std::string_view kBig5Extension = "\u7881\u92B9\u88CF\u58BB\u6052\u7CA7\u5AFA";
-
-bool IsAscii(std::string_view text) {
-  uint8_t bits = 0;
-  for (const char byte : text) bits |= byte;
-  return bits < 0x80;
-}
 
 }  // namespace
 
