@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <ranges>
 
+#include "base/overlay.h"
 #include "catalog/rehearsal_catalog.h"
 #include "connectors/catalog_registry.h"
 #include "sql/definition_binder.h"
@@ -128,8 +129,7 @@ Status Run(const StatementContext& context, const ast::CreateCatalog& create) {
   const Subject subject(context, ObjectKind::kCatalog, {{name}, create.name.span});
   if (const auto found = catalogs.by_name.find(name); found != catalogs.by_name.end())
     return subject.Exists(found->second.options == create.options, create.if_not_exists);
-  Options options = catalogs.connection_keys;
-  for (const auto& [key, value] : create.options.entries()) options.Set(key, value);
+  const Options options = Overlay(catalogs.connection_keys, create.options);
   const bool in_memory = options.Find("type") == "generic_in_memory";
   Result<std::unique_ptr<Catalog>> opened = subject.Locate(OpenCatalog(name, in_memory ? create.options : options));
   if (context.environment.rehearsal) {

@@ -1,5 +1,6 @@
 #include "client/service_options.h"
 
+#include "base/overlay.h"
 #include "connectors/hudi/option_names.h"
 #include "storage/access_options.h"
 
@@ -17,9 +18,9 @@ const Options& ServiceDefaults() {
 }
 
 Result<Options> PrepareServiceOptions(const std::string& path, const Options& settings, const Options& given) {
-  ARROW_ASSIGN_OR_RAISE(const Options expanded, hudi::Overlay(AccessOptions(settings), given).ExpandReferences());
+  ARROW_ASSIGN_OR_RAISE(const Options expanded, Overlay(AccessOptions(settings), given).ExpandReferences());
   ARROW_ASSIGN_OR_RAISE(const Options usual, hudi::NormalizeOptions(path, expanded));
-  return hudi::Overlay(ServiceDefaults(), usual);
+  return Overlay(ServiceDefaults(), usual);
 }
 
 }  // namespace aglet

@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/log.h"
+#include "base/overlay.h"
 #include "connectors/hudi/fleet_table.h"
 #include "connectors/hudi/settings.h"
 #include "exec/settings.h"
@@ -37,9 +38,7 @@ Result<std::shared_ptr<Storage>> OpenTable(const TableRequest& request) {
 Result<std::unique_ptr<Fleet>> FleetFor(const TableRequest& request, const Committer& committer) {
   if (!request.fleet) return nullptr;
   ARROW_ASSIGN_OR_RAISE(const Options access, AccessOf(request));
-  Options options = request.options;
-  for (const auto& [key, value] : access.entries()) options.Set(key, value);
-  return std::make_unique<Fleet>(hudi::AtTable(*request.fleet, committer, options));
+  return std::make_unique<Fleet>(hudi::AtTable(*request.fleet, committer, Overlay(request.options, access)));
 }
 
 Result<Committer> Open(const TableRequest& request) {

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "base/log.h"
+#include "base/overlay.h"
 #include "base/runtime.h"
 #include "catalog/hive/hive_sync.h"
 #include "connectors/hudi/option_names.h"
@@ -17,7 +18,7 @@ Result<bool> SyncTable(const TableRequest& request) {
   options.Set("hive_sync.enable", "true");
   ARROW_ASSIGN_OR_RAISE(const Options hive, hive::HiveConfiguration(options));
   // hive-site.xml may hold the keys of the warehouse's store.
-  ARROW_ASSIGN_OR_RAISE(auto storage, OpenStorage(request.path, hudi::Overlay(hive, options)));
+  ARROW_ASSIGN_OR_RAISE(auto storage, OpenStorage(request.path, Overlay(hive, options)));
   ARROW_ASSIGN_OR_RAISE(const hudi::TableConfig config, hudi::LoadTableConfig(*storage));
   ARROW_ASSIGN_OR_RAISE(const hive::SyncSettings settings, hive::ParseSyncSettings(options, config.name));
   ARROW_ASSIGN_OR_RAISE(const auto metastore, hive::OpenSyncTarget(options, request.stop));

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "base/known_options.h"
+#include "base/overlay.h"
 #include "catalog/hive/sync_settings.h"
 #include "catalog/hive/table_entry.h"
 #include "catalog/memory_catalog.h"
@@ -61,7 +62,7 @@ Result<std::unique_ptr<Catalog>> OpenHudiCatalog(const Options& given, const Opt
                            metastore::kUrisProperty);
   }
   // hive-site.xml may hold the keys of the warehouse's store.
-  settings.access = hudi::Overlay(AccessOptions(hive), settings.access);
+  settings.access = Overlay(AccessOptions(hive), settings.access);
   std::string warehouse = hive.GetString("hive.metastore.warehouse.dir", "");
   if (const auto path = options.Find("catalog.path")) {
     ARROW_ASSIGN_OR_RAISE(const auto storage, Annotate(OpenStorage(*path, settings.access), "'catalog.path'"));

@@ -10,6 +10,7 @@
 #include <set>
 #include <utility>
 
+#include "base/overlay.h"
 #include "base/split_list.h"
 #include "catalog/hive/sync_settings.h"
 #include "connectors/hudi/option_names.h"
@@ -125,7 +126,7 @@ Status SetCatalog(const Options& catalog, Options& sink) {
 // Their values, on a table that has whichever columns they name.
 Status CheckTableOptions(const Definition& definition, const Options& own) {
   TableDefinition table{.name = "any", .columns = {{"id", {TypeKind::kInt}}}, .primary_key = {"id"}};
-  table.options = hudi::Overlay(definition.sink, own);
+  table.options = Overlay(definition.sink, own);
   table.options.Set("connector", "hudi");
   table.options.Set("path", definition.warehouse);
   return CheckSink({.table = std::move(table)});

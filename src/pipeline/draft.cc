@@ -12,6 +12,7 @@
 #include <utility>
 
 #include "base/log.h"
+#include "base/overlay.h"
 #include "base/secrets.h"
 #include "connectors/hudi/option_names.h"
 #include "connectors/mysql/binlog/status.h"
@@ -55,7 +56,7 @@ std::string PipelineText(const DraftRequest& request, const std::string& tables,
   sink["type"] = "hudi";
   sink["path"] = Anchored(request.path);
   // A TINYINT(1) may hold more than 0 and 1.
-  const Options options = hudi::Overlay({{"treat-tinyint1-as-boolean.enabled", "false"}}, request.options);
+  const Options options = Overlay({{"treat-tinyint1-as-boolean.enabled", "false"}}, request.options);
   for (const auto& [key, value] : options.entries()) {
     (hudi::IsKnownOption(key) ? sink["table.properties." + key] : source[key]) = value;
   }
@@ -126,7 +127,7 @@ Result<std::string> DraftScript(const DraftRequest& request, const Definition& d
   source.name = id.table + "_in_mysql";
   TableDefinition sink = DeclareSink(definition, target);
   sink.name = id.table;
-  sink.options = hudi::Overlay({{"table.type", "MERGE_ON_READ"}}, sink.options);
+  sink.options = Overlay({{"table.type", "MERGE_ON_READ"}}, sink.options);
   sink.options.Set("path", definition.warehouse);
   CopyColumns(source, sink);
   ARROW_RETURN_NOT_OK(CheckTables(source, sink));

@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "base/log.h"
+#include "base/overlay.h"
 #include "base/quantity_text.h"
 #include "connectors/mysql/schema/policy.h"
 #include "pipeline/table_runner.h"
@@ -307,7 +308,7 @@ class Supervisor final : public Pipeline {
 
 Result<std::unique_ptr<Pipeline>> Pipeline::Make(std::string_view yaml, const PipelineOptions& options) {
   ARROW_ASSIGN_OR_RAISE(Definition definition, ParseDefinition(yaml, options.file));
-  for (const auto& [key, value] : options.settings.entries()) definition.settings.Set(key, value);
+  definition.settings = Overlay(definition.settings, options.settings);
   // Shards hold different keys, so a union of them needs no state.
   definition.settings.Set("table.exec.sink.upsert-materialize", "none");
   ARROW_ASSIGN_OR_RAISE(const exec::Settings settings, exec::Settings::From(definition.settings));

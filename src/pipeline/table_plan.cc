@@ -8,7 +8,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "connectors/hudi/option_names.h"
+#include "base/overlay.h"
 #include "pipeline/branch.h"
 #include "pipeline/column_types.h"
 #include "sql/sql_text.h"
@@ -200,12 +200,12 @@ TableDefinition DeclareSink(const Definition& definition, const Target& target) 
   Options options{{"connector", "hudi"},
                   {"path", fmt::format("{}/{}/{}", absl::StripSuffix(definition.warehouse, "/"), database, table)},
                   {"hoodie.table.name", table}};
-  const Options given = hudi::Overlay(definition.sink, target.inputs[0].transform->table_options);
+  const Options given = Overlay(definition.sink, target.inputs[0].transform->table_options);
   if (given.Find("hive_sync.enable")) {
     options.Set("hive_sync.db", database);
     options.Set("hive_sync.table", table);
   }
-  return {.name = target.id.Name(), .options = hudi::Overlay(std::move(options), given)};
+  return {.name = target.id.Name(), .options = Overlay(std::move(options), given)};
 }
 
 Result<TablePlan> PlanTable(const Definition& definition, const Target& target, const std::vector<mysql::Shape>& shapes,

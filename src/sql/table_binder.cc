@@ -6,6 +6,7 @@
 #include <ranges>
 #include <set>
 
+#include "base/overlay.h"
 #include "sql/expression_binder.h"
 #include "sql/query_parser.h"
 
@@ -41,10 +42,8 @@ Result<BoundTable> BindView(const BindContext& context, Span span, TablePlace pl
 }
 
 BoundTable Complete(const Catalogs& catalogs, TablePlace place, TableDefinition table, const Options& hints) {
-  for (const auto& [key, value] : hints.entries()) table.options.Set(key, value);
-  for (const auto& [key, value] : catalogs.connection_keys.entries()) {
-    if (!table.inherited.Find(key)) table.inherited.Set(key, value);
-  }
+  table.options = Overlay(table.options, hints);
+  table.inherited = Overlay(catalogs.connection_keys, table.inherited);
   return {std::move(place), std::move(table)};
 }
 

@@ -12,6 +12,7 @@
 #include <optional>
 #include <pugixml.hpp>
 
+#include "base/overlay.h"
 #include "storage/access_options.h"
 
 namespace aglet {
@@ -128,8 +129,7 @@ Result<Options> LoadHadoopConfig(const Options& options, const std::vector<std::
     if (IsThere(folder / name)) ARROW_RETURN_NOT_OK(ReadFile(folder / name, 0, written));
   }
   for (const std::string& file : more_files) ARROW_RETURN_NOT_OK(ReadFile(file, 0, written));
-  const Options given = HadoopOptions(options);
-  for (const auto& [name, value] : given.entries()) written.Set(name, value);
+  written = Overlay(written, HadoopOptions(options));
   Options properties;
   for (const auto& [name, value] : written.entries()) {
     if (!value.empty()) properties.Set(name, Substitute(value, written));

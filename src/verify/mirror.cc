@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <utility>
 
+#include "base/overlay.h"
 #include "client/rehearsal.h"
 #include "client/task_check.h"
 #include "connectors/hudi/option_names.h"
@@ -95,7 +96,7 @@ Status CheckComparable(Mirror& mirror) {
 }  // namespace
 
 Result<exec::Settings> SettingsOf(const Request& request, const Options& keys) {
-  return exec::Settings::From(hudi::Overlay(keys, request.overrides));
+  return exec::Settings::From(Overlay(keys, request.overrides));
 }
 
 Result<Mirror> FindMirror(const Request& request) {

@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <utility>
 
+#include "base/overlay.h"
 #include "catalog/metastore/dlf_service.h"
 #include "catalog/metastore/hive_service.h"
 #include "storage/access_options.h"
@@ -36,9 +37,7 @@ Result<Options> ReadHiveConfiguration(const std::string& folder, const Options& 
   if (file.empty() && !folder.empty()) return Status::Invalid("there is no hive-site.xml in the local folder ", folder);
   ARROW_ASSIGN_OR_RAISE(const Options properties,
                         LoadHadoopConfig(options, file.empty() ? std::vector<std::string>() : std::vector{file}));
-  Options hive = AccessOptions(options);
-  for (const auto& [name, value] : properties.entries()) hive.Set(name, value);
-  return hive;
+  return Overlay(AccessOptions(options), properties);
 }
 
 bool NamesMetastore(const Options& hive) { return SelectsDlf(hive) || !HiveUris(hive).empty(); }

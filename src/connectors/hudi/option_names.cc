@@ -55,11 +55,6 @@ std::string_view UsualName(std::string_view key) {
   return option == nullptr || option->names.ends_with('*') ? key : SplitNames(option->names)[0];
 }
 
-Options Overlay(Options general, const Options& specific) {
-  for (const auto& [key, value] : specific.entries()) general.Set(key, value);
-  return general;
-}
-
 Result<Options> NormalizeOptions(const Options& given, std::vector<OptionNote>& notes) {
   Options normalized;
   for (const auto& [key, value] : given.entries()) {

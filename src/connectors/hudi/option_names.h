@@ -26,7 +26,4 @@ bool IsImplementedOption(std::string_view key);
 bool IsKnownOption(std::string_view key);
 std::string_view UsualName(std::string_view key);
 
-// Both, with the second winning.
-Options Overlay(Options general, const Options& specific);
-
 }  // namespace aglet::hudi

@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "base/log.h"
+#include "base/overlay.h"
 #include "base/runtime.h"
 #include "catalog/hive/partition_values.h"
 #include "catalog/hive/table_entry.h"

@@ -10,10 +10,10 @@
 #include <utility>
 
 #include "base/log.h"
+#include "base/overlay.h"
 #include "base/runtime.h"
 #include "catalog/hive/hive_sync.h"
 #include "catalog/hive/table_entry.h"
-#include "connectors/hudi/option_names.h"
 
 namespace aglet::hudi {
 namespace {
