@@ -1,34 +1,16 @@
 #include "catalog/metastore/partition_name.h"
 
 #include <absl/strings/ascii.h>
-#include <absl/strings/escaping.h>
-#include <absl/strings/match.h>
 #include <absl/strings/str_split.h>
+#include <arrow/util/uri.h>
 #include <fmt/format.h>
+
+#include "base/path_escape.h"
 
 namespace aglet::metastore {
 namespace {
 
-std::string Escape(std::string_view text) {
-  if (text.empty()) return "__HIVE_DEFAULT_PARTITION__";
-  std::string escaped;
-  for (const char c : text) {
-    const bool special = absl::ascii_iscntrl(c) || absl::StrContains(R"("#%'*/:=?\{[]^)", c);
-    escaped += special ? fmt::format("%{:02X}", static_cast<int>(c)) : std::string(1, c);
-  }
-  return escaped;
-}
-
-std::string Unescape(std::string_view text) {
-  std::string plain;
-  while (!text.empty()) {
-    std::string byte;
-    const bool escaped = text.size() >= 3 && text[0] == '%' && absl::HexStringToBytes(text.substr(1, 2), &byte);
-    plain += escaped ? byte[0] : text[0];
-    text.remove_prefix(escaped ? 3 : 1);
-  }
-  return plain;
-}
+std::string Escape(std::string_view text) { return text.empty() ? "__HIVE_DEFAULT_PARTITION__" : EscapePathName(text); }
 
 }  // namespace
 
@@ -43,7 +25,7 @@ std::string PartitionName(std::span<const Column> keys, const PartitionValues& v
 PartitionValues ParsePartitionName(std::string_view name) {
   PartitionValues values;
   for (const std::string_view part : absl::StrSplit(name, '/')) {
-    values.push_back(Unescape(part.substr(part.find('=') + 1)));
+    values.push_back(arrow::util::UriUnescape(part.substr(part.find('=') + 1)));
   }
   return values;
 }

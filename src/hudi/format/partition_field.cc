@@ -9,11 +9,13 @@
 #include <arrow/compute/api_vector.h>
 #include <arrow/compute/cast.h>
 #include <arrow/scalar.h>
+#include <arrow/util/uri.h>
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <utility>
 
+#include "base/path_escape.h"
 #include "hudi/format/java_text.h"
 
 namespace aglet::hudi {
@@ -44,33 +46,6 @@ int64_t NaturalUnitNanos(const SqlType& type) {
   if (type.kind == TypeKind::kDate) return kMillisPerDay * kNanosPerMilli;
   if (type.kind != TypeKind::kTimestamp && type.kind != TypeKind::kTimestampLtz) return 0;
   return type.precision <= 3 ? kNanosPerMilli : 1000;
-}
-
-std::string Escape(std::string_view text) {
-  constexpr std::string_view kSpecial = "\"#%'*/:=?\\{[]^\x7f";
-  std::string escaped;
-  for (const char c : text) {
-    if (static_cast<uint8_t>(c) < ' ' || kSpecial.find(c) != std::string_view::npos) {
-      escaped += fmt::format("%{:02X}", static_cast<int>(c));
-    } else {
-      escaped += c;
-    }
-  }
-  return escaped;
-}
-
-std::string Unescape(std::string_view text) {
-  std::string plain;
-  for (size_t i = 0; i < text.size(); ++i) {
-    int code = 0;
-    if (text[i] == '%' && i + 2 < text.size() && absl::SimpleHexAtoi(text.substr(i + 1, 2), &code)) {
-      plain += static_cast<char>(code);
-      i += 2;
-    } else {
-      plain += text[i];
-    }
-  }
-  return plain;
 }
 
 }  // namespace
@@ -203,7 +178,7 @@ Result<PartitionPaths> PartitionField::Spell(const std::shared_ptr<arrow::Array>
 
   PartitionPaths parts{.indices = {indices, indices + values->length()}};
   const auto add = [&](std::string_view text) {
-    parts.paths.push_back(prefix_ + (url_encode_ ? Escape(text) : std::string(text)));
+    parts.paths.push_back(prefix_ + (url_encode_ ? EscapePathName(text) : std::string(text)));
   };
   if (time_) {
     for (const auto millis : static_cast<const arrow::Int64Array&>(*distinct)) {
@@ -240,7 +215,7 @@ ValueRange PartitionField::TimeRange(std::string_view text) const {
 
 ValueRange PartitionField::Range(std::string_view part, bool is_prefix) const {
   if (!absl::ConsumePrefix(&part, prefix_)) return {};
-  const std::string text = url_encode_ ? Unescape(part) : std::string(part);
+  const std::string text = url_encode_ ? arrow::util::UriUnescape(part) : std::string(part);
   if (time_) return TimeRange(text);
 
   const TypeKind kind = column_.type.kind;
