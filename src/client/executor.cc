@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "base/divisible.h"
+#include "base/outage.h"
 #include "client/shipped_insert.h"
 #include "connectors/hudi/fleet_table.h"
 #include "connectors/hudi/share_sink.h"
@@ -73,7 +74,10 @@ Result<std::string> RunTask(std::string_view job, std::string_view task, int thr
 }
 
 std::string DescribeFailure(const Status& failure) {
-  const Json line = {{"message", failure.message()}, {"code", failure.code()}, {"conflict", IsConflict(failure)}};
+  const Json line = {{"message", failure.message()},
+                     {"code", failure.code()},
+                     {"conflict", IsConflict(failure)},
+                     {"outage", IsOutage(failure)}};
   return std::string(kFailureMark) + line.dump(-1, ' ', /*ensure_ascii=*/true, Json::error_handler_t::replace);
 }
 
@@ -85,6 +89,7 @@ Status FindFailure(std::string_view report) {
   if (!line.is_object()) return Status::IOError(report);
   const std::string message = line.value("message", "");
   if (line.value("conflict", false)) return Conflict(message);
+  if (line.value("outage", false)) return Outage(message);
   return {line.value("code", arrow::StatusCode::IOError), message};
 }
 

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <fstream>
 
+#include "base/outage.h"
 #include "base/scratch.h"
 #include "base/testing.h"
 #include "client/executor.h"
@@ -193,6 +194,15 @@ TEST_F(OnFleet, ABadRowKeepsItsErrorsKindAndPlace) {
   EXPECT_TRUE(status.IsInvalid());
   EXPECT_THAT(status, FailsWith("4.csv, line 101"));
   EXPECT_THAT(StrayFiles(), IsEmpty());
+}
+
+TEST(TaskFailure, StaysAnOutageOrAConflictOrNeither) {
+  for (const Status& sent : {Outage("away"), Conflict("second"), Status::IOError("damaged")}) {
+    const Status found = FindFailure(DescribeFailure(sent));
+    EXPECT_EQ(found.message(), sent.message());
+    EXPECT_EQ(IsOutage(found), IsOutage(sent));
+    EXPECT_EQ(IsConflict(found), IsConflict(sent));
+  }
 }
 
 TEST_F(OnFleet, CompactsAndClusters) {
