@@ -8,6 +8,7 @@
 #include <limits>
 
 #include "base/compare.h"
+#include "exec/stateful/arrivals.h"
 
 namespace aglet::exec {
 namespace {

@@ -6,6 +6,7 @@
 
 #include "exec/stateful/accumulating_operator.h"
 #include "exec/stateful/accumulator.h"
+#include "exec/stateful/row_groups.h"
 #include "exec/stateful/timers.h"
 
 namespace aglet::exec {

@@ -71,19 +71,6 @@ class KeyedOperator : public Operator {
   int64_t swept_ = 0;
 };
 
-// A batch's rows by key, each key's in their order.
-struct RowGroups {
-  explicit RowGroups(const EncodedRows& encoded_keys);
-
-  std::span<const uint32_t> RowsOf(size_t group) const {
-    return std::span(rows).subspan(bounds[group], bounds[group + 1] - bounds[group]);
-  }
-
-  std::vector<std::string_view> keys;
-  std::vector<uint32_t> bounds;
-  std::vector<uint32_t> rows;
-};
-
 // The first `count` columns but `columns`.
 std::vector<int> OtherColumns(size_t count, std::span<const int> columns);
 
@@ -94,6 +81,8 @@ OperatorResult MakeJoin(const sql::PlanNode& node, StatefulContext context);
 std::unique_ptr<Operator> MakeTemporalJoin(const sql::PlanNode& node, const StatefulContext& context,
                                            sql::Evaluator condition);
 OperatorResult MakeSetOperation(const sql::PlanNode& node, const StatefulContext& context);
+OperatorResult MakeLimit(const sql::PlanNode& node, const StatefulContext& context);
+std::unique_ptr<Operator> MakeCountingLimit(const sql::Limit& step);
 OperatorResult MakeOver(const sql::PlanNode& node, const StatefulContext& context);
 OperatorResult MakeTopRows(std::span<const Column> columns, const sql::TopRows& top, int64_t offset,
                            StatefulContext context);

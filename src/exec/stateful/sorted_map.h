@@ -79,10 +79,4 @@ class SortedMap {
   std::string& root_;
 };
 
-// Finds the number with which a row arrived, when it is retracted. `root` is that of a SortedMap.
-void NoteArrival(StateStore& store, std::string& root, std::string_view row, int64_t number);
-// Takes out the earliest arrival of what is probably this row that `confirm` agrees to.
-std::optional<int64_t> TakeArrival(StateStore& store, std::string& root, std::string_view row,
-                                   absl::FunctionRef<bool(int64_t)> confirm);
-
 }  // namespace aglet::exec

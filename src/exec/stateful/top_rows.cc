@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 
+#include "exec/stateful/arrivals.h"
 #include "exec/stateful/encoding.h"
 #include "exec/stateful/keyed_operator.h"
 #include "exec/stateful/sorted_map.h"
