@@ -17,13 +17,17 @@ class AccumulatingOperator : public KeyedOperator {
   // Empties what is loaded, and frees what that keeps in the store.
   virtual void Clear() = 0;
 
+  // Removes the key, which must be the loaded one.
+  void Drop(std::string_view key) {
+    Clear();
+    store().Erase(key);
+  }
+
   int64_t stamp_ = 0;  // of what is loaded
 
  private:
   void Expire(std::string_view key) final {
-    if (!Load(key) || !Expired(stamp_)) return;
-    Clear();
-    store().Erase(key);
+    if (Load(key) && Expired(stamp_)) Drop(key);
   }
 };
 

@@ -147,8 +147,7 @@ class AggregateOperator final : public AccumulatingOperator {
       ForEachKey(keys, [&](size_t i) {
         Load(keys[i]);
         if (rows_ > 0) output.Add(RowKind::kInsert, keys[i], Results());
-        Clear();
-        store().Erase(keys[i]);
+        Drop(keys[i]);
       });
     });
     return output.Finish();

@@ -44,7 +44,6 @@ class RowList {
   }
 
   size_t size() const { return bounds_.size() - 1; }
-  int64_t bytes() const { return bytes_.size() + size() * sizeof(size_t); }
   bool fills_batch() const { return size() >= kBatchRows || bytes_.size() >= kBatchBytes; }
   std::string_view operator[](size_t row) const {
     return {bytes_.data() + bounds_[row], bounds_[row + 1] - bounds_[row]};

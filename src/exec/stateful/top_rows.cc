@@ -6,9 +6,9 @@
 #include <algorithm>
 #include <array>
 
+#include "exec/stateful/accumulating_operator.h"
 #include "exec/stateful/arrivals.h"
 #include "exec/stateful/encoding.h"
-#include "exec/stateful/keyed_operator.h"
 #include "exec/stateful/sorted_map.h"
 #include "exec/stateful/timers.h"
 
@@ -20,10 +20,10 @@ constexpr int kSkipped = 0;
 constexpr int kShown = 1;
 constexpr int kReserve = 2;
 
-class TopRowsOperator final : public KeyedOperator {
+class TopRowsOperator final : public AccumulatingOperator {
  public:
   TopRowsOperator(std::span<const Column> columns, sql::TopRows step, int64_t offset, const StatefulContext& context)
-      : KeyedOperator(columns, context), step_(std::move(step)), input_retracts_(context.input_retracts[0]) {
+      : AccumulatingOperator(columns, context), step_(std::move(step)), input_retracts_(context.input_retracts[0]) {
     const auto arrival = std::ranges::find(step_.order, sql::SortKey::kArrival, &sql::SortKey::column);
     latest_first_ = arrival != step_.order.end() && arrival->descending;
     step_.order.erase(arrival, step_.order.end());
@@ -231,12 +231,7 @@ class TopRowsOperator final : public KeyedOperator {
     if (ring) give(/*retract=*/false, /*insert=*/true);
   }
 
-  void Expire(std::string_view key) override {
-    if (Load(key) && Expired(stamp_)) Drop(key);
-  }
-
-  // Gives whether the partition exists.
-  bool Load(std::string_view key) {
+  bool Load(std::string_view key) override {
     changed_ = false;
     const auto entry = store().Get(key);
     const char* in = entry ? entry->data() : nullptr;
@@ -263,18 +258,13 @@ class TopRowsOperator final : public KeyedOperator {
     store().Put(key, entry_);
   }
 
-  void Clear() {
+  void Clear() override {
     for (int tier = kSkipped; tier <= kReserve; ++tier) {
       RowsOf(tier).Clear();
       tiers_[tier].rows = 0;
     }
     SortedMap(store(), arrivals_).Clear();
     changed_ = true;
-  }
-
-  void Drop(std::string_view key) {
-    Clear();
-    store().Erase(key);
   }
 
   sql::TopRows step_;  // with its order cut off at the arrival
@@ -285,7 +275,6 @@ class TopRowsOperator final : public KeyedOperator {
   std::optional<Timers> timers_;
 
   // The partition that is loaded.
-  int64_t stamp_ = 0;
   std::array<Tier, 3> tiers_;
   std::string arrivals_;
   bool changed_ = false;
