@@ -9,6 +9,7 @@
 #include "base/overlay.h"
 #include "base/runtime.h"
 #include "catalog/hive/hive_sync.h"
+#include "catalog/hive/sync_target.h"
 #include "connectors/hudi/option_names.h"
 
 namespace aglet {

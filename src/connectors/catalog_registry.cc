@@ -6,8 +6,8 @@
 
 #include "base/known_options.h"
 #include "base/overlay.h"
-#include "catalog/hive/sync_settings.h"
-#include "catalog/hive/table_entry.h"
+#include "catalog/hive/names.h"
+#include "catalog/hive/sync_target.h"
 #include "catalog/memory_catalog.h"
 #include "connectors/hudi/catalog/dfs_catalog.h"
 #include "connectors/hudi/catalog/metastore_catalog.h"

@@ -12,7 +12,7 @@
 
 #include "base/overlay.h"
 #include "base/split_list.h"
-#include "catalog/hive/sync_settings.h"
+#include "catalog/hive/sync_target.h"
 #include "connectors/hudi/option_names.h"
 #include "connectors/registry.h"
 #include "exec/settings.h"

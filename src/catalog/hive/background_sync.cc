@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "base/log.h"
+#include "catalog/hive/sync_target.h"
 
 namespace aglet::hive {
 namespace {

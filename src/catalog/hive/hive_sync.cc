@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "base/log.h"
+#include "catalog/hive/names.h"
 #include "catalog/hive/partition_sync.h"
 #include "catalog/hive/table_entry.h"
 #include "hudi/read/change_reader.h"

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <map>
 
-#include "catalog/hive/table_entry.h"
+#include "catalog/hive/names.h"
 
 namespace aglet::hive {
 namespace {

@@ -1,26 +1,16 @@
 #include "catalog/hive/sync_settings.h"
 
 #include <absl/strings/ascii.h>
-#include <absl/strings/match.h>
 #include <absl/strings/str_cat.h>
-#include <absl/strings/str_join.h>
 #include <absl/strings/str_split.h>
-#include <absl/strings/strip.h>
-#include <fmt/format.h>
 
 #include <algorithm>
 
-#include "base/log.h"
 #include "base/secrets.h"
-#include "catalog/hive/table_entry.h"
-#include "storage/http.h"
+#include "catalog/hive/names.h"
 
 namespace aglet::hive {
 namespace {
-
-constexpr std::string_view kUris = "hive_sync.metastore.uris";
-constexpr std::string_view kJdbcUrl = "hive_sync.jdbc_url";
-constexpr int kMetastorePort = 9083;
 
 // What these make of a path follows from the number of partition keys.
 constexpr std::string_view kExtractors[] = {"MultiPartKeysValueExtractor",
@@ -62,25 +52,6 @@ Status CheckChoices(const Options& options) {
                                 extractor);
 }
 
-// Reads jdbc:hive2://host:port,host:port/database;principal=name;... No error repeats it, as it may hold a password.
-Status AssumeMetastoreBesideServer(std::string_view url, Options& hive) {
-  Status malformed = Status::Invalid("'", kJdbcUrl, "' (--jdbc-url) must look like jdbc:hive2://host:10000");
-  if (!absl::ConsumePrefix(&url, "jdbc:hive2://")) return malformed;
-  std::vector<std::string> uris;
-  for (const std::string_view address : absl::StrSplit(url.substr(0, url.find_first_of("/;?#")), ',')) {
-    const Result<HttpEndpoint> server = HttpEndpoint::Parse(address, "http");
-    if (!server.ok()) return malformed;
-    uris.push_back(fmt::format("thrift://{}:{}", server->host, kMetastorePort));
-  }
-  hive.Set(std::string(metastore::kUrisProperty), absl::StrJoin(uris, ","));
-  for (std::string_view setting : absl::StrSplit(url, absl::ByAnyChar(";?#"))) {
-    if (!absl::ConsumePrefix(&setting, "principal=")) continue;
-    hive.Set("hive.metastore.sasl.enabled", "true");
-    hive.Set("hive.metastore.kerberos.principal", std::string(setting));
-  }
-  return Status::OK();
-}
-
 }  // namespace
 
 Result<SyncSettings> ParseSyncSettings(const Options& options, const std::string& table) {
@@ -116,43 +87,6 @@ Result<SyncSettings> ParseSyncSettings(const Options& options, const std::string
   ARROW_ASSIGN_OR_RAISE(settings.table_properties, GetProperties(options, "hive_sync.table_properties"));
   ARROW_ASSIGN_OR_RAISE(settings.serde_properties, GetProperties(options, "hive_sync.serde_properties"));
   return settings;
-}
-
-Result<Options> HiveConfiguration(const Options& options) {
-  ARROW_ASSIGN_OR_RAISE(Options hive,
-                        metastore::ReadHiveConfiguration(options.GetString("hive_sync.conf.dir", ""), options));
-  if (const std::string uris = options.GetString(kUris, ""); !uris.empty()) {
-    hive.Set(std::string(metastore::kUrisProperty), uris);
-  }
-  return hive;
-}
-
-Result<std::unique_ptr<metastore::Metastore>> OpenSyncTarget(const Options& options, const std::stop_token& stop) {
-  const bool has_uris = !options.GetString(kUris, "").empty();
-  Options dlf;
-  for (const auto& [key, value] : options.entries()) {
-    if (key.starts_with(kDlfPrefix)) dlf.Set(key.substr(kDlfPrefix.size()), value);
-  }
-  if (!has_uris && !dlf.entries().empty()) return metastore::OpenDlf(dlf, stop);
-
-  ARROW_ASSIGN_OR_RAISE(Options hive, HiveConfiguration(options));
-  constexpr std::string_view kSetting = "'hive_sync.metastore.uris' (--metastore-uris)";
-  if (has_uris) return metastore::OpenMetastore(hive, kSetting, stop);
-  const bool configured = metastore::NamesMetastore(hive);
-  const std::string url = options.GetString(kJdbcUrl, "");
-  if (!configured && url.empty()) {
-    return Status::Invalid("no metastore is named: set ", kSetting, ", or else 'hive.conf.dir' of a catalog, ",
-                           "'hive_sync.conf.dir' or HIVE_CONF_DIR to the folder of hive-site.xml");
-  }
-  if (!configured) ARROW_RETURN_NOT_OK(AssumeMetastoreBesideServer(url, hive));
-  ARROW_ASSIGN_OR_RAISE(auto target, metastore::OpenMetastore(
-                                         hive, configured ? "hive.metastore.uris in hive-site.xml" : kSetting, stop));
-  if (!url.empty()) {
-    Log(LogLevel::kNotice,
-        fmt::format("the sync does not go through HiveServer2, but straight to {}, {}", target->Describe(),
-                    configured ? "which hive-site.xml names" : "on the JDBC URL's host"));
-  }
-  return target;
 }
 
 }  // namespace aglet::hive

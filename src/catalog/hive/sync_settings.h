@@ -1,11 +1,8 @@
-// The 'hive_sync.*' options: under which names a table is made known to Hive and Spark, and in which metastore.
+// The 'hive_sync.*' options: under which names a table is made known to Hive and Spark.
 #pragma once
 
 #include <cstdint>
-#include <memory>
-#include <stop_token>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "base/options.h"
@@ -13,9 +10,6 @@
 #include "catalog/metastore/metastore.h"
 
 namespace aglet::hive {
-
-// A DLF catalog hands its own options to its tables under this prefix.
-inline constexpr std::string_view kDlfPrefix = "aglet.dlf.";
 
 struct SyncSettings {
   // The entries that a merge-on-read table gets: t, t_ro and t_rt, or only t as one of the two views.
@@ -45,12 +39,5 @@ struct SyncSettings {
 
 // `options` have their usual names and no references. `table` is the name to use if they give none.
 Result<SyncSettings> ParseSyncSettings(const Options& options, const std::string& table);
-
-// What hive-site.xml and the Hadoop configuration say, with the overrides among `options`.
-Result<Options> HiveConfiguration(const Options& options);
-
-// The first of: 'hive_sync.metastore.uris', the table's DLF catalog, the service in hive-site.xml, and the usual port
-// on the hosts of 'hive_sync.jdbc_url'. It is not connected yet.
-Result<std::unique_ptr<metastore::Metastore>> OpenSyncTarget(const Options& options, const std::stop_token& stop = {});
 
 }  // namespace aglet::hive

@@ -10,8 +10,9 @@
 #include <nlohmann/json.hpp>
 
 #include "base/log.h"
+#include "catalog/hive/column_types.h"
+#include "catalog/hive/names.h"
 #include "hudi/format/avro_type.h"
-#include "storage/location.h"
 
 namespace aglet::hive {
 namespace {
@@ -25,74 +26,11 @@ constexpr auto kSerde = "org.apache.hadoop.hive.ql.io.parquet.serde.ParquetHiveS
 constexpr auto kReadOptimizedKey = "hoodie.query.as.ro.table";
 constexpr auto kSparkProvider = "spark.sql.sources.provider";
 constexpr std::string_view kSparkSchemaPrefix = "spark.sql.sources.schema";
-constexpr size_t kLongestName = 128;
 constexpr size_t kLongestCommentBytes = 256;
 
 bool Is(const metastore::Parameters& parameters, const char* key, std::string_view value) {
   const auto found = parameters.find(key);
   return found != parameters.end() && absl::EqualsIgnoreCase(found->second, value);
-}
-
-// Of a type as a Hudi schema gives it.
-std::string HiveType(const SqlType& type, bool timestamps) {
-  const auto child = [&](size_t i) { return HiveType(type.children[i].type, timestamps); };
-  switch (type.kind) {
-    case TypeKind::kBoolean: return "boolean";
-    case TypeKind::kInt: return "int";
-    case TypeKind::kBigInt: return "bigint";
-    case TypeKind::kFloat: return "float";
-    case TypeKind::kDouble: return "double";
-    case TypeKind::kDecimal: return fmt::format("decimal({},{})", type.precision, type.scale);
-    case TypeKind::kBinary:
-    case TypeKind::kVarbinary: return "binary";
-    case TypeKind::kDate: return "date";
-    case TypeKind::kTime: return type.precision <= 3 ? "int" : "bigint";
-    case TypeKind::kTimestamp:
-    case TypeKind::kTimestampLtz: return timestamps ? "timestamp" : "bigint";
-    case TypeKind::kArray: return fmt::format("array<{}>", child(0));
-    case TypeKind::kMap: return fmt::format("map<{},{}>", child(0), child(1));
-    case TypeKind::kRow: {
-      std::vector<std::string> fields;
-      fields.reserve(type.children.size());
-      for (size_t i = 0; i < type.children.size(); ++i) {
-        fields.push_back(absl::AsciiStrToLower(type.children[i].name) + ":" + child(i));
-      }
-      return fmt::format("struct<{}>", absl::StrJoin(fields, ","));
-    }
-    default: return "string";
-  }
-}
-
-Json SparkField(const Column& column, const std::string& comment);
-
-Json SparkType(const SqlType& type) {
-  const auto child = [&](size_t i) -> const SqlType& { return type.children[i].type; };
-  if (type.kind == TypeKind::kArray) {
-    return {{"type", "array"}, {"elementType", SparkType(child(0))}, {"containsNull", child(0).nullable}};
-  }
-  if (type.kind == TypeKind::kMap) {
-    return {{"type", "map"},
-            {"keyType", SparkType(child(0))},
-            {"valueType", SparkType(child(1))},
-            {"valueContainsNull", child(1).nullable}};
-  }
-  if (type.kind == TypeKind::kRow) {
-    Json fields = Json::array();
-    for (const Column& field : type.children) fields.push_back(SparkField(field, ""));
-    return {{"type", "struct"}, {"fields", std::move(fields)}};
-  }
-  // Avro's local-timestamp, which Flink takes for an instant.
-  if (type.kind == TypeKind::kTimestampLtz) return "timestamp_ntz";
-  const std::string name = HiveType(type, true);
-  if (name == "int") return "integer";
-  return name == "bigint" ? "long" : name;
-}
-
-Json SparkField(const Column& column, const std::string& comment) {
-  return {{"name", column.name},
-          {"type", SparkType(column.type)},
-          {"nullable", column.type.nullable},
-          {"metadata", comment.empty() ? Json::object() : Json{{"comment", comment}}}};
 }
 
 std::string FitComment(std::string comment) {
@@ -256,35 +194,7 @@ void SetSparkOptions(const EntryContent& content, metastore::Table& entry) {
   }
 }
 
-Result<Location> Canonical(std::string_view text) {
-  ARROW_ASSIGN_OR_RAISE(Location location, Location::Parse(text));
-  if (location.scheme.empty()) location.scheme = "file";
-  if (location.scheme == "s3a") location.scheme = "s3";
-  location.path.erase(location.path.find_last_not_of('/') + 1);
-  return location;
-}
-
 }  // namespace
-
-Status CheckName(std::string_view name) {
-  const auto fits = [](char c) { return absl::ascii_isalnum(c) || c == '_'; };
-  if (!name.empty() && name.size() <= kLongestName && std::ranges::all_of(name, fits)) return Status::OK();
-  return Status::Invalid("`", name, "` is no name for Hive, which takes up to ", kLongestName,
-                         " ASCII letters, digits and _");
-}
-
-std::string LocationUri(std::string_view location) {
-  return absl::StrCat(location.starts_with('/') ? "file:" : "", location);
-}
-
-bool SameLocation(std::string_view a, std::string_view b) {
-  const Result<Location> first = Canonical(a);
-  const Result<Location> second = Canonical(b);
-  if (!first.ok() || !second.ok() || first->scheme != second->scheme || first->path != second->path) return false;
-  // A metastore fills in a missing authority.
-  return first->authority.empty() || second->authority.empty() ||
-         absl::EqualsIgnoreCase(first->authority, second->authority);
-}
 
 metastore::Table NewEntry(std::string database, std::string name, bool managed) {
   metastore::Table entry{.database = std::move(database),

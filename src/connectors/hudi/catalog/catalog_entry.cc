@@ -6,7 +6,7 @@
 #include <algorithm>
 
 #include "base/secrets.h"
-#include "catalog/hive/table_entry.h"
+#include "catalog/hive/names.h"
 #include "connectors/hudi/option_names.h"
 #include "storage/access_options.h"
 

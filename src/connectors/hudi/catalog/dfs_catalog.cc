@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "base/log.h"
-#include "catalog/hive/table_entry.h"
+#include "catalog/hive/names.h"
 
 namespace aglet::hudi {
 namespace {

@@ -13,6 +13,7 @@
 #include "base/overlay.h"
 #include "base/runtime.h"
 #include "catalog/hive/hive_sync.h"
+#include "catalog/hive/names.h"
 #include "catalog/hive/table_entry.h"
 
 namespace aglet::hudi {
