@@ -7,6 +7,7 @@
 #include <tuple>
 #include <utility>
 
+#include "base/shell_word.h"
 #include "hudi/write/table_setup.h"
 #include "storage/access_options.h"
 #include "verify/listing.h"
@@ -104,7 +105,7 @@ Status Compare(const Request& request, const Mirror& mirror, Report& report) {
     report.notes.push_back(
         fmt::format("a change that lowers the ordering field {} would stop the job; prevent that with: aglet reset {} "
                     "--source-order",
-                    absl::StrJoin(config.ordering_fields, ", "), request.path));
+                    absl::StrJoin(config.ordering_fields, ", "), ShellWord(request.path)));
   }
   return Status::OK();
 }

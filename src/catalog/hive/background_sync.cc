@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "base/log.h"
+#include "base/shell_word.h"
 #include "catalog/hive/sync_target.h"
 
 namespace aglet::hive {
@@ -67,8 +68,8 @@ Result<std::unique_ptr<BackgroundSync>> BackgroundSync::Open(const Options& opti
                                                              std::shared_ptr<Storage> storage, int threads) {
   std::unique_ptr<BackgroundSync> self(new BackgroundSync);
   self->location_ = storage->location();
-  self->command_ = fmt::format("aglet sync --base-path {} --database {} --table {}", self->location_, settings.database,
-                               settings.table);
+  self->command_ = fmt::format("aglet sync --base-path {} --database {} --table {}", ShellWord(self->location_),
+                               settings.database, settings.table);
   self->ignore_errors_ = settings.ignore_errors;
   ARROW_ASSIGN_OR_RAISE(self->metastore_, OpenSyncTarget(options, self->stop_.get_token()));
   if (!self->ignore_errors_ && !WasReached(self->command_, false)) {

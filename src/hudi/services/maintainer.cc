@@ -9,6 +9,7 @@
 #include "base/budget.h"
 #include "base/log.h"
 #include "base/quantity_text.h"
+#include "base/shell_word.h"
 #include "hudi/services/cleaning.h"
 #include "hudi/services/clustering.h"
 #include "hudi/services/compaction.h"
@@ -23,7 +24,7 @@ constexpr size_t kLongTimeline = 1000;
 // What keeps the timeline growing until someone acts, if anything does.
 std::string ObstacleToArchival(const Table& table, const ServiceOptions& options) {
   if (!options.archive.enabled) return "'hoodie.archive.automatic' is false";
-  const std::string& location = table.storage().location();
+  const std::string location = ShellWord(table.storage().location());
   for (const Instant& instant : table.timeline().instants() | std::views::take(kLongTimeline / 2)) {
     if (instant.action == Action::kSavepoint) return "it has the savepoint " + instant.time;
     if (instant.action == Action::kCompaction && !instant.completed() && !options.compaction.execute) {

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <utility>
+#include "base/shell_word.h"
 
 namespace aglet::hudi {
 namespace {
@@ -301,7 +302,7 @@ Status LostChangeError(const Table& table, const WritePlan& plan, const arrow::R
                          " would be lost, because it lowers or clears ",
                          absl::StrJoin(table.config().ordering_fields, ", "),
                          ", the table's ordering field. To make the table follow its source's order, run: aglet reset ",
-                         table.storage().location(), " --source-order");
+                         ShellWord(table.storage().location()), " --source-order");
 }
 
 }  // namespace aglet::hudi

@@ -8,6 +8,7 @@
 
 #include "base/log.h"
 #include "base/parallel.h"
+#include "base/shell_word.h"
 #include "hudi/format/markers.h"
 #include "hudi/format/plans.h"
 #include "hudi/write/rollback.h"
@@ -135,7 +136,7 @@ Status Transaction::CheckChangeable(const FileGroupId& group) const {
       fmt::format("rows that clustering {} is to rewrite cannot be changed until it is done", clustering->time);
   ARROW_ASSIGN_OR_RAISE(const bool abandoned, IsAbandoned(base_.timeline(), *clustering, *committer_.runtime().clock));
   if (clustering->state == State::kInflight && !abandoned) return Conflict(message);
-  return Status::Invalid(message, "; run: aglet cluster --path ", base_.storage().location());
+  return Status::Invalid(message, "; run: aglet cluster --path ", ShellWord(base_.storage().location()));
 }
 
 Result<DataFileSpec> Transaction::AddFile(const std::string& partition, const std::string& file_id,
