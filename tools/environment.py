@@ -5,4 +5,5 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 CACHE = Path(os.environ.get("AGLET_CACHE") or Path.home() / ".cache" / "aglet")
-AGLET = Path(os.environ.get("AGLET_BINARY") or ROOT / "build" / "aglet")
+BUILT = ROOT / "build" / "aglet"
+AGLET = Path(os.environ.get("AGLET_BINARY") or BUILT)

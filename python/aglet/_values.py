@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import sys
 
+from aglet import _native
 from aglet.errors import UnsupportedError
 
 TYPE_CHECKING = False
@@ -31,6 +32,10 @@ def _option_text(key: str, value: object) -> str:
 
 def option_texts(options: Options | None) -> dict[str, str]:
     return {key: _option_text(key, value) for key, value in (options or {}).items()}
+
+
+def table_of(path: Location, options: Options | None, settings: Options | None) -> _native.Table:
+    return _native.Table(os.fspath(path), option_texts(options), option_texts(settings))
 
 
 def _from_pandas(frame: Any) -> Any:

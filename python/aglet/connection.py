@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import os
-
 from aglet import _lifetime, _messages, _native
-from aglet._values import option_texts, stream_of
+from aglet._values import option_texts, stream_of, table_of
 from aglet.errors import InvalidError
 from aglet.results import Job, Result
 
@@ -116,4 +114,4 @@ class Connection:
         self.close()
 
     def _table(self, path: Location, options: Options | None) -> _native.Table:
-        return _native.Table(os.fspath(path), option_texts(options), self._session.keys())
+        return table_of(path, options, self._session.keys())

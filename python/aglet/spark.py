@@ -6,14 +6,13 @@ no row passes through the JVM or Python. Every executor needs this package, in t
 
 from __future__ import annotations
 
-import os
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import TYPE_CHECKING, TypeVar
 
 from aglet import _native
-from aglet._values import option_texts
+from aglet._values import option_texts, table_of
 from aglet.connection import Connection
 from aglet.errors import InvalidError
 from aglet.results import Job, Result
@@ -52,9 +51,8 @@ def compact(
     tasks: int | None = None,
 ) -> bool:
     """`Connection.compact` on the executors."""
-    table = _native.Table(os.fspath(path), option_texts(options), option_texts(settings))
     fleet = _fleet_of(spark, tasks)
-    return _drive(spark, fleet, partial(fleet.take_on(table).compact, schedule))
+    return _drive(spark, fleet, partial(fleet.take_on(table_of(path, options, settings)).compact, schedule))
 
 
 def cluster(
@@ -67,9 +65,8 @@ def cluster(
     tasks: int | None = None,
 ) -> bool:
     """`Connection.cluster` on the executors."""
-    table = _native.Table(os.fspath(path), option_texts(options), option_texts(settings))
     fleet = _fleet_of(spark, tasks)
-    return _drive(spark, fleet, partial(fleet.take_on(table).cluster, schedule))
+    return _drive(spark, fleet, partial(fleet.take_on(table_of(path, options, settings)).cluster, schedule))
 
 
 def _task_threads(spark: SparkSession) -> int:

@@ -7,11 +7,9 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from tools.environment import ROOT
+from tools.environment import BUILT, ROOT
 from tools.package.libraries import gather, oldest_glibc
 from tools.package.notices import notices
-
-BUILT = ROOT / "build" / "aglet"
 
 
 def install(prefix: Path) -> None:

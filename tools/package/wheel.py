@@ -11,13 +11,12 @@ import tomllib
 import zipfile
 from pathlib import Path
 
-from tools.environment import ROOT
+from tools.environment import BUILT, ROOT
 from tools.package.libraries import gather, linked_libraries, oldest_glibc, relocate
 from tools.package.notices import COMPILED_IN, notices
 from tools.peers.install import conda_package
 
 PACKAGE = ROOT / "python" / "aglet"
-PROGRAM = ROOT / "build" / "aglet"
 # The minor versions of Python 3 that have a module each. The last one's serves all later versions too.
 MINORS = (10, 11, 12)
 
@@ -53,7 +52,7 @@ def lay_out(folder: Path, name: str, minors: list[int]) -> str:
     package, libraries = folder / "aglet", folder / "aglet" / "_libraries"
     modules = [build_module(minor) for minor in minors]
     shutil.copytree(PACKAGE, package, ignore=shutil.ignore_patterns("__pycache__", "*.so"))
-    copied = gather(PROGRAM, package / "_program", libraries)
+    copied = gather(BUILT, package / "_program", libraries)
     for module in modules:
         relocate(module, package / module.name, libraries, list(linked_libraries(module)), soname=None)
 
@@ -98,7 +97,7 @@ def main() -> None:
     )
     parser.add_argument("--folder", type=Path, default=ROOT / "dist", help="where to leave it (default: dist)")
     arguments = parser.parse_args()
-    name = "-".join(subprocess.check_output([PROGRAM, "--version"], text=True).split())
+    name = "-".join(subprocess.check_output([BUILT, "--version"], text=True).split())
     try:
         with tempfile.TemporaryDirectory() as scratch:
             tag = lay_out(Path(scratch), name, [arguments.python] if arguments.python else list(MINORS))
