@@ -141,6 +141,24 @@ def test_each_kind_of_error_has_its_exception(lake, tmp_path, deaf_port):
         lake.sql("SELECT 1")
 
 
+def test_losing_to_another_writer_is_a_conflict(lake):
+    lake.sql("CREATE TABLE log (id INT) WITH ('connector' = 'hudi', 'path' = 'log', 'write.operation' = 'insert')")
+    lake.sql("INSERT INTO log VALUES (2); INSERT INTO log VALUES (1)")
+    # A clustering whose tasks nobody runs stays under way.
+    fleet = aglet._native.Fleet(1, 0)
+    with ThreadPoolExecutor() as pool:
+        clustering = pool.submit(fleet.take_on(aglet._native.Table("log", {}, {})).cluster, True)
+        clustering.add_done_callback(lambda _: fleet.close())
+        try:
+            assert fleet.next_request()
+            with pytest.raises(aglet.ConflictError, match="cannot be changed until it is done"):
+                lake.reset("log", empty=True)
+        finally:
+            fleet.close()
+    assert isinstance(clustering.exception(), aglet.CancelledError)
+    assert lake.query("SELECT * FROM log").to_arrow().num_rows == 2
+
+
 def test_messages_are_logged_before_the_call_returns(lake, caplog):
     caplog.set_level(logging.INFO, "aglet")
     lake.sql("INSERT INTO t /*+ OPTIONS('table.typ%s' = 'x') */ VALUES (1, 'a')")
