@@ -131,7 +131,7 @@ Status Run(const StatementContext& context, const ast::CreateCatalog& create) {
     return subject.Exists(found->second.options == create.options, create.if_not_exists);
   const Options options = Overlay(catalogs.connection_keys, create.options);
   const bool in_memory = options.Find("type") == "generic_in_memory";
-  Result<std::unique_ptr<Catalog>> opened = subject.Locate(OpenCatalog(name, in_memory ? create.options : options));
+  Result<std::unique_ptr<Catalog>> opened = subject.Locate(OpenCatalog(in_memory ? create.options : options));
   if (context.environment.rehearsal) {
     // A catalog that is refused gets a stand-in, so that the statements that use it can still be checked.
     std::shared_ptr<Catalog> base = opened.ok() ? std::move(*opened) : MakeMemoryCatalog("default");

@@ -9,6 +9,10 @@
 #include "connectors/kafka/declared_options.h"
 #include "connectors/mysql/declared_options.h"
 #include "exec/declared_settings.h"
+#include "connectors/datagen/declared_options.h"
+#include "connectors/declared_options.h"
+#include "connectors/formats/declared_options.h"
+#include "storage/declared_options.h"
 
 namespace aglet {
 namespace {
@@ -18,9 +22,9 @@ constexpr std::string_view kIntroduction = R"(# Options
 <!-- Made by `aglet options`. To change it, edit the declared_*.cc files. -->
 
 A duration is written as `500ms`, `10 s` or `1min`, and a size as `256mb`. A value may hold `${env:NAME}` or `${file:PATH}`.
-Later names in a row are other spellings of the first. These have their options on their own pages: [formats](formats.md),
-[stores](storage.md#settings), [catalogs](catalogs.md#kinds-of-catalog), [pipeline files](pipelines.md#the-file), and
-[`datagen` and `print`](sql.md#datagen).
+Later names in a row are other spellings of the first. A format's options start with its name, and beside Kafka's `value.format` or `key.format`
+with `value.` or `key.` before that; our `aglet.` comes first of all. Those of stores go in a table, a catalog or [a `SET`](storage.md#settings).
+[Pipeline files](pipelines.md#the-file) have their keys on their own page.
 )";
 
 std::string AsCode(std::string_view names, std::string_view separator) {
@@ -46,7 +50,7 @@ std::string Section(const OptionList& list) {
 std::string OptionReference() {
   std::string page(kIntroduction);
   for (const OptionLists lists : {exec::DeclaredSettings(), mysql::DeclaredOptions(), hudi::DeclaredOptions(),
-                                  kafka::DeclaredOptions(), files::DeclaredOptions(), jdbc::DeclaredOptions()}) {
+                                  kafka::DeclaredOptions(), files::DeclaredOptions(), jdbc::DeclaredOptions(), datagen::DeclaredOptions(), DeclaredPrintOptions(), formats::DeclaredOptions(), DeclaredAccessOptions(), DeclaredCatalogOptions()}) {
     for (const OptionList& list : lists) page += Section(list);
   }
   return page;

@@ -1,7 +1,6 @@
 #include "connectors/catalog_registry.h"
 
 #include <algorithm>
-#include <span>
 #include <vector>
 
 #include "base/known_options.h"
@@ -13,25 +12,20 @@
 #include "connectors/hudi/catalog/metastore_catalog.h"
 #include "connectors/hudi/option_names.h"
 #include "storage/access_options.h"
+#include "connectors/declared_options.h"
 
 namespace aglet {
 namespace {
 
-constexpr std::string_view kCommonOptions[] = {"type", "property-version", "default-database", "table.external"};
-constexpr std::string_view kHudiOptions[] = {"mode", "catalog.path", "hive.conf.dir"};
-// Where the catalog's own metastore is.
-constexpr std::string_view kConnectionOptions[] = {"hive_sync.metastore.uris", "hive_sync.conf.dir"};
-
 // Options of the Hudi connector are defaults for new tables, and keep their references.
-Result<hudi::CatalogSettings> SortOptions(const Options& given, const Options& expanded,
-                                          std::span<const std::string_view> of_type) {
-  std::vector<std::string_view> own(of_type.begin(), of_type.end());
-  own.insert(own.end(), std::begin(kCommonOptions), std::end(kCommonOptions));
+Result<hudi::CatalogSettings> SortOptions(const Options& given, const Options& expanded) {
+  const std::vector<std::string_view> own = CatalogOptionNames(expanded.GetString("type", ""));
   hudi::CatalogSettings settings{expanded.GetString("default-database", "default"), AccessOptions(expanded)};
   for (const auto& [key, value] : given.entries()) {
-    if (IsAccessOption(key) || std::ranges::count(own, key) > 0) continue;
-    if (std::ranges::count(kConnectionOptions, key) > 0) {
-      settings.access.Set(key, *expanded.Find(key));
+    if (IsAccessOption(key)) continue;
+    if (std::ranges::count(own, key) > 0) {
+      // These say where the catalog's own metastore is.
+      if (key.starts_with("hive_sync.")) settings.access.Set(key, *expanded.Find(key));
     } else if (hudi::IsKnownOption(key) && key != "path") {
       settings.table_defaults.Set(key, value);
     } else {
@@ -49,7 +43,7 @@ Result<std::unique_ptr<Catalog>> OpenMetastoreCatalog(const Options& options, hu
 }
 
 Result<std::unique_ptr<Catalog>> OpenHudiCatalog(const Options& given, const Options& options) {
-  ARROW_ASSIGN_OR_RAISE(hudi::CatalogSettings settings, SortOptions(given, options, kHudiOptions));
+  ARROW_ASSIGN_OR_RAISE(hudi::CatalogSettings settings, SortOptions(given, options));
   if (const auto folder = options.Find("hive.conf.dir")) settings.access.Set("hive_sync.conf.dir", *folder);
   ARROW_ASSIGN_OR_RAISE(const int mode, options.GetChoice("mode", {"dfs", "hms"}));
   if (mode == 0) {
@@ -72,14 +66,14 @@ Result<std::unique_ptr<Catalog>> OpenHudiCatalog(const Options& given, const Opt
 }
 
 Result<std::unique_ptr<Catalog>> OpenDlfCatalog(const Options& given, const Options& options) {
-  ARROW_ASSIGN_OR_RAISE(hudi::CatalogSettings settings, SortOptions(given, options, metastore::kDlfCatalogOptions));
+  ARROW_ASSIGN_OR_RAISE(hudi::CatalogSettings settings, SortOptions(given, options));
   for (const auto& [key, value] : options.entries()) settings.access.Set(std::string(hive::kDlfPrefix) + key, value);
   return OpenMetastoreCatalog(options, std::move(settings), "");
 }
 
 }  // namespace
 
-Result<std::unique_ptr<Catalog>> OpenCatalog(const std::string& /*name*/, const Options& options) {
+Result<std::unique_ptr<Catalog>> OpenCatalog(const Options& options) {
   ARROW_ASSIGN_OR_RAISE(const Options expanded, options.ExpandReferences());
   ARROW_ASSIGN_OR_RAISE(const std::string type, expanded.Require("type"));
   if (type == "generic_in_memory") return MakeMemoryCatalog(expanded.GetString("default-database", "default"));

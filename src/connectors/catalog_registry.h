@@ -1,13 +1,12 @@
 #pragma once
 
 #include <memory>
-#include <string>
 
 #include "catalog/catalog.h"
 
 namespace aglet {
 
 // The catalog that CREATE CATALOG describes. References in the options are not yet expanded.
-Result<std::unique_ptr<Catalog>> OpenCatalog(const std::string& name, const Options& options);
+Result<std::unique_ptr<Catalog>> OpenCatalog(const Options& options);
 
 }  // namespace aglet

@@ -6,6 +6,7 @@
 #include "base/known_options.h"
 #include "base/row_kind_text.h"
 #include "base/value_text.h"
+#include "connectors/declared_options.h"
 
 namespace aglet {
 namespace {
@@ -61,7 +62,7 @@ Result<std::unique_ptr<Sink>> OpenBlackholeSink(const WriteRequest& request) {
 
 Result<std::unique_ptr<Sink>> OpenPrintSink(const WriteRequest& request) {
   const Options& options = request.table.options;
-  ARROW_RETURN_NOT_OK(RejectUnknownOptions(options, {"print-identifier", "standard-error", "sink.parallelism"}));
+  ARROW_RETURN_NOT_OK(RejectUnknownOptions(options, OptionNames(DeclaredPrintOptions())));
   ARROW_ASSIGN_OR_RAISE(const bool to_error, options.GetBool("standard-error", false));
   const std::string identifier = IdentifierOf(request);
   return std::make_unique<PrintSink>(request.table.columns, identifier.empty() ? "" : identifier + "> ",

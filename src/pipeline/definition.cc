@@ -18,6 +18,7 @@
 #include "exec/settings.h"
 #include "pipeline/yaml_section.h"
 #include "storage/access_options.h"
+#include "connectors/declared_options.h"
 
 namespace aglet::pipeline {
 namespace {
@@ -109,7 +110,7 @@ Status SetCatalog(const Options& catalog, Options& sink) {
   ARROW_ASSIGN_OR_RAISE(const int type, catalog.GetChoice("type", {"hudi", "dlf"}));
   ARROW_ASSIGN_OR_RAISE(const int mode, catalog.GetChoice("mode", {"dfs", "hms"}));
   for (const auto& [key, value] : catalog.entries()) {
-    const bool of_dlf = type == 1 && std::ranges::count(metastore::kDlfCatalogOptions, key) > 0;
+    const bool of_dlf = type == 1 && IsDlfCatalogOption(key);
     if (of_dlf || (type == 1 && IsAccessOption(key))) sink.Set(std::string(hive::kDlfPrefix) + key, value);
     if (IsAccessOption(key)) {
       sink.Set(key, value);

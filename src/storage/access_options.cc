@@ -1,17 +1,16 @@
 #include "storage/access_options.h"
 
 #include <algorithm>
-#include <array>
 #include <cstdlib>
+#include <vector>
+
+#include "storage/declared_options.h"
 
 namespace aglet {
 
 bool IsAccessOption(std::string_view key) {
-  constexpr std::array kPrefixes = {"hadoop.",        "flink.hadoop.", "fs.",
-                                    "dfs.",           "s3.",           "s3a.",
-                                    "oss.",           "access.key.",   "security.kerberos.",
-                                    "security.token", "aglet.ecs.",    "env.hadoop.conf.dir"};
-  return std::ranges::any_of(kPrefixes, [&](const char* prefix) { return key.starts_with(prefix); });
+  static const std::vector<std::string_view> names = OptionNames(DeclaredAccessOptions());
+  return std::ranges::any_of(names, [&](std::string_view name) { return NameMatches(name, key); });
 }
 
 Options AccessOptions(const Options& general, const Options& specific) {

@@ -1,6 +1,4 @@
-// The options that say how to reach a store or a cluster: hadoop.*, flink.hadoop.*, fs.*, dfs.*, s3.*, s3a.*, oss.*,
-// access.key.*, security.token, security.kerberos.*, aglet.ecs.* and env.hadoop.conf.dir. SET, a catalog and a table
-// may each give them.
+// The options that say how to reach a store or a cluster. SET, a catalog and a table may each give them.
 #pragma once
 
 #include <string>

@@ -158,9 +158,4 @@ Result<std::unique_ptr<Metastore>> OpenMetastore(const Options& hive,
 // DLF, from the options of a catalog with 'type'='dlf', their references expanded. Ignores options it does not know.
 Result<std::unique_ptr<Metastore>> OpenDlf(const Options& catalog, std::stop_token stop = {});
 
-// The options that OpenDlf reads. Without keys it uses the environment's, or else the instance's RAM role.
-inline constexpr std::string_view kDlfCatalogOptions[] = {"dlf.endpoint",  "dlf.region-id",     "dlf.catalog.id",
-                                                          "access.key.id", "access.key.secret", "security.token",
-                                                          "warehouse"};
-
 }  // namespace aglet::metastore

@@ -12,6 +12,7 @@
 
 #include "base/known_options.h"
 #include "connectors/datagen/field_generator.h"
+#include "connectors/datagen/declared_options.h"
 
 namespace aglet::datagen {
 namespace {
@@ -86,17 +87,16 @@ class DatagenSource final : public Source {
     if (options.Find("number-of-rows")) {
       ARROW_ASSIGN_OR_RAISE(rows_, options.GetInt("number-of-rows", 0, 0));
     }
-    FieldOptions field_options{options,
-                               request.runtime.clock,
-                               request.runtime.time_zone,
-                               {"rows-per-second", "number-of-rows", "scan.parallelism"}};
+    FieldOptions field_options{options, request.runtime.clock, request.runtime.time_zone};
     std::vector<FieldGenerator> fields;
     for (const Column& column : table.columns) {
       ARROW_ASSIGN_OR_RAISE(fields.emplace_back(), MakeFieldGenerator(column.name, column.type, field_options));
       if (const auto rows = fields.back().rows) rows_ = std::min(rows_.value_or(INT64_MAX), *rows);
       keyed_ |= fields.back().unique && std::ranges::count(table.primary_key, column.name) > 0;
     }
-    const std::vector<std::string_view> known(field_options.known_keys.begin(), field_options.known_keys.end());
+    std::vector<std::string_view> known = OptionNames(DeclaredOptions());
+    std::erase_if(known, [](std::string_view name) { return name.starts_with(kAnyField); });
+    known.insert(known.end(), field_options.known_keys.begin(), field_options.known_keys.end());
     ARROW_RETURN_NOT_OK(RejectUnknownOptions(options, known));
     if (request.batch_mode && !rows_)
       return Status::Invalid("in batch mode, datagen needs 'number-of-rows' or a sequence");

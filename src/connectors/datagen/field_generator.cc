@@ -1,6 +1,7 @@
 #include "connectors/datagen/field_generator.h"
 
 #include <absl/strings/numbers.h>
+#include <absl/strings/str_cat.h>
 #include <arrow/array.h>
 #include <arrow/buffer.h>
 #include <arrow/compute/cast.h>
@@ -14,6 +15,8 @@
 #include "base/compare.h"
 #include "base/gather.h"
 #include "base/value_text.h"
+#include "base/calendar.h"
+#include "connectors/datagen/declared_options.h"
 
 namespace aglet::datagen {
 namespace {
@@ -25,7 +28,6 @@ using TypePtr = std::shared_ptr<arrow::DataType>;
 constexpr int64_t kMaxValueBytes = 16 << 20;
 constexpr int64_t kDefaultTextLength = 100;
 constexpr int64_t kDefaultItems = 3;
-constexpr int64_t kMillisPerDay = 86'400'000;
 
 // `count` values of value(random, index).
 template <typename T, typename Function>
@@ -249,7 +251,11 @@ Result<FieldGenerator> RandomField(const std::string& path, const SqlType& type,
     case TypeKind::kArray:
     case TypeKind::kMap:
     case TypeKind::kRow: return NestedValues(path, type, field);
-    default: return ClockValues(path, type, field);
+    case TypeKind::kDate:
+    case TypeKind::kTime:
+    case TypeKind::kTimestamp:
+    case TypeKind::kTimestampLtz: return ClockValues(path, type, field);
+    default: return Status::NotImplemented("`", path, "` is ", type.ToString(), ", which datagen does not make");
   }
 }
 
@@ -302,6 +308,12 @@ Result<FieldGenerator> SequenceField(const std::string& path, const SqlType& typ
 }
 
 }  // namespace
+
+std::string FieldOptions::Key(const std::string& path, std::string_view name) {
+  std::string key = absl::StrCat("fields.", path, ".", name);
+  if (FindOption(DeclaredOptions(), absl::StrCat(kAnyField, name)) != nullptr) known_keys.push_back(key);
+  return key;
+}
 
 Result<FieldGenerator> MakeFieldGenerator(const std::string& path, const SqlType& type, FieldOptions& options) {
   ARROW_ASSIGN_OR_RAISE(const int kind, options.options.GetChoice(options.Key(path, "kind"), {"random", "sequence"}));

@@ -55,16 +55,14 @@ struct FieldGenerator {
   bool unique = false;
 };
 
-// Reads the options, and remembers every key that it would have understood.
+// Reads the options, and remembers which of the declared ones suit the columns.
 struct FieldOptions {
   const Options& options;
   Clock* clock;
   absl::TimeZone time_zone;
   std::vector<std::string> known_keys;
 
-  std::string Key(const std::string& path, std::string_view name) {
-    return known_keys.emplace_back("fields." + path + "." + std::string(name));
-  }
+  std::string Key(const std::string& path, std::string_view name);
 };
 
 // `path` is the column's name, followed inside a nested type by ".element", ".key", ".value" or a field's name.

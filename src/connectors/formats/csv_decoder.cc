@@ -72,7 +72,6 @@ Status CsvDecoder::Configure(FormatOptions& options) {
   settings_.delimiter_given = options->Find(settings_.delimiter_key).has_value();
   settings_.element_delimiter = options->GetString(options.Key("array-element-delimiter"), ";");
   settings_.null_literal = options->Find(options.Key("null-literal"));
-  options.Key("write-bigdecimal-in-scientific-notation");
   // Some distributions of Flink have 'ignore-first-line'.
   ARROW_ASSIGN_OR_RAISE(const bool skips_header, options->GetBool(options.Key("ignore-first-line"), false));
   settings_.header_key = options.OwnKey("header");

@@ -61,8 +61,6 @@ Status JsonDecoder::ConfigureJson(FormatOptions& options, bool from_debezium, Js
   ARROW_RETURN_NOT_OK(ConfigureEpochUnits(options));
   // Both spellings are always read, since neither can be taken for the other.
   ARROW_RETURN_NOT_OK(options->GetChoice(options.Key("timestamp-format.standard"), {"SQL", "ISO-8601"}));
-  for (const char* for_writing : {"map-null-key.mode", "map-null-key.literal", "encode.decimal-as-plain-number"})
-    options.Key(for_writing);
   reader_.emplace(TextValues(options.own_prefix(), from_debezium), absent, std::move(advice));
 
   Status status;

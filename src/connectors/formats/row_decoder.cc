@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "base/known_options.h"
+#include "connectors/formats/declared_options.h"
 
 namespace aglet::formats {
 namespace {
@@ -27,7 +28,8 @@ Status FormatOptions::RejectUnknown() const {
   for (const auto& [key, value] : request_.options.entries()) {
     if (key.starts_with(request_.option_prefix) || key.starts_with(own_prefix())) own.Set(key, value);
   }
-  return RejectUnknownOptions(own, std::vector<std::string_view>(known_.begin(), known_.end()));
+  const std::vector<std::string> known = OptionKeys(request_.name, request_.option_prefix);
+  return RejectUnknownOptions(own, std::vector<std::string_view>(known.begin(), known.end()));
 }
 
 void ForEachField(Field& field, const std::function<void(Field&)>& visit) {

@@ -17,9 +17,9 @@ class FormatOptions {
  public:
   explicit FormatOptions(const FormatRequest& request) : request_(request) {}
 
-  // The full name of one of Flink's options, or of ours. Asking for it makes it known.
-  std::string Key(std::string_view name) { return known_.emplace_back(request_.option_prefix + std::string(name)); }
-  std::string OwnKey(std::string_view name) { return known_.emplace_back(own_prefix() + std::string(name)); }
+  // The full name of one of Flink's options, or of ours.
+  std::string Key(std::string_view name) const { return request_.option_prefix + std::string(name); }
+  std::string OwnKey(std::string_view name) const { return own_prefix() + std::string(name); }
   std::string own_prefix() const { return "aglet." + request_.option_prefix; }
 
   const Options* operator->() const { return &request_.options; }
@@ -27,7 +27,6 @@ class FormatOptions {
 
  private:
   const FormatRequest& request_;
-  std::vector<std::string> known_;
 };
 
 class RowDecoder : public Decoder {

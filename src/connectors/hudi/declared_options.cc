@@ -97,7 +97,7 @@ constexpr DeclaredOption kSync[] = {
     {"hive_sync.db", "`default`", ""},
     {"hive_sync.table", "the declared name", ""},
     {"hive_sync.metastore.uris", "", "The first of these four that is given says where the metastore is"},
-    {"aglet.dlf.*", "", "The options of a [DLF catalog](catalogs.md#kinds-of-catalog)"},
+    {"aglet.dlf.*", "", "The options of a [DLF catalog](#catalogs-dlf)"},
     {"hive_sync.conf.dir", "as a catalog's `hive.conf.dir`",
      "Its `hive-site.xml` also has the Kerberos settings, and may select DLF"},
     {"hive_sync.jdbc_url", "", "Port 9083 on its host, with its `principal`"},

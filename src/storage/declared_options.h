@@ -1,0 +1,9 @@
+#pragma once
+
+#include "base/option_list.h"
+
+namespace aglet {
+
+OptionLists DeclaredAccessOptions();
+
+}  // namespace aglet
