@@ -56,6 +56,16 @@ def test_random_values_keep_to_their_ranges_and_fill_them(aglet):
     assert all(fields == {"n": 4, "s": ""} for fields in values["r"])
 
 
+def test_multisets_and_intervals(aglet):
+    options = {"number-of-rows": 500, "fields.m.element.min": 1, "fields.m.element.max": 2}
+    script = table("m MULTISET<INT>, d INTERVAL DAY, y INTERVAL YEAR", options)
+    rows = aglet.query(script + "SELECT m, EXTRACT(DAY FROM d) AS days, EXTRACT(YEAR FROM y) AS years FROM g")
+    assert {tuple(sorted(row["m"].items())) for row in rows} == {(("1", 1),), (("2", 1),), (("1", 1), ("2", 1))}
+    for unit in "days", "years":
+        values = {row[unit] for row in rows}
+        assert len(values) > 50 and values <= set(range(100))
+
+
 def test_times_are_the_clocks_in_the_sessions_zone(aglet):
     options = {"number-of-rows": 200, "fields.past.max-past": "1h"}
     script = table("d DATE, t TIME, wall TIMESTAMP(0), instant TIMESTAMP_LTZ(6), past TIMESTAMP(3)", options)

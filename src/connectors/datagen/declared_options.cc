@@ -13,7 +13,7 @@ constexpr DeclaredOption kOptions[] = {
     {"fields.<c>.end", "", "Its last"},
     {"fields.<c>.min", "the type's least; 0 for `FLOAT`, `DOUBLE` and `DECIMAL`", "Of a random number, inclusive"},
     {"fields.<c>.max", "the type's greatest", "The same"},
-    {"fields.<c>.length", "100, at most the declared length; 3 for arrays and maps", "Text is hexadecimal digits"},
+    {"fields.<c>.length", "100, at most the declared length; 3 for arrays, maps and multisets", "Text is hexadecimal digits"},
     {"fields.<c>.var-len", "`false`", "Text or bytes of any length from 1 to `length`"},
     {"fields.<c>.max-past", "0", "Dates and times are the clock's; a timestamp goes back by up to this much"},
     {"fields.<c>.null-rate", "0", "The share of random values that are NULL"},

@@ -204,16 +204,22 @@ Result<ArrayPtr> DistinctMaps(const TypePtr& type, const Draw& draw, int64_t len
 }
 
 Result<FieldGenerator> NestedValues(const std::string& path, const SqlType& type, FieldOptions& field) {
+  const bool keyed = type.kind == TypeKind::kMap || type.kind == TypeKind::kMultiset;
   int64_t length = 1;
   if (type.kind != TypeKind::kRow) {
-    const int64_t max = type.kind == TypeKind::kMap ? 1000 : kMaxValueBytes;
+    const int64_t max = keyed ? 1000 : kMaxValueBytes;
     ARROW_ASSIGN_OR_RAISE(length, field.options.GetInt(field.Key(path, "length"), kDefaultItems, 0, max));
   }
   FieldGenerator nested;
   std::vector<FieldGenerator> children;
   for (Column child : type.children) {
-    if (type.kind == TypeKind::kMap && children.empty()) child.type.nullable = false;
-    ARROW_ASSIGN_OR_RAISE(children.emplace_back(), MakeFieldGenerator(path + "." + child.name, child.type, field));
+    if (keyed && children.empty()) child.type.nullable = false;
+    if (type.kind == TypeKind::kMultiset && !children.empty()) {
+      children.push_back(RandomValues<int32_t>(child.type, [](Random&) { return 1; }));  // how often each occurs
+    } else {
+      const std::string name = type.kind == TypeKind::kMultiset ? "element" : child.name;
+      ARROW_ASSIGN_OR_RAISE(children.emplace_back(), MakeFieldGenerator(absl::StrCat(path, ".", name), child.type, field));
+    }
     nested.bytes_per_row += children.back().bytes_per_row * length;
     if (const auto rows = children.back().rows; rows && length > 0)
       nested.rows = std::min(nested.rows.value_or(INT64_MAX), *rows / length);
@@ -227,7 +233,7 @@ Result<FieldGenerator> NestedValues(const std::string& path, const SqlType& type
                             child.generate({draw.first_row * length, draw.rows * length, draw.random}));
     }
     if (kind == TypeKind::kRow) return std::make_shared<arrow::StructArray>(type, draw.rows, arrays);
-    if (kind == TypeKind::kMap) return DistinctMaps(type, draw, length, arrays);
+    if (kind != TypeKind::kArray) return DistinctMaps(type, draw, length, arrays);
     ARROW_ASSIGN_OR_RAISE(const BufferPtr offsets, EvenOffsets(draw, length));
     return std::make_shared<arrow::ListArray>(type, draw.rows, offsets, arrays[0]);
   };
@@ -250,13 +256,18 @@ Result<FieldGenerator> RandomField(const std::string& path, const SqlType& type,
     case TypeKind::kVarbinary: return RandomStrings(path, type, field);
     case TypeKind::kArray:
     case TypeKind::kMap:
+    case TypeKind::kMultiset:
     case TypeKind::kRow: return NestedValues(path, type, field);
     case TypeKind::kDate:
     case TypeKind::kTime:
     case TypeKind::kTimestamp:
     case TypeKind::kTimestampLtz: return ClockValues(path, type, field);
-    default: return Status::NotImplemented("`", path, "` is ", type.ToString(), ", which datagen does not make");
+    case TypeKind::kMonths: return RandomValues<int32_t>(type, [](Random& random) { return random.UpTo(99 * 12); });
+    case TypeKind::kMillis:
+      return RandomValues<int64_t>(type, [](Random& random) { return random.UpTo(99 * kMillisPerDay); });
+    case TypeKind::kNull: break;
   }
+  return Status::Invalid("`", path, "` has no type");
 }
 
 // The range in which a type holds every whole number. None if it cannot be a sequence.
