@@ -10,6 +10,8 @@
 #include <array>
 #include <span>
 
+#include "base/named_zone.h"
+
 namespace aglet {
 namespace {
 
@@ -383,12 +385,8 @@ Result<absl::TimeZone> FindJavaZone(const std::string& name) {
     const std::optional<int> seconds = ConsumeOffset(rest);
     if (seconds && rest.empty()) return absl::FixedTimeZone(*seconds);
   }
-  absl::TimeZone zone;
-  // The library would take a path, too.
-  if (name.starts_with('/') || name.find_first_of(".:") != std::string::npos || !absl::LoadTimeZone(name, &zone)) {
-    return Status::Invalid("unknown time zone '", name, "'");
-  }
-  return zone;
+  if (const auto zone = LoadNamedZone(name)) return *zone;
+  return Status::Invalid("unknown time zone '", name, "'");
 }
 
 }  // namespace aglet

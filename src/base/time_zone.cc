@@ -9,6 +9,8 @@
 #include <filesystem>
 #include <utility>
 
+#include "base/named_zone.h"
+
 namespace aglet {
 
 std::optional<absl::TimeZone> ParseTimeZone(std::string_view name) {
@@ -22,10 +24,7 @@ std::optional<absl::TimeZone> ParseTimeZone(std::string_view name) {
     if (!parts.second.empty() && (!absl::SimpleAtoi(parts.second, &minutes) || minutes > 59)) return std::nullopt;
     return absl::FixedTimeZone((offset[0] == '-' ? -60 : 60) * static_cast<int>(hours * 60 + minutes));
   }
-  // Abseil would open any path.
-  if (name.empty() || name.starts_with('/') || name.find_first_of(".:") != std::string_view::npos) return std::nullopt;
-  absl::TimeZone zone;
-  return absl::LoadTimeZone(name, &zone) ? std::optional(zone) : std::nullopt;
+  return LoadNamedZone(name);
 }
 
 std::optional<std::string> LocalZoneName() {

@@ -14,7 +14,7 @@
 #include "sql/query/aggregate_functions.h"
 #include "sql/secrets.h"
 #include "sql/sql_text.h"
-#include "sql/unicode.h"
+#include "sql/like_pattern.h"
 
 namespace aglet {
 namespace {
@@ -57,31 +57,9 @@ Status Give(const StatementContext& context, const Listing& listing, ResultHeade
   return context.handler.End();
 }
 
-// % is any text and _ any character; a backslash takes that meaning away.
-bool IsLike(std::string_view text, std::string_view pattern) {
-  std::optional<std::pair<std::string_view, std::string_view>> after_percent;
-  while (!text.empty()) {
-    const size_t escape = pattern.size() > 1 && pattern[0] == '\\' ? 1 : 0;
-    if (pattern.starts_with('%')) {
-      pattern.remove_prefix(1);
-      after_percent = {text, pattern};
-    } else if (pattern.starts_with('_') || (!pattern.empty() && pattern[escape] == text[0])) {
-      text.remove_prefix(pattern[0] == '_' ? sql::FirstCharacter(text).bytes : 1);
-      pattern.remove_prefix(escape + 1);
-    } else if (after_percent) {
-      after_percent->first.remove_prefix(sql::FirstCharacter(after_percent->first).bytes);
-      std::tie(text, pattern) = *after_percent;
-    } else {
-      return false;
-    }
-  }
-  return pattern.find_first_not_of('%') == std::string_view::npos;
-}
-
 bool Matches(const std::string& name, const ast::Show::Pattern& pattern) {
-  const bool like = pattern.ignores_case ? IsLike(absl::AsciiStrToLower(name), absl::AsciiStrToLower(pattern.text))
-                                         : IsLike(name, pattern.text);
-  return like != pattern.negated;
+  const auto fold = [&](const std::string& text) { return pattern.ignores_case ? absl::AsciiStrToLower(text) : text; };
+  return sql::LikePattern(fold(pattern.text), '\\').Matches(fold(name)) != pattern.negated;
 }
 
 Result<Listing> ListDatabases(const StatementContext& context, const ast::Show& show) {

@@ -5,7 +5,6 @@
 #include <string>
 #include <string_view>
 
-#include "base/ascii.h"
 #include "sql/unicode.h"
 
 namespace aglet::sql {

@@ -17,7 +17,8 @@
 #include "base/value_text.h"
 #include "sql/characters.h"
 #include "sql/functions/function.h"
-#include "sql/functions/java_string.h"
+#include "base/java_hash.h"
+#include "base/ascii.h"
 
 namespace aglet::sql {
 namespace {
@@ -83,7 +84,15 @@ Result<Vector> Sha2(const Call& call) {
   });
 }
 
-int64_t HashText(string_view text) { return std::abs(int64_t{static_cast<int32_t>(JavaHash(text))}); }
+// Bytes are hashed as the text that CAST makes of them.
+int64_t HashText(string_view bytes) {
+  string text;
+  if (!IsAscii(bytes)) {
+    ReplaceMalformed(0, text = bytes);
+    bytes = text;
+  }
+  return std::abs(int64_t{static_cast<int32_t>(JavaHash(bytes))});
+}
 
 uint64_t Halves(uint64_t bits) { return bits ^ bits >> 32; }
 
@@ -190,7 +199,7 @@ bool UrlDecode(string& out, string_view text) {
   string bytes;
   for (size_t at = 0; at < text.size(); ++at) {
     if (text[at] != '%') {
-      bytes += text[at] == ' ' || text[at] == '+' ? ' ' : text[at];
+      bytes += text[at] == '+' ? ' ' : text[at];
     } else if (at += 2; at >= text.size() || !ReadHex(bytes, text.substr(at - 1, 2))) {
       return false;
     }

@@ -28,14 +28,4 @@ inline void AppendFirstUnits(std::string_view text, int64_t count, std::string& 
   }
 }
 
-inline uint32_t JavaHash(std::string_view text) {
-  uint32_t hash = 0;
-  while (!text.empty()) {
-    const char32_t code = FirstCharacter(TakeCharacter(text)).code;
-    if (code > 0xFFFF) hash = hash * 31 + 0xD7C0 + (code >> 10);
-    hash = hash * 31 + (code > 0xFFFF ? 0xDC00 + (code & 0x3FF) : code);
-  }
-  return hash;
-}
-
 }  // namespace aglet::sql

@@ -12,7 +12,8 @@
 #include "base/java_regex.h"
 #include "sql/characters.h"
 #include "sql/functions/function.h"
-#include "sql/functions/java_string.h"
+#include "base/java_hash.h"
+#include "sql/like_pattern.h"
 
 namespace aglet::sql {
 namespace {
@@ -23,8 +24,7 @@ using MaybeText = std::optional<string_view>;
 using Regexes = Memo<JavaRegex::Make>;
 
 constexpr size_t kNone = string_view::npos;
-// Bytes that UTF-8 does not use.
-constexpr char kAnyCharacter = '\xFF';
+// A byte that UTF-8 does not use.
 constexpr char kEscape = '\xFE';
 
 // Puts kEscape for the escape character, before what it escapes.
@@ -42,55 +42,10 @@ Status MarkEscapes(string& out, string_view pattern, string_view escape) {
   return Status::OK();
 }
 
-class LikePattern {
- public:
-  static Result<LikePattern> Make(string_view text) {
-    LikePattern pattern;
-    for (size_t at = 0; at < text.size(); ++at) {
-      if (text[at] == '%') {
-        pattern.pieces_.emplace_back();
-      } else {
-        pattern.wild_ = pattern.wild_ || text[at] == '_';
-        pattern.pieces_.back() += text[at] == '_'                               ? kAnyCharacter
-                                  : text[at] == kEscape && at + 1 < text.size() ? text[++at]
-                                                                                : text[at];
-      }
-    }
-    return pattern;
-  }
-
-  bool Matches(string_view text) const {
-    if (!Take(pieces_.front(), text)) return false;
-    if (pieces_.size() == 1) return text.empty();
-    for (const string& piece : std::span(pieces_).subspan(1, pieces_.size() - 2)) {
-      if (!wild_) text.remove_prefix(std::min(text.find(piece), text.size()));
-      for (; !Take(piece, text); TakeCharacter(text)) {
-        if (text.empty()) return false;
-      }
-    }
-    if (!wild_) return text.ends_with(pieces_.back());
-    const size_t start = SkipBack(text, static_cast<int64_t>(CountCharacters(pieces_.back())));
-    return start != kNone && Take(pieces_.back(), text = text.substr(start));
-  }
-
- private:
-  bool Take(string_view piece, string_view& text) const {
-    if (!wild_) return absl::ConsumePrefix(&text, piece);
-    string_view rest = text;
-    for (const char byte : piece) {
-      if (rest.empty() || (byte != kAnyCharacter && byte != rest[0])) return false;
-      rest.remove_prefix(byte == kAnyCharacter ? SkipCharacters(rest, 1) : 1);
-    }
-    text = rest;
-    return true;
-  }
-
-  std::vector<string> pieces_{1};  // what stands between the % signs
-  bool wild_ = false;
-};
+Result<LikePattern> MarkedPattern(string_view text) { return LikePattern(text, kEscape); }
 
 Result<Vector> Like(const Call& call) {
-  Memo<LikePattern::Make> patterns;
+  Memo<MarkedPattern> patterns;
   return Map(call,
              [&](string_view text, string_view pattern) { return patterns.For(pattern).ValueUnsafe().Matches(text); });
 }
