@@ -10,6 +10,7 @@
 #include "sql/compare_vectors.h"
 #include "sql/functions/function.h"
 #include "sql/row_set.h"
+#include "sql/sequences.h"
 
 namespace aglet::sql {
 namespace {
@@ -21,6 +22,7 @@ struct Context {
   const arrow::RecordBatch* batch = nullptr;
   absl::TimeZone zone;
   TimePoint now;
+  Sequences& sequences;
   // It is often quicker to compute a branch of CASE, COALESCE, AND or OR for all rows than to pick out those that reach
   // it. A careful pass never does, so that it fails only where SQL does.
   bool careful = true;
@@ -68,8 +70,7 @@ class Interpreter {
       ARROW_ASSIGN_OR_RAISE(arguments[i], Evaluate(expression.operands[i]));
       once = once && !arguments[i].array;
     }
-    const Call call{expression.type,  arguments, expression.operands, context_.zone, context_.now,
-                    once ? 1 : rows_, once};
+    const Call call{expression.type,  arguments, expression.operands, context_.zone, context_.now, once ? 1 : rows_, once, /*null_on_error=*/false, &context_.sequences};
     switch (kind) {
       case Kind::kCast: return CastVector(call, call.TypeOf(0));
       case Kind::kNot: return Opposite(call);
@@ -204,7 +205,8 @@ class Interpreter {
 }  // namespace
 
 Result<Value> EvaluateOnce(const Expression& expression, const absl::TimeZone& zone) {
-  const Context context{.zone = zone, .now = SystemClock().Now()};
+  Sequences sequences;
+  const Context context{.zone = zone, .now = SystemClock().Now(), .sequences = sequences};
   ARROW_ASSIGN_OR_RAISE(Vector result, Interpreter(context, 1).Evaluate(expression));
   return result.array ? ReadValue(*arrow::MakeArray(result.array), 0, expression.type) : std::move(result.constant);
 }
@@ -217,9 +219,10 @@ Result<Evaluator> Compile(const Expression& expression, const absl::TimeZone& zo
   }
   // Once haste has failed, it is not tried again.
   const auto careful = std::make_shared<std::atomic<bool>>(false);
+  const auto sequences = std::make_shared<Sequences>();
   return [expression = std::make_shared<const Expression>(expression), zone, &clock,
-          careful](const arrow::RecordBatch& batch) -> Result<std::shared_ptr<arrow::Array>> {
-    Context context{&batch, zone, clock.Now(), *careful};
+          careful, sequences](const arrow::RecordBatch& batch) -> Result<std::shared_ptr<arrow::Array>> {
+    Context context{&batch, zone, clock.Now(), *sequences, *careful};
     const Interpreter interpreter(context, batch.num_rows());
     Result<Vector> result = batch.num_rows() == 0 ? Vector{} : interpreter.Evaluate(*expression);
     if (!result.ok() && !context.careful) {

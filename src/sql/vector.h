@@ -35,6 +35,8 @@ Result<ArrayDataPtr> ToArrayData(const Vector& vector, const SqlType& type, int6
 // The rows that `refs` name in arrays of one type.
 Result<ArrayDataPtr> Pick(std::span<const ArrayDataPtr> sources, std::span<const RowRef> refs);
 
+struct Sequences;
+
 // One computation over a batch.
 struct Call {
   const SqlType& type;  // of the result
@@ -45,6 +47,7 @@ struct Call {
   int64_t rows = 1;
   bool once = false;  // the result is the same for all rows, so `rows` is 1
   bool null_on_error = false;
+  Sequences* sequences = nullptr;  // for a random function
 
   const SqlType& TypeOf(size_t index) const { return operands[index].type; }
   // An argument that is known to be constant text.

@@ -2,11 +2,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <bit>
 #include <charconv>
 #include <cmath>
 #include <numbers>
-#include <random>
 
 #include "base/value_parser.h"
 #include "sql/functions/function.h"
@@ -201,55 +199,6 @@ double Log2(double value) { return Logarithm(2, value); }
 double Power(double base, double exponent) { return std::pow(base, exponent); }
 double Angle(double y, double x) { return std::atan2(y, x); }
 
-// java.util.Random, whose sequence for a seed is specified.
-class JavaRandom {
- public:
-  explicit JavaRandom(uint64_t seed) : state_(seed ^ kMultiplier) {}
-
-  double NextReal() {
-    const int64_t high = Next(26);
-    return static_cast<double>((high << 27) + Next(27)) * 0x1p-53;
-  }
-
-  Result<int64_t> NextBelow(int64_t bound) {
-    if (bound <= 0 || bound > INT32_MAX) return Status::Invalid("the bound must be a positive INT");
-    int64_t bits = Next(31);
-    if (std::has_single_bit(static_cast<uint64_t>(bound))) return bound * bits >> 31;
-    while (bits - bits % bound + bound - 1 > INT32_MAX) bits = Next(31);
-    return bits % bound;
-  }
-
- private:
-  static constexpr uint64_t kMultiplier = 0x5DEECE66D;
-
-  int64_t Next(int bits) {
-    state_ = (state_ * kMultiplier + 11) & ((uint64_t{1} << 48) - 1);
-    return static_cast<int64_t>(state_ >> (48 - bits));
-  }
-
-  uint64_t state_;
-};
-
-JavaRandom& Unseeded() {
-  thread_local JavaRandom random(uint64_t{std::random_device()()} << 16 ^ std::random_device()());
-  return random;
-}
-
-// A constant seed starts one sequence, which goes on from batch to batch. Any other starts one in each row.
-JavaRandom& Seeded(const Call& call, int64_t seed) {
-  thread_local absl::flat_hash_map<std::pair<const void*, int64_t>, JavaRandom> sequences;
-  thread_local JavaRandom fresh(0);
-  if (call.arguments[0].array) return fresh = JavaRandom(seed);
-  return sequences.try_emplace({call.operands.data(), seed}, seed).first->second;
-}
-
-Result<Vector> SeededReal(const Call& call) {
-  return Map(call, [&](int64_t seed) { return Seeded(call, seed).NextReal(); });
-}
-Result<Vector> SeededInteger(const Call& call) {
-  return Map(call, [&](int64_t seed, int64_t bound) { return Seeded(call, seed).NextBelow(bound); });
-}
-
 Result<SqlType> IntervalType(const Binding& call) {
   if (call.TypeOf(0).kind != call.TypeOf(1).kind) return Status::Invalid("months and days cannot be in one interval");
   return call.TypeOf(0);
@@ -302,10 +251,6 @@ constexpr Function kFunctions[] = {
     {"RADIANS(double)", Real<Radians>},
     {"PI() DOUBLE", EachRow<[] { return std::numbers::pi; }>},
     {"E() DOUBLE", EachRow<[] { return std::numbers::e; }>},
-    {"RAND() DOUBLE", EachRow<[] { return Unseeded().NextReal(); }>, Timing::kRandom},
-    {"RAND(integer) DOUBLE", SeededReal, Timing::kRandom},
-    {"RAND_INTEGER(integer) INT", EachRow<[](int64_t bound) { return Unseeded().NextBelow(bound); }>, Timing::kRandom},
-    {"RAND_INTEGER(integer, integer) INT", SeededInteger, Timing::kRandom},
 };
 
 }  // namespace

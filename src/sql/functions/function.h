@@ -115,6 +115,7 @@ std::span<const Function> JsonReadingFunctions();
 std::span<const Function> JsonWritingFunctions();
 std::span<const Function> ArrayFunctions();
 std::span<const Function> PatternFunctions();
+std::span<const Function> RandomFunctions();
 std::span<const Function> TextFunctions();
 std::span<const Function> TimeFunctions();
 std::span<const Function> TimeTextFunctions();

@@ -3,6 +3,7 @@
 #include <arrow/record_batch.h>
 
 #include <random>
+#include <thread>
 
 #include "base/calendar.h"
 #include "base/change_batch.h"
@@ -137,6 +138,27 @@ TEST(Functions, GiveAnySliceOfAColumnWhatTheyGiveEachConstant) {
     }
     EXPECT_GT(compared, 10);
   }
+}
+
+TEST(Functions, ASeedGivesEachEvaluatorTheSameSequenceOnAnyThread) {
+  std::mt19937 random(1);  // NOLINT: a fixed seed
+  Columns names = RandomColumns(random);
+  const Expression draw = Must(names.Bind("RAND(42)"));
+  const auto next = [&](const Evaluator& evaluator) {
+    return ReadValue(*Must(evaluator(*names.batch->Slice(0, 1))), 0, draw.type).real();
+  };
+  for (int round = 0; round < 3; ++round) {
+    EXPECT_EQ(Must(EvaluateOnce(draw, names.settings.zone)).real(), 0.7275636800328681);
+    const Evaluator evaluator = Must(Compile(draw, names.settings.zone));
+    EXPECT_EQ(next(evaluator), 0.7275636800328681);
+    std::thread([&] { EXPECT_EQ(next(evaluator), 0.6832234717598454); }).join();
+  }
+}
+
+TEST(Functions, HashBytesAsTheirText) {
+  Columns names;
+  const Expression same = Must(names.Bind("HASH_CODE(X'6180C3A9') = HASH_CODE(CAST(X'6180C3A9' AS STRING))"));
+  EXPECT_EQ(Must(EvaluateOnce(same, names.settings.zone)).integer(), 1);
 }
 
 TEST(Functions, ReadTheClockForEachBatchUnlessTheQueryHasAStart) {

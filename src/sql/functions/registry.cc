@@ -91,7 +91,7 @@ const Registry& Functions() {
     Registry all;
     for (const auto family :
          {ArithmeticFunctions, CollectionFunctions, ConditionalFunctions, EncodingFunctions, JsonReadingFunctions,
-          JsonWritingFunctions, ArrayFunctions, PatternFunctions, TextFunctions, TimeFunctions, TimeTextFunctions}) {
+          JsonWritingFunctions, ArrayFunctions, PatternFunctions, RandomFunctions, TextFunctions, TimeFunctions, TimeTextFunctions}) {
       for (const Function& function : family()) {
         for (const std::string_view name :
              absl::StrSplit(function.signature.substr(0, function.signature.find('(')), ", ")) {
