@@ -2,7 +2,6 @@
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/str_join.h>
-#include <absl/strings/str_replace.h>
 #include <arrow/record_batch.h>
 #include <fmt/format.h>
 
@@ -13,6 +12,7 @@
 #include "sql/plan_walk.h"
 #include "sql/step_text.h"
 #include "sql/type_rules.h"
+#include "sql/sql_text.h"
 
 namespace aglet::sql {
 namespace {
@@ -105,8 +105,7 @@ class Explainer {
   static std::string Literal(const Expression& constant) {
     if (constant.value.is_null()) return "NULL";
     const std::string text = ConstantText(constant);
-    return IsText(constant.type) || IsTemporal(constant.type) ? "'" + absl::StrReplaceAll(text, {{"'", "''"}}) + "'"
-                                                              : text;
+    return IsText(constant.type) || IsTemporal(constant.type) ? QuoteString(text) : text;
   }
 
   std::string& text_;

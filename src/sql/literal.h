@@ -13,4 +13,10 @@ inline Expression Constant(SqlType type, Value value) {
   return {.kind = Expression::Kind::kConstant, .type = std::move(type), .value = std::move(value)};
 }
 
+inline Expression IntegerConstant(int64_t value, TypeKind kind = TypeKind::kInt) {
+  return Constant({.kind = kind, .nullable = false}, {value});
+}
+
+inline Expression BooleanConstant(bool value) { return IntegerConstant(value ? 1 : 0, TypeKind::kBoolean); }
+
 }  // namespace aglet::sql

@@ -38,12 +38,6 @@ std::vector<Expression> ColumnsOf(const PlanNode& node) {
   return columns;
 }
 
-Expression IntegerConstant(int64_t value, TypeKind kind) {
-  return Constant({.kind = kind, .nullable = false}, {value});
-}
-
-Expression BooleanConstant(bool value) { return IntegerConstant(value ? 1 : 0, TypeKind::kBoolean); }
-
 Expression Conjunction(std::vector<Expression> conjuncts) {
   if (conjuncts.size() == 1) return std::move(conjuncts[0]);
   return {.kind = Expression::Kind::kAnd, .type = kBooleanType, .operands = std::move(conjuncts)};
@@ -135,8 +129,7 @@ Expression ExpressionMaker::Call(std::string_view name, std::vector<Expression> 
 }
 
 Expression ExpressionMaker::Cast(Expression value, const SqlType& type) {
-  const SqlType target = Nullable(type, value.type.nullable);
-  return !status_.ok() || value.type == target ? std::move(value) : Take(MakeCast(std::move(value), target, settings_));
+  return status_.ok() ? Take(Convert(std::move(value), type, settings_)) : std::move(value);
 }
 
 Expression ExpressionMaker::NullUnless(Expression condition, Expression value) {

@@ -7,6 +7,7 @@
 
 #include "sql/expression_builder.h"
 #include "sql/plan.h"
+#include "sql/literal.h"
 
 namespace aglet::sql {
 
@@ -21,8 +22,6 @@ std::string UnnamedColumn(size_t index);
 std::vector<int> FirstIndices(size_t count);
 Expression ColumnOf(const PlanNode& node, int index);
 std::vector<Expression> ColumnsOf(const PlanNode& node);
-Expression IntegerConstant(int64_t value, TypeKind kind = TypeKind::kInt);
-Expression BooleanConstant(bool value);
 // The one of them, or their AND. There is at least one.
 Expression Conjunction(std::vector<Expression> conjuncts);
 

@@ -54,11 +54,11 @@ void Flatten(const Expression& expression, Kind kind, std::vector<const Expressi
   for (const Expression& operand : expression.operands) Flatten(operand, kind, terms);
 }
 
-// `columns` are the texts of the input's. Unless it is `typed`, casts are left out.
 bool Calls(const Expression& expression, std::string_view name) {
   return expression.kind == Kind::kCall && CalledName(expression) == name;
 }
 
+// `columns` are the texts of the input's. Unless it is `typed`, casts are left out.
 std::string Describe(const Expression& expression, const Texts& columns, bool typed) {
   if (expression.kind == Kind::kColumn) return columns[expression.column];
   if (expression.kind == Kind::kConstant) return DescribeConstant(expression);

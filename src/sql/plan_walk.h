@@ -11,8 +11,8 @@ namespace aglet::sql {
 
 // A column that an expression reads.
 struct Reference {
-  int distance =
-      0;  // 0 for the row that the expression is computed on, 1 for that of the subquery around it, and so on
+  // 0 for the row that the expression is computed on, 1 for that of the subquery around it, and so on.
+  int distance = 0;
   int column = 0;
 };
 

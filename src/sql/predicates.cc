@@ -84,7 +84,7 @@ Result<Expression> CompareExactly(Kind kind, std::vector<Expression> sides, cons
   }
   ARROW_ASSIGN_OR_RAISE(Expression sign, MakeCall("$COMPARE_DECIMALS", std::move(sides), settings));
   return Predicate(kind,
-                   Operands(std::move(sign), Constant({.kind = TypeKind::kInt, .nullable = false}, {int64_t{0}})));
+                   Operands(std::move(sign), IntegerConstant(0)));
 }
 
 // Field by field, so that a NULL field makes the answer unknown.

@@ -10,8 +10,6 @@
 namespace aglet::sql {
 namespace {
 
-std::string FullTypeText(const SqlType& type) { return TypeText(type) + (type.nullable ? "" : " NOT NULL"); }
-
 std::string NameList(const std::vector<std::string>& names) {
   return absl::StrJoin(names, ", ", [](std::string* out, const std::string& name) { *out += QuoteName(name); });
 }
@@ -64,6 +62,8 @@ std::string TypeText(const SqlType& type) {
   if (type.kind == TypeKind::kMultiset) items.resize(1);
   return fmt::format("{}<{}>", text.substr(0, text.find('<')), absl::StrJoin(items, ", "));
 }
+
+std::string FullTypeText(const SqlType& type) { return TypeText(type) + (type.nullable ? "" : " NOT NULL"); }
 
 std::string MetadataText(const MetadataColumn& column) {
   return fmt::format("METADATA{}{}", column.key == column.column.name ? "" : " FROM " + QuoteString(column.key),

@@ -14,6 +14,8 @@ std::string QuoteString(std::string_view text);
 
 // With the NOT NULL of nested types, but not its own.
 std::string TypeText(const SqlType& type);
+// With its own too.
+std::string FullTypeText(const SqlType& type);
 // METADATA [FROM 'key'] [VIRTUAL]
 std::string MetadataText(const MetadataColumn& column);
 

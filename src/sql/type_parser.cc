@@ -102,8 +102,7 @@ SqlType ParseBareType(TokenReader& reader) {
   SqlType type;
   if (reader.Accept("ARRAY")) {
     reader.Expect("<");
-    type.kind = TypeKind::kArray;
-    type.children.push_back({"element", ParseType(reader)});
+    type = ArrayOf(ParseType(reader));
   } else if (reader.Accept("MULTISET <")) {
     type = MultisetOf(ParseType(reader));
   } else if (reader.Accept("INTERVAL")) {
@@ -112,10 +111,9 @@ SqlType ParseBareType(TokenReader& reader) {
                                                                                 : TypeKind::kMillis};
   } else if (reader.Accept("MAP")) {
     reader.Expect("<");
-    type.kind = TypeKind::kMap;
-    type.children.push_back({"key", ParseType(reader)});
+    SqlType key = ParseType(reader);
     reader.Expect(",");
-    type.children.push_back({"value", ParseType(reader)});
+    type = MapOf(std::move(key), ParseType(reader));
   } else {
     return ParseScalarType(reader);
   }
@@ -133,7 +131,7 @@ SqlType ParseType(TokenReader& reader) {
     if (reader.Accept("MULTISET")) {
       type = MultisetOf(std::move(type));
     } else if (reader.Accept("ARRAY")) {
-      type = {.kind = TypeKind::kArray, .children = {{"element", std::move(type)}}};
+      type = ArrayOf(std::move(type));
     } else {
       return type;
     }

@@ -10,38 +10,17 @@
 #include "exec/bounded/renderer.h"
 #include "exec/bounded/vectors.h"
 #include "sql/type_rules.h"
+#include "sql/plan_walk.h"
 
 namespace aglet::exec::bounded {
 namespace {
 
 using sql::Expression;
-using sql::PlanNode;
 using Kind = Expression::Kind;
 
 // Whether its value comes from DuckDB.
 bool IsLeaf(const Expression& expression) {
   return expression.kind == Kind::kColumn || expression.kind == Kind::kOuterColumn || expression.query != nullptr;
-}
-
-bool AnyPart(const Expression& expression, const std::function<bool(const Expression&)>& test) {
-  return test(expression) ||
-         std::ranges::any_of(expression.operands, [&](const Expression& operand) { return AnyPart(operand, test); });
-}
-
-// Whether it reads the row of a query that lies more than `depth` subqueries out.
-bool ReadsOuter(const PlanNode& node, int depth) {
-  const auto reads = [&](const Expression& expression) {
-    return AnyPart(expression, [&](const Expression& part) {
-      return part.kind == Kind::kOuterColumn ? part.depth >= depth : part.query && ReadsOuter(*part.query, depth + 1);
-    });
-  };
-  const auto* filter = node.As<sql::Filter>();
-  const auto* project = node.As<sql::Project>();
-  const auto* join = node.As<sql::Join>();
-  return (filter != nullptr && reads(filter->condition)) ||
-         (project != nullptr && std::ranges::any_of(project->expressions, reads)) ||
-         (join != nullptr && join->condition && reads(*join->condition)) ||
-         std::ranges::any_of(node.inputs, [&](const PlanNode& input) { return ReadsOuter(input, depth); });
 }
 
 // Empty if it is no comparison, or one with rules of its own for NaN or for NULLs within values.
@@ -82,26 +61,20 @@ bool IsNative(const Expression& expression) {
   return std::ranges::all_of(expression.operands, IsNative);
 }
 
+// A bit each for a join's left side, its right side and an outer row. What subqueries read does not count.
+unsigned SidesRead(const Expression& value, size_t left_columns) {
+  if (value.kind == Kind::kColumn) return std::cmp_less(value.column, left_columns) ? 1 : 2;
+  unsigned sides = value.kind == Kind::kOuterColumn ? 4 : 0;
+  for (const Expression& operand : value.operands) sides |= SidesRead(operand, left_columns);
+  return sides;
+}
+
 // Whether it compares a value of one side of a join with a value of the other, or a subquery's with an outer row's.
 bool RelatesTwoSides(const Expression& test, size_t left_columns) {
   if (ComparisonSign(test).empty()) return false;
-  const auto sides = [&](const Expression& operand) {
-    unsigned found = 0;
-    AnyPart(operand, [&](const Expression& part) {
-      if (part.kind == Kind::kColumn) found |= std::cmp_less(part.column, left_columns) ? 1 : 2;
-      if (part.kind == Kind::kOuterColumn) found |= 4;
-      return false;
-    });
-    return found;
-  };
-  const unsigned first = sides(test.operands[0]);
-  const unsigned second = sides(test.operands[1]);
+  const unsigned first = SidesRead(test.operands[0], left_columns);
+  const unsigned second = SidesRead(test.operands[1], left_columns);
   return first != 0 && second != 0 && (first & second) == 0;
-}
-
-void CollectConjuncts(const Expression& condition, std::vector<const Expression*>& conjuncts) {
-  if (condition.kind != Kind::kAnd) return conjuncts.push_back(&condition);
-  for (const Expression& operand : condition.operands) CollectConjuncts(operand, conjuncts);
 }
 
 // Moves the leaves out, and puts in their place columns that index `leaves`.
@@ -135,11 +108,7 @@ std::string RenderRowIn(const Names& values, const Relation& rows, bool null_is_
 
 }  // namespace
 
-bool IsCorrelated(const PlanNode& node) { return ReadsOuter(node, 0); }
-
-bool IsLocal(const Expression& expression) {
-  return !AnyPart(expression, [](const Expression& part) { return part.kind != Kind::kColumn && IsLeaf(part); });
-}
+bool IsLocal(const Expression& expression) { return !sql::HasSubquery(expression) && sql::Reach(expression) == 0; }
 
 Result<std::string> Renderer::RenderValue(const Expression& expression, const Names& row) {
   if (expression.kind == Kind::kColumn) return row[expression.column];
@@ -196,23 +165,22 @@ Result<std::string> Renderer::RenderBridged(Expression expression, const Names& 
 
 Result<Renderer::Condition> Renderer::RenderCondition(const Expression& condition, const Names& row,
                                                       size_t left_columns) {
-  std::vector<const Expression*> conjuncts;
-  CollectConjuncts(condition, conjuncts);
+  const std::vector<Expression> conjuncts = sql::Conjuncts(condition);
   Names visible;
-  // DuckDB tests conjuncts in any order. So the opaque part repeats those that may guard it, as `x <> 0` guards `1 /
-  // x`.
+  // DuckDB tests conjuncts in any order. So the opaque part repeats those that may guard it, as `x <> 0`
+  // guards `1 / x`.
   Expression opaque{.kind = Kind::kAnd, .type = condition.type};
   size_t opaque_size = 0;
-  for (const Expression* conjunct : conjuncts) {
-    const bool native = IsNative(*conjunct);
-    if (conjunct->query) {
-      ARROW_ASSIGN_OR_RAISE(visible.emplace_back(), RenderSubquery(*conjunct, row, /*null_is_false=*/true));
-    } else if (native || RelatesTwoSides(*conjunct, left_columns)) {
+  for (const Expression& conjunct : conjuncts) {
+    const bool native = IsNative(conjunct);
+    if (conjunct.query) {
+      ARROW_ASSIGN_OR_RAISE(visible.emplace_back(), RenderSubquery(conjunct, row, /*null_is_false=*/true));
+    } else if (native || RelatesTwoSides(conjunct, left_columns)) {
       ARROW_ASSIGN_OR_RAISE(visible.emplace_back(),
-                            native ? RenderValue(*conjunct, row) : RenderOperator(*conjunct, row));
-      if (native && IsLocal(*conjunct)) opaque.operands.push_back(*conjunct);
+                            native ? RenderValue(conjunct, row) : RenderOperator(conjunct, row));
+      if (native && IsLocal(conjunct)) opaque.operands.push_back(conjunct);
     } else {
-      opaque.operands.push_back(*conjunct);
+      opaque.operands.push_back(conjunct);
       opaque_size = opaque.operands.size();
     }
   }

@@ -17,8 +17,6 @@ enum class Arrival {
   kDecides,
 };
 
-// Whether a step in it reads the row of an enclosing query.
-bool IsCorrelated(const sql::PlanNode& node);
 // Whether our evaluator can compute it alone.
 bool IsLocal(const sql::Expression& expression);
 

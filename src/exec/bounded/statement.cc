@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "exec/bounded/renderer.h"
+#include "sql/plan_walk.h"
 
 namespace aglet::exec::bounded {
 namespace {
@@ -21,7 +22,7 @@ constexpr int64_t kMostRows = int64_t{1} << 61;
 // second statement would take a second share of memory.
 bool IsInput(const PlanNode& node) {
   if (node.inputs.empty()) return true;
-  if (node.As<sql::AssignWindows>() != nullptr) return !IsCorrelated(node);
+  if (node.As<sql::AssignWindows>() != nullptr) return sql::Reach(node) == 0;
   bool stateless = node.As<sql::Unnest>() != nullptr || node.As<sql::Watermark>() != nullptr;
   if (const auto* filter = node.As<sql::Filter>()) stateless = IsLocal(filter->condition);
   if (const auto* project = node.As<sql::Project>()) stateless = std::ranges::all_of(project->expressions, IsLocal);

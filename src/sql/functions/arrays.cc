@@ -32,8 +32,6 @@ Result<SqlType> SearchType(const Binding& call) {
   return SqlType{.kind = kKind, .nullable = call.TypeOf(0).nullable};
 }
 
-Result<SqlType> Common(const Binding& call) { return call.Unify(); }
-
 // From 1, or 0. Asking where NULL is gives NULL, but asking whether it is there does not.
 Result<Vector> Search(const Call& call) {
   ARROW_ASSIGN_OR_RAISE(const Lists array, Lists::Of(call, 0));

@@ -286,7 +286,7 @@ constexpr Function kFunctions[] = {
     {"MAP_KEYS(map)", SideType<0>, MapSide<&Lists::items>},
     {"MAP_VALUES(map)", SideType<1>, MapSide<&Lists::values>},
     {"MAP_ENTRIES(map)", EntriesType, MapEntries},
-    {"MAP_UNION(map...)", [](const Binding& call) { return call.Unify(); }, UniteMaps},
+    {"MAP_UNION(map...)", Common, UniteMaps},
     {"MAP_FROM_ARRAYS(array, array)",
      [](const Binding& call) -> Result<SqlType> {
        return MapOf(ItemType(call.TypeOf(0), 0), ItemType(call.TypeOf(1), 0));

@@ -5,6 +5,7 @@
 #include "sql/cast.h"
 #include "sql/functions/function.h"
 #include "sql/predicates.h"
+#include "sql/sql_text.h"
 
 namespace aglet::sql {
 namespace {
@@ -48,8 +49,6 @@ Result<Expression> IsDistinct(const Binding& call) {
   return call.Make("COALESCE", std::move(unequal), std::move(one_null));
 }
 
-Result<SqlType> Common(const Binding& call) { return call.Unify(); }
-
 template <bool kGreatest>
 Result<Vector> Extreme(const Call& call) {
   const std::deque<Input> inputs(call.arguments.begin(), call.arguments.end());
@@ -79,19 +78,6 @@ Result<Vector> TryCast(const Call& call) {
   return CastVector(forgiving, call.TypeOf(0));
 }
 
-std::string TypeName(const SqlType& type) {
-  std::string name = type.ToString();
-  if (IsNested(type)) {
-    name.resize(name.find('<'));
-    for (size_t i = 0; i < (type.kind == TypeKind::kMultiset ? 1 : type.children.size()); ++i) {
-      name += i == 0 ? "<" : ", ";
-      name += (type.kind == TypeKind::kRow ? "`" + type.children[i].name + "` " : "") + TypeName(type.children[i].type);
-    }
-    name += '>';
-  }
-  return type.nullable ? name : name + " NOT NULL";
-}
-
 constexpr Function kFunctions[] = {
     {"CASE(any...) NOT NULL", CaseType, nullptr},
     {"IF(boolean, any, any)", If},
@@ -105,7 +91,7 @@ constexpr Function kFunctions[] = {
     {"IS DISTINCT FROM(any, any)", IsDistinct},
     {"TRY_CAST(any, any) NULL", TryCastType, TryCast},
     {"TYPEOF(any, boolean = FALSE)",
-     [](const Binding& call) -> Result<Expression> { return Constant(kString, {TypeName(call.TypeOf(0))}); }},
+     [](const Binding& call) -> Result<Expression> { return Constant(kString, {FullTypeText(call.TypeOf(0))}); }},
     {"CURRENT_DATABASE()",
      [](const Binding& call) -> Result<Expression> { return TextConstant(call.settings.database); }},
 };

@@ -74,6 +74,9 @@ struct Function {
   Timing timing = Timing::kPure;
 };
 
+// The rule of a function whose operands and result are all of their common type.
+inline Result<SqlType> Common(const Binding& call) { return call.Unify(); }
+
 // The kernel of a function that is computed row by row, as Map describes.
 template <auto kFunction>
 Result<Vector> EachRow(const Call& call) {
@@ -125,8 +128,5 @@ Result<Expression> BindFunction(std::string_view name, std::vector<Expression> o
                                 const ExpressionSettings& settings);
 
 inline Expression TextConstant(std::string text) { return Constant(Nullable(kString, false), {std::move(text)}); }
-inline Expression IntegerConstant(TypeKind kind, int64_t value) {
-  return Constant({.kind = kind, .nullable = false}, {value});
-}
 
 }  // namespace aglet::sql

@@ -4,7 +4,6 @@
 #include <absl/strings/strip.h>
 
 #include <algorithm>
-#include <mutex>
 
 #include "sql/evaluate.h"
 #include "sql/expression_parser.h"
@@ -116,7 +115,7 @@ Status Mismatch(std::string_view name, std::span<const Overload> overloads, cons
   for (const Overload& overload : overloads) {
     std::vector<std::string> classes;
     for (const Parameter& parameter : overload.parameters) {
-      const std::string text(parameter.takes == &kClasses[4] ? "number" : parameter.takes->name);
+      const std::string text(parameter.takes->name == "double" ? "number" : parameter.takes->name);
       if (text != "keyword") classes.push_back(parameter.fallback ? "[" + text + "]" : text);
     }
     if (operands.size() == overload.parameters.size()) keywords = overload.parameters.size() - classes.size();

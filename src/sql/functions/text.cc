@@ -226,7 +226,7 @@ bool AllAre(MaybeText text) {
 }
 
 Result<Expression> IsPresent(const Binding& call) { return call.Make("IS NOT NULL", call.Take(0)); }
-Result<Expression> Never(const Binding& /*call*/) { return IntegerConstant(TypeKind::kBoolean, 0); }
+Result<Expression> Never(const Binding& /*call*/) { return BooleanConstant(false); }
 
 Result<Expression> Choose(const Binding& call) {
   Expression index = call.Take(0);

@@ -197,8 +197,8 @@ Result<Expression> AddUnits(const Binding& call) {
   if (call.TypeOf(2).kind == TypeKind::kDate && unit.months == 0 && unit.nanos < kNanosPerDay) {
     ARROW_RETURN_NOT_OK(call.Convert(2, {TypeKind::kTimestamp, 6}));
   }
-  Expression one = unit.months > 0 ? IntegerConstant(TypeKind::kMonths, unit.months)
-                                   : IntegerConstant(TypeKind::kMillis, unit.nanos / 1'000'000);
+  Expression one = unit.months > 0 ? IntegerConstant(unit.months, TypeKind::kMonths)
+                                   : IntegerConstant(unit.nanos / 1'000'000, TypeKind::kMillis);
   ARROW_ASSIGN_OR_RAISE(Expression interval, call.Make("*", std::move(one), call.Take(1)));
   return call.Make("+", call.Take(2), std::move(interval));
 }

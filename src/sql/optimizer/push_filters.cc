@@ -87,16 +87,6 @@ bool RejectsNulls(const Expression& condition, const std::function<bool(int)>& c
          });
 }
 
-// The two values that `condition` says are equal, if it says just that.
-const Expression* AsEquality(const Expression& condition) {
-  if (condition.kind == Kind::kEqual) return &condition;
-  const bool negated = condition.kind == Kind::kNot;
-  const Expression& call = negated ? condition.operands[0] : condition;
-  if (call.kind != Kind::kCall || CalledName(call) != (negated ? "IS DISTINCT FROM" : "IS NOT DISTINCT FROM"))
-    return nullptr;
-  return call.operands[0].type.ToArrow()->Equals(call.operands[1].type.ToArrow()) ? &call : nullptr;
-}
-
 // Gives the join `conditions`, as keys where they can be. A key that is no column is computed below it.
 void SetJoinCondition(PlanNode& node, Conditions conditions) {
   Join join = std::get<Join>(std::move(node.step));
@@ -107,13 +97,13 @@ void SetJoinCondition(PlanNode& node, Conditions conditions) {
            static_cast<int>(ReadsOnly(value, [&](int column) { return column < width; }));
   };
   std::erase_if(conditions, [&](const Expression& condition) {
-    const Expression* equality = IsMovable(condition) && !join.versioned ? AsEquality(condition) : nullptr;
-    if (equality == nullptr || side(equality->operands[0]) * side(equality->operands[1]) != -1) return false;
-    const int first = side(equality->operands[0]) < 0 ? 0 : 1;
-    Expression second = equality->operands[1 - first];
+    if (condition.kind != Kind::kEqual || !IsMovable(condition) || join.versioned) return false;
+    const std::vector<Expression>& values = condition.operands;
+    if (side(values[0]) * side(values[1]) != -1) return false;
+    const int first = side(values[0]) < 0 ? 0 : 1;
+    Expression second = values[1 - first];
     MoveColumns(second, [&](int column) { return column - width; });
-    join.keys.push_back(
-        {left.Add(equality->operands[first]), right.Add(std::move(second)), equality->kind != Kind::kEqual});
+    join.keys.push_back({left.Add(values[first]), right.Add(std::move(second))});
     return true;
   });
   const int added = left.width() - width;

@@ -7,13 +7,13 @@
 
 #include "sql/literal.h"
 #include "sql/type_rules.h"
+#include "sql/decimal.h"
 
 namespace aglet::sql {
 namespace {
 
 using enum AggregateCall::Function;
 
-constexpr int kMaxDecimalDigits = 38;
 constexpr int kLeastMeanScale = 6;
 
 // One call's arguments, and the means to write its formula.
@@ -25,7 +25,7 @@ class Formula : public ExpressionMaker {
   Expression Of(AggregateCall::Function function, std::optional<Expression> value) {
     if (filter) value = NullUnless(*filter, value.value_or(BooleanConstant(true)));
     SqlType type = function == kCount ? kCountType : Nullable(value->type);
-    if (function == kList) type = {.kind = TypeKind::kArray, .children = {{"element", type}}};
+    if (function == kList) type = ArrayOf(type);
     const bool once = distinct && function != kMin && function != kMax;
     return add_({.function = function, .distinct = once, .type = std::move(type)}, std::move(value));
   }
@@ -134,10 +134,11 @@ struct AggregateFunction {
   Null null;
   size_t least = 1;  // arguments
   size_t most = 1;
+  std::string_view usage = "one argument";
 };
 
 constexpr AggregateFunction kFunctions[] = {
-    {"COUNT", Count, Takes::kAnything, Null::kNever, 1, SIZE_MAX},
+    {"COUNT", Count, Takes::kAnything, Null::kNever, 1, SIZE_MAX, "*, or one or more arguments"},
     {"APPROX_COUNT_DISTINCT", CountDistinct, Takes::kAnything, Null::kNever},
     {"SUM", Sum, Takes::kNumber, Null::kWithoutValues},
     {"SUM0", SumOrZero, Takes::kNumber, Null::kNever},
@@ -152,17 +153,16 @@ constexpr AggregateFunction kFunctions[] = {
     {"STDDEV", Spread<1, true>, Takes::kNumber, Null::kPossible},
     {"FIRST_VALUE", Primitive<kFirst>, Takes::kAnything, Null::kWithoutValues},
     {"LAST_VALUE", Primitive<kLast>, Takes::kAnything, Null::kWithoutValues},
-    {"LISTAGG", ListAgg, Takes::kText, Null::kWithoutValues, 1, 2},
+    {"LISTAGG", ListAgg, Takes::kText, Null::kWithoutValues, 1, 2, "text and perhaps a separator"},
     {"COLLECT", Collect, Takes::kAnything, Null::kNever},
     {"ARRAY_AGG", ArrayAgg, Takes::kAnything, Null::kPossible},
-    {"JSON_ARRAYAGG", JsonArrayAgg, Takes::kAnything, Null::kNever, 2, 2},
-    {"JSON_OBJECTAGG", JsonObjectAgg, Takes::kAnything, Null::kNever, 3, 3},
+    {"JSON_ARRAYAGG", JsonArrayAgg, Takes::kAnything, Null::kNever, 2, 2, "one value"},
+    {"JSON_OBJECTAGG", JsonObjectAgg, Takes::kAnything, Null::kNever, 3, 3, "one key with its VALUE"},
 };
 
 Status CheckArguments(const AggregateFunction& function, std::span<const Expression> arguments) {
   if (arguments.size() < function.least || arguments.size() > function.most) {
-    return Status::Invalid(function.name, " takes one argument", function.most > function.least ? " or more" : "",
-                           ", but is given ", arguments.size());
+    return Status::Invalid(function.name, " takes ", function.usage);
   }
   const SqlType& type = arguments[0].type;
   if (function.takes == Takes::kNumber && !IsNumber(type)) {

@@ -118,7 +118,7 @@ Status Grouping::ExpandSets() {
   numbers.reserve(sets_.size());
   for (int64_t set = 0; set < std::ssize(sets_); ++set) numbers.push_back({set});
   const Column number{"", IntegerConstant(0).type};
-  Expression all = Constant({.kind = TypeKind::kArray, .children = {{"element", number.type}}}, {std::move(numbers)});
+  Expression all = Constant(ArrayOf(number.type), {std::move(numbers)});
   Materialise(input_, {&all});
   input_.plan = Above(std::move(input_.plan), Unnest{all.column}, {&number, 1});
   input_.fields.push_back({number});
@@ -207,7 +207,7 @@ Result<Expression> Grouping::BindGroupingBits(const ast::Expression& call) const
   for (const int64_t value : bits) values.push_back({value});
   ExpressionMaker make(context_.bind.settings);
   Expression result =
-      make.Call("[]", {Constant({.kind = TypeKind::kArray, .children = {{"element", kCountType}}}, {std::move(values)}),
+      make.Call("[]", {Constant(ArrayOf(kCountType), {std::move(values)}),
                        make.Call("+", {KeyColumn(static_cast<int>(keys_.size()) - 1), IntegerConstant(1)})});
   ARROW_RETURN_NOT_OK(script.Locate(call.span, make.status()));
   result.type.nullable = false;

@@ -68,16 +68,12 @@ Status CheckAliases(const Script& script, const Relation& left, const Relation& 
   return Status::OK();
 }
 
-bool IsInstantOfRow(const TimeAttribute& time) {
-  return time.role == TimeAttribute::Role::kRowTime || time.role == TimeAttribute::Role::kWindowTime;
-}
-
 // The column that FOR SYSTEM_TIME AS OF names, if that is an event time.
 Result<std::optional<int>> BindAsOf(const QueryContext& context, const ast::Join& join, const Relation& left) {
   const ast::Expression& syntax = *join.sides[1].as_of;
   ARROW_ASSIGN_OR_RAISE(const Expression value, RowNames(context, left.fields, "FOR SYSTEM_TIME").Bind(syntax));
   const std::optional<TimeAttribute> time = TimeOf(value, left.fields);
-  if (!time || (time->kind == TimeKind::kEvent && !IsInstantOfRow(*time))) {
+  if (!time || (time->kind == TimeKind::kEvent && !time->IsInstantOfRow())) {
     return context.script().Invalid(
         syntax.span, "FOR SYSTEM_TIME AS OF needs a column that is declared AS PROCTIME(), or one with a WATERMARK");
   }
@@ -94,7 +90,7 @@ std::optional<Join::Times> LikelyTimes(std::span<const Field> left, std::span<co
     for (const TimeKind kind : {TimeKind::kEvent, TimeKind::kProcessing}) {
       const auto fits = [&](const Field& it) {
         return it.time && it.time->kind == kind &&
-               (ends ? it.time->role == TimeAttribute::Role::kWindowEnd : IsInstantOfRow(*it.time));
+               (ends ? it.time->role == TimeAttribute::Role::kWindowEnd : it.time->IsInstantOfRow());
       };
       const auto one = std::ranges::find_if(left, fits), other = std::ranges::find_if(right, fits);
       if (one == left.end() || other == right.end() || one->time->instants != other->time->instants) continue;

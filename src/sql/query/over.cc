@@ -9,6 +9,8 @@
 #include "sql/query/aggregate_functions.h"
 #include "sql/query/clauses.h"
 #include "sql/type_rules.h"
+#include "base/calendar.h"
+#include "base/value_text.h"
 
 namespace aglet::sql {
 namespace {
@@ -19,7 +21,6 @@ using Bound = ast::Window::Bound;
 constexpr int kFirstProvisionalColumn = 1 << 28;
 // Each is a step of the plan.
 constexpr size_t kMaxWindows = 50;
-constexpr int64_t kMillisPerDay = 86'400'000;
 
 struct WindowFunction {
   std::string_view name;
@@ -53,7 +54,7 @@ Result<int64_t> BindRange(const QueryContext& context, const ast::Expression& sy
   }
   const int64_t millis = interval.value.integer();
   if (key.kind == TypeKind::kDate) return millis / kMillisPerDay;
-  const int64_t per_milli = !IsTimestamp(key) || key.precision <= 3 ? 1 : key.precision <= 6 ? 1'000 : 1'000'000;
+  const int64_t per_milli = IsTimestamp(key) ? TicksPerSecond(key) / 1000 : 1;
   return std::min(millis, INT64_MAX / per_milli) * per_milli;
 }
 
@@ -96,7 +97,7 @@ void OrderByTime(std::span<const std::optional<TimeAttribute>> times, Over& step
     step.frame.by_rows = true;  // no two rows arrive together
   }
   if (!step.window && !times.empty() && times[0] && times[0]->kind == TimeKind::kEvent && !step.order[0].descending &&
-      (times[0]->role == TimeAttribute::Role::kRowTime || times[0]->role == TimeAttribute::Role::kWindowTime)) {
+      times[0]->IsInstantOfRow()) {
     step.window = {step.order[0].column, TimeKind::kEvent, times[0]->instants};
   }
   // Of two rows with the latest event time, Flink's deduplication keeps the one that came last.

@@ -20,6 +20,7 @@ struct TimeAttribute {
   bool instants = false;  // as in WindowEnd
 
   bool operator==(const TimeAttribute&) const = default;
+  bool IsInstantOfRow() const { return role == Role::kRowTime || role == Role::kWindowTime; }
 };
 
 // A column as a query sees it.
