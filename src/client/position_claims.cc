@@ -4,7 +4,7 @@
 
 #include <vector>
 
-#include "sql/plan_analysis.h"
+#include "sql/plan_identity.h"
 
 namespace aglet {
 

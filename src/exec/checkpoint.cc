@@ -12,7 +12,7 @@
 #include <utility>
 
 #include "connectors/registry.h"
-#include "sql/plan_analysis.h"
+#include "sql/plan_identity.h"
 
 namespace aglet::exec {
 namespace {

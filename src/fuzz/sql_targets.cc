@@ -1,5 +1,5 @@
 #include "fuzz/target.h"
-#include "sql/plan_analysis.h"
+#include "sql/plan_identity.h"
 #include "sql/testing.h"
 
 namespace aglet::fuzz {

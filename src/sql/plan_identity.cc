@@ -1,4 +1,5 @@
-// DescribeRows and DescribePlan. What tables have stored is found by these texts.
+#include "sql/plan_identity.h"
+
 #include <absl/strings/str_join.h>
 #include <arrow/record_batch.h>
 #include <fmt/format.h>
@@ -10,7 +11,6 @@
 #include <xxhash.h>
 
 #include "sql/literal.h"
-#include "sql/plan_analysis.h"
 #include "sql/plan_walk.h"
 #include "sql/step_text.h"
 #include "sql/type_rules.h"

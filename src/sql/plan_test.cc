@@ -4,6 +4,7 @@
 
 #include "sql/explain.h"
 #include "sql/plan_analysis.h"
+#include "sql/plan_identity.h"
 #include "sql/plan_walk.h"
 #include "sql/testing.h"
 

@@ -7,7 +7,7 @@
 
 #include "sql/expression_parser.h"
 #include "sql/parser.h"
-#include "sql/query/grammar.h"
+#include "sql/query_grammar.h"
 
 namespace aglet::sql {
 namespace {

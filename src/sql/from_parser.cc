@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "sql/expression_parser.h"
-#include "sql/query/grammar.h"
+#include "sql/query_grammar.h"
 
 namespace aglet::sql {
 namespace {
