@@ -5,6 +5,7 @@ import re
 import shlex
 import subprocess
 
+from tests.support.aglet import with_clause
 from tools.environment import AGLET, ROOT
 
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").rglob("*.md"))]
@@ -36,6 +37,24 @@ def anchors(page):
 
 def test_the_option_reference_is_current():
     assert (ROOT / "docs/options.md").read_text() == output("options"), "run: ./dev run options > docs/options.md"
+
+
+def test_the_reference_gives_the_options_of_formats_as_they_are_accepted():
+    page = output("options")
+    formats = ["json", "debezium-json", "canal-json", "maxwell-json", "csv", "raw"]
+    own = re.findall(rf"(?m)^\| `((?:aglet\.)?({'|'.join(formats)})\.[\w.-]+)` \| `?([^`|]*?)`? \|", page)
+    assert {name for _, name, _ in own} == set(formats) - {"maxwell-json"}
+
+    def check(name, key, value):
+        options = with_clause({"connector": "filesystem", "path": "/none", "format": name, key: value})
+        script = f"CREATE TABLE t (s STRING) {options}; SELECT * FROM t"
+        return subprocess.run([ROOT / AGLET, "check", "-e", script], capture_output=True, text=True, check=False)
+
+    for key, name, default in own:
+        assert check(name, key, default or ("true" if name == "json" else "x")).returncode == 0, key
+    for name, key in ("maxwell-json", "maxwell-json.schema-include"), ("raw", "aglet.raw.epoch-unit"):
+        refusal = check(name, key, "true")
+        assert f"unknown option '{key}'" in refusal.stdout + refusal.stderr
 
 
 def test_links_lead_somewhere_and_to_every_page():

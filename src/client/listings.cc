@@ -11,10 +11,10 @@
 
 #include "client/definitions.h"
 #include "sql/expression_binder.h"
+#include "sql/like_pattern.h"
 #include "sql/query/aggregate_functions.h"
 #include "sql/secrets.h"
 #include "sql/sql_text.h"
-#include "sql/like_pattern.h"
 
 namespace aglet {
 namespace {

@@ -3,15 +3,15 @@
 #include <absl/strings/str_join.h>
 #include <fmt/format.h>
 
+#include "connectors/datagen/declared_options.h"
+#include "connectors/declared_options.h"
 #include "connectors/files/declared_options.h"
+#include "connectors/formats/declared_options.h"
 #include "connectors/hudi/declared_options.h"
 #include "connectors/jdbc/declared_options.h"
 #include "connectors/kafka/declared_options.h"
 #include "connectors/mysql/declared_options.h"
 #include "exec/declared_settings.h"
-#include "connectors/datagen/declared_options.h"
-#include "connectors/declared_options.h"
-#include "connectors/formats/declared_options.h"
 #include "storage/declared_options.h"
 
 namespace aglet {
@@ -49,8 +49,10 @@ std::string Section(const OptionList& list) {
 
 std::string OptionReference() {
   std::string page(kIntroduction);
-  for (const OptionLists lists : {exec::DeclaredSettings(), mysql::DeclaredOptions(), hudi::DeclaredOptions(),
-                                  kafka::DeclaredOptions(), files::DeclaredOptions(), jdbc::DeclaredOptions(), datagen::DeclaredOptions(), DeclaredPrintOptions(), formats::DeclaredOptions(), DeclaredAccessOptions(), DeclaredCatalogOptions()}) {
+  for (const OptionLists lists :
+       {exec::DeclaredSettings(), mysql::DeclaredOptions(), hudi::DeclaredOptions(), kafka::DeclaredOptions(),
+        files::DeclaredOptions(), jdbc::DeclaredOptions(), datagen::DeclaredOptions(), DeclaredPrintOptions(),
+        formats::DeclaredOptions(), DeclaredAccessOptions(), DeclaredCatalogOptions()}) {
     for (const OptionList& list : lists) page += Section(list);
   }
   return page;

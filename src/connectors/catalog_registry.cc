@@ -8,11 +8,11 @@
 #include "catalog/hive/names.h"
 #include "catalog/hive/sync_target.h"
 #include "catalog/memory_catalog.h"
+#include "connectors/declared_options.h"
 #include "connectors/hudi/catalog/dfs_catalog.h"
 #include "connectors/hudi/catalog/metastore_catalog.h"
 #include "connectors/hudi/option_names.h"
 #include "storage/access_options.h"
-#include "connectors/declared_options.h"
 
 namespace aglet {
 namespace {

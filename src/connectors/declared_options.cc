@@ -8,7 +8,8 @@ namespace {
 constexpr DeclaredOption kEveryCatalog[] = {
     {"type", "required", "`hudi`, `dlf` or `generic_in_memory`: see [the kinds](catalogs.md#kinds-of-catalog)"},
     {"default-database", "`default`", "It is made when its first table is"},
-    {"table.external", "`false`", "In a metastore or DLF, `DROP TABLE` leaves the files of the tables created from now on"},
+    {"table.external", "`false`",
+     "In a metastore or DLF, `DROP TABLE` leaves the files of the tables created from now on"},
     {"hive_sync.metastore.uris", "those of `hive-site.xml`", "Where the catalog's Hive Metastore is"},
     {"hive_sync.conf.dir", "", "As `hive.conf.dir`, which wins"},
 };
@@ -18,7 +19,8 @@ constexpr DeclaredOption kHudiCatalog[] = {
     {"catalog.path", "",
      "`dfs` needs it: a folder on any store, which need not exist. For `hms`, where new databases go, in place of "
      "`hive.metastore.warehouse.dir`"},
-    {"hive.conf.dir", "`HIVE_CONF_DIR`, `$HIVE_HOME/conf` or `/etc/hive/conf`", "For `hms`: the folder of `hive-site.xml`"},
+    {"hive.conf.dir", "`HIVE_CONF_DIR`, `$HIVE_HOME/conf` or `/etc/hive/conf`",
+     "For `hms`: the folder of `hive-site.xml`"},
 };
 
 constexpr DeclaredOption kDlfCatalog[] = {

@@ -13,12 +13,12 @@
 #include "base/overlay.h"
 #include "base/split_list.h"
 #include "catalog/hive/sync_target.h"
+#include "connectors/declared_options.h"
 #include "connectors/hudi/option_names.h"
 #include "connectors/registry.h"
 #include "exec/settings.h"
 #include "pipeline/yaml_section.h"
 #include "storage/access_options.h"
-#include "connectors/declared_options.h"
 
 namespace aglet::pipeline {
 namespace {

@@ -70,7 +70,8 @@ class Interpreter {
       ARROW_ASSIGN_OR_RAISE(arguments[i], Evaluate(expression.operands[i]));
       once = once && !arguments[i].array;
     }
-    const Call call{expression.type,  arguments, expression.operands, context_.zone, context_.now, once ? 1 : rows_, once, /*null_on_error=*/false, &context_.sequences};
+    const Call call{expression.type,  arguments, expression.operands,     context_.zone,      context_.now,
+                    once ? 1 : rows_, once,      /*null_on_error=*/false, &context_.sequences};
     switch (kind) {
       case Kind::kCast: return CastVector(call, call.TypeOf(0));
       case Kind::kNot: return Opposite(call);
@@ -220,8 +221,8 @@ Result<Evaluator> Compile(const Expression& expression, const absl::TimeZone& zo
   // Once haste has failed, it is not tried again.
   const auto careful = std::make_shared<std::atomic<bool>>(false);
   const auto sequences = std::make_shared<Sequences>();
-  return [expression = std::make_shared<const Expression>(expression), zone, &clock,
-          careful, sequences](const arrow::RecordBatch& batch) -> Result<std::shared_ptr<arrow::Array>> {
+  return [expression = std::make_shared<const Expression>(expression), zone, &clock, careful,
+          sequences](const arrow::RecordBatch& batch) -> Result<std::shared_ptr<arrow::Array>> {
     Context context{&batch, zone, clock.Now(), *sequences, *careful};
     const Interpreter interpreter(context, batch.num_rows());
     Result<Vector> result = batch.num_rows() == 0 ? Vector{} : interpreter.Evaluate(*expression);

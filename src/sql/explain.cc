@@ -10,9 +10,9 @@
 #include <utility>
 
 #include "sql/plan_walk.h"
+#include "sql/sql_text.h"
 #include "sql/step_text.h"
 #include "sql/type_rules.h"
-#include "sql/sql_text.h"
 
 namespace aglet::sql {
 namespace {

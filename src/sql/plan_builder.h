@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "sql/expression_builder.h"
-#include "sql/plan.h"
 #include "sql/literal.h"
+#include "sql/plan.h"
 
 namespace aglet::sql {
 

@@ -83,8 +83,7 @@ Result<Expression> CompareExactly(Kind kind, std::vector<Expression> sides, cons
     ARROW_ASSIGN_OR_RAISE(side, Convert(std::move(side), decimal, settings));
   }
   ARROW_ASSIGN_OR_RAISE(Expression sign, MakeCall("$COMPARE_DECIMALS", std::move(sides), settings));
-  return Predicate(kind,
-                   Operands(std::move(sign), IntegerConstant(0)));
+  return Predicate(kind, Operands(std::move(sign), IntegerConstant(0)));
 }
 
 // Field by field, so that a NULL field makes the answer unknown.

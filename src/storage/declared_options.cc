@@ -7,7 +7,8 @@ constexpr DeclaredOption kHadoop[] = {
     {"hadoop.conf.dir env.hadoop.conf.dir", "`HADOOP_CONF_DIR`, `$HADOOP_HOME/etc/hadoop` or `/etc/hadoop/conf`",
      "The folder of `core-site.xml` and `hdfs-site.xml`"},
     {"hadoop.* flink.hadoop.*", "",
-     "Overrides the property named by the rest, such as those for [HDFS](storage.md#hdfs) and [a metastore](metastore.md)"},
+     "Overrides the property named by the rest, such as those for [HDFS](storage.md#hdfs) and [a "
+     "metastore](metastore.md)"},
     {"fs.* dfs.*", "", "Overrides the property of that name"},
     {"security.kerberos.login.keytab", "the ticket from `kinit`", "For HDFS and Hive Metastore"},
     {"security.kerberos.login.principal", "the keytab's first, or the ticket's", ""},

@@ -58,3 +58,7 @@ SELECT CAST(s AS TIMESTAMP(3)) AS when_ FROM t;
 --! column `when_`: '8' is not a valid TIMESTAMP(3)
 SELECT cuont(*) FROM t;
 --! there is no function CUONT; did you mean `COUNT`?
+SELECT LISTAGG('a', ',', ',');
+--! LISTAGG takes text and perhaps a separator
+SELECT JSON_ARRAYAGG();
+--! JSON_ARRAYAGG takes one value

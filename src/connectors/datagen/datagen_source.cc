@@ -11,8 +11,8 @@
 #include <utility>
 
 #include "base/known_options.h"
-#include "connectors/datagen/field_generator.h"
 #include "connectors/datagen/declared_options.h"
+#include "connectors/datagen/field_generator.h"
 
 namespace aglet::datagen {
 namespace {

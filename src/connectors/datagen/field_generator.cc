@@ -12,10 +12,10 @@
 #include <cmath>
 #include <limits>
 
+#include "base/calendar.h"
 #include "base/compare.h"
 #include "base/gather.h"
 #include "base/value_text.h"
-#include "base/calendar.h"
 #include "connectors/datagen/declared_options.h"
 
 namespace aglet::datagen {
@@ -218,7 +218,8 @@ Result<FieldGenerator> NestedValues(const std::string& path, const SqlType& type
       children.push_back(RandomValues<int32_t>(child.type, [](Random&) { return 1; }));  // how often each occurs
     } else {
       const std::string name = type.kind == TypeKind::kMultiset ? "element" : child.name;
-      ARROW_ASSIGN_OR_RAISE(children.emplace_back(), MakeFieldGenerator(absl::StrCat(path, ".", name), child.type, field));
+      ARROW_ASSIGN_OR_RAISE(children.emplace_back(),
+                            MakeFieldGenerator(absl::StrCat(path, ".", name), child.type, field));
     }
     nested.bytes_per_row += children.back().bytes_per_row * length;
     if (const auto rows = children.back().rows; rows && length > 0)

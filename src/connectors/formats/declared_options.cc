@@ -20,7 +20,8 @@ constexpr DeclaredOption kJson[] = {
     {"json.fail-on-missing-field", "",
      "With `true`, an object that lacks a column's key is unreadable. With `false`, even one that has none of them is "
      "read, as NULLs"},
-    {"debezium-json.schema-include", "`false`", "Each message has its `schema`, which [tells its units](formats.md#changes)"},
+    {"debezium-json.schema-include", "`false`",
+     "Each message has its `schema`, which [tells its units](formats.md#changes)"},
     {"aglet.debezium-json.decimal-encoding", "`text`", "Or `base64`, at the declared scale"},
     {"canal-json.database.include", "all", "A Java regular expression for the whole name"},
     {"canal-json.table.include", "all", "The same"},

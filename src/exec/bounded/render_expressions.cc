@@ -9,8 +9,8 @@
 
 #include "exec/bounded/renderer.h"
 #include "exec/bounded/vectors.h"
-#include "sql/type_rules.h"
 #include "sql/plan_walk.h"
+#include "sql/type_rules.h"
 
 namespace aglet::exec::bounded {
 namespace {

@@ -14,11 +14,10 @@
 #include <bit>
 
 #include "base/calendar.h"
+#include "base/java_hash.h"
 #include "base/value_text.h"
 #include "sql/characters.h"
 #include "sql/functions/function.h"
-#include "base/java_hash.h"
-#include "base/ascii.h"
 
 namespace aglet::sql {
 namespace {
@@ -84,11 +83,14 @@ Result<Vector> Sha2(const Call& call) {
   });
 }
 
-// Bytes are hashed as the text that CAST makes of them.
+// Bytes are read as text. Of a byte and the continuation bytes after it, only the first character counts.
 int64_t HashText(string_view bytes) {
   string text;
-  if (!IsAscii(bytes)) {
-    ReplaceMalformed(0, text = bytes);
+  if (!IsUtf8(bytes)) {
+    while (!bytes.empty()) {
+      const size_t start = text.size();
+      ReplaceMalformed(start, text += FirstCharacters(TakeCharacter(bytes), 1));
+    }
     bytes = text;
   }
   return std::abs(int64_t{static_cast<int32_t>(JavaHash(bytes))});

@@ -155,10 +155,8 @@ TEST(Functions, ASeedGivesEachEvaluatorTheSameSequenceOnAnyThread) {
   }
 }
 
-TEST(Functions, HashBytesAsTheirText) {
-  Columns names;
-  const Expression same = Must(names.Bind("HASH_CODE(X'6180C3A9') = HASH_CODE(CAST(X'6180C3A9' AS STRING))"));
-  EXPECT_EQ(Must(EvaluateOnce(same, names.settings.zone)).integer(), 1);
+TEST(Functions, HashBytesThatAreNotTextAsEarlierVersionsDid) {
+  EXPECT_EQ(Must(Columns().Bind("HASH_CODE(X'6180C3A9FFE4B8F09F9880')")).value.integer(), 714284459);
 }
 
 TEST(Functions, ReadTheClockForEachBatchUnlessTheQueryHasAStart) {

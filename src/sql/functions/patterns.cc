@@ -9,10 +9,10 @@
 #include <bit>
 #include <deque>
 
+#include "base/java_hash.h"
 #include "base/java_regex.h"
 #include "sql/characters.h"
 #include "sql/functions/function.h"
-#include "base/java_hash.h"
 #include "sql/like_pattern.h"
 
 namespace aglet::sql {

@@ -88,9 +88,9 @@ using Registry = absl::flat_hash_map<std::string_view, std::vector<Overload>>;
 const Registry& Functions() {
   static const Registry registry = [] {
     Registry all;
-    for (const auto family :
-         {ArithmeticFunctions, CollectionFunctions, ConditionalFunctions, EncodingFunctions, JsonReadingFunctions,
-          JsonWritingFunctions, ArrayFunctions, PatternFunctions, RandomFunctions, TextFunctions, TimeFunctions, TimeTextFunctions}) {
+    for (const auto family : {ArithmeticFunctions, CollectionFunctions, ConditionalFunctions, EncodingFunctions,
+                              JsonReadingFunctions, JsonWritingFunctions, ArrayFunctions, PatternFunctions,
+                              RandomFunctions, TextFunctions, TimeFunctions, TimeTextFunctions}) {
       for (const Function& function : family()) {
         for (const std::string_view name :
              absl::StrSplit(function.signature.substr(0, function.signature.find('(')), ", ")) {

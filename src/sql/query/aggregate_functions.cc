@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <utility>
 
+#include "sql/decimal.h"
 #include "sql/literal.h"
 #include "sql/type_rules.h"
-#include "sql/decimal.h"
 
 namespace aglet::sql {
 namespace {

@@ -5,12 +5,12 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/calendar.h"
+#include "base/value_text.h"
 #include "sql/plan_walk.h"
 #include "sql/query/aggregate_functions.h"
 #include "sql/query/clauses.h"
 #include "sql/type_rules.h"
-#include "base/calendar.h"
-#include "base/value_text.h"
 
 namespace aglet::sql {
 namespace {

@@ -130,8 +130,7 @@ Result<Relation> AddTimeWindows(const QueryContext& context, Relation input, con
     if (field.time && field.time->role != Role::kRowTime) field.time.reset();
   }
   // Without a time attribute nothing tells when a window is complete, so its results are updated for good.
-  const bool closes =
-      !sessions && time.time && time.time->IsInstantOfRow();
+  const bool closes = !sessions && time.time && time.time->IsInstantOfRow();
   const Role roles[] = {Role::kWindowStart, Role::kWindowEnd, Role::kWindowTime};
   for (size_t i = 0; i < std::size(bounds); ++i) {
     Field& field = input.fields.emplace_back(bounds[i]);
