@@ -68,7 +68,8 @@ class CsvFormat final : public ResultFormat {
 };
 
 // Written by hand because a JSON library would round decimals through a double, and allocate for each value.
-void AppendJsonString(std::string_view text, std::string& out) {
+// Unlike AppendJsonString, it spells every control character but the line feed as \u00xx.
+void AppendResultString(std::string_view text, std::string& out) {
   const auto special = [](char letter) {
     return letter == '"' || letter == '\\' || static_cast<unsigned char>(letter) < ' ';
   };
@@ -88,7 +89,7 @@ class JsonFormat final : public ResultFormat {
   explicit JsonFormat(const ResultHeader& header)
       : header_(header), text_format_{TextStyle::kResult, header.time_zone} {
     for (const Column& column : header.columns) {
-      AppendJsonString(column.name, keys_.emplace_back());
+      AppendResultString(column.name, keys_.emplace_back());
       keys_.back() += ':';
     }
   }
@@ -117,9 +118,9 @@ class JsonFormat final : public ResultFormat {
     } else if (type.kind == TypeKind::kBoolean) {
       out += static_cast<const arrow::BooleanArray&>(array).Value(row) ? "true" : "false";
     } else if (sql::IsText(type)) {
-      AppendJsonString(static_cast<const arrow::BinaryArray&>(array).GetView(row), out);
+      AppendResultString(static_cast<const arrow::BinaryArray&>(array).GetView(row), out);
     } else if (sql::IsBytes(type)) {
-      AppendJsonString(absl::Base64Escape(static_cast<const arrow::BinaryArray&>(array).GetView(row)), out);
+      AppendResultString(absl::Base64Escape(static_cast<const arrow::BinaryArray&>(array).GetView(row)), out);
     } else if (type.kind == TypeKind::kRow) {
       AppendFields(static_cast<const arrow::StructArray&>(array), row, type, out);
     } else if (sql::IsNested(type)) {
@@ -134,7 +135,7 @@ class JsonFormat final : public ResultFormat {
 
   void AppendFields(const arrow::StructArray& fields, int64_t row, const SqlType& type, std::string& out) const {
     for (int i = 0; i < fields.num_fields(); ++i) {
-      AppendJsonString(type.children[i].name, out += i == 0 ? '{' : ',');
+      AppendResultString(type.children[i].name, out += i == 0 ? '{' : ',');
       AppendValue(*fields.field(i), row, type.children[i].type, out += ':');
     }
     out += '}';
@@ -148,7 +149,7 @@ class JsonFormat final : public ResultFormat {
       if (map) {
         std::string key;
         AppendValueText(*map->keys(), item, type.children[0].type, text_format_, key);
-        AppendJsonString(key, out);
+        AppendResultString(key, out);
         out += ':';
       }
       AppendValue(map ? *map->items() : *list.values(), item, type.children.back().type, out);

@@ -1,30 +1,12 @@
 #include "connectors/formats/json_text.h"
 
-#include <fmt/format.h>
+#include "base/json_string.h"
 
 namespace aglet::formats {
 namespace {
 
 // Of a value that is kept as text. What is passed over costs no stack, however deep.
 constexpr int kMaxJsonDepth = 500;
-
-void AppendEscaped(uint8_t control, std::string& out) {
-  const size_t known = std::string_view("\b\f\n\r\t").find(static_cast<char>(control));
-  out += known == std::string_view::npos ? fmt::format("\\u{:04X}", control) : std::string{'\\', "bfnrt"[known]};
-}
-
-void AppendQuoted(std::string_view text, std::string& out) {
-  out += '"';
-  for (const char letter : text) {
-    if (letter == '"' || letter == '\\') out += '\\';
-    if (static_cast<uint8_t>(letter) < ' ') {
-      AppendEscaped(letter, out);
-    } else {
-      out += letter;
-    }
-  }
-  out += '"';
-}
 
 Status AppendMembers(ondemand::value& value, std::string& out, int depth) {
   ondemand::object object;
@@ -34,7 +16,7 @@ Status AppendMembers(ondemand::value& value, std::string& out, int depth) {
     AGLET_JSON_GET(std::move(entry), pair);
     std::string_view key;
     ARROW_RETURN_NOT_OK(ReadKey(pair, /*may_have_escapes=*/true, key));
-    AppendQuoted(key, out);
+    AppendJsonString(out, key);
     out += ':';
     ARROW_RETURN_NOT_OK(AppendCompact(pair.value(), out, depth));
     out += ',';
@@ -61,7 +43,7 @@ Status AppendCompact(ondemand::value& value, std::string& out, int depth) {
   if (token.starts_with('"')) {
     std::string_view text;
     ARROW_RETURN_NOT_OK(ReadString(value, token, /*may_have_escapes=*/true, text));
-    AppendQuoted(text, out);
+    AppendJsonString(out, text);
     return Status::OK();
   }
   out += token;
@@ -79,7 +61,7 @@ std::string EscapeControls(std::string_view json) {
   bool escaped = false;
   for (const char letter : json) {
     if (quoted && !escaped && static_cast<uint8_t>(letter) < ' ') {
-      AppendEscaped(letter, out);
+      AppendJsonEscape(out, letter);
       continue;
     }
     out += letter;

@@ -18,6 +18,7 @@
 #include <utility>
 #include <vector>
 
+#include "base/json_string.h"
 #include "connectors/mysql/value.h"
 
 namespace aglet::mysql {
@@ -100,26 +101,6 @@ std::string_view TakeString(ByteReader& reader) {
   return reader.Take(UINT64_MAX);
 }
 
-constexpr std::string_view kEscaped = "\"\\\b\f\n\r\t";
-constexpr std::string_view kEscapes = "\"\\bfnrt";
-
-void AppendQuoted(std::string_view text, std::string& out) {
-  const auto is_special = [](char byte) { return static_cast<uint8_t>(byte) < ' ' || byte == '"' || byte == '\\'; };
-  out += '"';
-  while (true) {
-    const size_t plain = std::ranges::find_if(text, is_special) - text.begin();
-    out.append(text, 0, plain);
-    if (plain == text.size()) break;
-    if (const size_t known = kEscaped.find(text[plain]); known != std::string_view::npos) {
-      out.append({'\\', kEscapes[known]});
-    } else {
-      fmt::format_to(std::back_inserter(out), "\\u{:04x}", static_cast<int>(text[plain]));
-    }
-    text.remove_prefix(plain + 1);
-  }
-  out += '"';
-}
-
 // The fewest digits that read back the same, with an exponent only beyond 15 places on either side of the point.
 bool AppendDouble(double value, JsonStyle style, std::string& out) {
   if (!std::isfinite(value)) return false;
@@ -173,9 +154,9 @@ bool AppendOpaque(TypeCode code, std::string_view bytes, std::string& out) {
     case TypeCode::kOldDateTime:
     case TypeCode::kOldTimestamp:
       if (bytes.size() != 8) return false;
-      AppendQuoted(FormatTemporal(code, Load<int64_t>(bytes)), out);
+      AppendLowerHexJsonString(out, FormatTemporal(code, Load<int64_t>(bytes)));
       return true;
-    case TypeCode::kResultVarchar: AppendQuoted(bytes, out); return true;
+    case TypeCode::kResultVarchar: AppendLowerHexJsonString(out, bytes); return true;
     default:
       constexpr size_t kLineBytes = 57;
       fmt::format_to(std::back_inserter(out), "\"base64:type{}:", static_cast<int>(code));
@@ -220,7 +201,7 @@ class Printer {
     const bool sound = depth < kMaxDepth && for_each([&](std::string_view key, const auto& element) {
                          if (out_.size() > start) out_ += ", ";
                          if (container.is_object()) {
-                           AppendQuoted(key, out_);
+                           AppendLowerHexJsonString(out_, key);
                            out_ += ": ";
                          }
                          return out_.size() < limit_ && Print(element, depth + 1);
@@ -247,7 +228,7 @@ class Printer {
       case Type::kInt64: put(static_cast<int64_t>(reader.Integer(8))); break;
       case Type::kUint64: put(reader.Integer(8)); break;
       case Type::kDouble: return AppendDouble(std::bit_cast<double>(reader.Integer(8)), style_, out_) && reader.ok();
-      case Type::kString: AppendQuoted(TakeString(reader), out_); break;
+      case Type::kString: AppendLowerHexJsonString(out_, TakeString(reader)); break;
       case Type::kOpaque: {
         const auto code = static_cast<TypeCode>(reader.Byte());
         return AppendOpaque(code, TakeString(reader), out_) && reader.ok();

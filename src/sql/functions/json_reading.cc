@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
+#include "base/json_string.h"
 #include "base/value_text.h"
 #include "sql/functions/function.h"
 #include "sql/functions/json_path.h"
-#include "sql/functions/json_text.h"
 
 namespace aglet::sql {
 namespace {

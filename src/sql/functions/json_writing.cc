@@ -5,9 +5,9 @@
 
 #include <algorithm>
 
+#include "base/json_string.h"
 #include "base/value_text.h"
 #include "sql/functions/function.h"
-#include "sql/functions/json_text.h"
 #include "sql/functions/lists.h"
 
 namespace aglet::sql {
@@ -229,21 +229,6 @@ constexpr Function kFunctions[] = {
 };
 
 }  // namespace
-
-void AppendJsonString(string& out, string_view text) {
-  constexpr string_view kEscaped = "\"\\\b\f\n\r\t";
-  out += '"';
-  for (const char byte : text) {
-    if (static_cast<uint8_t>(byte) >= 0x20 && byte != '"' && byte != '\\') {
-      out += byte;
-    } else if (const size_t place = kEscaped.find(byte); place != string_view::npos) {
-      (out += '\\') += "\"\\bfnrt"[place];
-    } else {
-      out += fmt::format("\\u{:04X}", static_cast<int>(byte));
-    }
-  }
-  out += '"';
-}
 
 std::span<const Function> JsonWritingFunctions() { return kFunctions; }
 
