@@ -13,6 +13,7 @@
 #include "base/parallel.h"
 #include "base/value_parser.h"
 #include "connectors/formats/text_values.h"
+#include "connectors/formats/utf8.h"
 #include "hudi/format/value_range.h"
 #include "storage/location.h"
 

@@ -9,15 +9,16 @@
 #include <utility>
 
 #include "connectors/formats/csv_header.h"
+#include "connectors/formats/utf8.h"
 
 namespace aglet::files {
 namespace {
 
 using formats::Framing;
+using formats::kByteOrderMark;
 
 constexpr int64_t kBlockBytes = 1 << 20;
 constexpr size_t kCheckedBytes = 16;  // for whether a file is text at all
-constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 
 // Arrow's gzip codec also reads zlib's header, which is what Hadoop calls deflate.
 constexpr std::pair<std::string_view, arrow::Compression::type> kCodecs[] = {

@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <utility>
+#include "connectors/formats/utf8.h"
 
 namespace aglet::formats {
 namespace {
@@ -94,7 +95,7 @@ Status CsvDecoder::Configure(FormatOptions& options) {
 
 Status CsvDecoder::Decode(std::string_view message) {
   if (!IsUtf8(message)) return NotUtf8();
-  absl::ConsumePrefix(&message, "\xEF\xBB\xBF");
+  absl::ConsumePrefix(&message, kByteOrderMark);
   if (layout_) return AddRecord(message);
   TextPlace place;
   records_.clear();

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <numeric>
 #include <set>
+#include "connectors/formats/utf8.h"
 
 namespace aglet::formats {
 namespace {

@@ -9,10 +9,9 @@
 
 #include "connectors/formats/json_text.h"
 #include "connectors/formats/json_tokens.h"
+#include "connectors/formats/utf8.h"
 
 namespace aglet::formats {
-
-bool IsUtf8(std::string_view text) { return simdjson::validate_utf8(text.data(), text.size()); }
 
 class JsonReader::Parser {
  public:
@@ -20,7 +19,7 @@ class JsonReader::Parser {
       : values_(std::move(values)), absent_(absent), advice_(std::move(advice)) {}
 
   std::string_view Load(std::string_view message) {
-    absl::ConsumePrefix(&message, "\xEF\xBB\xBF");
+    absl::ConsumePrefix(&message, kByteOrderMark);
     message = absl::StripAsciiWhitespace(message);
     if (buffer_.size() < message.size() + simdjson::SIMDJSON_PADDING)
       buffer_.resize(message.size() + simdjson::SIMDJSON_PADDING);

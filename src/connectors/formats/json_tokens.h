@@ -9,6 +9,7 @@
 #include "base/result.h"
 #include "base/value_parser.h"
 #include "connectors/formats/text_values.h"
+#include "connectors/formats/utf8.h"
 
 // ARROW_ASSIGN_OR_RAISE for simdjson's results.
 #define AGLET_JSON_GET(result, target)                                        \

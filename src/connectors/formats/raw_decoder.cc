@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include "connectors/formats/utf8.h"
 
 namespace aglet::formats {
 namespace {

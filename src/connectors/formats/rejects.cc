@@ -21,6 +21,7 @@
 #include "base/log.h"
 #include "base/quantity_text.h"
 #include "connectors/formats/text_values.h"
+#include "connectors/formats/utf8.h"
 
 namespace aglet::formats {
 namespace {

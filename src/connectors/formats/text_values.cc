@@ -12,6 +12,7 @@
 
 #include "base/calendar.h"
 #include "base/value_parser.h"
+#include "connectors/formats/utf8.h"
 
 namespace aglet::formats {
 namespace {
@@ -157,8 +158,6 @@ std::string Excerpt(std::string_view text) {
   }
   return out + (size < text.size() ? "...'" : "'");
 }
-
-Status NotUtf8() { return Status::Invalid("the text is not UTF-8; save it as UTF-8, or convert it with iconv"); }
 
 Status BadValue(const Field& field, std::string_view text, std::string_view complaint) {
   return Status::Invalid("column `", field.path(), "`: ", Excerpt(text), " ", complaint);

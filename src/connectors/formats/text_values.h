@@ -12,9 +12,6 @@ namespace aglet::formats {
 // The start of some input, in quotes and fit to be shown whatever its bytes.
 std::string Excerpt(std::string_view text);
 
-bool IsUtf8(std::string_view text);
-Status NotUtf8();
-
 // "column `a`: 'x' " and then `complaint`.
 Status BadValue(const Field& field, std::string_view text, std::string_view complaint);
 
