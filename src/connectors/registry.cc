@@ -12,6 +12,7 @@
 #include "connectors/kafka/kafka_source.h"
 #include "connectors/kafka/properties.h"
 #include "connectors/memory/memory_source.h"
+#include "connectors/mysql/metadata.h"
 #include "connectors/mysql/mysql_source.h"
 #include "connectors/mysql/settings.h"
 #include "connectors/simple_sinks.h"
@@ -39,11 +40,6 @@ std::vector<Column> HudiMetadata(const TableDefinition&) {
           {"_hoodie_partition_path", kText}, {"_hoodie_file_name", kText},    {"_hoodie_operation", kText}};
 }
 
-std::vector<Column> MysqlMetadata(const TableDefinition&) {
-  return {
-      {"database_name", kText}, {"table_name", kText}, {"op_ts", {TypeKind::kTimestampLtz, 3}}, {"row_kind", kText}};
-}
-
 constexpr Connector kConnectors[] = {
     {"blackhole", nullptr, OpenBlackholeSink},
     {"datagen", datagen::OpenSource},
@@ -52,7 +48,7 @@ constexpr Connector kConnectors[] = {
     {"jdbc", jdbc::OpenSource, nullptr, jdbc::CheckSource},
     {"kafka", kafka::OpenSource, nullptr, kafka::CheckSource, nullptr, kafka::Metadata},
     {memory::kConnector, memory::OpenSource},
-    {"mysql-cdc", mysql::OpenSource, nullptr, mysql::CheckSource, nullptr, MysqlMetadata},
+    {"mysql-cdc", mysql::OpenSource, nullptr, mysql::CheckSource, nullptr, mysql::Metadata},
     {"print", nullptr, OpenPrintSink},
     {"upsert-kafka", kafka::OpenSource, nullptr, kafka::CheckSource, nullptr, kafka::Metadata}};
 

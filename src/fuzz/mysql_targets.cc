@@ -62,8 +62,8 @@ class Replica {
       Outcome outcome = ApplyStatement(statement, kSubject, layout_);
       return outcome.layout ? Bind(*std::move(outcome.layout)) : Status::OK();
     }
-    if (row_events_ && event.type == EventType::kTableMap) return row_events_->OnTableMap(event.body, layout_.columns);
-    if (!row_events_ || !event.has_rows()) return Status::OK();
+    if (row_events_ && event.type == EventType::kTableMap) return Map(event);
+    if (!event.has_rows() || ByteReader(event.body).Integer(6) != table_id_) return Status::OK();
     ARROW_RETURN_NOT_OK(row_events_->OnRows(event, nullptr));
     ARROW_ASSIGN_OR_RAISE(const ChangeBatch batch, row_events_->Finish(row_events_->rows()));
     Require(!batch.rows || batch.rows->Validate().ok(), "the changes are a sound batch");
@@ -71,8 +71,16 @@ class Replica {
     return Status::OK();
   }
 
+  Status Map(const Event& event) {
+    ARROW_ASSIGN_OR_RAISE(const MappedTable mapped, MappedTable::Parse(event.body));
+    if (mapped.database != kSubject.database || mapped.name != kSubject.table) return Status::OK();
+    table_id_ = mapped.id;
+    return row_events_->OnTableMap(mapped.columns, layout_.columns);
+  }
+
   Status Bind(Layout layout) {
     row_events_.reset();
+    table_id_.reset();
     layout_ = std::move(layout);
     table_ = {};
     table_.settings.database = kSubject.database;
@@ -98,6 +106,7 @@ class Replica {
   Layout layout_;
   Table table_;
   std::optional<RowEventDecoder> row_events_;
+  std::optional<uint64_t> table_id_;
   int64_t rows_ = 0;
 };
 

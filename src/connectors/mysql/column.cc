@@ -4,6 +4,7 @@
 #include <absl/strings/numbers.h>
 #include <absl/strings/str_split.h>
 
+#include <absl/strings/str_replace.h>
 #include <algorithm>
 #include <initializer_list>
 #include <utility>
@@ -175,6 +176,16 @@ MysqlColumn ParseColumn(std::string name, std::string type, std::string collatio
   ParseSize(text, column.precision, column.scale);
   if (base == "binary") column.padded_bytes = std::min(column.precision, 255);
   return column;
+}
+
+std::string QuoteLabel(std::string_view label) {
+  constexpr std::string_view kZero("\0", 1);
+  return "'" + absl::StrReplaceAll(label, {{"'", "''"}, {"\\", "\\\\"}, {"\n", "\\n"}, {"\r", "\\r"}, {kZero, "\\0"}}) +
+         "'";
+}
+
+bool HasAllPlanes(std::string_view charset) {
+  return charset == "utf8mb4" || charset.starts_with("utf16") || charset == "utf32" || charset == "gb18030";
 }
 
 Status CheckDeclaredType(const MysqlColumn& column, const SqlType& declared) {

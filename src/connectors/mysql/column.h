@@ -88,6 +88,11 @@ struct MysqlColumn {
 
 MysqlColumn ParseColumn(std::string name, std::string type, std::string collation, bool nullable);
 
+// As it stands in such a type, in quotes.
+std::string QuoteLabel(std::string_view label);
+// Whether the character set has those above U+FFFF, such as emoji.
+bool HasAllPlanes(std::string_view charset);
+
 // Fails if `declared` is no type for the column's values. Where only some would fit, each is checked as it is read.
 Status CheckDeclaredType(const MysqlColumn& column, const SqlType& declared);
 

@@ -13,11 +13,10 @@
 #include <algorithm>
 #include <cerrno>
 #include <mutex>
-#include <thread>
 
 #include "base/library_folder.h"
-#include "base/log.h"
 #include "base/loopback.h"
+#include "base/outage.h"
 #include "connectors/mysql/tls.h"
 
 namespace aglet::mysql {
@@ -223,25 +222,6 @@ Result<std::optional<std::string_view>> Connection::Receive(SteadyTime deadline,
 Result<std::string_view> Connection::Receive() {
   ARROW_ASSIGN_OR_RAISE(const auto packet, Receive(SteadyNow() + timeout_, Duration::zero()));
   return *packet;
-}
-
-Status Backoff::Absorb(const Status& error) {
-  if (!error.IsIOError() || IsConflict(error)) return error;
-  const SteadyTime now = SteadyNow();
-  if (!failing_since_) {
-    failing_since_ = now;
-    Log(LogLevel::kNotice, error.message() + "; trying again");
-  }
-  if (now - *failing_since_ > patience_) return AsOutage(error);
-  outage_.Set(error);
-  next_attempt_ =
-      now + std::clamp<SteadyTime::duration>((now - *failing_since_) / 2, kStepTime, std::chrono::seconds(5));
-  return Status::OK();
-}
-
-bool Backoff::Wait() const {
-  std::this_thread::sleep_until(std::min(next_attempt_, SteadyNow() + kStepTime));
-  return SteadyNow() >= next_attempt_;
 }
 
 }  // namespace aglet::mysql

@@ -10,7 +10,6 @@
 #include <string_view>
 #include <vector>
 
-#include "base/outage.h"
 #include "base/result.h"
 #include "connectors/mysql/bytes.h"
 #include "connectors/mysql/settings.h"
@@ -94,37 +93,5 @@ class Connection {
   size_t begin_ = 0;  // the unread bytes of buffer_
   size_t end_ = 0;
 };
-
-// Decides whether, and when, to try again after an error.
-class Backoff {
- public:
-  explicit Backoff(Duration patience) : patience_(patience) {}
-
-  // Swallows an error that may pass, until errors have gone on for longer than the patience.
-  Status Absorb(const Status& error);
-  // Sleeps for up to a step. True once it is time to try again.
-  bool Wait() const;
-  void Reset() {
-    failing_since_.reset();
-    outage_.Clear();
-  }
-
- private:
-  Duration patience_;
-  std::optional<SteadyTime> failing_since_;
-  SteadyTime next_attempt_;
-  OutageNote outage_;
-};
-
-// Tries until it succeeds, fails for good, or the patience has run out.
-template <typename Attempt>
-auto Persist(Duration patience, Attempt attempt) -> decltype(attempt()) {
-  for (Backoff backoff(patience);;) {
-    if (!backoff.Wait()) continue;
-    auto result = attempt();
-    if (result.ok()) return result;
-    ARROW_RETURN_NOT_OK(backoff.Absorb(result.status()));
-  }
-}
 
 }  // namespace aglet::mysql

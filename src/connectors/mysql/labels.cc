@@ -1,7 +1,6 @@
 #include "connectors/mysql/labels.h"
 
 #include <absl/strings/match.h>
-#include <absl/strings/str_replace.h>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -61,10 +60,9 @@ Result<std::string> RealType(LabelReader& reader, const MysqlColumn& column) {
       if (!real) return column.type + std::string(kUnknownLabels);
       labels[i] = *real;
     }
-    labels[i] = absl::StrReplaceAll(
-        labels[i], {{"'", "''"}, {"\\", "\\\\"}, {"\n", "\\n"}, {"\r", "\\r"}, {std::string_view("\0", 1), "\\0"}});
+    labels[i] = QuoteLabel(labels[i]);
   }
-  return fmt::format("{}('{}')", is_set ? "set" : "enum", fmt::join(labels, "','"));
+  return fmt::format("{}({})", is_set ? "set" : "enum", fmt::join(labels, ","));
 }
 
 }  // namespace
@@ -73,10 +71,7 @@ Status CorrectLabels(const Endpoint& endpoint, std::string_view database, std::s
                      std::span<MysqlColumn> columns) {
   std::unique_ptr<Connection> connection;
   for (MysqlColumn& column : columns) {
-    const std::string_view charset = column.charset();
-    const bool has_emoji =
-        charset == "utf8mb4" || charset.starts_with("utf16") || charset == "utf32" || charset == "gb18030";
-    if (!has_emoji || std::ranges::none_of(column.labels, IsDoubtful)) continue;
+    if (!HasAllPlanes(column.charset()) || std::ranges::none_of(column.labels, IsDoubtful)) continue;
     if (!connection) {
       ARROW_ASSIGN_OR_RAISE(connection, Connection::Open(endpoint));
       // The caller may hold the table, so that an ALTER TABLE waits for it, and we behind that.

@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "connectors/mysql/backoff.h"
 #include "connectors/mysql/binlog/server.h"
 #include "connectors/mysql/binlog/status.h"
 

@@ -4,6 +4,7 @@
 #include <optional>
 #include <utility>
 
+#include "connectors/mysql/backoff.h"
 #include "connectors/mysql/binlog/window.h"
 #include "connectors/mysql/chunk.h"
 #include "connectors/mysql/key_cut.h"

@@ -10,8 +10,13 @@
 
 namespace aglet::mysql {
 
+std::vector<Column> Metadata(const TableDefinition& /*table*/) {
+  const SqlType text{TypeKind::kVarchar, SqlType::kUnlimited};
+  return {{"database_name", text}, {"table_name", text}, {"op_ts", {TypeKind::kTimestampLtz, 3}}, {"row_kind", text}};
+}
+
 MetadataColumns::MetadataColumns(const ScanRequest& request, std::string database, std::string table)
-    : database_(std::move(database)), table_(std::move(table)), zone_(request.runtime.time_zone) {
+    : database_(std::move(database)), table_(std::move(table)) {
   for (int position = 0; position < std::ssize(request.columns); ++position) {
     const auto index = request.columns[position] - std::ssize(request.table.columns);
     if (index >= 0) columns_.emplace_back(request.table.metadata[index]).position = position;
@@ -38,18 +43,10 @@ Result<std::shared_ptr<arrow::Array>> MetadataColumns::Make(const MetadataColumn
     return arrow::MakeArrayFromScalar(arrow::StringScalar(column.key == "table_name" ? table_ : database_),
                                       batch.size());
 
-  const SqlType& type = column.column.type;
-  const int64_t units = type.precision <= 3 ? 1'000 : type.precision <= 6 ? 1'000'000 : 1'000'000'000;
-  arrow::TimestampBuilder times(type.ToArrow(), arrow::default_memory_pool());
+  arrow::TimestampBuilder times(column.column.type.ToArrow(), arrow::default_memory_pool());
   ARROW_RETURN_NOT_OK(times.Reserve(batch.size()));
-  int64_t previous = -1;
-  int64_t offset = 0;
-  for (int64_t row = 0; row < batch.size(); ++row) {
-    const int64_t second = seconds.empty() ? 0 : seconds[row];
-    if (type.kind == TypeKind::kTimestamp && second != std::exchange(previous, second))
-      offset = zone_.At(absl::FromUnixSeconds(second)).offset;
-    times.UnsafeAppend((second + offset) * units);
-  }
+  for (int64_t row = 0; row < batch.size(); ++row)
+    times.UnsafeAppend(seconds.empty() ? 0 : seconds[row] * int64_t{1000});
   return times.Finish();
 }
 

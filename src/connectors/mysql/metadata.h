@@ -10,7 +10,10 @@
 
 namespace aglet::mysql {
 
-// Puts a scan's metadata columns among the stored ones, in the order of its request.
+// Each named by its key.
+std::vector<Column> Metadata(const TableDefinition& table);
+
+// Puts a scan's metadata columns among the stored ones, in the order of its request, which has them in those types.
 class MetadataColumns {
  public:
   MetadataColumns() = default;
@@ -26,7 +29,6 @@ class MetadataColumns {
   std::vector<MetadataColumn> columns_;  // each with its position in the output
   std::string database_;
   std::string table_;
-  absl::TimeZone zone_;
 };
 
 }  // namespace aglet::mysql

@@ -8,6 +8,7 @@
 #include <optional>
 #include <utility>
 
+#include "connectors/mysql/backoff.h"
 #include "connectors/mysql/binlog/follower.h"
 #include "connectors/mysql/binlog/start.h"
 #include "connectors/mysql/binlog/status.h"

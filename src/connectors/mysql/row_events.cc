@@ -11,12 +11,6 @@ namespace {
 
 Status Malformed() { return Status::Invalid("a row event is malformed"); }
 
-std::string_view TakeName(ByteReader& reader) {
-  const std::string_view name = reader.Take(reader.Packed());
-  reader.Byte();
-  return name;
-}
-
 bool TakeFullBitmap(ByteReader& reader, size_t bits) {
   for (; bits >= 8; bits -= 8) {
     if (reader.Byte() != 0xFF) return false;
@@ -34,25 +28,11 @@ Result<RowEventDecoder> RowEventDecoder::Make(const Table& table) {
 RowEventDecoder::RowEventDecoder(const Table& table, RowBuilder builder)
     : table_(&table), builder_(std::move(builder)), before_(MakeRow(table)), after_(MakeRow(table)) {}
 
-// The body is: 6 bytes of id, 2 flags, database, table, column count, a type for each, and their metadata.
-Status RowEventDecoder::OnTableMap(std::string_view body, std::span<const LayoutColumn> layout) {
-  ByteReader reader(body);
-  const uint64_t id = reader.Integer(6);
-  reader.Take(2);
-  const std::string_view database = TakeName(reader);
-  const std::string_view name = TakeName(reader);
-  if (!reader.ok()) return Malformed();
-  if (!table_->SameName(name, table_->settings.table) || !table_->SameName(database, table_->settings.database)) {
-    if (table_id_ == id) table_id_.reset();
-    return Status::OK();
-  }
-  table_id_ = id;
-  if (!mapped_columns_.empty() && mapped_columns_ == reader.rest()) return Status::OK();
+Status RowEventDecoder::OnTableMap(std::string_view columns, std::span<const LayoutColumn> layout) {
+  if (!mapped_columns_.empty() && mapped_columns_ == columns) return Status::OK();
   mapped_columns_.clear();
-  table_id_.reset();
-  ARROW_RETURN_NOT_OK(BindColumns(reader.rest(), layout));
-  table_id_ = id;
-  mapped_columns_ = reader.rest();
+  ARROW_RETURN_NOT_OK(BindColumns(columns, layout));
+  mapped_columns_ = columns;
   return Status::OK();
 }
 
@@ -136,19 +116,17 @@ bool RowEventDecoder::IsSameRow() const {
 // are present (two for an update), and the rows.
 Status RowEventDecoder::OnRows(const Event& event, std::vector<Key>* keys) {
   ByteReader reader(event.body);
-  if (reader.Integer(6) != table_id_) return Status::OK();
-  reader.Take(2);
+  reader.Take(8);
   if (event.type >= EventType::kWriteRows) reader.Take(reader.Integer(2) - 2);
   const size_t columns = format_.fields.size();
   if (reader.Packed() != columns || columns == 0) return Malformed();
   const bool is_partial = event.type == EventType::kPartialUpdateRows;
-  const bool is_update = is_partial || event.type == EventType::kUpdateRows || event.type == EventType::kUpdateRowsV1;
+  const bool is_update = event.is_update();
   const bool is_insert = event.type == EventType::kWriteRows || event.type == EventType::kWriteRowsV1;
   if (!TakeFullBitmap(reader, columns) || (is_update && !TakeFullBitmap(reader, columns))) {
     return Status::Invalid("a change to ", table_->Name(), " is logged without all its columns; binlog_row_image ",
                            "must be FULL in every session. ", kWayOn);
   }
-  bytes_ += std::ssize(reader.rest());
   while (!reader.rest().empty()) {
     ARROW_RETURN_NOT_OK(SplitRow(reader, before_));
     if (is_update) {
@@ -170,7 +148,6 @@ Result<ChangeBatch> RowEventDecoder::Finish(int64_t rows) {
   kinds_.resize(rows);
   if (std::ranges::count(kinds_, RowKind::kInsert) < rows) batch.kinds = kinds_;
   kinds_.clear();
-  bytes_ = 0;
   return batch;
 }
 

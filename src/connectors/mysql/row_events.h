@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -16,18 +15,17 @@
 
 namespace aglet::mysql {
 
-// Decodes one table's row events into changes, and passes over those of other tables.
+// Decodes one table's row events into changes. After an error it is of no use but to Finish.
 class RowEventDecoder {
  public:
   static Result<RowEventDecoder> Make(const Table& table);
 
-  // A column of the table that is not in `layout` is NULL.
-  Status OnTableMap(std::string_view body, std::span<const LayoutColumn> layout);
+  // `columns` is as in MappedTable. A column of the table that is not in `layout` is NULL.
+  Status OnTableMap(std::string_view columns, std::span<const LayoutColumn> layout);
   // Adds each change's key to `keys`, if given.
   Status OnRows(const Event& event, std::vector<Key>* keys);
 
   int64_t rows() const { return builder_.rows(); }
-  int64_t bytes() const { return bytes_; }
 
   // The first `rows` changes. The rest are dropped.
   Result<ChangeBatch> Finish(int64_t rows);
@@ -43,10 +41,8 @@ class RowEventDecoder {
   const Table* table_;
   RowBuilder builder_;
   std::vector<RowKind> kinds_;
-  int64_t bytes_ = 0;
 
-  std::optional<uint64_t> table_id_;  // by which row events name our table
-  std::string mapped_columns_;        // the part of the table map from which format_ was made
+  std::string mapped_columns_;  // the part of the table map from which format_ was made
   RowFormat format_;
   std::vector<uint32_t> json_cells_;       // for each JSON column of the row
   std::vector<std::string> changed_json_;  // by cell

@@ -13,6 +13,7 @@
 #include "base/log.h"
 #include "connectors/mysql/binlog/start.h"
 #include "connectors/mysql/binlog/status.h"
+#include "connectors/mysql/schema/describe.h"
 #include "connectors/mysql/schema/follow.h"
 
 namespace aglet::mysql {
@@ -31,8 +32,7 @@ Result<TableFilter> MakePatternFilter(const Settings& settings) {
   ARROW_ASSIGN_OR_RAISE(NameFilter databases, MakeNameFilter("database-name", settings.database));
   ARROW_ASSIGN_OR_RAISE(NameFilter tables, MakeNameFilter("table-name", settings.table));
   return [databases, tables](std::string_view database, std::string_view table) {
-    constexpr std::string_view kSystem[] = {"mysql", "sys", "information_schema", "performance_schema"};
-    return databases(database) && tables(table) && std::ranges::count(kSystem, database) == 0;
+    return databases(database) && tables(table) && !IsSystemDatabase(database);
   };
 }
 

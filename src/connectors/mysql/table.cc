@@ -1,7 +1,6 @@
 #include "connectors/mysql/table.h"
 
 #include <absl/strings/match.h>
-#include <absl/strings/numbers.h>
 #include <absl/strings/str_join.h>
 #include <fmt/format.h>
 
@@ -11,6 +10,7 @@
 
 #include "base/log.h"
 #include "base/time_zone.h"
+#include "base/value_parser.h"
 #include "connectors/mysql/binlog/server.h"
 #include "connectors/mysql/column_builder.h"
 #include "connectors/mysql/schema/describe.h"
@@ -19,11 +19,6 @@ namespace aglet::mysql {
 namespace {
 
 using Columns = std::vector<MysqlColumn>;
-
-int64_t ToInt(std::string_view text) {
-  int64_t value = 0;
-  return absl::SimpleAtoi(text, &value) ? value : 0;
-}
 
 // For a declared column that MySQL lacks. No value of it is ever read.
 MysqlColumn StandIn(const Column& declared) {
@@ -183,19 +178,19 @@ Status BindServer(const Runtime& runtime, Connection& connection, Table& table) 
   ARROW_ASSIGN_OR_RAISE(
       const TextRow server,
       connection.QueryRow(
-          "SELECT 0, @@lower_case_table_names, FLOOR(UNIX_TIMESTAMP(NOW(3)) * 1000),"
+          "SELECT @@lower_case_table_names, FLOOR(UNIX_TIMESTAMP(NOW(3)) * 1000),"
           " IF(@@time_zone = 'SYSTEM', IF(@@system_time_zone = 'UTC', 'UTC', '\"SYSTEM\"'), @@time_zone),"
           " TIMESTAMPDIFF(SECOND, UTC_TIMESTAMP(), NOW())"));
   ARROW_RETURN_NOT_OK(connection.Query("SET time_zone = '+00:00'"));
   table.server = std::make_shared<Server>(FeedSettings{table.settings.endpoint, connection.server_name()},
                                           /*may_fail_over=*/false);
-  table.names_ignore_case = server[1] != "0";
-  table.clock_lead = TimePoint(Duration(ToInt(server[2]))) - runtime.clock->Now();
+  table.names_ignore_case = server[0] != "0";
+  table.clock_lead = TimePoint(Duration(ParseWholePart(server[1]).value_or(0))) - runtime.clock->Now();
   if (connection.server_version() < 80000) {
     ARROW_ASSIGN_OR_RAISE(const TextRow one, connection.QueryRow("SELECT CAST(1e0 AS JSON)"));
     table.json_style.marks_reals = one[0] != "1";
   }
-  return BindZone(runtime, server[3], ToInt(server[4]), table);
+  return BindZone(runtime, server[2], ParseWholePart(server[3]).value_or(0), table);
 }
 
 Status BindStorage(Connection& connection, Table& table) {
@@ -206,8 +201,8 @@ Status BindStorage(Connection& connection, Table& table) {
                                                    "table_rows, avg_row_length FROM information_schema.tables"
                                                    " WHERE table_schema = {} AND table_name = {}",
                                                    database, name)));
-  table.estimated_rows = ToInt(storage[1]);
-  table.estimated_row_bytes = ToInt(storage[2]);
+  table.estimated_rows = ParseWholePart(storage[1]).value_or(0);
+  table.estimated_row_bytes = ParseWholePart(storage[2]).value_or(0);
   if (table.bounded()) return Status::OK();
   if (storage[0] != "InnoDB") {
     return Status::NotImplemented("it is not an InnoDB table (", storage[0], "), so its changes cannot be followed ",

@@ -179,7 +179,7 @@ Status ChangeReader::OnTableMap(const Event& event) {
   if (!shard->decoder) {
     ARROW_ASSIGN_OR_RAISE(shard->decoder, RowEventDecoder::Make(*shard->bound));
   }
-  return shard->decoder->OnTableMap(event.body, shard->position.layout.columns);
+  return shard->decoder->OnTableMap(mapped.columns, shard->position.layout.columns);
 }
 
 Status ChangeReader::OnRows(const Event& event, Changes& changes) {

@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "base/chance.h"
+#include "connectors/mysql/backoff.h"
 #include "connectors/mysql/binlog/roster.h"
 #include "connectors/mysql/binlog/status.h"
 #include "connectors/mysql/binlog/stream.h"

@@ -6,6 +6,7 @@
 
 #include "base/clock.h"
 #include "base/source.h"
+#include "connectors/mysql/backoff.h"
 #include "connectors/mysql/binlog/change_reader.h"
 #include "connectors/mysql/binlog/feed.h"
 #include "connectors/mysql/binlog/moved_rows.h"

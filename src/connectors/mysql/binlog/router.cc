@@ -59,7 +59,8 @@ std::string SavepointName(std::string_view text) {
 
 }  // namespace
 
-// The body is: 6 bytes of id, 2 flags, and the database and the table, each with its size before it and a zero after.
+// The body is: 6 bytes of id, 2 flags, the database and the table, each with its size before it and a zero after, and
+// the columns.
 Result<MappedTable> MappedTable::Parse(std::string_view body) {
   ByteReader reader(body);
   MappedTable table{.id = reader.Integer(6)};
@@ -68,8 +69,10 @@ Result<MappedTable> MappedTable::Parse(std::string_view body) {
   table.database = reader.Take(reader.Packed());
   reader.Byte();
   table.name = reader.Take(reader.Packed());
-  if (!reader.ok()) return Status::Invalid("a table map is malformed");
   table.key = names.substr(0, names.size() - reader.rest().size());
+  reader.Byte();
+  table.columns = reader.rest();
+  if (!reader.ok()) return Status::Invalid("a table map is malformed");
   return table;
 }
 

@@ -38,12 +38,13 @@ struct TransactionStart {
   bool first = false;     // no other, for whatever table, lies between the reader's position and this one
 };
 
-// The front of a table map.
+// A table map.
 struct MappedTable {
   uint64_t id = 0;
   std::string_view database;
   std::string_view name;
-  std::string_view key;  // both names
+  std::string_view key;      // both names
+  std::string_view columns;  // their count, a type for each, and their metadata
 
   static Result<MappedTable> Parse(std::string_view body);
 };

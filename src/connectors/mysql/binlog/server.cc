@@ -1,5 +1,6 @@
 #include "connectors/mysql/binlog/server.h"
 
+#include "base/outage.h"
 #include "connectors/mysql/binlog/status.h"
 
 namespace aglet::mysql {

@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <utility>
+#include "base/outage.h"
 
 namespace aglet::mysql {
 namespace {

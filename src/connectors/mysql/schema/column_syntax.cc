@@ -3,13 +3,13 @@
 #include <absl/strings/ascii.h>
 #include <absl/strings/escaping.h>
 #include <absl/strings/match.h>
-#include <absl/strings/numbers.h>
 #include <absl/strings/str_join.h>
-#include <absl/strings/str_replace.h>
 
 #include <algorithm>
 #include <utility>
 #include <vector>
+#include "base/value_parser.h"
+#include "connectors/mysql/column.h"
 
 namespace aglet::mysql {
 namespace {
@@ -41,11 +41,6 @@ constexpr Pair kBinaryTwins[] = {{"char", "binary"}, {"varchar", "varbinary"},  
 
 std::string_view TypeName(std::string_view type) { return type.substr(0, type.find_first_of("( ")); }
 
-int ToInt(std::string_view text) {
-  int value = 0;
-  return absl::SimpleAtoi(text, &value) ? value : 0;
-}
-
 std::string TakeTypeName(Scanner& scanner, const Dialect& dialect, LayoutColumn& column) {
   if (scanner.Skip({"NATIONAL"}) || scanner.next().IsAny({"NCHAR", "NVARCHAR"})) column.collation = "utf8mb3";
   std::string name = absl::AsciiStrToLower(scanner.Take().text);
@@ -76,17 +71,13 @@ std::optional<std::vector<std::string>> SpellLabels(const std::vector<Token>& to
         return std::nullopt;
     }
     label.erase(label.find_last_not_of(' ') + 1);
-    labels.push_back(
-        "'" +
-        absl::StrReplaceAll(
-            label, {{"'", "''"}, {"\\", "\\\\"}, {std::string_view("\0", 1), "\\0"}, {"\n", "\\n"}, {"\r", "\\r"}}) +
-        "'");
+    labels.push_back(QuoteLabel(label));
   }
   return labels;
 }
 
 // TEXT(n) is the smallest type that holds n characters. Taking each as one byte never overrates it.
-std::string SizedBlob(std::string_view name, int size) {
+std::string SizedBlob(std::string_view name, int64_t size) {
   return (size < 1 << 8 ? "tiny" : size < 1 << 16 ? "" : size < 1 << 24 ? "medium" : "long") + std::string(name);
 }
 
@@ -102,7 +93,7 @@ std::string SpellType(const std::string& name, std::vector<Token> tokens) {
       if (!token.Is(",")) arguments.push_back(std::move(token.text));
     }
   }
-  const int size = arguments.empty() ? 0 : ToInt(arguments[0]);
+  const int64_t size = arguments.empty() ? 0 : ParseWholePart(arguments[0]).value_or(0);
   if (name == "decimal") {
     if (size == 0) arguments = {"10"};
     arguments.resize(2, "0");

@@ -53,14 +53,19 @@ Result<Layout> DescribeWithShadows(const Settings& settings, Connection& connect
   return layout;
 }
 
+bool IsSystemDatabase(std::string_view name) {
+  return name == "mysql" || name == "sys" || name == "information_schema" || name == "performance_schema";
+}
+
 Result<std::vector<TableName>> ListTables(Connection& connection) {
   ARROW_ASSIGN_OR_RAISE(
       const auto rows,
-      connection.Query("SELECT table_schema, table_name FROM information_schema.tables WHERE table_type = 'BASE TABLE'"
-                       " AND table_schema NOT IN ('mysql', 'sys', 'performance_schema', 'information_schema')"));
+      connection.Query(
+          "SELECT table_schema, table_name FROM information_schema.tables WHERE table_type = 'BASE TABLE'"));
   std::vector<TableName> tables;
-  tables.reserve(rows.size());
-  for (const TextRow& row : rows) tables.push_back({row[0], row[1]});
+  for (const TextRow& row : rows) {
+    if (!IsSystemDatabase(row[0])) tables.push_back({row[0], row[1]});
+  }
   return tables;
 }
 

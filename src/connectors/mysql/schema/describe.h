@@ -18,6 +18,8 @@ Result<Shape> DescribeShape(const Endpoint& endpoint, std::string_view database,
 // The same with the default collation, and the shadows that tools are at work on.
 Result<Layout> DescribeWithShadows(const Settings& settings, Connection& connection);
 
+// Whether it is one of the server's own.
+bool IsSystemDatabase(std::string_view name);
 // Those that the user may see, without views and the server's own.
 Result<std::vector<TableName>> ListTables(Connection& connection);
 

@@ -10,6 +10,7 @@
 #include <set>
 #include <utility>
 
+#include "base/ascii.h"
 #include "base/log.h"
 #include "connectors/mysql/column_builder.h"
 #include "connectors/mysql/position.h"
@@ -156,8 +157,7 @@ Status CheckPlanWithServer(const Table& table) {
 Outcome Apply(LoggedStatement statement, const Table& table, const Layout& layout) {
   const Subject subject{table.settings.database, table.settings.table, table.names_ignore_case, table.mariadb,
                         table.database_collation};
-  const bool ascii = std::ranges::all_of(statement.sql, [](char byte) { return absl::ascii_isascii(byte); });
-  const MARIADB_CHARSET_INFO* charset = ascii ? nullptr : mariadb_get_charset_by_nr(statement.charset);
+  const MARIADB_CHARSET_INFO* charset = IsAscii(statement.sql) ? nullptr : mariadb_get_charset_by_nr(statement.charset);
   const auto transcoder = charset != nullptr ? Transcoder::Make(charset->csname).ValueOr(nullptr) : nullptr;
   if (transcoder) statement.sql = transcoder->ToUtf8(statement.sql).value_or(statement.sql);
   return ApplyStatement(statement, subject, layout);

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "connectors/mysql/column.h"
 #include "connectors/mysql/schema/scanner.h"
 
 namespace aglet::mysql {
@@ -74,9 +75,7 @@ bool KeepsNumber(const Type& from, const Type& to, bool strict) {
 bool KeepsCharacters(const Type& from, const Type& to, bool strict) {
   if (from.charset == to.charset) return true;
   if (from.charset == "binary" || to.charset == "binary") return false;
-  const bool has_all_planes = from.charset == "utf8mb4" || from.charset == "gb18030" ||
-                              from.charset.starts_with("utf16") || from.charset == "utf32";
-  return strict || to.charset == "utf8mb4" || (to.charset == "utf8mb3" && !has_all_planes);
+  return strict || to.charset == "utf8mb4" || (to.charset == "utf8mb3" && !HasAllPlanes(from.charset));
 }
 
 bool KeepsLabels(const Type& from, const Type& to) {
