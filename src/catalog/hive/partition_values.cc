@@ -12,6 +12,7 @@
 #include <set>
 
 #include "base/date_pattern.h"
+#include "hudi/format/key_generators.h"
 #include "hudi/format/partition_field.h"
 
 namespace aglet::hive {
@@ -78,8 +79,7 @@ std::string PartitionNaming::TimeValue(const SqlType& type, const std::string& t
   const auto spell = [&](absl::Time time) {
     return absl::FormatTime(is_date ? "%E4Y-%m-%d" : "%E4Y-%m-%d %H:%M:%E*S", time, absl::UTCTimeZone());
   };
-  const bool formatted =
-      absl::StrContains(table_.generator, "Timestamp") || absl::StrContains(table_.generator, "Custom");
+  const bool formatted = hudi::MayFormatTimes(table_.generator);
   if (int64_t number = 0; !formatted && absl::SimpleAtoi(text, &number)) {
     const absl::Duration unit = is_date ? absl::Hours(24) : absl::Microseconds(type.precision <= 3 ? 1000 : 1);
     return spell(absl::UnixEpoch() + unit * number);

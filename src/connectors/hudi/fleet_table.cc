@@ -1,11 +1,10 @@
 #include "connectors/hudi/fleet_table.h"
 
-#include <absl/strings/match.h>
-
 #include <utility>
 
 #include "base/time_zone.h"
 #include "connectors/hudi/settings.h"
+#include "hudi/format/key_generators.h"
 
 namespace aglet::hudi {
 
@@ -31,8 +30,7 @@ Result<FleetTable> OpenFleetTable(const nlohmann::json& job) {
 }
 
 Status CheckProcessZone(const nlohmann::json& job, const Table& table) {
-  const std::string& generator = table.config().key_generator_class;
-  const bool by_time = absl::StrContains(generator, "Timestamp") || absl::StrContains(generator, "Custom");
+  const bool by_time = MayFormatTimes(table.config().key_generator_class);
   if (!by_time || job.at("table").at("process_zone") == FingerprintOf(absl::LocalTimeZone())) return Status::OK();
   return Status::Invalid("the table's partitions are named by time, so executors need the driver's TZ");
 }

@@ -130,7 +130,7 @@ Result<CommitMetadata> ReadCommitMetadata(const Timeline& timeline, const Instan
 Result<std::string> ReadTableSchema(const Timeline& timeline, std::string_view as_of) {
   std::string from_service;
   for (const Instant& instant : timeline.instants() | std::views::reverse) {
-    if (!instant.is_write() || !instant.completed() || (!as_of.empty() && instant.time > as_of)) continue;
+    if (!instant.is_completed_write() || (!as_of.empty() && instant.time > as_of)) continue;
     ARROW_ASSIGN_OR_RAISE(const CommitMetadata metadata, ReadCommitMetadata(timeline, instant));
     std::string schema = GetProperty(metadata.extra, kSchemaKey);
     // Spark records Avro's null type for a delete that was given no schema.

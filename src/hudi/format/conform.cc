@@ -7,6 +7,7 @@
 
 #include <utility>
 
+#include "base/calendar.h"
 #include "hudi/format/java_text.h"
 
 namespace aglet::hudi {
@@ -50,7 +51,7 @@ Result<ArrayPtr> ConformTimestamps(const ArrayPtr& values, const TypePtr& wanted
   const auto* fine = data->GetValues<int64_t>(1);
   ARROW_ASSIGN_OR_RAISE(data->buffers[1], arrow::AllocateBuffer((data->offset + data->length) * 8));
   auto* coarse = data->GetMutableValues<int64_t>(1);
-  for (int64_t row = 0; row < data->length; ++row) coarse[row] = fine[row] / divisor - (fine[row] % divisor < 0);
+  for (int64_t row = 0; row < data->length; ++row) coarse[row] = FloorDivide(fine[row], divisor);
   data->type = wanted;
   return arrow::MakeArray(data);
 }

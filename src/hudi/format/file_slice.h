@@ -45,9 +45,6 @@ struct GroupState {
 };
 using GroupStates = std::map<FileGroupId, GroupState>;
 
-// Reads the completed replacecommits and the pending compaction and clustering plans.
-Result<GroupStates> LoadGroupStates(const Timeline& timeline);
-
 struct FileGroup {
   std::string partition;
   std::string file_id;

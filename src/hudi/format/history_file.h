@@ -25,7 +25,7 @@ enum class HistoryColumns { kInstant = 3, kAndMetadata = 4, kAll = 5 };  // how 
 
 Status ReadHistoryFile(Storage& storage, std::string_view path, HistoryColumns columns, const HistoryRowSink& sink);
 
-// Writes a new, durable file of the rows that `produce` gives to its sink, holding only a few at a time.
+// The content of a file of the rows that `produce` gives to its sink.
 Result<std::string> EncodeHistoryFile(const std::function<Status(const HistoryRowSink&)>& produce);
 
 }  // namespace aglet::hudi

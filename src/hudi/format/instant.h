@@ -43,6 +43,7 @@ struct Instant {
   bool completed() const { return state == State::kCompleted; }
   // Whether it writes data files and completes with commit metadata.
   bool is_write() const { return action <= Action::kClustering; }
+  bool is_completed_write() const { return is_write() && completed(); }
   // Whether its commit metadata may name replaced file groups.
   bool is_replace() const { return action == Action::kReplaceCommit || action == Action::kClustering; }
   bool operator==(const Instant&) const = default;

@@ -41,7 +41,7 @@ Result<Inventory> Inventory::Load(const Timeline& timeline) {
 Status Inventory::Add(const Timeline& timeline, std::span<const Instant> instants) {
   std::vector<Instant> writes;
   std::ranges::copy_if(instants, std::back_inserter(writes), [&](const Instant& instant) {
-    return instant.is_write() && instant.completed() && !added_.contains(instant.time);
+    return instant.is_completed_write() && !added_.contains(instant.time);
   });
   timeline.Prefetch(writes);
   for (const Instant& instant : writes) {

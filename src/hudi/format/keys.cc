@@ -13,33 +13,12 @@
 #include <utility>
 
 #include "hudi/format/java_text.h"
+#include "hudi/format/key_generators.h"
 #include "hudi/format/own_folders.h"
 #include "hudi/format/partition_field.h"
 
 namespace aglet::hudi {
 namespace {
-
-constexpr std::string_view kGeneratorPackage = "org.apache.hudi.keygen.";
-
-enum class Generator { kNonpartitioned, kSimple, kComplex, kTimestamp, kCustom };
-
-struct GeneratorName {
-  Generator generator;
-  std::string_view class_stem;
-  std::string_view type;
-};
-// In the order of Generator.
-constexpr GeneratorName kGenerators[] = {
-    {Generator::kNonpartitioned, "Nonpartitioned", "NON_PARTITION"},
-    {Generator::kSimple, "Simple", "SIMPLE"},
-    {Generator::kComplex, "Complex", "COMPLEX"},
-    {Generator::kTimestamp, "TimestampBased", "TIMESTAMP"},
-    {Generator::kCustom, "Custom", "CUSTOM"},
-};
-
-std::string ClassName(Generator generator, std::string_view suffix = "AvroKeyGenerator") {
-  return absl::StrCat(kGeneratorPackage, kGenerators[static_cast<int>(generator)].class_stem, suffix);
-}
 
 Result<Generator> FindGenerator(const KeyOptions& options) {
   const std::string& name = options.generator;
@@ -48,12 +27,7 @@ Result<Generator> FindGenerator(const KeyOptions& options) {
     return options.key_fields.size() > 1 || options.partition_fields.size() > 1 ? Generator::kComplex
                                                                                 : Generator::kSimple;
   }
-  for (const auto& [generator, stem, type] : kGenerators) {
-    if (name == ClassName(generator) || name == ClassName(generator, "KeyGenerator") ||
-        absl::EqualsIgnoreCase(name, type) || absl::EqualsIgnoreCase(name, absl::StrCat(type, "_AVRO"))) {
-      return generator;
-    }
-  }
+  if (const std::optional<Generator> generator = ParseGenerator(name)) return *generator;
   return Status::NotImplemented("the key generator ", name, " is Java code, which Aglet cannot run");
 }
 
@@ -161,7 +135,7 @@ Result<KeyOptions> ChooseKeyGenerator(KeyOptions options, const TableSchema& sch
   } else {
     options.properties = TimestampSettings(options, {});
   }
-  if (!options.generator.starts_with(kGeneratorPackage)) options.generator = ClassName(generator);
+  if (!options.generator.starts_with(kGeneratorPackage)) options.generator = AvroClassOf(generator);
   ARROW_RETURN_NOT_OK(KeyGenerator::Make(options, schema));
   return options;
 }

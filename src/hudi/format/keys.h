@@ -41,6 +41,8 @@ Result<KeyOptions> ChooseKeyGenerator(KeyOptions options, const TableSchema& sch
 struct PartitionPaths {
   std::vector<std::string> paths;  // distinct
   std::vector<int32_t> indices;    // into `paths`, for each row; empty when there is only one
+
+  const std::string& Of(size_t row) const { return paths[indices.empty() ? 0 : indices[row]]; }
 };
 
 class PartitionField;

@@ -8,6 +8,7 @@
 #include "hudi/format/archive.h"
 #include "hudi/format/avro_json.h"
 #include "hudi/format/file_slice.h"
+#include "hudi/format/group_states.h"
 #include "hudi/format/json_fields.h"
 #include "hudi/format/markers.h"
 #include "hudi/format/partitions.h"

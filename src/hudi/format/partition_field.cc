@@ -138,7 +138,7 @@ Result<std::shared_ptr<arrow::Array>> PartitionField::ToMillis(const std::shared
   if (time_->output_zone != absl::UTCTimeZone()) step = std::min<int64_t>(step, 60'000);
   arrow::Int64Builder millis;
   ARROW_RETURN_NOT_OK(millis.Reserve(values->length()));
-  const auto add = [&](int64_t time) { millis.UnsafeAppend((time / step - (time % step < 0)) * step); };
+  const auto add = [&](int64_t time) { millis.UnsafeAppend(FloorDivide(time, step) * step); };
 
   if (values->type_id() == arrow::Type::STRING) {
     for (const auto text : static_cast<const arrow::StringArray&>(*values)) {
@@ -208,7 +208,7 @@ ValueRange PartitionField::TimeRange(std::string_view text) const {
   const auto bound = [&](int64_t millis) -> std::shared_ptr<arrow::Scalar> {
     if (column_.type.kind != TypeKind::kDate)
       return std::make_shared<arrow::TimestampScalar>(millis, arrow::TimeUnit::MILLI);
-    return std::make_shared<arrow::Date32Scalar>(millis / kMillisPerDay - (millis % kMillisPerDay < 0));
+    return std::make_shared<arrow::Date32Scalar>(FloorDivide(millis, kMillisPerDay));
   };
   return {.min = bound(first), .max = bound(last), .may_have_nulls = first <= kMillisPerDay && last >= 0};
 }

@@ -3,7 +3,6 @@
 #include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
 #include <absl/strings/numbers.h>
-#include <absl/strings/str_cat.h>
 #include <absl/strings/str_join.h>
 #include <absl/strings/str_split.h>
 
@@ -15,6 +14,7 @@
 
 #include "hudi/format/file_names.h"
 #include "hudi/format/instant.h"
+#include "hudi/format/key_generators.h"
 
 namespace aglet::hudi {
 namespace {
@@ -71,23 +71,8 @@ constexpr std::array<Payload, 5> kPayloads = {{
     {"org.apache.hudi.common.model.PartialUpdateAvroPayload", MergeMode::kPartialUpdate},
 }};
 
-// Hudi 1.x may record a key generator as a type, each with an "_AVRO" twin, in place of its class.
-constexpr std::array<std::pair<std::string_view, std::string_view>, 5> kKeyGeneratorStems = {{
-    {"SIMPLE", "Simple"},
-    {"COMPLEX", "Complex"},
-    {"TIMESTAMP", "TimestampBased"},
-    {"CUSTOM", "Custom"},
-    {"NON_PARTITION", "Nonpartitioned"},
-}};
-
 std::string KeyGeneratorOf(const Properties& properties) {
-  const std::string type = GetProperty(properties, kKeyGeneratorType);
-  std::string name = type == "SPARK_SQL" ? "org.apache.spark.sql.hudi.command.SqlKeyGenerator" : type;
-  for (const auto& [known, stem] : kKeyGeneratorStems) {
-    if (type == known) name = absl::StrCat("org.apache.hudi.keygen.", stem, "KeyGenerator");
-    if (type == absl::StrCat(known, "_AVRO")) name = absl::StrCat("org.apache.hudi.keygen.", stem, "AvroKeyGenerator");
-  }
-  return GetProperty(properties, kKeyGeneratorClass, name);
+  return GetProperty(properties, kKeyGeneratorClass, ClassOfGeneratorType(GetProperty(properties, kKeyGeneratorType)));
 }
 
 // The CRC-32 of "<database>.<name>", in decimal.

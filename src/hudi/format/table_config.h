@@ -77,7 +77,7 @@ Result<TableConfig> CreateTable(Storage& storage, const TableConfig& config);
 Status UpdateTableConfig(Storage& storage, const TableConfig& config);
 
 // Switches off and deletes Hudi's metadata table, which would hide our commits from its readers. Returns whether there
-// was one; if not, it costs one small read and one Stat. Call under the table lock.
+// was one; if not, it costs one small read and one listing. Call under the table lock.
 Result<bool> DisableMetadataTable(Storage& storage);
 
 }  // namespace aglet::hudi

@@ -11,6 +11,7 @@
 #include <ranges>
 #include <utility>
 
+#include <functional>
 #include "base/parallel.h"
 #include "hudi/format/archive.h"
 #include "hudi/format/file_names.h"
@@ -31,8 +32,6 @@ std::vector<Instant> Filter(const std::vector<Instant>& instants, Predicate pred
   std::ranges::copy_if(instants, std::back_inserter(chosen), predicate);
   return chosen;
 }
-
-bool IsCompletedWrite(const Instant& instant) { return instant.is_write() && instant.completed(); }
 
 // Each instant in its highest state, with the action of its lowest.
 Result<std::vector<Instant>> ToInstants(const Storage& storage, const TableConfig& config,
@@ -65,10 +64,10 @@ Result<std::vector<Instant>> ToInstants(const Storage& storage, const TableConfi
 
 // The time of the first instant that archival cannot have passed, or empty if no write has completed.
 std::string FirstActiveWrite(const std::vector<Instant>& instants) {
-  if (std::ranges::none_of(instants, IsCompletedWrite)) return {};
+  if (std::ranges::none_of(instants, &Instant::is_completed_write)) return {};
   std::string first;
   for (const Instant& instant : instants) {
-    if (!IsCompletedWrite(instant) && instant.action != Action::kCompaction) continue;
+    if (!instant.is_completed_write() && instant.action != Action::kCompaction) continue;
     // Java can be told to archive past savepoints, which leaves their commits behind.
     const auto same_time = std::ranges::equal_range(instants, instant.time, {}, &Instant::time);
     if (std::ranges::count(same_time, Action::kSavepoint, &Instant::action) == 0) return instant.time;
@@ -158,7 +157,7 @@ Result<Timeline> Timeline::Reload() const {
 Status Timeline::SetLeftoversApart(std::span<const FileEntry> files, Snapshot& snapshot) const {
   constexpr int kFilesOfInstant = 3;
   std::vector<Instant>& instants = snapshot.instants;
-  const auto newest = std::ranges::find_if(instants | std::views::reverse, IsCompletedWrite);
+  const auto newest = std::ranges::find_if(instants | std::views::reverse, &Instant::is_completed_write);
   if (newest == instants.rend()) return Status::OK();
   const std::string newest_write = newest->time;
   std::string suspects;
@@ -171,7 +170,7 @@ Status Timeline::SetLeftoversApart(std::span<const FileEntry> files, Snapshot& s
         absl::StrAppend(&suspects, file.name, " ", file.modified.time_since_epoch().count(), " ");
       }
     }
-    if (IsCompletedWrite(instant)) break;
+    if (instant.is_completed_write()) break;
   }
   if (const std::lock_guard lock(source_->mutex); suspects.empty() || suspects == source_->cleared_suspects) {
     return Status::OK();
@@ -199,7 +198,7 @@ Result<Timeline> Timeline::List(std::shared_ptr<Source> source) {
     const std::lock_guard lock(source->mutex);
     if (source->completions.size() > kMaxRememberedCompletions) source->completions.clear();
     for (const Instant& instant : snapshot->instants) {
-      if (instant.is_write() && instant.completed()) source->completions[instant.time] = instant.completion_time;
+      if (instant.is_completed_write()) source->completions[instant.time] = instant.completion_time;
     }
   }
   source->lister.Complete(listing, snapshot->instants);
@@ -232,7 +231,9 @@ bool Timeline::IsUndoneFile(std::string_view name) const {
   return attempts == Undone::kWholeInstant ? !IsCommitted(*writer) : AttemptOf(name).value_or(attempts) < attempts;
 }
 
-std::vector<Instant> Timeline::CompletedWrites() const { return Filter(instants(), IsCompletedWrite); }
+std::vector<Instant> Timeline::CompletedWrites() const {
+  return Filter(instants(), std::mem_fn(&Instant::is_completed_write));
+}
 
 std::vector<Instant> Timeline::Completed(Action action) const {
   return Filter(instants(), [&](const Instant& instant) { return instant.completed() && instant.action == action; });
@@ -259,7 +260,7 @@ bool Timeline::IsArchived(std::string_view time) const {
 
 bool Timeline::IsCommitted(std::string_view time) const {
   const Instant* instant = Find(time);
-  if (instant != nullptr) return IsCompletedWrite(*instant);
+  if (instant != nullptr) return instant->is_completed_write();
   return time < snapshot_->first_active_write && UndoneAttempts(time) != Undone::kWholeInstant;
 }
 

@@ -25,7 +25,7 @@ Result<TimelineLister::Listing> TimelineLister::List(Storage& storage, const std
     ARROW_ASSIGN_OR_RAISE(listing.files, ListExcept(storage, folder, found));
     const auto is_earlier_write = [&](const FileEntry& file) {
       const auto instant = file.name < found.begin ? ParseInstantFileName(file.name) : std::nullopt;
-      return instant && instant->is_write() && instant->completed();
+      return instant && instant->is_completed_write();
     };
     if (found.digest == listing.middle->names.digest && std::ranges::any_of(listing.files, is_earlier_write))
       return listing;
@@ -38,7 +38,7 @@ Result<TimelineLister::Listing> TimelineLister::List(Storage& storage, const std
 }
 
 void TimelineLister::Complete(const Listing& listing, std::vector<Instant>& instants) {
-  auto begin = std::ranges::find_if(instants, [](const Instant& it) { return it.is_write() && it.completed(); });
+  auto begin = std::ranges::find_if(instants, &Instant::is_completed_write);
   ptrdiff_t known = 0;
   if (listing.middle) {
     const std::vector<Instant>& middle = listing.middle->instants;

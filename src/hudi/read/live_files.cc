@@ -15,11 +15,9 @@ constexpr size_t kMostCommits = 60;
 // The key of a table whose only partition is its root. No partition has this path.
 constexpr const char* kWholeTable = "/";
 
-bool IsCompletedWrite(const Instant& instant) { return instant.is_write() && instant.completed(); }
-
 bool MayHaveArchivedWrites(const Timeline& timeline) {
   const auto archived = ReadArchive(timeline, "", ArchiveDetail::kInstants);
-  return !archived.ok() || std::ranges::any_of(*archived, IsCompletedWrite, &ArchivedInstant::instant);
+  return !archived.ok() || std::ranges::any_of(*archived, &Instant::is_completed_write, &ArchivedInstant::instant);
 }
 
 // Nothing if one is a log that Java may append to, or cancel by another that no commit names.
@@ -40,8 +38,8 @@ std::optional<std::vector<FileEntry>> LatestFiles(const TableConfig& config, std
 }  // namespace
 
 std::optional<std::vector<Instant>> WritesBetween(const Timeline& older, const Timeline& newer) {
-  auto known = older.instants() | std::views::filter(IsCompletedWrite);
-  auto writes = newer.instants() | std::views::filter(IsCompletedWrite);
+  auto known = older.instants() | std::views::filter(&Instant::is_completed_write);
+  auto writes = newer.instants() | std::views::filter(&Instant::is_completed_write);
   // Archival goes oldest first, so nothing new has been archived while the last known write is still active.
   if (!known.empty() && newer.Find(known.back().time) == nullptr) return std::nullopt;
   if (known.empty() && !writes.empty() && (std::ranges::distance(writes) > 1 || MayHaveArchivedWrites(newer))) {
@@ -64,7 +62,7 @@ Result<std::optional<PartitionListing>> LiveFiles::Recall(const Table& table, co
   if (!known) return std::nullopt;
   const auto writes = WritesBetween(known->as_of, table.timeline());
   const auto is_gone = [&](const Instant& old) {
-    return IsCompletedWrite(old) && !table.timeline().IsCommitted(old.time);
+    return old.is_completed_write() && !table.timeline().IsCommitted(old.time);
   };
   if (!writes || writes->size() > kMostCommits || std::ranges::any_of(known->as_of.instants(), is_gone)) {
     return std::nullopt;

@@ -118,7 +118,7 @@ bool IsClusteringDue(const Table& table, const ClusteringOptions& options) {
   int64_t commits = 0;
   for (const Instant& instant : table.timeline().instants() | std::views::reverse) {
     if (instant.is_replace() && !IsOverwrite(table, instant)) break;
-    commits += instant.is_write() && instant.completed() ? 1 : 0;
+    commits += instant.is_completed_write() ? 1 : 0;
   }
   return commits >= options.delta_commits;
 }

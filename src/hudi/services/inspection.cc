@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 #include <ranges>
 
+#include "hudi/read/slice_reader.h"
 #include "hudi/write/committer.h"
 
 namespace aglet::hudi {
@@ -19,7 +20,7 @@ Result<Json> Describe(const Table& table, const Instant& instant) {
   Json json{{"time", instant.time},
             {"action", ActionName(instant.action)},
             {"state", absl::AsciiStrToLower(StateName(instant.state))}};
-  if (instant.is_write() && instant.completed()) {
+  if (instant.is_completed_write()) {
     ARROW_ASSIGN_OR_RAISE(const auto metadata, table.Metadata(instant));
     int64_t bytes = 0;
     for (const WriteStat& stat : metadata->stats) bytes += stat.file_size;
@@ -47,7 +48,7 @@ Result<Json> DescribeFiles(const Table& table, int threads) {
   int64_t log_bytes = 0;
   for (const FileSlice& slice : slices) {
     partitions.insert(slice.partition);
-    small += BaseBytes(slice) + LogBytes(slice) < kSmallFileBytes ? 1 : 0;
+    small += SliceBytes(slice) < kSmallFileBytes ? 1 : 0;
     base_bytes += BaseBytes(slice);
     logs += slice.log_files.size();
     log_bytes += LogBytes(slice);

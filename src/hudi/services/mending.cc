@@ -90,7 +90,7 @@ class Mender {
       const std::vector<int32_t> numbers = plan_.buckets ? plan_.buckets->Buckets(*names) : std::vector<int32_t>();
       for (uint32_t row = 0; row < hashes.size(); ++row) {
         if (!keys.contains(hashes[row])) continue;
-        Destination home{partitions.paths[partitions.indices.empty() ? 0 : partitions.indices[row]]};
+        Destination home{partitions.Of(row)};
         if (plan_.buckets) home.bucket = numbers[row];
         const auto bucket = buckets.find(home);
         const auto holder = plan_.buckets ? holders.end() : holders.find(hashes[row].Within(KeyScope(home.partition)));
@@ -112,7 +112,7 @@ class Mender {
       KeySet& set = bytes < kRewrittenBytesPerThread * committer_.runtime().threads ? chosen : postponed;
       set.insert(group.held_hashes.begin(), group.held_hashes.end());
       for (const auto& [key, row] : group.added) set.insert(key);
-      bytes += BaseBytes(slices_[slice]) + LogBytes(slices_[slice]);
+      bytes += SliceBytes(slices_[slice]);
     }
     absl::erase_if(postponed, [&](const KeyHash& key) { return chosen.contains(key); });
     const auto drop_postponed = [&](auto& groups) {

@@ -11,6 +11,7 @@
 
 #include "base/key_tally.h"
 #include "base/quantity_text.h"
+#include "hudi/format/key_generators.h"
 #include "hudi/read/slice_scan.h"
 #include "hudi/write/table_setup.h"
 
@@ -94,8 +95,7 @@ class RowChecker {
     }
     if (has_keys_) buckets_ = BucketsOf(declared, config_, std::nullopt).ValueOr(std::nullopt);
 
-    const bool formats_times = absl::StrContainsIgnoreCase(config_.key_generator_class, "timestamp") ||
-                               absl::StrContainsIgnoreCase(config_.key_generator_class, "custom");
+    const bool formats_times = MayFormatTimes(config_.key_generator_class);
     const bool records_format = std::ranges::any_of(
         config_.properties, [](const auto& entry) { return absl::EndsWith(entry.first, ".output.dateformat"); });
     knows_keys_ = options_.declared || HaveOneSpelling(config_.record_key_fields, *schema_);
@@ -154,17 +154,15 @@ class RowChecker {
     }
     const auto homes = keys_->Partitions(rows);
     if (!homes.ok() || (homes->paths.size() == 1 && homes->paths[0] == slice.partition)) return;
-    const auto home = [&](int64_t row) -> const std::string& {
-      return homes->paths[homes->indices.empty() ? 0 : homes->indices[row]];
-    };
     // Only a script tells the name of the partition for NULL.
     const std::string null_name = KeyOptions().default_partition;
     CheckEach(
         slice, rows, knows_partitions_,
         [&](int64_t row) {
-          return home(row) != slice.partition && (options_.declared || !absl::StrContains(home(row), null_name));
+          return homes->Of(row) != slice.partition &&
+                 (options_.declared || !absl::StrContains(homes->Of(row), null_name));
         },
-        [&](int64_t row) { return fmt::format("belongs in the partition {}", home(row)); });
+        [&](int64_t row) { return fmt::format("belongs in the partition {}", homes->Of(row)); });
   }
 
   Status Count(size_t slice, const arrow::RecordBatch& rows) {

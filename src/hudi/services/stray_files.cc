@@ -20,7 +20,9 @@ struct DataFile {
 };
 
 // As Hadoop's checksums, _SUCCESS, temporary files and the stand-ins for folders on object stores are.
-bool IsHidden(std::string_view name) { return name.starts_with('.') || name.starts_with('_') || name.ends_with('$'); }
+bool IsAuxiliary(std::string_view name) {
+  return name.starts_with('.') || name.starts_with('_') || name.ends_with('$');
+}
 
 class StrayFinder {
  public:
@@ -43,7 +45,7 @@ class StrayFinder {
     }
     for (const auto& [time, files] : by_instant) {
       const Instant* instant = table_.timeline().Find(time);
-      if (instant != nullptr && instant->completed() && instant->is_write()) {
+      if (instant != nullptr && instant->is_completed_write()) {
         ARROW_RETURN_NOT_OK(CheckNamedBy(*instant, files));
       } else if (later.Find(time) == nullptr && !MayBeArchived(later, time)) {
         ARROW_RETURN_NOT_OK(ReportOrphans(files, later.IsArchived(time)));
@@ -59,14 +61,14 @@ class StrayFinder {
 
   std::optional<DataFile> Classify(const std::string& partition, const std::string& name) {
     std::string path = JoinPath(partition, name);
-    if (const auto base = ParseBaseFileName(name); base && !IsHidden(name)) return DataFile{path, base->instant};
+    if (const auto base = ParseBaseFileName(name); base && !IsAuxiliary(name)) return DataFile{path, base->instant};
     if (const auto log = ParseLogFileName(name)) {
       const std::optional<std::string> writer = WriterOf(table_.config(), *log);
       // No commit lists change data, or a log that only cancels blocks, which takes its slice's instant.
       const bool listed = writer && !log->is_cdc && (table_.config().has_timeline_v2() || writer != log->instant);
       return DataFile{path, writer.value_or(log->instant), listed};
     }
-    if (!IsHidden(name)) Stray(path, "is not one of Hudi's files");
+    if (!IsAuxiliary(name)) Stray(path, "is not one of Hudi's files");
     return std::nullopt;
   }
 

@@ -121,7 +121,7 @@ Result<bool> Committer::HasMovedOn(const std::string& instant, const std::string
   const Timeline& timeline = table_.timeline();
   for (const Instant& other : timeline.instants()) {
     if (other.time == instant || std::max(other.time, other.completion_time) <= since) continue;
-    if (other.action == Action::kRestore || (other.is_write() && other.completed())) return true;
+    if (other.action == Action::kRestore || other.is_completed_write()) return true;
     if (other.action == Action::kRollback && !other.completed()) {
       ARROW_ASSIGN_OR_RAISE(const RollbackPlan plan, ReadRollbackPlan(timeline, other));
       if (plan.target_time == instant) return true;
