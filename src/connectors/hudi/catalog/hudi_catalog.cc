@@ -10,6 +10,7 @@
 #include "base/runtime.h"
 #include "catalog/hive/names.h"
 #include "catalog/hive/partition_values.h"
+#include "connectors/hudi/declared_options.h"
 #include "connectors/hudi/option_names.h"
 #include "connectors/hudi/settings.h"
 #include "hudi/format/file_names.h"
@@ -18,27 +19,9 @@
 namespace aglet::hudi {
 namespace {
 
-// What a table's files record when they are made, by the options' usual names.
-constexpr std::string_view kFixedAtCreation[] = {"connector",
-                                                 "path",
-                                                 "table.type",
-                                                 "hoodie.table.name",
-                                                 "hoodie.write.table.version",
-                                                 "hoodie.table.timeline.timezone",
-                                                 "hoodie.datasource.write.recordkey.field",
-                                                 "hoodie.datasource.write.partitionpath.field",
-                                                 "hoodie.datasource.write.hive_style_partitioning",
-                                                 "hoodie.datasource.write.partitionpath.urlencode",
-                                                 "hoodie.datasource.write.keygenerator.class",
-                                                 "hoodie.datasource.write.keygenerator.type",
-                                                 "write.partition.format",
-                                                 "write.precombine.field",
-                                                 "write.payload.class",
-                                                 "hoodie.write.record.merge.mode",
-                                                 "changelog.enabled",
-                                                 "index.type",
-                                                 "hoodie.bucket.index.num.buckets",
-                                                 "hoodie.bucket.index.hash.field"};
+// The first list of options describes the table itself. Its files record all of those but these when they are made.
+constexpr std::string_view kLeftToWriters[] = {"hoodie.keygen.timebased.*", "partition.default_name",
+                                               "index.global.enabled"};
 
 bool IsHudi(const TableDefinition& table) {
   return absl::EqualsIgnoreCase(table.options.GetString("connector", "hudi"), "hudi");
@@ -82,8 +65,9 @@ TableDefinition Comparable(TableDefinition table) {
 Status CheckAlteration(const TableDefinition& before, const TableDefinition& after) {
   ARROW_ASSIGN_OR_RAISE(const Options old_options, NormalizeOptions(before.name, before.options));
   ARROW_ASSIGN_OR_RAISE(const Options new_options, NormalizeOptions(before.name, after.options));
-  for (const std::string_view key : kFixedAtCreation) {
-    if (old_options.Find(key) == new_options.Find(key)) continue;
+  for (const DeclaredOption& option : DeclaredOptions().front().options) {
+    const std::string_view key = SplitNames(option.names)[0];
+    if (old_options.Find(key) == new_options.Find(key) || std::ranges::count(kLeftToWriters, key) > 0) continue;
     return Status::Invalid("'", key, "' is fixed when a Hudi table is created; make a new table and INSERT into it");
   }
   if (after.primary_key != before.primary_key) return Status::Invalid("a Hudi table's key cannot be changed");
