@@ -65,6 +65,11 @@ def test_all_of_a_definition_is_kept(aglet, catalog):
     aglet.sql(use(catalog) + text[text.index("CREATE TABLE") :])
 
 
+def test_a_multiset_column_is_kept(aglet, dfs_service):
+    aglet.sql(use(dfs_service) + "CREATE TABLE t (id INT PRIMARY KEY, tags MULTISET<STRING>);")
+    assert "MULTISET<STRING>" in shown(aglet, dfs_service, "t")
+
+
 def test_alter_adds_columns_and_changes_options(aglet, catalog):
     aglet.sql(use(catalog) + ORDERS + "ALTER TABLE orders ADD early INT; INSERT INTO orders VALUES (1, 1, 'east', 5);")
     aglet.sql(

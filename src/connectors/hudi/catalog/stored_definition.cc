@@ -34,9 +34,13 @@ constexpr std::pair<TypeKind, std::string_view> kKindNames[] = {{TypeKind::kNull
                                                                 {TypeKind::kTime, "TIME"},
                                                                 {TypeKind::kTimestamp, "TIMESTAMP"},
                                                                 {TypeKind::kTimestampLtz, "TIMESTAMP_LTZ"},
+                                                                {TypeKind::kMonths, "MONTHS"},
+                                                                {TypeKind::kMillis, "MILLIS"},
                                                                 {TypeKind::kArray, "ARRAY"},
                                                                 {TypeKind::kMap, "MAP"},
+                                                                {TypeKind::kMultiset, "MULTISET"},
                                                                 {TypeKind::kRow, "ROW"}};
+static_assert(std::size(kKindNames) == static_cast<size_t>(TypeKind::kRow) + 1, "every kind needs a name");
 
 Json ToJson(const Column& column) {
   const SqlType& type = column.type;
@@ -60,7 +64,8 @@ Column ColumnFromJson(const Json& json, int depth = 0) {
   if (json.contains("children")) {
     for (const Json& child : json["children"]) type.children.push_back(ColumnFromJson(child, depth + 1));
   }
-  const size_t children = type.kind == TypeKind::kMap ? 2 : type.kind == TypeKind::kArray ? 1 : 0;
+  const bool is_map = type.kind == TypeKind::kMap || type.kind == TypeKind::kMultiset;
+  const size_t children = is_map ? 2 : type.kind == TypeKind::kArray ? 1 : 0;
   const bool bad_decimal = type.kind == TypeKind::kDecimal &&
                            (type.precision < 1 || type.precision > 38 || type.scale < 0 || type.scale > type.precision);
   if ((type.kind != TypeKind::kRow && type.children.size() != children) || bad_decimal)
