@@ -57,6 +57,22 @@ def test_random_statements_do_what_they_say(aglet, layout):
     assert rows(aglet, table) == sorted((tuple(row.values()) for row in model), key=repr), script
 
 
+@pytest.mark.parametrize("layout", ["cow", "partial", "appended"])
+def test_nested_values_that_are_not_declared_whole_are_not_written_over(aglet, layout):
+    def table(fields):
+        return declare(LAYOUTS[layout], f"id INT PRIMARY KEY, ts INT, part STRING, items ARRAY<ROW<{fields}>>")
+
+    whole = table("a INT, b DOUBLE")
+    aglet.sql(whole + "INSERT INTO t SELECT 1, 1, 'a', ARRAY[ROW(1, 0.1e0)]")
+    for narrow in [table("a INT"), table("a INT, b FLOAT")]:
+        assert "`items.b` DOUBLE, whose values would be lost" in aglet.error(narrow + "UPDATE t SET ts = 2")
+    if layout != "appended":
+        upsert = table("a INT") + "INSERT INTO t SELECT 1, 2, 'a', ARRAY[ROW(1)]"
+        assert "'items.b' DOUBLE, which updates would erase" in aglet.error(upsert)
+    aglet.sql(whole + "UPDATE t SET ts = 3")
+    assert rows(aglet, whole) == [(1, 3, "a", [{"a": 1, "b": 0.1}])]
+
+
 def test_each_statement_is_one_commit_or_none(aglet):
     table = declare(MOR)
     aglet.sql(table + "INSERT INTO t VALUES (1, 1, 1, 'a'), (2, 0, 1, 'b'), (3, 3, 1, 'b')")

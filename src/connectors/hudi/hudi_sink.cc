@@ -1,3 +1,5 @@
+#include "connectors/hudi/hudi_sink.h"
+
 #include <algorithm>
 #include <utility>
 
@@ -6,7 +8,6 @@
 #include "catalog/hive/background_sync.h"
 #include "connectors/hudi/fleet_table.h"
 #include "connectors/hudi/hudi_connector.h"
-#include "connectors/hudi/row_changes.h"
 #include "connectors/hudi/sink_request.h"
 #include "hudi/services/lost_commits.h"
 #include "hudi/services/maintainer.h"

@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <utility>
 
+#include "connectors/hudi/hudi_sink.h"
 #include "connectors/hudi/option_names.h"
 #include "connectors/hudi/settings.h"
 #include "connectors/hudi/stored_table.h"
+#include "hudi/write/lost_parts.h"
 
 namespace aglet::hudi {
 namespace {
@@ -38,12 +40,8 @@ Status CheckDeclaresAll(const TableDefinition& declared, const Table& table) {
   for (const Column& stored : schema->columns()) {
     const auto index = FindColumn(declared.columns, stored.name);
     if (!index && stored.name == kIsDeletedColumn) continue;
-    const SqlType* type = index ? &declared.columns[*index].type : nullptr;
-    const bool timestamp = stored.type.kind == TypeKind::kTimestamp || stored.type.kind == TypeKind::kTimestampLtz;
-    if (type == nullptr || type->scale < stored.type.scale ||
-        (timestamp && stored.type.precision > 3 && type->precision <= 3) ||
-        (stored.type.kind == TypeKind::kDouble && type->kind == TypeKind::kFloat)) {
-      return Status::Invalid("the table has the column `", stored.name, "` ", stored.type.ToString(),
+    if (const auto lost = index ? FindUnreadPart(stored, declared.columns[*index].type) : stored) {
+      return Status::Invalid("the table has the column `", lost->name, "` ", lost->type.ToString(),
                              ", whose values would be lost unless it is declared so");
     }
   }

@@ -19,9 +19,6 @@ Result<bool> MustRewrite(const TableDefinition& table, std::span<const std::stri
 void ReadWholeTable(Options& hints);
 void WriteEveryRow(Options& hints);
 
-// Like OpenSink, for rows computed from `read_from`: a change to the table since then is a conflict.
-Result<std::unique_ptr<Sink>> OpenSinkAfter(const WriteRequest& request, std::optional<Table> read_from);
-
 // Joins a statement's reading to its writing, so that a commit of another writer between the two is a conflict. Used
 // by the job's thread alone.
 class RowChange {

@@ -13,6 +13,7 @@
 #include "base/log.h"
 #include "hudi/format/default_fields.h"
 #include "hudi/read/slice_reader.h"
+#include "hudi/write/lost_parts.h"
 
 namespace aglet::hudi {
 namespace {
@@ -165,10 +166,14 @@ Result<TableSchemaPtr> EvolveSchema(const TableDeclaration& declared, const Tabl
   if (declared.changelog && !stored->has_operation()) {
     Log(LogLevel::kWarning, table.storage().location() + " was made without 'changelog.enabled', and stays so");
   }
-  if (declared.operation == Operation::kUpsert && !FillsNulls(table.config().merge_mode)) {
+  if (declared.operation == Operation::kUpsert) {
     for (const Column& column : stored->columns()) {
-      if (FindColumn(declared.columns, column.name) || column.name == kIsDeletedColumn) continue;
-      return Status::Invalid("the existing table has the column '", column.name, "' ", column.type.ToString(),
+      const std::optional<int> index = FindColumn(declared.columns, column.name);
+      // A payload fills only whole columns.
+      if (!index && (FillsNulls(table.config().merge_mode) || column.name == kIsDeletedColumn)) continue;
+      const auto lost = index ? FindUndeclaredField(column, declared.columns[*index].type) : column;
+      if (!lost) continue;
+      return Status::Invalid("the existing table has the column '", lost->name, "' ", lost->type.ToString(),
                              ", which updates would erase unless it is declared");
     }
   }
