@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "base/chance.h"
+#include "base/team.h"
 
 namespace aglet {
 namespace {
@@ -30,10 +31,13 @@ Status InRandomOrder(size_t threads, size_t count, const std::function<Status(si
 
 Status ParallelFor(int threads, size_t count, const std::function<Status(size_t)>& task) {
   if (threads > 1 && IsChanceSimulated()) return InRandomOrder(threads, count, task);
+  const size_t worker_count = std::clamp<size_t>(count, 1, std::max(threads, 1));
+  Team team(threads, worker_count);
   std::atomic<size_t> next = 0;
   std::mutex mutex;
   Status first_error;
   const auto work = [&] {
+    const Team::Worker worker(team);
     for (size_t index = next++; index < count; index = next++) {
       if (const Status status = task(index); !status.ok()) {
         next = count;
@@ -44,7 +48,7 @@ Status ParallelFor(int threads, size_t count, const std::function<Status(size_t)
   };
   {
     std::vector<std::jthread> workers;
-    for (size_t i = 1; i < std::min<size_t>(threads, count); ++i) workers.emplace_back(work);
+    for (size_t i = 1; i < worker_count; ++i) workers.emplace_back(work);
     work();
   }
   return first_error;

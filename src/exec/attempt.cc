@@ -239,7 +239,7 @@ Status Job::Attempt::RunRound(Round round) {
     return flow_->graph.Wants(round.vertices[lane]);
   };
   // A query may be held up by whoever reads its rows, and must not hold up others then.
-  Lanes lanes(std::move(round.readers), consume, target_ ? &runtime : nullptr);
+  Lanes lanes(std::move(round.readers), consume, runtime, /*take_turns=*/target_.has_value());
 
   const bool periodic = !round.of_bounded_source && (target_ || !spec_.until_caught_up);
   while (!lanes.WaitForEnd(periodic ? pace.Remaining(job_.rows_read_) : std::chrono::hours(1), stop) &&

@@ -12,8 +12,13 @@ constexpr int64_t kLargeBatchBytes = int64_t{128} << 10;
 
 }  // namespace
 
-Lanes::Lanes(std::vector<std::unique_ptr<SplitReader>> readers, Consumer consumer, const Runtime* budget)
-    : readers_(std::move(readers)), consumer_(std::move(consumer)), budget_(budget) {
+Lanes::Lanes(std::vector<std::unique_ptr<SplitReader>> readers, Consumer consumer, const Runtime& runtime,
+             bool take_turns)
+    : readers_(std::move(readers)),
+      consumer_(std::move(consumer)),
+      runtime_(runtime),
+      take_turns_(take_turns),
+      team_(runtime.threads, readers_.size()) {
   for (int lane = 0; lane < std::ssize(readers_); ++lane) threads_.emplace_back([this, lane] { Run(lane); });
 }
 
@@ -47,12 +52,13 @@ Status Lanes::failure() const {
 }
 
 void Lanes::Run(int lane) {
+  const Team::Worker worker(team_);
   int64_t expected_bytes = kBatchBytes / 4;
   // A source may have moved its position when it made the stage.
   for (bool at_barrier = false; Proceed(at_barrier);) {
     // A turn lasts for one step, so no lane rests with one.
-    const Turn turn = budget_ != nullptr && expected_bytes >= kLargeBatchBytes
-                          ? *Turn::Await(Turn::For::kBatch, expected_bytes, *budget_)
+    const Turn turn = take_turns_ && expected_bytes >= kLargeBatchBytes
+                          ? *Turn::Await(Turn::For::kBatch, expected_bytes, runtime_)
                           : Turn();
     Result<SplitReader::Step> step = readers_[lane]->Next();
     if (!step.ok()) return End(step.status(), at_barrier);

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "base/source.h"
+#include "base/team.h"
 
 namespace aglet::exec {
 
@@ -19,8 +20,8 @@ class Lanes {
   // Takes each step's batch, which may be empty, on the lane's thread. Returns whether it wants more.
   using Consumer = std::function<Result<bool>(int lane, ChangeBatch batch)>;
 
-  // Given a `budget`, large batches take turns with those of other jobs.
-  Lanes(std::vector<std::unique_ptr<SplitReader>> readers, Consumer consumer, const Runtime* budget);
+  // With `take_turns`, large batches do so with those of other jobs. The runtime must outlive this.
+  Lanes(std::vector<std::unique_ptr<SplitReader>> readers, Consumer consumer, const Runtime& runtime, bool take_turns);
   ~Lanes();
   Lanes(const Lanes&) = delete;
   Lanes& operator=(const Lanes&) = delete;
@@ -44,7 +45,9 @@ class Lanes {
 
   std::vector<std::unique_ptr<SplitReader>> readers_;
   Consumer consumer_;
-  const Runtime* budget_;
+  const Runtime& runtime_;
+  bool take_turns_;
+  Team team_;
 
   mutable std::mutex mutex_;  // guards the members up to threads_
   std::condition_variable_any changed_;

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/team.h"
+
 namespace aglet::files {
 namespace {
 
@@ -15,8 +17,8 @@ ReadAhead::ReadAhead(const Settings& settings, Storage& storage, const Runtime& 
     : settings_(settings),
       storage_(storage),
       threads_(std::clamp<int64_t>(runtime.memory_bytes / kBudgetBytesPerThread, 1, storage.Threads(runtime.threads))),
-      most_pieces_(threads_ + 2),
-      most_pieces_of_first_(std::min<size_t>(threads_, runtime.threads) + 2) {}
+      cores_(std::min<size_t>(threads_, runtime.threads)),
+      most_pieces_(threads_ + 2) {}
 
 ReadAhead::~ReadAhead() {
   {
@@ -58,7 +60,7 @@ Result<std::optional<ReadAhead::Ready>> ReadAhead::Take(Duration patience) {
 // The first file has room of its own, since the pieces of later ones cannot be taken before it ends.
 ReadAhead::Job* ReadAhead::Pick() {
   for (Job& job : jobs_) {
-    const bool has_room = &job == &jobs_[0] ? job.pieces.size() < most_pieces_of_first_ : pieces_ < most_pieces_;
+    const bool has_room = &job == &jobs_[0] ? job.pieces.size() < cores_ + 2 : pieces_ < most_pieces_;
     if (has_room && !job.cutting && !job.exhausted) return &job;
   }
   if (waiting_.empty() || pieces_ >= most_pieces_) return nullptr;
@@ -91,7 +93,9 @@ void ReadAhead::Work() {
     std::optional<Result<Piece>>& place = job->pieces.emplace_back();
     ++pieces_;
     has_work_.notify_one();
+    Team team(static_cast<int>(cores_ / (jobs_.size() + waiting_.size())), 1);
     lock.unlock();
+    const Team::Worker worker(team);
     Result<Piece> piece = Cut(*job, decoder);
 
     lock.lock();

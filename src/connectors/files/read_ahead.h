@@ -47,8 +47,8 @@ class ReadAhead {
   const Settings& settings_;
   Storage& storage_;
   const size_t threads_;
+  const size_t cores_;  // the other threads are for waiting on a remote store
   const size_t most_pieces_;
-  const size_t most_pieces_of_first_;
   size_t files_left_ = 0;
 
   std::mutex mutex_;  // guards all below but the threads, and a job's reader only in that it sets `cutting`

@@ -13,6 +13,8 @@
 #include <numeric>
 #include <utility>
 
+#include "base/parallel.h"
+#include "base/team.h"
 #include "hudi/format/base_file.h"
 #include "hudi/format/bloom_filter.h"
 #include "hudi/format/conform.h"
@@ -26,6 +28,8 @@ namespace {
 constexpr int64_t kColumnBufferBytes = 128 << 10;
 // Dictionaries hide how wide rows are until some have been read.
 constexpr int64_t kFirstBatchRows = 512;
+// Columns differ in cost, so threads end together only if each has several bands to choose from.
+constexpr int kBandsPerThread = 4;
 constexpr const char* kPairsName = "key_value";
 
 parquet::ReaderProperties FileProperties() {
@@ -163,7 +167,7 @@ class ParquetStream final : public BatchStream {
 
   Result<RecordBatchPtr> ReadStored() {
     while (rows_left_ == 0) {
-      batches_.reset();
+      bands_.clear();
       if (next_group_ == row_groups_.size()) return nullptr;
       ARROW_RETURN_NOT_OK(OpenGroup(row_groups_[next_group_++]));
     }
@@ -171,15 +175,43 @@ class ParquetStream final : public BatchStream {
     if (leaves_.empty()) {
       rows = arrow::RecordBatch::Make(arrow::schema({}), std::min(rows_left_, kBatchRows), arrow::ArrayVector());
     } else {
-      ARROW_RETURN_NOT_OK(batches_->ReadNext(&rows));
-      if (!rows || rows->num_rows() == 0 || rows->num_rows() > rows_left_) {
-        return Status::IOError("a row group does not have the rows that the footer says");
-      }
-      ARROW_RETURN_NOT_OK(rows->Validate());
+      ARROW_ASSIGN_OR_RAISE(rows, ReadBands());
       FitBatches(rows->num_rows(), arrow::util::TotalBufferSize(*rows), kBatchRows);
     }
     rows_left_ -= rows->num_rows();
     return rows;
+  }
+
+  Result<RecordBatchPtr> ReadBands() {
+    std::vector<RecordBatchPtr> parts(bands_.size());
+    ARROW_RETURN_NOT_OK(ParallelFor(Team::ThreadsFor(batch_bytes_), bands_.size(), [&](size_t band) {
+      return CatchParquet([&] { return bands_[band]->ReadNext(&parts[band]); });
+    }));
+    arrow::FieldVector fields;
+    arrow::ArrayDataVector columns;
+    for (const RecordBatchPtr& part : parts) {
+      if (!part || part->num_rows() == 0 || part->num_rows() > rows_left_ || part->num_rows() != parts[0]->num_rows()) {
+        return Status::IOError("a row group does not have the rows that the footer says");
+      }
+      ARROW_RETURN_NOT_OK(part->Validate());
+      std::ranges::copy(part->schema()->fields(), std::back_inserter(fields));
+      std::ranges::copy(part->column_data(), std::back_inserter(columns));
+    }
+    if (parts.size() == 1) return parts[0];
+    return arrow::RecordBatch::Make(arrow::schema(std::move(fields)), parts[0]->num_rows(), std::move(columns));
+  }
+
+  Status OpenBands(int group, size_t count) {
+    const parquet::SchemaDescriptor& schema = *file_.metadata->schema();
+    for (size_t first = 0, end = 0; first < leaves_.size(); first = end) {
+      end = std::min(leaves_.size(), first + (leaves_.size() + count - 1) / count);
+      while (end < leaves_.size() && schema.GetColumnRoot(leaves_[end]) == schema.GetColumnRoot(leaves_[end - 1]))
+        ++end;
+      ARROW_ASSIGN_OR_RAISE(auto band,
+                            reader_->GetRecordBatchReader({group}, {leaves_.data() + first, leaves_.data() + end}));
+      bands_.push_back(std::move(band));
+    }
+    return Status::OK();
   }
 
   Status OpenGroup(int index) {
@@ -198,11 +230,15 @@ class ParquetStream final : public BatchStream {
     for (const int leaf : leaves_)
       bytes += std::clamp<int64_t>(group->ColumnChunk(leaf)->total_uncompressed_size(), 0, INT32_MAX);
     FitBatches(rows_left_, bytes, kFirstBatchRows);
-    return reader_->GetRecordBatchReader({index}, leaves_).Value(&batches_);
+    const int threads = Team::ThreadsFor(bytes);
+    return OpenBands(index, threads == 1 ? 1 : threads * kBandsPerThread);
   }
 
   void FitBatches(int64_t rows, int64_t bytes, int64_t most_rows) {
-    reader_->set_batch_size(std::clamp<int64_t>(kBatchBytes / (bytes / rows + 1), 1, most_rows));
+    const int64_t row_bytes = bytes / rows + 1;
+    const int64_t batch_rows = std::clamp<int64_t>(kBatchBytes / row_bytes, 1, most_rows);
+    reader_->set_batch_size(batch_rows);
+    batch_bytes_ = batch_rows * row_bytes;
   }
 
   OpenFile file_;
@@ -213,7 +249,9 @@ class ParquetStream final : public BatchStream {
   int64_t rows_left_ = 0;  // in the open group
   std::optional<RowGroupFetcher> fetcher_;
   std::unique_ptr<parquet::arrow::FileReader> reader_;
-  std::unique_ptr<arrow::RecordBatchReader> batches_;
+  // Each reads some neighbouring columns of the open group, so that threads can share a batch.
+  std::vector<std::unique_ptr<arrow::RecordBatchReader>> bands_;
+  int64_t batch_bytes_ = 0;  // expected of the next
 };
 
 // Inclusive bounds in byte order. A file has none if Java's order (UTF-16) could differ.

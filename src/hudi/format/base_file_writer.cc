@@ -7,6 +7,9 @@
 
 #include <utility>
 
+#include "base/gather.h"
+#include "base/parallel.h"
+#include "base/team.h"
 #include "hudi/format/base_file.h"
 #include "hudi/format/bloom_filter.h"
 #include "hudi/format/parquet_adapter.h"
@@ -65,7 +68,7 @@ struct FileState {
 // Holds its compressed pages in memory, since the file takes them a column at a time.
 class RowGroup {
  public:
-  RowGroup(FileState& file, parquet::RowGroupMetaDataBuilder& metadata)
+  RowGroup(FileState& file, const parquet::SchemaDescriptor& schema, parquet::RowGroupMetaDataBuilder& metadata)
       : file_(file),
         metadata_(metadata),
         commit_times_(NextChunk()),
@@ -74,20 +77,25 @@ class RowGroup {
         partition_paths_(NextChunk()),
         file_names_(NextChunk()) {
     if (file.spec.schema->has_operation()) operations_.emplace(NextChunk());
+    for (int leaf = file.spec.schema->meta_column_count(); leaf < schema.num_columns(); ++leaf) {
+      if (schema.GetColumnRoot(leaf) != schema.GetColumnRoot(leaf - 1)) first_leaves_.push_back(leaves_.size());
+      leaves_.push_back({NextChunk()});
+    }
   }
 
-  void Write(const StoredRows& rows) {
-    WriteMetaColumns(rows);
-    size_t next = 0;
-    ForEachLeaf(file_.spec.schema->avro_type(), *rows.data, [&](const LeafValues& leaf) {
-      if (next == leaves_.size()) {
-        ChunkSink sink = NextChunk();
-        const auto& properties = SuitsDictionary(leaf) ? file_.with_dictionary : file_.plain;
-        leaves_.push_back(parquet::ColumnWriter::Make(sink.metadata, std::move(sink.pages), properties.get()));
-      }
-      WriteLeaf(leaf, *leaves_[next++]);
-    });
+  Status Write(const StoredRows& rows) {
+    constexpr size_t kMetaTasks = 2;
+    constexpr int64_t kMetaBytesPerRow = 48;
     rows_ += rows.data->num_rows();
+    const int threads = Team::ThreadsFor(BatchBytes(*rows.data) + rows.data->num_rows() * kMetaBytesPerRow);
+    return ParallelFor(threads, kMetaTasks + first_leaves_.size(), [&](size_t task) {
+      return CatchParquet([&] {
+        if (task == 0) WriteStamps(rows);
+        if (task == 1) keys_.AppendKeys(*rows.keys);
+        if (task >= kMetaTasks) WriteColumn(*rows.data, static_cast<int>(task - kMetaTasks));
+        return Status::OK();
+      });
+    });
   }
 
   void Close() {
@@ -97,7 +105,7 @@ class RowGroup {
     partition_paths_.Close();
     file_names_.Close();
     if (operations_) operations_->Close();
-    for (const auto& leaf : leaves_) leaf->Close();
+    for (const Leaf& leaf : leaves_) leaf.writer->Close();
     metadata_.set_num_rows(rows_);
     metadata_.Finish(/*total_bytes_written=*/0);  // which it works out itself
   }
@@ -107,14 +115,20 @@ class RowGroup {
 
   int64_t bytes() const {
     int64_t bytes = commit_times_.bytes() + sequence_numbers_.bytes() + keys_.bytes();
-    for (const auto& leaf : leaves_) {
-      bytes += leaf->total_compressed_bytes_written() + leaf->total_compressed_bytes() +
-               leaf->estimated_buffered_value_bytes() + leaf->estimated_buffered_dict_bytes();
+    for (const auto& [sink, writer] : leaves_) {
+      if (!writer) continue;
+      bytes += writer->total_compressed_bytes_written() + writer->total_compressed_bytes() +
+               writer->estimated_buffered_value_bytes() + writer->estimated_buffered_dict_bytes();
     }
     return bytes;
   }
 
  private:
+  struct Leaf {
+    ChunkSink sink;
+    std::shared_ptr<parquet::ColumnWriter> writer;  // takes the sink once the first values have chosen the encoding
+  };
+
   ChunkSink NextChunk() {
     parquet::ColumnChunkMetaDataBuilder* chunk = metadata_.NextColumnChunk();
     return {chunk,
@@ -123,7 +137,20 @@ class RowGroup {
                                       /*page_write_checksum_enabled=*/true)};
   }
 
-  void WriteMetaColumns(const StoredRows& rows) {
+  void WriteColumn(const arrow::RecordBatch& rows, int column) {
+    size_t next = first_leaves_[column];
+    ForEachLeaf(file_.spec.schema->avro_type().children[column], rows.column(column), [&](const LeafValues& values) {
+      auto& [sink, writer] = leaves_[next++];
+      if (!writer) {
+        const auto& properties = SuitsDictionary(values) ? file_.with_dictionary : file_.plain;
+        writer = parquet::ColumnWriter::Make(sink.metadata, std::move(sink.pages), properties.get());
+      }
+      WriteLeaf(values, *writer);
+    });
+  }
+
+  // The meta columns other than the key.
+  void WriteStamps(const StoredRows& rows) {
     const DataFileSpec& spec = file_.spec;
     const int64_t count = rows.data->num_rows();
     if (rows.commit_times) {
@@ -132,7 +159,6 @@ class RowGroup {
       commit_times_.Append(spec.instant, count);
     }
     sequence_numbers_.AppendSequenceNumbers(rows.sequence_numbers.get(), count, file_.sequence_numbers);
-    keys_.AppendKeys(*rows.keys);
     partition_paths_.Append(spec.partition_path, count);
     file_names_.Append(std::string_view(spec.path).substr(spec.path.rfind('/') + 1), count);
     if (!operations_) return;
@@ -150,7 +176,8 @@ class RowGroup {
   RunTextChunk partition_paths_;
   RunTextChunk file_names_;
   std::optional<RunTextChunk> operations_;
-  std::vector<std::shared_ptr<parquet::ColumnWriter>> leaves_;
+  std::vector<Leaf> leaves_;
+  std::vector<size_t> first_leaves_;  // of each data column
 };
 
 class ParquetWriter final : public BaseFileWriter {
@@ -169,9 +196,8 @@ class ParquetWriter final : public BaseFileWriter {
     rows_ += count;
     for (int64_t first = 0; first < count; first += kBatchRows) {
       ARROW_RETURN_NOT_OK(Guard([&] {
-        if (!group_) group_.emplace(file_, *metadata_->AppendRowGroup());
-        group_->Write(count <= kBatchRows ? rows : rows.Slice(first, kBatchRows));
-        return Status::OK();
+        if (!group_) group_.emplace(file_, schema_, *metadata_->AppendRowGroup());
+        return group_->Write(count <= kBatchRows ? rows : rows.Slice(first, kBatchRows));
       }));
       if (group_->rows() >= kRowGroupRows || group_->bytes() >= kRowGroupBytes) ARROW_RETURN_NOT_OK(EndRowGroup());
     }

@@ -11,6 +11,7 @@
 #include <random>
 
 #include "base/scratch.h"
+#include "base/team.h"
 #include "base/testing.h"
 #include "hudi/format/avro_binary.h"
 #include "hudi/format/base_file.h"
@@ -236,6 +237,26 @@ TEST_F(DataFileTest, RandomNestedRowsSurviveBothKindsOfFile) {
       EXPECT_TRUE(read.ok() ? (*read)->num_rows() == 100 : testing::Value(read, FailsWith("/damaged")))
           << read.status();
     }
+  }
+}
+
+TEST_F(DataFileTest, ThreadsThatShareTheColumnsGiveTheSameRows) {
+  constexpr int kCopies = 200;
+  Team team(4, 1);
+  const Team::Worker worker(team);
+  for (int seed = 0; seed < 8; ++seed) {
+    RandomData random(seed);
+    SqlType row = random.Type(0);
+    row.nullable = false;
+    SCOPED_TRACE(fmt::format("seed {}: {}", seed, row.ToString()));
+    schema_ = Must(TableSchema::FromColumns(row.children, false));
+    json values = json::array();
+    for (int i = 0; i < 100; ++i) values.push_back(random.Value(row));
+    const auto declared = Must(arrow::ConcatenateRecordBatches(
+        arrow::RecordBatchVector(kCopies, Batch(ToArrowSchema(row.children), values.dump()))));
+    const StoredRows rows{Must(Conform(declared, schema_->arrow())), Strings(Texts(declared->num_rows(), "k"))};
+    const auto wanted = Must(declared->schema()->AddField(0, arrow::field("_hoodie_commit_seqno", arrow::utf8())));
+    EXPECT_TRUE(Must(RoundTrip({rows}, wanted)[0]->RemoveColumn(0))->Equals(*declared));
   }
 }
 

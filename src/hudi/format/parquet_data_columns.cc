@@ -3,7 +3,6 @@
 #include <arrow/array.h>
 #include <arrow/compute/api_vector.h>
 #include <arrow/datum.h>
-#include <arrow/record_batch.h>
 #include <parquet/exception.h>
 
 #include <numeric>
@@ -198,12 +197,10 @@ std::shared_ptr<GroupNode> ToParquetSchema(const TableSchema& schema, int table_
   return std::static_pointer_cast<GroupNode>(GroupNode::Make("record", Repetition::REQUIRED, fields));
 }
 
-void ForEachLeaf(const AvroType& record, const arrow::RecordBatch& rows,
+void ForEachLeaf(const AvroType& type, std::shared_ptr<arrow::Array> column,
                  const std::function<void(const LeafValues&)>& visit) {
-  for (int i = 0; i < rows.num_columns(); ++i) {
-    Descend(record.children[i], {.array = rows.column(i), .definitions = std::vector<int16_t>(rows.num_rows())}, 0,
-            visit);
-  }
+  std::vector<int16_t> definitions(column->length());
+  Descend(type, {.array = std::move(column), .definitions = std::move(definitions)}, 0, visit);
 }
 
 bool SuitsDictionary(const LeafValues& leaf) {

@@ -30,8 +30,8 @@ struct LeafValues {
   std::vector<int32_t> slots;        // for each pair, its place in `array` or kNone; empty when they run 0, 1, 2
 };
 
-// Calls `visit` for each leaf column in order.
-void ForEachLeaf(const AvroType& record, const arrow::RecordBatch& rows,
+// Calls `visit` for each leaf of a column, in order.
+void ForEachLeaf(const AvroType& type, std::shared_ptr<arrow::Array> column,
                  const std::function<void(const LeafValues&)>& visit);
 
 // Whether the first values repeat enough to be worth a dictionary.
