@@ -1,6 +1,6 @@
 #include "storage/local_storage.h"
 
-#include <absl/container/flat_hash_set.h>
+#include <absl/container/flat_hash_map.h>
 #include <absl/strings/str_cat.h>
 #include <arrow/io/file.h>
 #include <arrow/io/interfaces.h>
@@ -349,6 +349,8 @@ class LocalStorage final : public Storage,
   }
 
  private:
+  static constexpr uint64_t kDurable = 0;
+
   Result<std::string> Resolve(std::string_view relative) const {
     ARROW_RETURN_NOT_OK(CheckInside(root_, relative));
     return JoinPath(root_, relative);
@@ -378,7 +380,7 @@ class LocalStorage final : public Storage,
     if (access(path.c_str(), F_OK) == 0) return Status::OK();
     if (path != "/") ARROW_RETURN_NOT_OK(MakeFolders(ParentOf(path)));
     const std::lock_guard lock(mutex_);
-    durable_folders_.erase(path);
+    folder_syncs_.erase(path);
     return mkdir(path.c_str(), 0777) == 0 || errno == EEXIST ? Status::OK() : SystemError("create", path);
   }
 
@@ -386,20 +388,28 @@ class LocalStorage final : public Storage,
   Status SyncName(const std::string& path, Durability durability) {
     if (durability == Durability::kUnsynced) return Status::OK();
     ARROW_RETURN_NOT_OK(SyncFolder(ParentOf(path)));
-    const std::lock_guard lock(mutex_);
+    std::unique_lock lock(mutex_);
     for (std::string folder = ParentOf(path); folder != "/"; folder = ParentOf(folder)) {
-      if (durable_folders_.contains(folder)) continue;
+      const auto [entry, is_new] = folder_syncs_.try_emplace(folder);
+      if (!is_new && entry->second == kDurable) continue;
+      const uint64_t number = entry->second = ++syncs_begun_;
+      lock.unlock();
       // Nothing can have been made by this user in a folder that they cannot change.
       const std::string parent = ParentOf(folder);
       if (access(parent.c_str(), R_OK | W_OK) == 0) ARROW_RETURN_NOT_OK(SyncFolder(parent));
-      durable_folders_.insert(folder);
+      lock.lock();
+      // The folder may have been made anew meanwhile.
+      const auto synced = folder_syncs_.find(folder);
+      if (synced != folder_syncs_.end() && synced->second == number) synced->second = kDurable;
     }
     return Status::OK();
   }
 
   const std::string root_;
   std::mutex mutex_;
-  absl::flat_hash_set<std::string> durable_folders_;  // whose own names have been synced
+  // For folders' own names: kDurable, or the number of the latest sync to begin. Syncs run side by side.
+  absl::flat_hash_map<std::string, uint64_t> folder_syncs_;
+  uint64_t syncs_begun_ = 0;
 };
 
 }  // namespace
