@@ -2,11 +2,13 @@
 // commit has left the active timeline, nothing else tells that one of its files is lost or cut short.
 //
 // Archival keeps the inventory in .hoodie/.aux/aglet/inventory.json. It lapses when another engine archives, and then
-// begins again with the commits that Aglet archives next.
+// begins again with the commits that Aglet archives next. A large one is seldom rewritten: what has changed since is in
+// a supplement, inventory-recent.json.
 #pragma once
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <set>
 #include <span>
 #include <string>
@@ -25,8 +27,8 @@ class Inventory {
   };
   using Groups = std::map<FileGroupId, std::map<std::string, File>>;  // files by name
 
-  // The stored one, which may be ahead of `timeline`; empty if there is none or it has lapsed.
-  static Result<Inventory> Load(const Timeline& timeline);
+  // Becomes the stored one, which may be ahead of `timeline`; empty if there is none or it has lapsed.
+  Status Load(const Timeline& timeline);
 
   // Takes in the completed writes among these, unless it has already.
   Status Add(const Timeline& timeline, std::span<const Instant> instants);
@@ -38,8 +40,15 @@ class Inventory {
   static Status PrepareArchival(const Timeline& timeline, std::span<const Instant> instants);
 
  private:
+  struct Stored;
+
+  void Put(const FileGroupId& group, const std::string& name, File file);
+  void Drop(const FileGroupId& group);
+
   Groups groups_;
+  std::set<FileGroupId> replaced_;
   std::set<std::string> added_;
+  std::string edition_;  // of inventory.json, if this holds all of that
 };
 
 }  // namespace aglet::hudi

@@ -87,6 +87,16 @@ struct Table::MetadataCache {
   LiveFiles live_files;
 };
 
+// Which partitions have been listed: those named, or else those that the filter lets through.
+struct Table::Listed {
+  const std::set<std::string>* named = nullptr;
+  FolderFilter filter;
+
+  bool Has(const std::string& partition) const {
+    return named != nullptr ? named->contains(partition) : partition.empty() || !filter || filter(partition);
+  }
+};
+
 Table::Table(Timeline timeline, std::shared_ptr<const GroupStates> states, std::shared_ptr<MetadataCache> cache)
     : timeline_(std::move(timeline)), states_(std::move(states)), cache_(std::move(cache)) {}
 
@@ -183,7 +193,7 @@ Result<std::vector<FileGroup>> Table::AllGroups(int threads, const FolderFilter&
 Result<std::vector<FileSlice>> Table::Snapshot(int threads, std::string_view as_of, const FolderFilter& filter) const {
   ARROW_ASSIGN_OR_RAISE(const auto groups, as_of.empty() && !filter ? cache_->live_files.AllGroups(*this, threads)
                                                                     : AllGroups(threads, filter));
-  return CheckedSlices(groups, as_of, [&](std::string_view path) { return path.empty() || !filter || filter(path); });
+  return CheckedSlices(groups, as_of, {.filter = filter});
 }
 
 Result<std::vector<FileSlice>> Table::SnapshotOf(const std::set<std::string>& partitions,
@@ -195,7 +205,7 @@ Result<std::vector<FileSlice>> Table::SnapshotOf(const std::set<std::string>& pa
     ARROW_ASSIGN_OR_RAISE(const auto listed, ListThese(storage(), 1, partitions));
     ARROW_ASSIGN_OR_RAISE(groups, GroupsIn(*this, listed));
   }
-  return CheckedSlices(groups, as_of, [&](std::string_view path) { return partitions.contains(std::string(path)); });
+  return CheckedSlices(groups, as_of, {.named = &partitions});
 }
 
 Result<std::map<FileGroupId, FileSlice>> Table::SlicesOf(const std::set<FileGroupId>& groups,
@@ -212,7 +222,7 @@ Result<std::map<FileGroupId, FileSlice>> Table::SlicesOf(const std::set<FileGrou
 }
 
 Result<std::vector<FileSlice>> Table::CheckedSlices(const std::vector<FileGroup>& groups, std::string_view as_of,
-                                                    const FolderFilter& listed) const {
+                                                    const Listed& listed) const {
   std::vector<FileSlice> slices;
   for (const FileGroup& group : groups) {
     if (auto slice = SnapshotSlice(config(), group, as_of)) slices.push_back(*std::move(slice));
@@ -221,8 +231,7 @@ Result<std::vector<FileSlice>> Table::CheckedSlices(const std::vector<FileGroup>
   return slices;
 }
 
-Status Table::CheckFiles(const std::vector<FileSlice>& slices, std::string_view as_of,
-                         const FolderFilter& listed) const {
+Status Table::CheckFiles(const std::vector<FileSlice>& slices, std::string_view as_of, const Listed& listed) const {
   std::map<FileGroupId, const FileSlice*> by_group;
   for (const FileSlice& slice : slices) by_group[{slice.partition, slice.file_id}] = &slice;
   const auto visible = [&](std::string_view time) { return !time.empty() && (as_of.empty() || time <= as_of); };
@@ -263,22 +272,28 @@ Status Table::CheckFiles(const std::vector<FileSlice>& slices, std::string_view 
     if (!visible(instant.time)) continue;
     ARROW_ASSIGN_OR_RAISE(const auto metadata, Metadata(instant));
     for (const WriteStat& stat : metadata->stats) {
-      if (!listed(stat.partition)) continue;
+      if (!listed.Has(stat.partition)) continue;
       ARROW_RETURN_NOT_OK(check({stat.partition, stat.file_id}, FileNameOf(stat), {instant.time, stat.file_size}));
     }
   }
 
   const std::lock_guard lock(cache_->mutex);
   if (cache_->first_active_write != writes.front().time) {
-    ARROW_ASSIGN_OR_RAISE(cache_->inventory, Inventory::Load(timeline_));
+    ARROW_RETURN_NOT_OK(cache_->inventory.Load(timeline_));
     cache_->first_active_write = writes.front().time;
   }
   const size_t older = writes.size() - std::min(writes.size(), kRecentCommits);
   ARROW_RETURN_NOT_OK(cache_->inventory.Add(timeline_, std::span(writes).first(older)));
-  for (const auto& [group, files] : cache_->inventory.groups()) {
-    if (!listed(group.partition)) continue;
-    for (const auto& [name, file] : files) {
-      if (visible(file.instant) && timeline_.IsCommitted(file.instant)) ARROW_RETURN_NOT_OK(check(group, name, file));
+  const Inventory::Groups& groups = cache_->inventory.groups();
+  for (auto entry = groups.begin(); entry != groups.end();) {
+    const auto& [group, files] = *entry++;
+    if (listed.Has(group.partition)) {
+      for (const auto& [name, file] : files) {
+        if (visible(file.instant) && timeline_.IsCommitted(file.instant)) ARROW_RETURN_NOT_OK(check(group, name, file));
+      }
+    } else if (listed.named != nullptr) {
+      const auto next = listed.named->upper_bound(group.partition);
+      entry = next == listed.named->end() ? groups.end() : groups.lower_bound({*next, ""});
     }
   }
   return Status::OK();

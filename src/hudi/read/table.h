@@ -69,11 +69,12 @@ class Table {
 
  private:
   struct MetadataCache;
+  struct Listed;
 
   Table(Timeline timeline, std::shared_ptr<const GroupStates> states, std::shared_ptr<MetadataCache> cache);
   Result<std::vector<FileSlice>> CheckedSlices(const std::vector<FileGroup>& groups, std::string_view as_of,
-                                               const FolderFilter& listed) const;
-  Status CheckFiles(const std::vector<FileSlice>& slices, std::string_view as_of, const FolderFilter& listed) const;
+                                               const Listed& listed) const;
+  Status CheckFiles(const std::vector<FileSlice>& slices, std::string_view as_of, const Listed& listed) const;
 
   Timeline timeline_;
   std::shared_ptr<const GroupStates> states_;

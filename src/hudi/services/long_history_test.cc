@@ -1,6 +1,7 @@
 // A job that commits often keeps what it has listed. That must never differ from a fresh look at the table.
 #include "hudi/format/timeline_lister.h"
 #include "hudi/read/live_files.h"
+#include "hudi/services/cleaning.h"
 #include "hudi/services/clustering.h"
 #include "hudi/services/compaction.h"
 #include "hudi/write/testing.h"
@@ -38,6 +39,46 @@ TEST(LongHistory, SupersededFilesAreNotListedAgain) {
     const Instant last = followed.timeline().instants().back();
     ASSERT_OK(followed.storage().Delete(followed.timeline().PathOf(last, State::kCompleted), Durability::kUnsynced));
     ExpectAsIfFresh(table, followed);
+  }
+}
+
+TEST(LongHistory, ALargeInventoryIsSeldomRewrittenAndStillShowsLostFiles) {
+  TableDeclaration declared = TestDeclaration(TableType::kCopyOnWrite);
+  declared.operation = Operation::kInsert;
+  const TestTable table(declared);
+  const ServiceOptions keep_one{.compaction = {.delta_commits = 0},
+                                .clustering = {.delta_commits = 0},
+                                .clean = {.retain_commits = 0},
+                                .archive = {.min_commits = 1, .max_commits = 1}};
+  int rewrites = 0;
+  const auto storage = table.Through([&](std::string_view path) {
+    rewrites += path.ends_with("inventory.json") ? 1 : 0;
+    return Status::OK();
+  });
+  const auto writer = Must(table.OpenWriter(storage));
+  Table followed = table.Open();
+  constexpr int kSteps = 8;
+  for (int step = 0; step < kSteps; ++step) {
+    TestChanges rows;
+    // Long names make an inventory large with few files.
+    for (int i = 0; i < (step == 0 ? 400 : 20); ++i) {
+      rows.push_back({RowKind::kInsert, {i, fmt::format("{}-{:0>200}", step, i)}});
+    }
+    ASSERT_OK(WriteAndCommit(*writer, rows));
+    Must(Archive(writer->committer(), keep_one));
+    followed = Must(followed.Reload());
+    ASSERT_EQ(Must(followed.Snapshot(1)).size(), 400U + 20 * step);
+  }
+  EXPECT_EQ(rewrites, 2);
+
+  for (int step = 0; step < kSteps; ++step) {
+    const std::string partition = fmt::format("{}-{:0>200}", step, 7);
+    const std::string path = JoinPath(partition, Must(followed.SnapshotOf({partition}))[0].base_file->name);
+    ASSERT_OK(storage->Delete(path, Durability::kUnsynced));
+    for (const Table& view : {followed, table.Open()}) {
+      EXPECT_THAT(view.SnapshotOf({"0", partition}), FailsWith(path + " is missing"));
+      EXPECT_EQ(Must(view.SnapshotOf({fmt::format("{}-{:0>200}", step, 8)})).size(), 1U);
+    }
   }
 }
 
