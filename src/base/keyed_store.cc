@@ -141,15 +141,25 @@ struct Run {
 
 class KeyedStore::Shard {
  public:
-  void Put(const Entry& entry) { fresh_.push_back(entry); }
-  int64_t resident_bytes() const { return (fresh_.capacity() + resident_entries_) * sizeof(Entry); }
-  int64_t overflowed_bytes() const { return (SizeFrom(0) - SizeFrom(FirstResident())) * sizeof(Entry); }
+  // Once the shard is on disk, entries follow a block at a time, through memory that is used again.
+  Status Put(const Entry& entry, ScratchFile& file) {
+    fresh_.push_back(entry);
+    if (fresh_.size() != next_block_entries_ || runs_.empty() || !runs_.back().on_disk()) return Status::OK();
+    ARROW_RETURN_NOT_OK(AddOnDisk(file, Run{fresh_.size()}, fresh_));
+    fresh_.clear();
+    next_block_entries_ = kBlockEntries;
+    return Status::OK();
+  }
 
-  Status Overflow(ScratchFile& file) {
+  int64_t resident_bytes() const { return (fresh_.capacity() + resident_entries_) * sizeof(Entry); }
+  int64_t overflowed_bytes() const { return overflowed_entries_ * sizeof(Entry); }
+
+  Status Overflow(ScratchFile& file, size_t next_block_entries) {
+    next_block_entries_ = next_block_entries;
     Entries entries;
     ARROW_RETURN_NOT_OK(TakeFrom(FirstResident(), file, entries));
     if (entries.empty()) return Status::OK();
-    return runs_.emplace_back(Run{entries.size()}).Write(file, entries);
+    return AddOnDisk(file, Run{entries.size()}, entries);
   }
 
   Status Search(ScratchFile& file, std::span<const Entry> keys, std::span<uint32_t> values, Workspace& workspace) {
@@ -161,6 +171,11 @@ class KeyedStore::Shard {
   }
 
  private:
+  Status AddOnDisk(ScratchFile& file, Run run, std::span<const Entry> entries) {
+    overflowed_entries_ += entries.size();
+    return runs_.emplace_back(std::move(run)).Write(file, entries);
+  }
+
   size_t FirstResident() const { return std::ranges::partition_point(runs_, &Run::on_disk) - runs_.begin(); }
 
   // Removes the runs from `first` on and the fresh entries, and puts them in `entries`, oldest first.
@@ -176,6 +191,7 @@ class KeyedStore::Shard {
       for (const int64_t block : run.blocks) file.Free(block, kBlockEntries * sizeof(Entry));
       std::ranges::copy(run.resident, next);
       resident_entries_ -= run.resident.capacity();
+      overflowed_entries_ -= run.size - run.resident.size();
       next += run.size;
     }
     std::ranges::copy(std::exchange(fresh_, {}), next);
@@ -191,6 +207,7 @@ class KeyedStore::Shard {
 
   // Leaves only sorted runs, each much smaller than the one before.
   Status Merge(ScratchFile& file, Workspace& workspace) {
+    next_block_entries_ = kBlockEntries;
     size_t first = runs_.size();
     while (first > 0 && (runs_[first - 1].starts.empty() || runs_[first - 1].size <= SizeFrom(first) * kRunRatio)) {
       --first;
@@ -207,10 +224,10 @@ class KeyedStore::Shard {
     }
     if (kept == 0) return Status::OK();
     entries.resize(kept);
-    Run& run = runs_.emplace_back(Run{.size = kept, .starts = PartStarts(entries, kept / kBucketEntries + 1)});
-    if (on_disk) return run.Write(file, entries);
+    Run run{.size = kept, .starts = PartStarts(entries, kept / kBucketEntries + 1)};
+    if (on_disk) return AddOnDisk(file, std::move(run), entries);
     run.resident = entries;
-    resident_entries_ += run.resident.capacity();
+    resident_entries_ += runs_.emplace_back(std::move(run)).resident.capacity();
     return Status::OK();
   }
 
@@ -218,6 +235,8 @@ class KeyedStore::Shard {
   std::vector<Run> runs_;
   Entries fresh_;
   size_t resident_entries_ = 0;
+  size_t overflowed_entries_ = 0;
+  size_t next_block_entries_ = kBlockEntries;
 };
 
 KeyedStore::KeyedStore(const Runtime& runtime)
@@ -229,7 +248,9 @@ Status KeyedStore::Put(std::span<const KeyHash> keys, std::span<const uint32_t> 
   if (keys.empty()) return Status::OK();
   const std::lock_guard lock(holding_);
   shards_.resize(kShards);
-  for (size_t i = 0; i < keys.size(); ++i) shards_[ShardOf(keys[i])].Put({keys[i], values[i]});
+  for (size_t i = 0; i < keys.size() && status_.ok(); ++i) {
+    if (Status put = shards_[ShardOf(keys[i])].Put({keys[i], values[i]}, file_); !put.ok()) status_ = std::move(put);
+  }
   unsorted_keys_ += std::ssize(keys);
   return Account();
 }
@@ -282,7 +303,10 @@ Status KeyedStore::Account() {
 }
 
 Status KeyedStore::Overflow() {
-  for (Shard& shard : shards_) ARROW_RETURN_NOT_OK(shard.Overflow(file_));
+  // Shards fill at one pace. With next blocks of all sizes they take turns to write, and no Put holds up the others.
+  for (size_t i = 0; i < shards_.size(); ++i) {
+    ARROW_RETURN_NOT_OK(shards_[i].Overflow(file_, kBlockEntries * (i + 1) / kShards));
+  }
   return Status::OK();
 }
 

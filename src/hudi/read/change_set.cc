@@ -80,7 +80,7 @@ ChangeSet::ChangeSet(std::shared_ptr<arrow::Schema> schema, MergeRule rule)
 
 void ChangeSet::Reserve(size_t keys) {
   if (keys * 3 <= slots_.size() * 2) return;
-  const std::vector<uint64_t> old = std::exchange(slots_, std::vector(std::bit_ceil(keys * 3 / 2 + 1), kEmptySlot));
+  const auto old = std::exchange(slots_, HugeVector<uint64_t>(std::bit_ceil(keys * 3 / 2 + 1), kEmptySlot));
   for (const uint64_t value : old) {
     if (value == kEmptySlot) continue;
     size_t slot = (value >> 32) * slots_.size() >> 32;
@@ -362,9 +362,9 @@ Result<bool> ChangeSet::Fit(int64_t limit_bytes) {
 }
 
 void ChangeSet::KeepOnlyRows() {
-  slots_ = std::vector<uint64_t>();
-  hashes_ = std::vector<KeyHash>();
-  entries_ = std::vector<Entry>();
+  slots_ = HugeVector<uint64_t>();
+  hashes_ = HugeVector<KeyHash>();
+  entries_ = HugeVector<Entry>();
   states_ = std::vector<BatchState>();
 }
 

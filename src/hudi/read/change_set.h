@@ -13,6 +13,7 @@
 #include "base/change_batch.h"
 #include "base/compare.h"
 #include "base/gather.h"
+#include "base/huge_vector.h"
 #include "base/key_hash.h"
 #include "base/result.h"
 
@@ -126,9 +127,9 @@ class ChangeSet {
   std::vector<ValueComparator> comparators_;
 
   // Open addressing. A slot is a word of the hash above the id, so that a probe seldom reads hashes_ in vain.
-  std::vector<uint64_t> slots_;
-  std::vector<KeyHash> hashes_;
-  std::vector<Entry> entries_;
+  HugeVector<uint64_t> slots_;
+  HugeVector<KeyHash> hashes_;
+  HugeVector<Entry> entries_;
 
   std::vector<RecordBatchPtr> batches_;
   std::vector<BatchState> states_;

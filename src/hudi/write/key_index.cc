@@ -136,8 +136,10 @@ Result<std::vector<GroupNumber>> KeyIndex::Locate(const Transaction& transaction
                                                   std::span<const GroupNumber> candidates, bool more_to_come) {
   std::vector<GroupNumber> to_load;
   std::vector<GroupNumber> to_scan;
+  while (first_unindexed_ < groups_.size() && groups_[first_unindexed_].indexed) ++first_unindexed_;
   for (const GroupNumber number : candidates) {
-    if (!groups_[number].indexed) (groups_[number].scanned ? to_load : to_scan).push_back(number);
+    if (number >= first_unindexed_ && !groups_[number].indexed)
+      (groups_[number].scanned ? to_load : to_scan).push_back(number);
   }
   ARROW_ASSIGN_OR_RAISE(const SliceRead read,
                         to_scan.empty() ? SliceRead() : ReadFor(changes, transaction.table().config()));
@@ -239,6 +241,7 @@ Result<std::vector<GroupNumber>> KeyIndex::LocateDeleted(const Transaction& tran
 void KeyIndex::Clear() {
   store_.Clear();
   deleters_.clear();
+  first_unindexed_ = 0;
 }
 
 Result<std::vector<uint8_t>> KeyIndex::FindLosers(const Transaction& transaction, const ChangeSet& changes,

@@ -58,6 +58,7 @@ class KeyIndex {
   SpillFile& spill_;
   Runtime runtime_;
   KeyedStore store_;
+  GroupNumber first_unindexed_ = 0;
   std::vector<GroupNumber> deleters_;  // by Deletes::number
 };
 

@@ -18,7 +18,7 @@ Status ParkedChanges::Add(const ChangeBatch& batch, std::span<const KeyHash> has
   const auto column = std::make_shared<arrow::UInt8Array>(batch.size(), arrow::Buffer::FromVector(std::move(kinds)));
   ARROW_ASSIGN_OR_RAISE(RecordBatchPtr rows, batch.rows->AddColumn(batch.rows->num_columns(), "", column));
   if (!schema_) schema_ = rows->schema();
-  if (parts_.size() == 1) {
+  if (!divided()) {
     bytes_ += batch.size() * kBytesPerKey;
     return Store(*rows, parts_[0]);
   }

@@ -21,6 +21,8 @@ class ParkedChanges {
 
   // Call it only while empty.
   void Divide(size_t parts) { parts_.assign(parts, {}); }
+  bool divided() const { return parts_.size() > 1; }
+  // The hashes matter only if divided.
   Status Add(const ChangeBatch& batch, std::span<const KeyHash> hashes);
   // Gives them all back, part by part and in their order within each, and is then empty.
   Status Take(const std::function<Status(ChangeBatch)>& consume);

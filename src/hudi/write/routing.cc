@@ -13,6 +13,8 @@ namespace {
 
 using Id = ChangeSet::Id;
 
+constexpr int32_t kUnnumbered = -1;
+
 // A group takes new keys only while rewriting it is cheap. A larger one is still worth it for new rows that are not
 // much smaller.
 constexpr int64_t kTailBytes = int64_t{8} << 20;
@@ -95,22 +97,23 @@ class Router {
   }
 
   void NumberPartitions() {
-    absl::flat_hash_map<std::string_view, int32_t> numbers;
-    for (const Destination& destination : destinations_) {
-      tag_partitions_.push_back(numbers.try_emplace(destination.partition, numbers.size()).first->second);
-    }
-    for (GroupNumber number = 0; number < context_.groups.size(); ++number) {
-      const auto found = numbers.find(context_.groups[number].slice.partition);
-      group_partitions_.push_back(found == numbers.end() ? -1 : found->second);
-    }
+    for (const Destination& destination : destinations_) tag_partitions_.push_back(NumberOf(destination.partition));
+    group_partitions_.resize(context_.groups.size(), kUnnumbered);
   }
 
-  bool Fits(const ChangeSet::Version& version, GroupNumber number) const {
-    return number != kNoGroup && group_partitions_[number] == tag_partitions_[version.tag];
+  int32_t NumberOf(const std::string& partition) {
+    return partition_numbers_.try_emplace(partition, partition_numbers_.size()).first->second;
+  }
+
+  bool Fits(const ChangeSet::Version& version, GroupNumber number) {
+    if (number == kNoGroup) return false;
+    int32_t& partition = group_partitions_[number];
+    if (partition == kUnnumbered) partition = NumberOf(context_.groups[number].slice.partition);
+    return partition == tag_partitions_[version.tag];
   }
 
   // Whether the change takes its key out of the group that holds it.
-  bool Removes(Id id) const {
+  bool Removes(Id id) {
     const ChangeSet::Version& latest = changes_.latest(id);
     return stored_[id] != kNoGroup && (IsRetraction(latest.kind) || !Fits(latest, stored_[id]));
   }
@@ -128,6 +131,7 @@ class Router {
       if (Removes(id)) sources.push_back(stored_[id]);
     }
     if (sources.empty()) return Status::OK();
+    // Removes has met every group by now, so several threads may call it.
     return context_.index
         .FindLosers(context_.transaction, changes_, Distinct(std::move(sources)), false,
                     [&](Id id, GroupNumber number) { return stored_[id] == number && Removes(id); })
@@ -284,7 +288,8 @@ class Router {
 
   std::vector<bool> deletes_from_;  // by group
   std::vector<int32_t> tag_partitions_;
-  std::vector<int32_t> group_partitions_;
+  std::vector<int32_t> group_partitions_;  // only for those that are met, so a small commit passes the others by
+  absl::flat_hash_map<std::string_view, int32_t> partition_numbers_;
   Routes routes_;
   std::vector<GroupChanges*> by_number_;
 };

@@ -105,7 +105,7 @@ size_t UpsertWriter::Parts() const {
 Status UpsertWriter::Park() {
   if (parked_.empty()) parked_.Divide(Parts());
   ARROW_RETURN_NOT_OK(changes_->Export([&](const ChangeBatch& batch) {
-    ARROW_ASSIGN_OR_RAISE(const Keyed keyed, ComputeKeys(batch));
+    ARROW_ASSIGN_OR_RAISE(const Keyed keyed, parked_.divided() ? ComputeKeys(batch) : Keyed());
     return parked_.Add(batch, keyed.input.hashes);
   }));
   EmptyBuffer();
