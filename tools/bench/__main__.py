@@ -12,6 +12,7 @@ import tempfile
 from contextlib import ExitStack
 from pathlib import Path
 
+from tools.bench import chart
 from tools.bench.measure import BenchmarkError
 from tools.bench.result import Result
 from tools.bench.runner import FULL_SIZE_ROWS, Runner
@@ -19,7 +20,7 @@ from tools.bench.workloads import SLOW_WORKLOADS, WORKLOADS
 from tools.environment import CACHE
 from tools.peers.jvm import PeerError
 
-LINE = "{:<23}{:<11}{:>8}{:>8}{:>9}{:>9}"
+LINE = "{:<23}{:<20}{:>8}{:>8}{:>9}{:>9}"
 
 
 def report(workload: str, result: Result) -> None:
@@ -50,6 +51,7 @@ def main() -> int:
     parser.add_argument("--no-peers", action="store_true", help="time only Aglet and the drain")
     parser.add_argument("--runs", type=int, default=3, help="how many runs Aglet's median is taken of (default: 3)")
     parser.add_argument("--scale", type=float, default=1, help="the share of the full size, from 0.001 to 1")
+    parser.add_argument("--chart", type=Path, metavar="FILE", help="draw the times beside the peers', as SVG")
     arguments = parser.parse_args()
     if unknown := [name for name in arguments.workloads if not fnmatch.filter(workloads, name)]:
         parser.error(f"unknown workload {unknown[0]}; there are {', '.join(workloads)}")
@@ -57,6 +59,7 @@ def main() -> int:
         parser.error("--scale must be from 0.001 to 1, and --runs at least 1")
 
     failed = missed = False
+    results: dict[str, Result] = {}
     with ExitStack() as cleanup:
         # Under the cache, because the temporary folder may be in memory, where syncing costs nothing.
         scratch = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="bench-", dir=CACHE)))
@@ -66,7 +69,7 @@ def main() -> int:
         named = [name for pattern in arguments.workloads for name in fnmatch.filter(workloads, pattern)]
         for name in named or WORKLOADS:
             try:
-                result = workloads[name](runner)
+                results[name] = result = workloads[name](runner)
                 report(name, result)
                 missed |= rows == FULL_SIZE_ROWS and not all(holds for _, _, holds in result.targets)
             except (BenchmarkError, PeerError) as error:
@@ -74,6 +77,8 @@ def main() -> int:
                 failed = True
             sys.stdout.flush()
             runner.discard_folders()
+    if arguments.chart:
+        arguments.chart.write_text(chart.draw(results))
     return 1 if failed else 3 if missed else 0
 
 

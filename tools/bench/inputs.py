@@ -54,6 +54,10 @@ def aggregate(spark: Spark, table: Path | str, *expressions: str, options: Optio
     return list(row.values())
 
 
+def add_view(spark: Spark, name: str, table: Path) -> None:
+    spark.sql(f"CREATE OR REPLACE TEMPORARY VIEW {name} USING hudi OPTIONS (path '{table}')")
+
+
 def _running_mysql(data: Path) -> MySql | None:
     """The server that someone has left running on these files, if any."""
     for pid_file in data.glob("*.pid"):

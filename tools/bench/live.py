@@ -1,4 +1,4 @@
-"""Jobs that follow a MySQL while it changes: how soon a change can be read, one huge transaction, and many tables."""
+"""Jobs that follow a MySQL while it changes: how soon a change can be read, huge and tiny transactions, many tables."""
 
 import bisect
 import json
@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from tools.bench.measure import BenchmarkError, Measurement, measure_process
-from tools.bench.result import DEFAULT_BUDGET_MB, Result, require
+from tools.bench.result import DEFAULT_BUDGET_MB, TIMES_THE_FLOOR, Result, require
 from tools.bench.runner import FULL_SIZE_ROWS, Runner
 from tools.environment import AGLET
 from tools.peers.mysql import MySql, MySqlServer
@@ -128,6 +128,25 @@ def huge_transaction(runner: Runner) -> Result:
         [f"{rows:,}"],
     )
     result.limit_memory(DEFAULT_BUDGET_MB)
+    return result
+
+
+def single_row_transactions(runner: Runner) -> Result:
+    """A backlog of as many transactions as rows, beside MySQL's own client fetching that binlog."""
+    rows = runner.rows // 50
+    with live_mysql(runner) as mysql:
+        mysql.sql("INSERT INTO test.live VALUES (-1, 'first', 0)")
+        before = runner.aglet("live", MYSQL_PORT=mysql.port).table
+        mysql.sql(f"""SET GLOBAL sync_binlog = 0, GLOBAL innodb_flush_log_at_trx_commit = 0; FLUSH BINARY LOGS;
+            CREATE PROCEDURE test.fill() BEGIN DECLARE n INT DEFAULT 0;
+              WHILE n < {rows} DO INSERT INTO test.live VALUES (n, UUID(), n); SET n = n + 1; END WHILE;
+            END; CALL test.fill()""")
+        result = Result(runner.aglet("live", before, MYSQL_PORT=mysql.port))
+        check(runner, mysql, result.aglet.folder / "script.sql")
+        client, *login = mysql.client_command()
+        fetch = [f"{client}binlog", *login, "--read-from-remote-server", "--raw", mysql.sql("SHOW BINARY LOGS")[-1][0]]
+        drain = runner.median(lambda folder: measure_process([*fetch, f"--result-file={folder}/"], None, folder))
+    result.compare_with_drain(drain, at_most=TIMES_THE_FLOOR)
     return result
 
 

@@ -8,6 +8,8 @@ from tools.bench.measure import BenchmarkError, Measurement
 from tools.bench.runner import Runner, WriteStats
 
 DEFAULT_BUDGET_MB = 1024
+TIMES_THE_PEERS = 10
+TIMES_THE_FLOOR = 1.5
 QUERY_TYPE = "hoodie.datasource.query.type"
 
 
@@ -17,13 +19,21 @@ class Result:
     peers: dict[str, Measurement] = field(default_factory=dict)
     targets: list[tuple[str, str, bool]] = field(default_factory=list)  # What was found, the target, whether it holds.
 
-    def compare_with_drain(self, drain: Measurement, at_most: int | None) -> None:
+    def compare_with_drain(self, drain: Measurement, at_most: float | None) -> None:
         self.peers["drain"] = drain
         if at_most:
             self.limit_ratio(self.aglet.wall_s / drain.wall_s, "the drain's time", at_most)
 
     def limit_ratio(self, ratio: float, of_what: str, at_most: float) -> None:
         self.targets.append((f"{ratio:.2f}x {of_what}", f"at most {at_most}x", ratio <= at_most))
+
+    def limit_gap(self, name: str, run: Measurement, floor_s: float, peers: dict[str, Measurement]) -> None:
+        """A run must be near its floor, or else far ahead of every peer."""
+        gains = {engine: peer.wall_s / run.wall_s for engine, peer in peers.items()}
+        found = f"{name}: {run.wall_s / floor_s:.2f}x its floor"
+        found += "".join(f", {gain:.1f}x as fast as {engine}" for engine, gain in gains.items())
+        holds = run.wall_s <= TIMES_THE_FLOOR * floor_s or min(gains.values(), default=0) >= TIMES_THE_PEERS
+        self.targets.append((found, f"{TIMES_THE_FLOOR}x the floor, or {TIMES_THE_PEERS}x the peers", holds))
 
     def limit_memory(self, at_most_mb: int) -> None:
         peak_mb = self.aglet.peak_mb

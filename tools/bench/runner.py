@@ -1,6 +1,7 @@
 """Runs one engine on one workload, each time in a fresh folder."""
 
 import json
+import os
 import shutil
 import subprocess
 import tempfile
@@ -48,6 +49,16 @@ class Runner:
         while self._folders:
             shutil.rmtree(self._folders.pop())
 
+    @contextmanager
+    def on_cores(self, count: int) -> Iterator[None]:
+        """Confines what is started meanwhile."""
+        allowed = os.sched_getaffinity(0)
+        os.sched_setaffinity(0, sorted(allowed)[:count])
+        try:
+            yield
+        finally:
+            os.sched_setaffinity(0, allowed)
+
     @cached_property
     def mysql(self) -> MySql:
         data = server_home() / "store" if self.rows == FULL_SIZE_ROWS else self._scratch / "mysql"
@@ -93,7 +104,8 @@ class Runner:
     def aglet(self, workload: str, copy_of: Path | None = None, **values: object) -> Measurement:
         def run(folder: Path) -> Measurement:
             script = self.script(workload, folder, **values)
-            return measure_process([AGLET, "--until-caught-up", "--format", "json", "-f", script], None, folder)
+            options = ["-D", f"aglet.threads={len(os.sched_getaffinity(0))}", "--until-caught-up", "--format", "json"]
+            return measure_process([AGLET, *options, "-f", script], None, folder)
 
         return self.median(run, copy_of)
 

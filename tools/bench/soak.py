@@ -15,9 +15,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
+from tools.bench.commits import commit_times_s
 from tools.bench.large import CHECKSUM, TABLE_TYPES
 from tools.bench.measure import BenchmarkError, Measurement, cpu_s_of
-from tools.bench.queries import commit_times_s
 from tools.bench.result import Result, require
 from tools.bench.runner import FULL_SIZE_ROWS, Runner
 from tools.environment import AGLET

@@ -5,6 +5,7 @@ import os
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 from pathlib import Path
 from urllib.error import HTTPError
 from urllib.parse import quote
@@ -15,6 +16,7 @@ from tools.bench.result import Result, require
 from tools.bench.runner import Runner
 from tools.environment import AGLET
 from tools.peers.hdfs import Hdfs
+from tools.peers.relay import relay
 from tools.peers.s3 import BUCKET, S3
 
 COPYING_THREADS = 4
@@ -52,13 +54,14 @@ def _load(runner: Runner, root: str, settings: dict[str, str], put: Callable[[st
     return result
 
 
-def s3_load(runner: Runner) -> Result:
-    with S3(runner.new_folder()) as s3:
+def s3_load(runner: Runner, delay_s: float = 0) -> Result:
+    with S3(runner.new_folder()) as s3, relay(s3.port, delay_s) if delay_s else nullcontext(s3.port) as s3.port:
+        settings = s3.client_settings | {"fs.s3a.endpoint": f"http://127.0.0.1:{s3.port}"}
 
         def put(path: str, content: bytes) -> None:
             require("copying a file", s3.request("PUT", f"/{BUCKET}/{path}", content)[0], 200)
 
-        return _load(runner, f"s3a://{BUCKET}", s3.client_settings, put)
+        return _load(runner, f"s3a://{BUCKET}", settings, put)
 
 
 def hdfs_load(runner: Runner) -> Result:

@@ -12,8 +12,6 @@ from tools.bench.shapes import Shape
 from tools.peers import parquet
 
 CHECKSUM = ("count(*)", "sum(n)")  # Every change has an n of its own, so this shows which rows won.
-TIMES_THE_PEERS = 10
-TIMES_THE_FLOOR = 1.5
 
 
 @dataclass(frozen=True)
@@ -23,7 +21,7 @@ class Step:
     aglet: Measurement
 
 
-def _write_inputs(runner: Runner, shape: Shape, keys: int) -> tuple[dict[str, Path], list[int]]:
+def write_inputs(runner: Runner, shape: Shape, keys: int) -> tuple[dict[str, Path], list[int]]:
     """The file of each step, and the checksum after both."""
     folder = runner.new_folder()
     files = {"load": folder / "load.parquet", "change": folder / "change.parquet"}
@@ -41,7 +39,7 @@ def _write_inputs(runner: Runner, shape: Shape, keys: int) -> tuple[dict[str, Pa
     return files, expected
 
 
-def _script_values(shape: Shape, source: Path) -> dict[str, object]:
+def script_values(shape: Shape, source: Path) -> dict[str, object]:
     return {
         "COLUMNS": ", ".join(f"{name} {kind}" for name, (kind, _) in shape.columns.items()),
         "KEY": ", ".join(shape.key),
@@ -51,19 +49,18 @@ def _script_values(shape: Shape, source: Path) -> dict[str, object]:
     }
 
 
-def _run_steps(runner: Runner, shape: Shape, factor: float, *, judged: bool = False) -> dict[str, Step]:
-    files, expected = _write_inputs(runner, shape, max(10, round(runner.rows * shape.share * factor)))
+def _checksum(runner: Runner, steps: dict[str, Step]) -> list[int]:
+    return runner.query_with_aglet(steps["change"].aglet.folder / "script.sql", ", ".join(CHECKSUM))
+
+
+def run_steps(runner: Runner, shape: Shape, factor: float) -> dict[str, Step]:
+    files, expected = write_inputs(runner, shape, max(10, round(runner.rows * shape.share * factor)))
     steps: dict[str, Step] = {}
     before = None
     for name, source in files.items():
-        steps[name] = Step(source, before, runner.aglet("shape", before, **_script_values(shape, source)))
+        steps[name] = Step(source, before, runner.aglet("shape", before, **script_values(shape, source)))
         before = steps[name].aglet.table
-    last = steps["change"].aglet
-    if judged:
-        with runner.spark() as spark:
-            require("Spark's checksum", inputs.aggregate(spark, last.table, *CHECKSUM), expected)
-    else:
-        require("the checksum", runner.query_with_aglet(last.folder / "script.sql", ", ".join(CHECKSUM)), expected)
+    require("the checksum", _checksum(runner, steps), expected)
     return steps
 
 
@@ -81,7 +78,7 @@ def _peers(runner: Runner, shape: Shape, steps: dict[str, Step]) -> dict[str, di
     runs: dict[str, dict[str, Measurement]] = {name: {} for name in steps}
     before = None
     for name, step in steps.items():
-        runs[name]["Flink"] = runner.flink("shape", None, before, **_script_values(shape, step.input))
+        runs[name]["Flink"] = runner.flink("shape", None, before, **script_values(shape, step.input))
         before = runs[name]["Flink"].table
     options = inputs.SPARK_OPTIONS | {
         "hoodie.datasource.write.table.type": shape.options.get("table.type", "COPY_ON_WRITE"),
@@ -96,24 +93,23 @@ def _peers(runner: Runner, shape: Shape, steps: dict[str, Step]) -> dict[str, di
                 runs[name]["Spark"] = measure_spark(
                     spark, folder, partial(spark.write, folder / "target", query, options)
                 )
+        for engine, run in {"Aglet": steps["change"].aglet, **runs["change"]}.items():
+            found = inputs.aggregate(spark, run.table, *CHECKSUM)
+            # Of two changes to a key in one input, the peers keep either.
+            known = len(CHECKSUM) if engine == "Aglet" else 1
+            require(f"Spark's checksum of {engine}'s table", found[:known], _checksum(runner, steps)[:known])
     return runs
 
 
 def sweep(shape: Shape, runner: Runner) -> Result:
-    with_peers = runner.with_peers and shape.with_peers
-    steps = _run_steps(runner, shape, 1, judged=with_peers)
-    peers = _peers(runner, shape, steps) if with_peers else {}
-    small, tenfold = _run_steps(runner, shape, 0.01), _run_steps(runner, shape, 10)
+    steps = run_steps(runner, shape, 1)
+    peers = _peers(runner, shape, steps) if runner.with_peers and shape.with_peers else {}
+    small, tenfold = run_steps(runner, shape, 0.01), run_steps(runner, shape, 10)
     result = Result(steps["load"].aglet, {"change": steps["change"].aglet})
     for name, step in steps.items():
-        wall_s, floor_s = step.aglet.wall_s, _floor_s(runner, step)
-        found, holds = f"{name}: {wall_s / floor_s:.2f}x its floor", wall_s <= TIMES_THE_FLOOR * floor_s
-        for engine, run in peers.get(name, {}).items():
-            found += f", {run.wall_s / wall_s:.0f}x as fast as {engine}"
-        holds |= name in peers and all(run.wall_s >= TIMES_THE_PEERS * wall_s for run in peers[name].values())
-        result.targets.append((found, f"{TIMES_THE_FLOOR}x the floor, or {TIMES_THE_PEERS}x the peers", holds))
+        result.limit_gap(name, step.aglet, _floor_s(runner, step), peers.get(name, {}))
         result.peers |= {f"{name}/100": small[name].aglet, f"{name}*10": (large := tenfold[name].aglet)}
-        result.limit_ratio(large.wall_s / wall_s, f"the time for ten times the {name}", 12)
+        result.limit_ratio(large.wall_s / step.aglet.wall_s, f"the time for ten times the {name}", 12)
     peak_mb = max(run.peak_mb for run in result.peers.values())
     result.targets.append((f"{peak_mb:.0f} MB", f"at most {DEFAULT_BUDGET_MB} MB", peak_mb <= DEFAULT_BUDGET_MB))
     return result

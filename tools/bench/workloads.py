@@ -9,6 +9,9 @@ from functools import partial
 from pathlib import Path
 
 from tools.bench import (
+    commands,
+    commits,
+    file_quality,
     files,
     inputs,
     kafka,
@@ -18,11 +21,13 @@ from tools.bench import (
     pipeline,
     python,
     queries,
+    query_shapes,
     soak,
     spark_cluster,
     spark_driver,
     stores,
     sweep,
+    threads,
     verify,
 )
 from tools.bench.measure import BenchmarkError, Measurement, measure_process, measure_spark
@@ -191,7 +196,8 @@ WORKLOADS: dict[str, Callable[[Runner], Result]] = {
     "filter": queries.filtered_copy,
     "stream-join": queries.stream_join,
     "stream-groups": queries.stream_groups,
-    "state-commit": queries.state_commit,
+    "state-commit": commits.with_much_state,
+    "restart": commits.after_restart,
     "pipeline": pipeline.many_tables,
     "verify": verify.alone,
     "verify-mysql": verify.against_mysql,
@@ -205,6 +211,13 @@ SLOW_WORKLOADS: dict[str, Callable[[Runner], Result]] = {
     "spark-cluster": spark_cluster.load_and_compaction,
     "spark-driver": spark_driver.many_tasks,
     **{f"sweep-{name}": partial(sweep.sweep, shape) for name, shape in SHAPES.items()},
+    "single-rows": live.single_row_transactions,
+    "s3-distant": partial(stores.s3_load, delay_s=0.03),
+    "history": commits.with_long_history,
+    "query-shapes": query_shapes.sweep,
+    "commands": commands.all_commands,
+    "threads": threads.one_and_two,
+    "file-quality": file_quality.beside_spark,
     "python-small": python.small,
     "python-large": python.large,
     "python-frame": python.frame_upsert,

@@ -28,7 +28,13 @@ def _call(function: str, *arguments: object) -> Any:
 
 def query(*statements: str) -> list[Any]:
     """The first row of DuckDB's answer to the last statement."""
-    return list(_call("query", *statements))
+    return timed_query(*statements)[0]
+
+
+def timed_query(*statements: str) -> tuple[list[Any], float]:
+    """Also the time that the statements took, in a DuckDB that has started."""
+    row, wall_s = _call("query", *statements)
+    return row, wall_s
 
 
 def floor_s(source: Path, table: Path, files: Sequence[Path], folder: Path) -> float:
@@ -43,7 +49,8 @@ def _query(*statements: str) -> Any:
     import duckdb
 
     with duckdb.connect() as connection:
-        return [connection.execute(statement).fetchone() for statement in statements][-1]
+        started = time.monotonic()
+        return [connection.execute(statement).fetchone() for statement in statements][-1], time.monotonic() - started
 
 
 def _prepare(original: Path, copy: Path) -> Callable[[], None]:

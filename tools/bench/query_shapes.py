@@ -1,0 +1,63 @@
+"""Queries of many shapes over Hudi tables, as batches and as streams, beside DuckDB on the same files and Spark."""
+
+from functools import partial
+from pathlib import Path
+
+from tools.bench.measure import Measurement, measure_spark
+from tools.bench.queries import add_views, shop
+from tools.bench.result import Result, require
+from tools.bench.runner import Runner, last_row
+from tools.peers import parquet
+
+STREAMED = ", 'read.streaming.enabled' = 'true', 'read.start-commit' = 'earliest'"
+# In the SQL of Aglet, Spark and DuckDB alike. Each gives a column `v`.
+SHAPES = {
+    "filter": "SELECT id AS v FROM orders WHERE note LIKE 'a%' AND amount > 10",
+    "text": "SELECT id AS v FROM orders WHERE UPPER(CONCAT(note, CAST(id AS STRING))) LIKE '%A1%'",
+    "few-groups": "SELECT MAX(customer_id) AS v FROM orders GROUP BY MOD(id, 100)",
+    "many-groups": "SELECT MAX(id) AS v FROM orders GROUP BY customer_id",
+    "distinct": "SELECT COUNT(DISTINCT note) AS v FROM orders",
+    "join": "SELECT fee + customer_id AS v FROM orders o JOIN payments p ON o.id = p.order_id",
+    "left-join": "SELECT COALESCE(fee, 1) AS v FROM orders o LEFT JOIN payments p ON o.id = p.order_id",
+    "in": "SELECT id AS v FROM orders WHERE id IN (SELECT order_id FROM payments WHERE fee > 250)",
+    "except": "SELECT id AS v FROM orders EXCEPT SELECT order_id FROM payments",
+    "top-n": """SELECT id AS v FROM (
+        SELECT id, ROW_NUMBER() OVER (PARTITION BY customer_id ORDER BY amount DESC, id) AS place FROM orders) ranked
+        WHERE place <= 2""",
+    "sort": "SELECT id AS v FROM orders ORDER BY amount, id LIMIT 1000",
+    "over": "SELECT SUM(id) OVER (PARTITION BY customer_id ORDER BY id) AS v FROM orders",
+}
+NOT_STREAMED = {"over"}  # A stream is ordered only by time.
+
+
+def _totals(name: str) -> str:
+    return f"SELECT COUNT(*) AS n, SUM(CAST(v AS BIGINT)) AS total FROM ({SHAPES[name]}) found"
+
+
+def _run(runner: Runner, source: Path, name: str) -> tuple[dict[str, Measurement], float]:
+    """Aglet's runs by mode, and DuckDB's time. DuckDB's answer checks them."""
+    views = [f"CREATE VIEW {table} AS FROM '{source / table}/*.parquet'" for table in ("orders", "payments")]
+    expected, floor_s = parquet.timed_query(*views, _totals(name))
+    modes = {"batch": ""} | ({} if name in NOT_STREAMED else {"stream": STREAMED})
+    runs = {mode: runner.aglet("query", SHOP=source, OPTIONS=text, QUERY=_totals(name)) for mode, text in modes.items()}
+    for mode, run in runs.items():
+        require(f"{name} as a {mode}", last_row((run.folder / "stdout").read_text())[-2:], expected)
+    return runs, floor_s
+
+
+def sweep(runner: Runner) -> Result:
+    source, tenth = shop(runner, runner.rows // 2, runner.rows // 4), shop(runner, runner.rows // 20, runner.rows // 40)
+    by_spark: dict[str, Measurement] = {}
+    if runner.with_peers:
+        with runner.spark() as spark:
+            for tables in (tenth, source):
+                add_views(spark, tables)
+                by_spark = {name: measure_spark(spark, tables, partial(spark.sql, _totals(name))) for name in SHAPES}
+    timed = {name: _run(runner, source, name) for name in SHAPES}
+    result = Result(timed["filter"][0]["batch"])
+    for name, (runs, floor_s) in timed.items():
+        result.limit_gap(name, runs["batch"], floor_s, {"Spark": by_spark[name]} if by_spark else {})
+        for mode, small in _run(runner, tenth, name)[0].items():
+            result.peers[f"{name} {mode}"] = runs[mode]
+            result.limit_ratio(runs[mode].wall_s / small.wall_s, f"the time of a tenth for {name} as a {mode}", 12)
+    return result
