@@ -81,7 +81,7 @@ function(add_layer name)
   endif()
 endfunction()
 
-add_layer(base FOLDERS base USES ${PCRE2_LIBRARY} ${CMAKE_DL_LIBS})
+add_layer(base FOLDERS base USES ${PCRE2_LIBRARY} ${SIMDJSON_LIBRARY} ${CMAKE_DL_LIBS})
 add_layer(storage FOLDERS storage USES aglet_base CURL::libcurl OpenSSL::SSL pugixml::pugixml ${AWS_CORE_LIBRARY}
   ${AWS_CRT_LIBRARY} ${GSSAPI_LIBRARY})
 add_layer(hudi_format FOLDERS hudi/format USES aglet_storage Parquet::parquet_shared)
@@ -91,13 +91,13 @@ add_layer(catalog FOLDERS catalog USES aglet_metastore)
 add_layer(hive FOLDERS catalog/hive USES aglet_hudi aglet_metastore)
 add_layer(mysql FOLDERS connectors/mysql connectors/mysql/binlog connectors/mysql/schema connectors/jdbc
   USES aglet_base ${MARIADB_LIBRARY} OpenSSL::SSL ZLIB::ZLIB ${ICONV_LIBRARY})
-add_layer(formats FOLDERS connectors/formats USES aglet_base ${SIMDJSON_LIBRARY})
+add_layer(formats FOLDERS connectors/formats USES aglet_base)
 add_layer(kafka FOLDERS connectors/kafka USES aglet_formats aglet_storage ${RDKAFKA_LIBRARY} ${SASL_LIBRARY})
 add_layer(files FOLDERS connectors/files USES aglet_formats aglet_hudi_format)
 add_layer(connectors FOLDERS connectors connectors/datagen connectors/hudi connectors/hudi/catalog connectors/memory
   USES aglet_hive aglet_catalog aglet_mysql aglet_kafka aglet_files)
 add_layer(sql FOLDERS sql sql/functions sql/optimizer sql/query
-  USES aglet_catalog OpenSSL::Crypto ${ICU_LIBRARY} ${SIMDJSON_LIBRARY})
+  USES aglet_catalog OpenSSL::Crypto ${ICU_LIBRARY})
 add_layer(stateful FOLDERS exec/stateful USES aglet_sql)
 add_layer(bounded FOLDERS exec/bounded USES aglet_sql)
 add_layer(saving FOLDERS exec/saving USES aglet_storage Parquet::parquet_shared)

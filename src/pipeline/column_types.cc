@@ -2,13 +2,12 @@
 
 #include <algorithm>
 
+#include "base/decimal_digits.h"
 #include "hudi/format/schema.h"
 #include "sql/type_rules.h"
 
 namespace aglet::pipeline {
 namespace {
-
-constexpr int kMostDigits = 38;
 
 SqlType AsReadBack(const SqlType& type) {
   const Column column{"c", Roomiest(type)};
@@ -39,7 +38,7 @@ std::optional<SqlType> Covering(const SqlType& a, const SqlType& b) {
   const SqlType y = sql::DecimalOf(b);
   const int scale = std::max(x.scale, y.scale);
   const int digits = std::max(x.precision - x.scale, y.precision - y.scale) + scale;
-  return digits <= kMostDigits ? std::optional(SqlType{TypeKind::kDecimal, digits, scale}) : std::nullopt;
+  return digits <= kMaxDecimalDigits ? std::optional(SqlType{TypeKind::kDecimal, digits, scale}) : std::nullopt;
 }
 
 bool ReadersPromote(const SqlType& from, const SqlType& to) {

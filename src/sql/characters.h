@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 
+#include "base/utf8.h"
 #include "sql/unicode.h"
 
 namespace aglet::sql {

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <optional>
 
+#include "base/decimal_digits.h"
 #include "base/types.h"
 
 namespace aglet::sql {
@@ -12,7 +13,6 @@ namespace aglet::sql {
 using Int128 = __int128_t;
 using MaybeDecimal = std::optional<Int128>;
 
-constexpr int kMaxDecimalDigits = 38;
 inline constexpr std::array<Int128, kMaxDecimalDigits + 1> kPowersOfTen = [] {
   std::array<Int128, kMaxDecimalDigits + 1> powers{1};
   for (size_t i = 1; i < powers.size(); ++i) powers[i] = powers[i - 1] * 10;

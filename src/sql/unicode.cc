@@ -37,15 +37,6 @@ Character FirstCharacter(std::string_view text) {
   return {.code = code, .bytes = bytes};
 }
 
-bool IsUtf8(std::string_view text) {
-  while (!text.empty()) {
-    const Character character = FirstCharacter(text);
-    if (!character.valid) return false;
-    text.remove_prefix(character.bytes);
-  }
-  return true;
-}
-
 size_t CountCharacters(std::string_view text) { return text.size() - std::ranges::count_if(text, IsContinuationByte); }
 
 std::string_view FirstCharacters(std::string_view text, size_t count) {

@@ -17,7 +17,6 @@ struct Character {
 // The first character of `text`, which is not empty. A malformed one is one byte long.
 Character FirstCharacter(std::string_view text);
 
-bool IsUtf8(std::string_view text);
 size_t CountCharacters(std::string_view text);
 std::string_view FirstCharacters(std::string_view text, size_t count);
 

@@ -48,7 +48,7 @@ bool ComesBefore(const ListedFile& one, const ListedFile& other) {
 Result<std::shared_ptr<arrow::Scalar>> ReadValue(const Settings& settings, const Column& column,
                                                  std::string_view name) {
   const std::string text = arrow::util::UriUnescape(name);
-  if (!formats::IsUtf8(text)) return formats::NotUtf8();
+  if (!IsUtf8(text)) return formats::NotUtf8();
   formats::Field field(column.name, column.type);
   const bool is_null = text == settings.default_partition || text == "__HIVE_DEFAULT_PARTITION__";
   ARROW_RETURN_NOT_OK(is_null ? field.AddNull() : formats::TextValues("", false).Add(text, field));

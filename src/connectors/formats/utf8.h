@@ -4,12 +4,12 @@
 #include <string_view>
 
 #include "base/result.h"
+#include "base/utf8.h"
 
 namespace aglet::formats {
 
 constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 
-bool IsUtf8(std::string_view text);
-Status NotUtf8();
+inline Status NotUtf8() { return Status::Invalid("the text is not UTF-8; save it as UTF-8, or convert it with iconv"); }
 
 }  // namespace aglet::formats

@@ -11,13 +11,14 @@
 
 #include <utility>
 
+#include "base/decimal_digits.h"
+
 namespace aglet::memory {
 namespace {
 
 using arrow::Type;
 using ArrayPtr = std::shared_ptr<arrow::Array>;
 
-constexpr int kMostDecimalDigits = 38;
 constexpr int kUnsignedLongDigits = 20;
 
 Status NoSqlType(std::string_view type) { return Status::NotImplemented("no SQL type holds ", type, " exactly"); }
@@ -87,7 +88,7 @@ Result<SqlType> SqlTypeOf(const arrow::Field& field) {
       const auto& decimal = static_cast<const arrow::DecimalType&>(type);
       const int scale = std::max(decimal.scale(), 0);
       const int digits = std::max(decimal.precision() - decimal.scale(), 0) + scale;
-      if (digits > kMostDecimalDigits) break;
+      if (digits > kMaxDecimalDigits) break;
       return SqlType{TypeKind::kDecimal, digits, scale};
     }
     case Type::STRING:

@@ -9,6 +9,8 @@
 #include <initializer_list>
 #include <utility>
 
+#include "base/decimal_digits.h"
+
 namespace aglet::mysql {
 namespace {
 
@@ -61,8 +63,6 @@ constexpr MysqlType kTypes[] = {{"tinyint", Family::kInteger, TypeCode::kTiny},
                                 {"uuid", Family::kUuid, TypeCode::kString, 16},
                                 {"inet4", Family::kAddress, TypeCode::kString, 4},
                                 {"inet6", Family::kAddress, TypeCode::kString, 16}};
-
-constexpr int kMaxDecimalDigits = 38;
 
 char Unescape(char letter) {
   switch (letter) {

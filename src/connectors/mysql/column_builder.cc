@@ -15,17 +15,17 @@
 #include <utility>
 
 #include "base/change_batch.h"
+#include "base/decimal_digits.h"
 #include "base/value_text.h"
 #include "connectors/mysql/spelling.h"
 
 namespace aglet::mysql {
 namespace {
 
-constexpr int kMaxDigits = 38;
 constexpr int kExactDoubleDigits = 15;
 
 constexpr auto kPowersOfTen = [] {
-  std::array<Int128, kMaxDigits + 1> powers{1};
+  std::array<Int128, kMaxDecimalDigits + 1> powers{1};
   for (size_t i = 1; i < powers.size(); ++i) powers[i] = powers[i - 1] * 10;
   return powers;
 }();
@@ -36,7 +36,7 @@ bool HasDigits(Int128 value, int digits) { return value < kPowersOfTen[digits] &
 bool Rescale(Int128& value, int from, int to) {
   if (from == to) return true;
   if (from < to) return !__builtin_mul_overflow(value, kPowersOfTen[to - from], &value);
-  if (from - to > kMaxDigits || value % kPowersOfTen[from - to] != 0) return false;
+  if (from - to > kMaxDecimalDigits || value % kPowersOfTen[from - to] != 0) return false;
   value /= kPowersOfTen[from - to];
   return true;
 }
@@ -119,7 +119,7 @@ void ColumnBuilder::PutText(std::string_view utf8) {
 
 bool ColumnBuilder::PutNumber(Int128 unscaled, int scale) {
   if (declared_.kind == TypeKind::kDouble) {
-    if (!HasDigits(unscaled, kExactDoubleDigits) || scale > kMaxDigits) return false;
+    if (!HasDigits(unscaled, kExactDoubleDigits) || scale > kMaxDecimalDigits) return false;
     Real(static_cast<double>(unscaled) / static_cast<double>(kPowersOfTen[scale]));
   } else if (declared_.kind == TypeKind::kDecimal) {
     if (!Rescale(unscaled, scale, declared_.scale) || !HasDigits(unscaled, declared_.precision)) return false;
@@ -205,14 +205,14 @@ void ColumnBuilder::DecimalText(std::string_view text) {
   Int128 unscaled = 0;
   for (const char digit : digits) {
     if (digit == '.') continue;
-    if (unscaled >= kPowersOfTen[kMaxDigits - 1]) return Reject(text);
+    if (unscaled >= kPowersOfTen[kMaxDecimalDigits - 1]) return Reject(text);
     unscaled = unscaled * 10 + (digit & 15);
   }
   if (!PutNumber(negative ? -unscaled : unscaled, scale)) Reject(text);
 }
 
 void ColumnBuilder::PackedDecimal(const ValueFormat& format, std::string_view bytes) {
-  const bool direct = declared_.kind == TypeKind::kDecimal && format.precision <= kMaxDigits;
+  const bool direct = declared_.kind == TypeKind::kDecimal && format.precision <= kMaxDecimalDigits;
   if (direct && PutNumber(ReadPackedDecimal(format, bytes), format.scale)) return;
   DecimalText(FormatPackedDecimal(format, bytes));
 }

@@ -15,6 +15,7 @@
 
 #include "base/calendar.h"
 #include "base/java_hash.h"
+#include "base/utf8.h"
 #include "base/value_text.h"
 #include "sql/characters.h"
 #include "sql/functions/function.h"
