@@ -15,6 +15,8 @@ namespace {
 
 constexpr uint64_t kEmptySlot = UINT64_MAX;
 constexpr size_t kPrefetchDistance = 16;
+constexpr size_t kManyKeys = 1 << 17;
+constexpr size_t kRoomForManyKeys = 1 << 22;
 // Freed memory is used again, which costs less than touching more.
 constexpr int64_t kBytesBetweenCompactions = int64_t{16} << 20;
 
@@ -79,6 +81,12 @@ ChangeSet::ChangeSet(std::shared_ptr<arrow::Schema> schema, MergeRule rule)
 }
 
 void ChangeSet::Reserve(size_t keys) {
+  // Room that is never touched takes no memory, while copying touches twice as much.
+  if (keys > hashes_.capacity()) {
+    const size_t room = std::max(keys * 2, keys < kManyKeys ? 0 : kRoomForManyKeys);
+    hashes_.reserve(room);
+    entries_.reserve(room);
+  }
   if (keys * 3 <= slots_.size() * 2) return;
   const auto old = std::exchange(slots_, HugeVector<uint64_t>(std::bit_ceil(keys * 3 / 2 + 1), kEmptySlot));
   for (const uint64_t value : old) {
