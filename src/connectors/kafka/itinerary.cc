@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "base/log.h"
+#include "base/outage.h"
 #include "base/quantity_text.h"
 
 namespace aglet::kafka {
@@ -179,6 +180,8 @@ class BacklogPlanner {
         ARROW_RETURN_NOT_OK(Lose(MadeAnew(name)));
         continue;
       }
+      // A topic never loses partitions, so this broker has yet to hear of some.
+      if (std::ssize(offsets) > topic.partitions) return Outage("the broker does not list all partitions of " + name);
       for (Partition partition{name}; partition.number < std::ssize(offsets); ++partition.number) {
         ARROW_ASSIGN_OR_RAISE(const std::string fault, FaultOf(partition, offsets[partition.number]));
         if (!fault.empty()) ARROW_RETURN_NOT_OK(Lose("the stored " + fault));
