@@ -149,6 +149,26 @@ def test_the_way_on_after_a_stop_leads_to_a_table_equal_to_mysql(aglet, mysql, c
     assert mirrored(aglet, columns=columns) == mysql.sql("SELECT * FROM t ORDER BY id")
 
 
+@pytest.mark.parametrize(
+    ("before", "after", "value", "respelled"),
+    [
+        ("TIME", "TIME(3)", "12:00:00", True),
+        ("DECIMAL(5, 1)", "DECIMAL(9, 2)", "1.5", True),
+        ("DATE", "DATETIME", "2026-01-01", True),
+        ("INT", "DECIMAL(20)", "7", False),
+    ],
+)
+def test_a_widening_that_respells_a_text_column_stops_the_job(aglet, mysql, before, after, value, respelled):
+    mysql.sql(f"CREATE TABLE t (id BIGINT PRIMARY KEY, name {before}); INSERT INTO t VALUES (1, '{value}')")
+    aglet.sql(mirror(mysql))
+    mysql.sql(f"ALTER TABLE t MODIFY name {after}")
+    assert (mirrored(aglet) != mysql.sql("SELECT id, CAST(name AS CHAR) FROM t")) == respelled
+    if respelled:
+        assert "may hold other values" in aglet.error(mirror(mysql))
+    else:
+        aglet.sql(mirror(mysql))
+
+
 @pytest.mark.parametrize("seed", SEEDS)
 def test_random_alters_are_followed_from_the_create_statement(aglet, every_mysql, seed):
     """The server is the judge: a layout that is wrong at any point gives other values, or stops the job."""

@@ -2,6 +2,7 @@
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
+#include <arrow/type.h>
 #include <fmt/format.h>
 #include <mariadb/mysql.h>
 
@@ -95,7 +96,9 @@ Status Succeed(const Table& table, size_t index, const Layout& before, bool stri
                                         declared, table.Name()));
     return Status::OK();
   }
-  if (heir->filled || !KeepsValues(*old, *heir, strict)) {
+  const bool is_text =
+      index < table.declared_types.size() && arrow::is_string(table.declared_types[index].ToArrow()->id());
+  if (heir->filled || !KeepsValues(*old, *heir, strict) || (is_text && !KeepsSpelling(*old, *heir))) {
     ARROW_RETURN_NOT_OK(outdate(fmt::format("may hold other values (it was {}, and is {}{})", old->type, heir->type,
                                             old->nullable && !heir->nullable ? " NOT NULL" : "")));
   }

@@ -137,4 +137,13 @@ bool KeepsValues(const LayoutColumn& from, const LayoutColumn& to, bool strict) 
   return KeepsType(Type(from), Type(to), strict);
 }
 
+bool KeepsSpelling(const LayoutColumn& from, const LayoutColumn& to) {
+  const auto form = [](const Type& type) -> std::pair<std::string, int64_t> {
+    if (type.name == "decimal" || type.SizeIn(kIntegerBits) > 0) return {"decimal", type.Number(1)};
+    if (type.Is({"time", "datetime", "timestamp"})) return {type.name, type.Number(0)};
+    return {type.Is({"float", "double", "date"}) ? type.name : "", 0};
+  };
+  return form(Type(from)) == form(Type(to));
+}
+
 }  // namespace aglet::mysql

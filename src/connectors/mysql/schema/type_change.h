@@ -17,4 +17,7 @@ bool SameType(const LayoutColumn& a, const LayoutColumn& b);
 // replace a character or fill a NULL, but even that one rounds.
 bool KeepsValues(const LayoutColumn& from, const LayoutColumn& to, bool strict);
 
+// Whether a value that is kept also has the same text.
+bool KeepsSpelling(const LayoutColumn& from, const LayoutColumn& to);
+
 }  // namespace aglet::mysql
