@@ -97,9 +97,11 @@ Status NewGroupWriter::Close() {
 
 int ThreadsForFiles(int threads, size_t files, int64_t bytes) {
   constexpr int64_t kSmallFileBytes = int64_t{1} << 20;
+  constexpr int64_t kMiddlingFileBytes = int64_t{4} << 20;
   constexpr int kSyncingThreads = 16;
-  return threads > 1 && bytes < static_cast<int64_t>(files) * kSmallFileBytes ? std::max(threads, kSyncingThreads)
-                                                                              : threads;
+  const int64_t bytes_each = bytes / static_cast<int64_t>(files);
+  if (threads == 1 || bytes_each >= kMiddlingFileBytes) return threads;
+  return bytes_each < kSmallFileBytes ? std::max(threads, kSyncingThreads) : 2 * threads;
 }
 
 FileSlice SliceOfBaseFile(const WriteStat& stat) {

@@ -6,9 +6,11 @@
 
 #include <algorithm>
 #include <bit>
+#include <ranges>
 #include <utility>
 
 #include "base/parallel.h"
+#include "storage/uncache.h"
 
 namespace aglet::hudi {
 namespace {
@@ -222,7 +224,14 @@ Status UpsertWriter::Flush(bool last) {
   const int threads = tasks.empty() ? 1 : ThreadsForFiles(budget.threads, tasks.size(), tasks[0].bytes * tasks.size());
   const int64_t bytes = budget.BytesFor(std::min<size_t>(threads, tasks.size()), tasks.empty() ? 0 : tasks[0].bytes);
   ARROW_ASSIGN_OR_RAISE(const Turn turn, Turn::Await(Turn::For::kFlush, bytes, runtime_));
+  const size_t earlier_files = transaction->stats().size();
   ARROW_RETURN_NOT_OK(ParallelFor(threads, tasks.size(), [&](size_t i) { return tasks[i].run(budget.bytes_each); }));
+  // A backlog's logs would push the index out of the kernel's cache, and the next buffer is about to search it.
+  if (!last && index_.overflowed_bytes() > 0) {
+    for (const WriteStat& stat : transaction->stats() | std::views::drop(earlier_files)) {
+      Uncache(transaction->table().storage(), stat.path);
+    }
+  }
 
   groups_.AddFiles(transaction->stats());
   if (!last) return Status::OK();
