@@ -20,7 +20,7 @@ Status InRandomOrder(size_t threads, size_t count, const std::function<Status(si
     std::vector<size_t> started(std::min(threads, count - begin));
     std::iota(started.begin(), started.end(), begin);
     for (; !started.empty(); started.pop_back()) {
-      std::swap(started[RandomBits() % started.size()], started.back());
+      if (threads > 1) std::swap(started[RandomBits() % started.size()], started.back());
       first_error &= task(started.back());
     }
   }
@@ -30,8 +30,10 @@ Status InRandomOrder(size_t threads, size_t count, const std::function<Status(si
 }  // namespace
 
 Status ParallelFor(int threads, size_t count, const std::function<Status(size_t)>& task) {
-  if (threads > 1 && IsChanceSimulated()) return InRandomOrder(threads, count, task);
-  const size_t worker_count = std::clamp<size_t>(count, 1, std::max(threads, 1));
+  threads = std::max(threads, 1);
+  // Simulated processes share one thread, so they can join no team.
+  if (IsChanceSimulated()) return InRandomOrder(threads, count, task);
+  const size_t worker_count = std::clamp<size_t>(count, 1, threads);
   Team team(threads, worker_count);
   std::atomic<size_t> next = 0;
   std::mutex mutex;
