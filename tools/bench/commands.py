@@ -13,13 +13,13 @@ from tools.environment import AGLET
 COMMANDS = {
     "shell": ("-e SELECT(6*7)", "42"),
     "options": ("options", "aglet.memory"),
-    "check": ("check {table}/../script.sql", "script.sql"),
+    "check": ("check {table}/../script.sql", "can run"),
     "inspect": ("inspect {table}", "MERGE_ON_READ"),
     "verify": ("verify {table}", "rows"),
     "compact": ("compact {table} --schedule", "wrote"),
     "cluster": ("cluster {table} --schedule --sort-columns customer", "wrote"),
     "clean": ("clean {table} --clean-retain-commits 1 --min-retention 0s", "cleaned"),
-    "reset": ("reset {table} --empty", "empt"),
+    "reset": ("reset {table} --empty", "removed"),
 }
 
 

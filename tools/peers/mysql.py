@@ -122,7 +122,7 @@ class MySql:
         """MySQL's own command-line client, without TLS, which would only slow it."""
         client = conda_package("mysql-client-8.0", "mysql-client=8.0") / "bin" / "mysql"
         address = ["--host=127.0.0.1", f"--port={self.port}", f"--user={USER}", f"--password={PASSWORD}"]
-        transport = ["--ssl-mode=DISABLED", "--get-server-public-key", "--default-character-set=utf8mb4"]
+        transport = ["--ssl-mode=DISABLED", "--get-server-public-key", "--loose-default-character-set=utf8mb4"]
         return [str(client), "--no-defaults", *address, *transport]
 
 

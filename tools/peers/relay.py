@@ -1,6 +1,7 @@
 """Makes a server on loopback seem far away."""
 
 import asyncio
+import socket
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -34,15 +35,20 @@ def relay(port: int, delay_s: float) -> Iterator[int]:
 
     async def serve(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         from_server, to_server = await asyncio.open_connection("127.0.0.1", port, limit=CHUNK_BYTES)
-        await asyncio.gather(_carry(reader, to_server, delay_s), _carry(from_server, writer, 0))
+        writer.get_extra_info("socket").setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        with suppress(asyncio.CancelledError):
+            await asyncio.gather(_carry(reader, to_server, delay_s), _carry(from_server, writer, 0))
 
-    loop = asyncio.new_event_loop()
-    server = loop.run_until_complete(asyncio.start_server(serve, "127.0.0.1", 0, limit=CHUNK_BYTES))
-    thread = threading.Thread(target=loop.run_forever)
+    async def run() -> None:
+        server = await asyncio.start_server(serve, sock=listener, limit=CHUNK_BYTES)
+        await asyncio.to_thread(done.wait)
+        server.close()
+
+    listener, done = socket.create_server(("127.0.0.1", 0)), threading.Event()
+    thread = threading.Thread(target=asyncio.run, args=[run()])
     thread.start()
     try:
-        yield server.sockets[0].getsockname()[1]
+        yield listener.getsockname()[1]
     finally:
-        loop.call_soon_threadsafe(loop.stop)
+        done.set()
         thread.join()
-        server.close()
