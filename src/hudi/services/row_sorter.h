@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <span>
 #include <vector>
 
 #include "base/compare.h"
@@ -21,7 +22,14 @@ class RowSorter {
   Status Finish(const std::function<Status(const RecordBatchPtr&)>& emit);
 
  private:
-  bool Less(RowRef left, RowRef right) const;
+  struct RankedRow {
+    uint64_t rank;  // of the first column
+    RowRef row;
+  };
+
+  bool Less(const RankedRow& left, const RankedRow& right) const;
+  bool LessByValue(RowRef left, RowRef right) const;
+  Result<RecordBatchPtr> Gather(std::span<const RowRef> rows) const;
   Status SortBuffer(const std::function<Status(const RecordBatchPtr&)>& emit);
   Status SpillRun();
   Status MergeRuns(const std::function<Status(const RecordBatchPtr&)>& emit);
@@ -32,7 +40,7 @@ class RowSorter {
   int64_t memory_bytes_;
 
   std::vector<RecordBatchPtr> batches_;
-  std::vector<RowRef> rows_;
+  int64_t rows_ = 0;
   int64_t bytes_ = 0;
   SpillFile spill_;
   std::vector<std::vector<SpillFile::Ticket>> runs_;
