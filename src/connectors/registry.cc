@@ -33,18 +33,12 @@ struct Connector {
   Result<std::shared_ptr<Storage>> (*open_state_folder)(const TableDefinition&, std::string_view) = nullptr;
 };
 
-const SqlType kText{TypeKind::kVarchar, SqlType::kUnlimited};
-
-std::vector<Column> HudiMetadata(const TableDefinition&) {
-  return {{"_hoodie_commit_time", kText},    {"_hoodie_commit_seqno", kText}, {"_hoodie_record_key", kText},
-          {"_hoodie_partition_path", kText}, {"_hoodie_file_name", kText},    {"_hoodie_operation", kText}};
-}
-
 constexpr Connector kConnectors[] = {
     {"blackhole", nullptr, OpenBlackholeSink},
     {"datagen", datagen::OpenSource},
     {"filesystem", files::OpenSource, nullptr, files::CheckSource, nullptr, files::Metadata},
-    {"hudi", hudi::OpenSource, hudi::OpenSink, hudi::CheckSource, hudi::CheckSink, HudiMetadata, hudi::OpenStateFolder},
+    {"hudi", hudi::OpenSource, hudi::OpenSink, hudi::CheckSource, hudi::CheckSink, hudi::Metadata,
+     hudi::OpenStateFolder},
     {"jdbc", jdbc::OpenSource, nullptr, jdbc::CheckSource},
     {"kafka", kafka::OpenSource, nullptr, kafka::CheckSource, nullptr, kafka::Metadata},
     {memory::kConnector, memory::OpenSource},

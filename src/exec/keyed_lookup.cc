@@ -18,6 +18,7 @@
 #include "exec/finite.h"
 #include "exec/lookup_cache.h"
 #include "exec/stateful/row_codec.h"
+#include "sql/type_rules.h"
 
 namespace aglet::exec {
 namespace {
@@ -31,7 +32,7 @@ bool IsRowStep(const PlanNode& node) {
 
 bool KeepsValue(const SqlType& from, const SqlType& to) {
   using enum TypeKind;
-  const bool is_integer = from.kind >= kTinyInt && from.kind <= kBigInt;
+  const bool is_integer = sql::IsInteger(from);
   if (to.kind == kDecimal) {
     return (is_integer || from.kind == kDecimal) && to.scale >= from.scale;
   }

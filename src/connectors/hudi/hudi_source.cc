@@ -310,6 +310,14 @@ class HudiSource final : public Source, public DivisibleSource {
 
 }  // namespace
 
+std::vector<Column> Metadata(const TableDefinition& /*table*/) {
+  std::vector<Column> columns;
+  for (const std::string_view name : kMetaColumns) {
+    columns.push_back({std::string(name), {TypeKind::kVarchar, SqlType::kUnlimited}});
+  }
+  return columns;
+}
+
 Result<std::unique_ptr<Source>> OpenSource(const ScanRequest& request) {
   ARROW_ASSIGN_OR_RAISE(const Options options, NormalizeOptions(request.table.name, request.table.options));
   ARROW_ASSIGN_OR_RAISE(const std::string path, options.Require("path"));

@@ -150,6 +150,16 @@ class DataFileTest : public testing::Test {
     return {Must(Drain(reader->ReadAll(wanted))), Must(arrow::ConcatenateRecordBatches(logged))};
   }
 
+  // A hundred rows of random columns, which become the table's.
+  RecordBatchPtr RandomRows(RandomData& random) {
+    SqlType row = random.Type(0);
+    row.nullable = false;
+    schema_ = Must(TableSchema::FromColumns(row.children, false));
+    json values = json::array();
+    for (int i = 0; i < 100; ++i) values.push_back(random.Value(row));
+    return Batch(ToArrowSchema(row.children), values.dump());
+  }
+
   // Returns its path, in a folder of its own.
   std::string Put(const std::string& name, const std::string& content) {
     std::string path = fmt::format("{}/{}", files_++, name);
@@ -211,13 +221,8 @@ TEST(AvroBinaryTest, LongsOfEveryLengthMatchThePlainLoop) {
 TEST_F(DataFileTest, RandomNestedRowsSurviveBothKindsOfFile) {
   for (int seed = 0; seed < 60; ++seed) {
     RandomData random(seed);
-    SqlType row = random.Type(0);
-    row.nullable = false;
-    SCOPED_TRACE(fmt::format("seed {}: {}", seed, row.ToString()));
-    schema_ = Must(TableSchema::FromColumns(row.children, false));
-    json values = json::array();
-    for (int i = 0; i < 100; ++i) values.push_back(random.Value(row));
-    const RecordBatchPtr declared = Batch(ToArrowSchema(row.children), values.dump());
+    const RecordBatchPtr declared = RandomRows(random);
+    SCOPED_TRACE(fmt::format("seed {}: {}", seed, schema_->avro()));
     const StoredRows rows{Must(Conform(declared, schema_->arrow())), Strings(Texts(100, "k"))};
     const int cut = random.Below(100);
     const std::vector parts = {rows.Slice(0, cut), rows.Slice(cut, 100)};
@@ -246,14 +251,9 @@ TEST_F(DataFileTest, ThreadsThatShareTheColumnsGiveTheSameRows) {
   const Team::Worker worker(team);
   for (int seed = 0; seed < 8; ++seed) {
     RandomData random(seed);
-    SqlType row = random.Type(0);
-    row.nullable = false;
-    SCOPED_TRACE(fmt::format("seed {}: {}", seed, row.ToString()));
-    schema_ = Must(TableSchema::FromColumns(row.children, false));
-    json values = json::array();
-    for (int i = 0; i < 100; ++i) values.push_back(random.Value(row));
-    const auto declared = Must(arrow::ConcatenateRecordBatches(
-        arrow::RecordBatchVector(kCopies, Batch(ToArrowSchema(row.children), values.dump()))));
+    const RecordBatchPtr hundred = RandomRows(random);
+    SCOPED_TRACE(fmt::format("seed {}: {}", seed, schema_->avro()));
+    const auto declared = Must(arrow::ConcatenateRecordBatches(arrow::RecordBatchVector(kCopies, hundred)));
     const StoredRows rows{Must(Conform(declared, schema_->arrow())), Strings(Texts(declared->num_rows(), "k"))};
     const auto wanted = Must(declared->schema()->AddField(0, arrow::field("_hoodie_commit_seqno", arrow::utf8())));
     EXPECT_TRUE(Must(RoundTrip({rows}, wanted)[0]->RemoveColumn(0))->Equals(*declared));

@@ -62,6 +62,9 @@ class SliceReader : public BatchStream {
   virtual Counts counts() const = 0;
 };
 
+// Opening a slice this small costs about as much as reading it.
+constexpr int64_t kTinySliceBytes = int64_t{1} << 20;
+
 inline int64_t SliceBytes(const FileSlice& slice) { return BaseBytes(slice) + LogBytes(slice); }
 
 // Into how many parts a slice can usefully be divided for reading.
@@ -98,6 +101,10 @@ struct MergeBudget {
 
   // What to reserve for reading or writing so many files at once, the largest of that size.
   int64_t BytesFor(size_t files, int64_t largest_bytes) const;
+  // More than `threads` if the slices are so tiny that reading them is mostly waiting for a remote store.
+  int ThreadsOn(const Storage& storage, int64_t largest_bytes) const {
+    return largest_bytes < kTinySliceBytes ? storage.Threads(threads) : threads;
+  }
 
   int threads;
   int64_t bytes_each;

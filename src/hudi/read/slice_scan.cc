@@ -11,7 +11,6 @@ Status ScanSlices(const Table& table, const TableSchemaPtr& schema, std::span<co
                   const SliceRead& read, const Runtime& runtime,
                   const std::function<Status(size_t, const RecordBatchPtr&)>& visit,
                   const std::function<Status(const Status&)>& on_failure) {
-  constexpr int64_t kTinySliceBytes = int64_t{1} << 20;
   std::vector<std::pair<size_t, int>> parts;
   int64_t largest_logs = 0;
   int64_t largest = 0;
@@ -21,8 +20,7 @@ Status ScanSlices(const Table& table, const TableSchemaPtr& schema, std::span<co
     largest = std::max({largest, largest_logs, BaseBytes(slices[slice])});
   }
   const MergeBudget budget(runtime, largest_logs);
-  const int threads = largest < kTinySliceBytes ? table.storage().Threads(budget.threads) : budget.threads;
-  return ParallelFor(threads, parts.size(), [&](size_t index) {
+  return ParallelFor(budget.ThreadsOn(table.storage(), largest), parts.size(), [&](size_t index) {
     const size_t slice = parts[index].first;
     SliceRead share = read;
     share.memory_bytes = budget.bytes_each;

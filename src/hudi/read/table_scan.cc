@@ -89,7 +89,7 @@ std::shared_ptr<TableScan> TableScan::Of(const Table& table, const TableSchemaPt
     if (slice.log_files.empty() && (!slice.base_file || slice.base_instant < scan->options_.changed_since)) continue;
     for (int part = 0; part < PartsOf(slice); ++part)
       scan->tasks_.push_back({scan->slices_.size(), part, PartsOf(slice)});
-    total_bytes += BaseBytes(slice) + LogBytes(slice);
+    total_bytes += SliceBytes(slice);
     largest_logs = std::max(largest_logs, LogBytes(slice));
     scan->slices_.push_back(std::move(slice));
   }
@@ -111,7 +111,7 @@ Result<std::unique_ptr<SliceReader>> TableScan::OpenNextTask(std::deque<Opening>
     const size_t index = next_task_++;
     if (index >= tasks_.size()) break;
     const FileSlice& slice = slices_[tasks_[index].slice];
-    const bool is_tiny = table_.storage().traits().remote && BaseBytes(slice) + LogBytes(slice) < kLeastParallelBytes;
+    const bool is_tiny = table_.storage().traits().remote && SliceBytes(slice) < kTinySliceBytes;
     opening.push_back(std::async(is_tiny && !IsChanceSimulated() ? std::launch::async : std::launch::deferred,
                                  [this, index] { return OpenTask(tasks_[index]); }));
   }

@@ -15,9 +15,6 @@
 namespace aglet::hudi {
 namespace {
 
-// Compacting one this small is mostly waiting for the storage.
-constexpr int64_t kTinySliceBytes = 1 << 20;
-
 // It has no files if there was none.
 Result<FileSlice> SliceAsOf(const Table& table, const FileGroupId& id, const std::string& time) {
   ARROW_ASSIGN_OR_RAISE(const auto groups, table.Groups(id.partition));
@@ -34,8 +31,7 @@ Status Compact(FileTarget& target, const std::vector<FileSlice>& slices, const F
     largest_slice = std::max(largest_slice, SliceBytes(slice));
   }
   const MergeBudget budget(runtime, largest_logs);
-  const int threads =
-      largest_slice < kTinySliceBytes ? target.table().storage().Threads(budget.threads) : budget.threads;
+  const int threads = budget.ThreadsOn(target.table().storage(), largest_slice);
   const int64_t bytes = budget.BytesFor(std::min<size_t>(threads, slices.size()), largest_slice);
   ARROW_ASSIGN_OR_RAISE(const Turn turn, Turn::Await(Turn::For::kService, bytes, runtime, stop));
   return ParallelFor(threads, slices.size(), [&](size_t index) {

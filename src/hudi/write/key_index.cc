@@ -19,8 +19,6 @@ static_assert(kNoGroup == KeyedStore::kAbsent);
 
 // So few keys are worth checking one by one against statistics and bloom filters.
 constexpr size_t kFewKeys = 1024;
-// Opening a file this small to rule it out costs about as much as reading its keys.
-constexpr int64_t kTinyGroupBytes = int64_t{1} << 20;
 // Of a file's keys, about this much is in memory at a time.
 constexpr int64_t kKeyColumnBytes = int64_t{2} << 20;
 
@@ -100,8 +98,7 @@ Status KeyIndex::Scan(const Transaction& transaction, std::span<const GroupNumbe
     largest = std::max({largest, largest_logs, BaseBytes(group.slice)});
   }
   const MergeBudget budget(runtime_, largest_logs);
-  const int threads =
-      largest < kTinyGroupBytes ? transaction.table().storage().Threads(budget.threads) : budget.threads;
+  const int threads = budget.ThreadsOn(transaction.table().storage(), largest);
   if (tasks.empty()) return Status::OK();
   const int64_t bytes = budget.BytesFor(std::min<size_t>(threads, tasks.size()), std::min(largest, kKeyColumnBytes));
   ARROW_ASSIGN_OR_RAISE(const Turn turn, Turn::Await(Turn::For::kFlush, bytes, runtime_));
@@ -172,7 +169,7 @@ Result<std::vector<GroupNumber>> KeyIndex::Locate(const Transaction& transaction
   // A remote group that was ruled out has still cost a request, and would again at every commit.
   const bool is_remote = transaction.table().storage().traits().remote;
   for (const GroupNumber number : to_scan) {
-    if (is_remote || was_read[number] || BaseBytes(groups_[number].slice) < kTinyGroupBytes)
+    if (is_remote || was_read[number] || BaseBytes(groups_[number].slice) < kTinySliceBytes)
       groups_[number].scanned = true;
   }
   return located;

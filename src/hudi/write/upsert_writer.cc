@@ -204,7 +204,7 @@ Status UpsertWriter::Flush(bool last) {
     if (table_.merge_on_read()) {
       if (changes.inserts > 0) {
         largest_merge = std::max(largest_merge, bytes * 2 + LogBytes(groups_[number].slice));
-        bytes += BaseBytes(groups_[number].slice) + LogBytes(groups_[number].slice);
+        bytes += SliceBytes(groups_[number].slice);
       }
       tasks.push_back(
           {bytes, [&](int64_t merge_bytes) { return WriteLog(*transaction, number, changes, merge_bytes); }});
