@@ -312,6 +312,7 @@ class HudiSource final : public Source, public DivisibleSource {
 
 std::vector<Column> Metadata(const TableDefinition& /*table*/) {
   std::vector<Column> columns;
+  columns.reserve(kMetaColumns.size());
   for (const std::string_view name : kMetaColumns) {
     columns.push_back({std::string(name), {TypeKind::kVarchar, SqlType::kUnlimited}});
   }
