@@ -31,6 +31,7 @@ constexpr int64_t kWriteBackBytes = 4 << 20;
 // The kernel fills one buffer under the folder's lock, so a folder that fits is listed as of one moment.
 constexpr size_t kListBufferBytes = 1536 << 10;
 constexpr int kListAttempts = 4;
+constexpr int kCreateAttempts = 4;
 
 Status SystemError(std::string_view verb, std::string_view path, int error = errno) {
   const Status failure = Status::IOError("cannot ", verb, " ", path, ": ", std::generic_category().message(error));
@@ -43,7 +44,9 @@ Status ReadError(const std::string& path) {
   return IsMissing(errno) ? Status::KeyError(path, " does not exist") : SystemError("read", path);
 }
 
+// KeyError if its folder is missing.
 Status CreateError(const std::string& path) {
+  if (errno == ENOENT) return Status::KeyError(path);
   return errno == EEXIST ? Status::AlreadyExists(path, " already exists") : SystemError("create", path);
 }
 
@@ -141,17 +144,17 @@ class StagedFile {
     if (!name_.empty()) unlink(name_.c_str());
   }
 
-  // Returns false, with errno set, on failure.
-  bool Open(bool needs_name) {
+  Status Open(bool needs_name) {
     static const bool can_link_unnamed = access("/proc/self/fd", X_OK) == 0;
     if (!needs_name && can_link_unnamed) {
       file_ = OpenPath(ParentOf(target_), O_WRONLY | O_TMPFILE);
-      if (file_.valid()) return true;
+      if (file_.valid()) return Status::OK();
     }
     std::string name = TemporaryBeside(target_);
     file_ = OpenPath(name, O_WRONLY | O_CREAT | O_EXCL);
-    if (file_.valid()) name_ = std::move(name);
-    return file_.valid();
+    if (!file_.valid()) return CreateError(target_);
+    name_ = std::move(name);
+    return Status::OK();
   }
 
   Status Write(std::string_view content, Durability durability) {
@@ -290,7 +293,7 @@ class LocalStorage final : public Storage,
     Descriptor file(-1);
     ARROW_RETURN_NOT_OK(CreateInFolder(path, [&] {
       file = OpenPath(path, O_WRONLY | O_CREAT | O_EXCL);
-      return file.valid();
+      return file.valid() ? Status::OK() : CreateError(path);
     }));
     return std::make_shared<DurableStream>(
         std::move(file), path, [self = shared_from_this(), path] { return self->SyncName(path, Durability::kSynced); });
@@ -298,10 +301,12 @@ class LocalStorage final : public Storage,
 
   Status CreateIfAbsent(std::string_view relative, std::string_view content, Durability durability) override {
     ARROW_ASSIGN_OR_RAISE(const std::string path, ResolveToChange(relative));
-    StagedFile file(path);
-    ARROW_RETURN_NOT_OK(CreateInFolder(path, [&] { return file.Open(/*needs_name=*/false); }));
-    ARROW_RETURN_NOT_OK(file.Write(content, durability));
-    Status linked = file.Link();
+    Status linked = CreateInFolder(path, [&] {
+      StagedFile file(path);
+      ARROW_RETURN_NOT_OK(file.Open(/*needs_name=*/false));
+      ARROW_RETURN_NOT_OK(file.Write(content, durability));
+      return file.Link();
+    });
     // A caller who finds the file may build on it, though its maker died before syncing.
     if (linked.ok() || linked.IsAlreadyExists()) ARROW_RETURN_NOT_OK(SyncName(path, durability));
     return linked;
@@ -309,11 +314,13 @@ class LocalStorage final : public Storage,
 
   Status Replace(std::string_view relative, std::string_view content, Durability durability) override {
     ARROW_ASSIGN_OR_RAISE(const std::string path, ResolveToChange(relative));
-    StagedFile file(path);
-    ARROW_RETURN_NOT_OK(CreateInFolder(path, [&] { return file.Open(/*needs_name=*/true); }));
-    ARROW_RETURN_NOT_OK(file.Write(content, durability));
-    ARROW_RETURN_NOT_OK(UnlinkChecksum(path));
-    ARROW_RETURN_NOT_OK(file.Rename(0));
+    ARROW_RETURN_NOT_OK(CreateInFolder(path, [&] {
+      StagedFile file(path);
+      ARROW_RETURN_NOT_OK(file.Open(/*needs_name=*/true));
+      ARROW_RETURN_NOT_OK(file.Write(content, durability));
+      ARROW_RETURN_NOT_OK(UnlinkChecksum(path));
+      return file.Rename(0);
+    }));
     return SyncName(path, durability);
   }
 
@@ -329,7 +336,7 @@ class LocalStorage final : public Storage,
 
   Status MakeFolder(std::string_view folder) override {
     ARROW_ASSIGN_OR_RAISE(const std::string path, ResolveToChange(folder));
-    ARROW_RETURN_NOT_OK(MakeFolders(path));
+    ARROW_RETURN_NOT_OK(CreateInFolder(path, [&] { return MakeFolders(path); }));
     return SyncName(path, Durability::kSynced);
   }
 
@@ -368,12 +375,15 @@ class LocalStorage final : public Storage,
     return path;
   }
 
-  // Calls `create`, which sets errno when it fails, and if the file's folder is missing makes that and calls it again.
-  Status CreateInFolder(const std::string& path, const std::function<bool()>& create) {
-    if (create()) return Status::OK();
-    if (errno != ENOENT) return CreateError(path);
-    ARROW_RETURN_NOT_OK(MakeFolders(ParentOf(path)));
-    return create() ? Status::OK() : CreateError(path);
+  // Calls `create`, and if the file's folder is missing makes that and calls it again. The folder can also go midway,
+  // as when the markers of a paused writer are rolled back.
+  Status CreateInFolder(const std::string& path, const std::function<Status()>& create) {
+    Status created = create();
+    for (int attempt = 1; attempt < kCreateAttempts && created.IsKeyError(); ++attempt) {
+      created = MakeFolders(ParentOf(path));
+      if (created.ok()) created = create();
+    }
+    return created.IsKeyError() ? SystemError("create", path, ENOENT) : created;
   }
 
   Status MakeFolders(const std::string& path) {
@@ -381,7 +391,7 @@ class LocalStorage final : public Storage,
     if (path != "/") ARROW_RETURN_NOT_OK(MakeFolders(ParentOf(path)));
     const std::lock_guard lock(mutex_);
     folder_syncs_.erase(path);
-    return mkdir(path.c_str(), 0777) == 0 || errno == EEXIST ? Status::OK() : SystemError("create", path);
+    return mkdir(path.c_str(), 0777) == 0 || errno == EEXIST ? Status::OK() : CreateError(path);
   }
 
   // Makes the file's name durable, and those of the folders above it, whoever made them.

@@ -33,6 +33,7 @@ class LocalSyncs : public testing::Test {
   // False to have the call fail.
   bool Sync(int descriptor) {
     if (++syncs_ == failing_sync_) return false;
+    if (syncs_ == deleting_sync_) fs::remove_all(root_ / "a");
     const fs::path path = "/proc/self/fd/" + std::to_string(descriptor);
     if (fs::is_directory(path)) {
       auto& names = folders_[InodeOf(path)] = {};
@@ -73,6 +74,7 @@ class LocalSyncs : public testing::Test {
   bool named_before_synced_ = false;
   int syncs_ = 0;
   int failing_sync_ = 0;
+  int deleting_sync_ = 0;
 };
 
 TEST_F(LocalSyncs, AStreamIsKeptOnceClosedWithEveryFolderAboveIt) {
@@ -109,6 +111,15 @@ TEST_F(LocalSyncs, ASyncedDeleteSyncsItsWholeFolderEvenIfTheFileIsGone) {
   EXPECT_EQ(Kept("a/one"), std::nullopt);
   ASSERT_OK(storage_->Delete("a/two", Durability::kSynced));
   EXPECT_EQ(Kept("a/two"), std::nullopt);
+}
+
+TEST_F(LocalSyncs, AFolderThatGoesWhileAFileIsWrittenIsMadeAgain) {
+  deleting_sync_ = 1;
+  ASSERT_OK(storage_->CreateIfAbsent("a/b/file", "first", Durability::kSynced));
+  EXPECT_EQ(Kept("a/b/file"), "first");
+  deleting_sync_ = syncs_ + 1;
+  ASSERT_OK(storage_->Replace("a/b/file", "second", Durability::kSynced));
+  EXPECT_EQ(Kept("a/b/file"), "second");
 }
 
 TEST_F(LocalSyncs, AFolderThatIsMadeAgainIsSyncedAgain) {
