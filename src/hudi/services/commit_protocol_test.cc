@@ -1,6 +1,7 @@
 // Writers that compete. Those that die or pause are in src/simulation.
 #include <ranges>
 
+#include "base/chance.h"
 #include "hudi/services/cleaning.h"
 #include "hudi/services/compaction.h"
 #include "hudi/write/rollback.h"
@@ -68,6 +69,31 @@ TEST(CommitProtocol, ALogThatACompactionPlanMissesIsNotCommitted) {
     Committer committer = table.NewCommitter();
     EXPECT_TRUE(Must(ScheduleCompaction(committer, {})));
   })));
+}
+
+TEST(CommitProtocol, APlanThatAnotherStartsUnderALostLockIsLeftToIt) {
+  const TestTable table(TestDeclaration(TableType::kMergeOnRead));
+  for (const int ts : {1, 2}) ASSERT_OK(WriteAndCommit(*Must(table.OpenWriter(table.Through())), Put({1}, ts)));
+  Committer other = table.NewCommitter();
+  const std::string plan = Must(ScheduleCompaction(other, {})).value_or("");
+  const Timeline& timeline = other.table().timeline();
+  const auto storage = table.Through([&](std::string_view path) {
+    return path.starts_with(kAgletFolder) ? timeline.Start(*timeline.Find(plan)).status() : Status::OK();
+  });
+  Committer late = Must(OpenForWriting(storage, table.runtime));
+  EXPECT_EQ(Must(Transaction::Claim(late, plan)), nullptr);
+}
+
+TEST(CommitProtocol, ANewGroupNeverPassesForABucket) {
+  struct ZerosFirst : Chance {
+    uint64_t RandomBits() override { return ++draws <= 4 ? 0 : UINT64_MAX; }
+    std::shared_ptr<void> Repeat(Duration /*period*/, std::function<void()> /*task*/) override { return nullptr; }
+    int draws = 0;
+  } chance;
+  SimulateChance(&chance);
+  const std::string id = NewFileId();
+  SimulateChance(nullptr);
+  EXPECT_TRUE(id.starts_with("ffffffff")) << id;
 }
 
 TEST(CommitProtocol, ASecondCopyOfAJobStops) {

@@ -50,7 +50,7 @@ TEST(LongHistory, ALargeInventoryIsSeldomRewrittenAndStillShowsLostFiles) {
                                 .clustering = {.delta_commits = 0},
                                 .clean = {.retain_commits = 0},
                                 .archive = {.min_commits = 1, .max_commits = 1}};
-  int rewrites = 0;
+  std::atomic<int> rewrites = 0;
   const auto storage = table.Through([&](std::string_view path) {
     rewrites += path.ends_with("inventory.json") ? 1 : 0;
     return Status::OK();

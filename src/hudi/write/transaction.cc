@@ -65,6 +65,10 @@ Result<std::unique_ptr<Transaction>> Transaction::Claim(Committer& committer, co
       ARROW_RETURN_NOT_OK(DeleteFilesOf(committer.table(), time));
     } else {
       ARROW_RETURN_NOT_OK(committer.Record(committer.ledger()));
+      // Another who believes to hold the lock goes on if it started before this record. Its files would pass for ours.
+      ARROW_ASSIGN_OR_RAISE(const bool begun,
+                            table.storage().Exists(table.timeline().PathOf(*planned, State::kInflight)));
+      if (begun) return Status::OK();
     }
     ARROW_ASSIGN_OR_RAISE(TableSchemaPtr schema, table.Schema());
     if (!schema) return Status::IOError("the table has a plan but no schema");
