@@ -59,7 +59,11 @@ std::string ArchiveFolder(const TableConfig& config) {
 
 std::string HeartbeatPath(std::string_view instant) { return JoinPath(kHeartbeatFolder, instant); }
 
-std::string NewFileId() { return RandomUuid() + "-0"; }
+std::string NewFileId() {
+  std::string uuid = RandomUuid();
+  while (LooksLikeBucket(uuid)) uuid = RandomUuid();
+  return uuid + "-0";
+}
 
 std::string NewBucketFileId(int bucket) { return fmt::format("{:08}{}", bucket, RandomUuid().substr(kBucketDigits)); }
 
@@ -69,6 +73,8 @@ std::optional<int> BucketOfFileId(std::string_view file_id) {
   if (digits.size() < kBucketDigits || !IsDigits(digits) || !absl::SimpleAtoi(digits, &bucket)) return std::nullopt;
   return bucket;
 }
+
+bool LooksLikeBucket(std::string_view file_id) { return file_id.starts_with("0000") && BucketOfFileId(file_id); }
 
 std::string BaseFileName(std::string_view file_id, std::string_view instant, int attempt) {
   return absl::StrCat(file_id, kTokenBeforeAttempt, attempt, "_", instant, ".parquet");

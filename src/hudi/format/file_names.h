@@ -68,6 +68,8 @@ std::string NewFileId();
 // A random UUID whose first eight characters are the bucket's number.
 std::string NewBucketFileId(int bucket);
 std::optional<int> BucketOfFileId(std::string_view file_id);
+// Whether a bucket index named the group. Java's random ids pass for that twice in a million times, and ours never.
+bool LooksLikeBucket(std::string_view file_id);
 
 // Attempts at a plan are counted from 0, and the write token keeps their files apart.
 std::string BaseFileName(std::string_view file_id, std::string_view instant, int attempt = 0);

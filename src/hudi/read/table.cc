@@ -320,8 +320,6 @@ bool IsInPlan(const Table& table, const FileSlice& slice) {
   return !state.pending_compaction.empty() || !state.pending_clustering.empty();
 }
 
-bool LooksLikeBucket(std::string_view file_id) { return file_id.starts_with("0000") && BucketOfFileId(file_id); }
-
 std::set<FileGroupId> TouchedGroups(const CommitMetadata& metadata) {
   std::set<FileGroupId> groups;
   for (const WriteStat& stat : metadata.stats) groups.insert({stat.partition, stat.file_id});

@@ -87,9 +87,6 @@ Result<bool> IsPlannedService(const Timeline& timeline, const Instant& instant);
 // Whether a pending compaction or clustering is to rewrite the slice's group.
 bool IsInPlan(const Table& table, const FileSlice& slice);
 
-// Whether a bucket index named the group. A random file id passes for that twice in a million times.
-bool LooksLikeBucket(std::string_view file_id);
-
 // The groups that a commit wrote or replaced.
 std::set<FileGroupId> TouchedGroups(const CommitMetadata& metadata);
 
