@@ -15,7 +15,8 @@ Chance* simulated = nullptr;
 
 uint64_t RandomBits() {
   if (simulated != nullptr) return simulated->RandomBits();
-  thread_local std::random_device device;
+  // The default, the processor's RDSEED, can take 20 microseconds.
+  thread_local std::random_device device("getentropy");
   return uint64_t{device()} << 32 | device();
 }
 
