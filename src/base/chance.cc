@@ -15,8 +15,7 @@ Chance* simulated = nullptr;
 
 uint64_t RandomBits() {
   if (simulated != nullptr) return simulated->RandomBits();
-  // The default, the processor's RDSEED, can take 20 microseconds.
-  thread_local std::random_device device("getentropy");
+  thread_local std::random_device device;
   return uint64_t{device()} << 32 | device();
 }
 
