@@ -72,6 +72,12 @@ def test_many_batches_on_several_threads(aglet, oracle):
     check_all(aglet, oracle, f"SET 'aglet.threads' = '4';\n{numbers(count)}{view}\n", queries)
 
 
+def test_a_join_on_equal_or_both_null_does_not_try_every_pair(aglet):
+    join = """CREATE VIEW t AS SELECT NULLIF(n, 7) AS wide, CAST(NULLIF(n, 7) AS INT) AS narrow FROM numbers;
+        SELECT COUNT(*) AS pairs, COUNT(x.wide) AS known FROM t x JOIN t y ON x.wide IS NOT DISTINCT FROM y.narrow;"""
+    assert aglet.query(BATCH + numbers(1_000_000) + join) == [{"pairs": 1_000_000, "known": 999_999}]
+
+
 def test_order_holds_over_many_batches(aglet):
     """Readers in parallel must not disturb the order of arrival, nor a subquery that of a sort."""
     script = f"""{BATCH}SET 'aglet.threads' = '4'; {numbers(300_000)}

@@ -4,6 +4,7 @@ import pytest
 
 from tests.support.aglet import with_clause
 from tests.support.engines import NATIVE_WRITERS, QUERY_TYPE, SPARK_SHORT_RETENTION, Table
+from tests.support.hudi_files import Footer
 from tests.support.hudi_table import COW, MOR
 
 spark_versions = pytest.mark.parametrize("version", [6, 8, 9])
@@ -62,6 +63,28 @@ def test_sparks_types_survive_a_trip_through_aglet(aglet, spark, peer, tmp_path,
             aglet, f"(id INT PRIMARY KEY NOT ENFORCED, ts BIGINT, {columns})", source.path, target, table_type, version
         )
         assert read(target) == expected
+
+
+@spark_versions
+def test_spark_skips_pages_but_no_row_that_it_asks_for(aglet, spark, tmp_path, version):
+    rows, path = 200_000, tmp_path / "t"
+    columns = "(id BIGINT PRIMARY KEY NOT ENFORCED, v STRING, d DOUBLE, f FLOAT, list ARRAY<BIGINT>)"
+    real = "IF(n = 150000, CAST('NaN' AS DOUBLE), n)"
+    aglet.sql(f"""
+        CREATE TABLE numbers (n BIGINT) WITH ('connector' = 'datagen', 'rows-per-second' = '1000000000',
+            'fields.n.kind' = 'sequence', 'fields.n.start' = '1', 'fields.n.end' = '{rows}');
+        {hudi_table("t", columns, path, {"hoodie.write.table.version": version})};
+        INSERT INTO t SELECT n, IF(n > 99000, 'v' || CAST(n AS STRING), CAST(NULL AS STRING)), {real},
+            CAST({real} AS FLOAT), IF(MOD(n, 3) = 0, ARRAY[n], ARRAY[n, 0]) FROM numbers;""")
+    engine = spark(NATIVE_WRITERS[version])
+    engine.sql(f"CREATE OR REPLACE TEMPORARY VIEW paged USING hudi OPTIONS (path '{path}')")
+    expected = [{"k": "150000", "id": 150000, "v": "v150000", "list": "[150000]"}]
+    for condition in ("id = 150000", "v = 'v150000'", "_hoodie_record_key = '150000'", "d > 1e9", "f > float(1e9)"):
+        query = f"SELECT _hoodie_record_key AS k, id, v, string(list) AS list FROM paged WHERE {condition}"
+        assert engine.sql(query) == expected, condition
+    assert engine.sql("SELECT count(_hoodie_commit_seqno) AS n FROM paged WHERE v IS NULL") == [{"n": 99000}]
+    for file in path.glob("*.parquet"):
+        assert Footer(file).indexed >= {"_hoodie_record_key", "id", "v"}
 
 
 def test_flinks_types_survive_a_trip_through_aglet(aglet, flink, tmp_path):

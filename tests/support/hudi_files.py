@@ -194,6 +194,8 @@ class Footer:
         self.row_count = fields[3]
         self.keys = {pair[1].decode(): pair[2].decode() for pair in fields[5]}
         self.chunks = [{chunk[3][3][0].decode(): chunk[3] for chunk in group[1]} for group in fields[4]]
+        # The columns whose pages have their places and bounds in the page index.
+        self.indexed = {chunk[3][3][0].decode() for group in fields[4] for chunk in group[1] if {4, 6} <= chunk.keys()}
 
     def range(self, column):
         """The least and greatest value, as bytes."""

@@ -75,6 +75,7 @@ class Runner:
         spark = Spark("1.2.0", self.new_folder(), full_speed=True)
         spark.timeout_s = TIME_LIMIT_S
         try:
+            spark.sql("SELECT 1")  # Waits for its start.
             yield spark
         finally:
             spark.stop()

@@ -13,6 +13,8 @@ from typing import Any
 from tools.environment import ROOT
 from tools.peers.install import python_packages
 
+GZIP_LEVEL = 4  # Aglet's.
+
 
 def _call(function: str, *arguments: object) -> Any:
     packages = python_packages("parquet", "duckdb==1.5.*", "pyarrow==25.*")
@@ -62,6 +64,8 @@ def _prepare(original: Path, copy: Path) -> Callable[[], None]:
         columns = [group.column(i) for i in range(group.num_columns)]
         encoded = [column.path_in_schema for column in columns if column.has_dictionary_page]
         rows, options = file.read(), {"compression": columns[0].compression, "use_dictionary": encoded}
+        if options["compression"] == "GZIP":
+            options["compression_level"] = GZIP_LEVEL
     else:
         content = original.read_bytes()
 

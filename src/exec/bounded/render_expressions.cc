@@ -77,6 +77,22 @@ bool RelatesTwoSides(const Expression& test, size_t left_columns) {
   return first != 0 && second != 0 && (first & second) == 0;
 }
 
+// IS NOT DISTINCT FROM is bound as NOT COALESCE(a <> b, a IS NULL <> b IS NULL). Of such a test, gives the a <> b.
+const Expression* NullSafeInequality(const Expression& test) {
+  if (test.kind != Kind::kNot) return nullptr;
+  const Expression& call = test.operands[0];
+  if (call.kind != Kind::kCall || sql::CalledName(call) != "COALESCE" || call.operands.size() != 2) return nullptr;
+  const Expression &values = call.operands[0], &nulls = call.operands[1];
+  const auto tests_null = [](const Expression& is_null, const Expression& value) {
+    if (is_null.kind != Kind::kIsNull) return false;
+    const Expression& tested = is_null.operands[0];
+    const bool is_widened = value.kind == Kind::kCast && sql::Widens(tested.type, value.type);
+    return sql::SameExpression(tested, value) || (is_widened && sql::SameExpression(tested, value.operands[0]));
+  };
+  if (values.kind != Kind::kNotEqual || nulls.kind != Kind::kNotEqual) return nullptr;
+  return std::ranges::equal(nulls.operands, values.operands, tests_null) ? &values : nullptr;
+}
+
 // Moves the leaves out, and puts in their place columns that index `leaves`.
 void ExtractLeaves(Expression& expression, std::vector<Expression>& leaves) {
   if (!IsLeaf(expression)) {
@@ -175,6 +191,11 @@ Result<Renderer::Condition> Renderer::RenderCondition(const Expression& conditio
     const bool native = IsNative(conjunct);
     if (conjunct.query) {
       ARROW_ASSIGN_OR_RAISE(visible.emplace_back(), RenderSubquery(conjunct, row, /*null_is_false=*/true));
+    } else if (const Expression* unequal = NullSafeInequality(conjunct);
+               unequal != nullptr && RelatesTwoSides(*unequal, left_columns)) {
+      ARROW_ASSIGN_OR_RAISE(const std::string first, RenderValue(unequal->operands[0], row));
+      ARROW_ASSIGN_OR_RAISE(const std::string second, RenderValue(unequal->operands[1], row));
+      visible.push_back(fmt::format("({} IS NOT DISTINCT FROM {})", first, second));
     } else if (native || RelatesTwoSides(conjunct, left_columns)) {
       ARROW_ASSIGN_OR_RAISE(visible.emplace_back(),
                             native ? RenderValue(conjunct, row) : RenderOperator(conjunct, row));

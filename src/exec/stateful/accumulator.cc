@@ -15,7 +15,6 @@ namespace {
 
 using Function = sql::AggregateCall::Function;
 
-constexpr size_t kRowsWorthSorting = 8;
 constexpr Int128 kTenTo19 = 10'000'000'000'000'000'000ULL;
 constexpr Int128 kDecimalLimit = kTenTo19 * kTenTo19;
 
@@ -104,26 +103,20 @@ void Accumulator::Add(std::string_view value, int sign) {
   Accumulate(value, sign);
 }
 
-void Accumulator::Insert(const EncodedRows& values, std::span<const uint32_t> rows) {
-  const bool only_counts_values = form_ == Form::kValueCounts || (call_.distinct && form_ <= Form::kExactSum);
-  if (!only_counts_values || rows.size() < kRowsWorthSorting) {
-    for (const uint32_t row : rows) Add(values[row], 1);
-    return;
-  }
-  // In order, equal values are counted once and neighbours share a page.
-  std::vector<std::pair<uint64_t, std::string_view>> sorted;
-  for (const uint32_t row : rows) {
-    if (values[row][0] != kNullByte) sorted.emplace_back(PrefixOf(values[row]), values[row]);
-  }
-  const auto less = [](const auto& a, const auto& b) {
-    return a.first != b.first ? a.first < b.first : a.second.size() > sizeof a.first && a.second < b.second;
-  };
-  std::ranges::sort(sorted, less);
+bool Accumulator::gathers() const {
+  if (form_ == Form::kValueCounts) return SortedMap::HasPages(values_);
+  return form_ <= Form::kExactSum && SortedMap::HasPages(distinct_);
+}
+
+// In order, equal values are counted once and neighbours share a page.
+void Accumulator::Insert(const RowList& values) {
   std::vector<std::string_view> distinct;
   std::vector<int64_t> counts;
-  for (size_t i = 0; i < sorted.size(); ++i) {
-    if (i == 0 || less(sorted[i - 1], sorted[i])) {
-      distinct.push_back(sorted[i].second);
+  for (const uint32_t place : SortedOrder(values)) {
+    const std::string_view value = values[place];
+    if (value[0] == kNullByte) continue;
+    if (distinct.empty() || distinct.back() != value) {
+      distinct.push_back(value);
       counts.push_back(0);
     }
     ++counts.back();

@@ -21,8 +21,9 @@ class Accumulator {
   EncodedRows Arguments(const arrow::RecordBatch& batch) const;
   // `sign` is 1, or -1 to retract the value. A retraction that can be told to be of no value here is ignored.
   void Add(std::string_view value, int sign);
-  // Adds the values of these rows.
-  void Insert(const EncodedRows& values, std::span<const uint32_t> rows);
+  // Whether inserts are worth gathering for Insert: their order does not matter, and they go into a large map.
+  bool gathers() const;
+  void Insert(const RowList& values);
 
   struct Sum {
     int64_t count = 0;

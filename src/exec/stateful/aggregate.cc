@@ -8,6 +8,7 @@
 #include "exec/stateful/accumulator.h"
 #include "exec/stateful/row_groups.h"
 #include "exec/stateful/timers.h"
+#include "exec/stateful/waiting_items.h"
 
 namespace aglet::exec {
 namespace {
@@ -17,7 +18,8 @@ class AggregateOperator final : public AccumulatingOperator {
   AggregateOperator(const sql::PlanNode& node, const StatefulContext& context, int64_t most_held_bytes)
       : AccumulatingOperator(node.columns, context),
         step_(*node.As<sql::Aggregate>()),
-        most_held_bytes_(most_held_bytes) {
+        most_held_bytes_(most_held_bytes),
+        waiting_(step_.calls.size(), context.memory_bytes) {
     for (const sql::AggregateCall& call : step_.calls) calls_.emplace_back(call, context.input_retracts[0], store());
     summarizes_ = keyless() && !context.input_retracts[0] && std::ranges::all_of(calls_, &Accumulator::summarizes);
     retracts_ = !step_.window && (context.input_retracts[0] || !calls_.empty());
@@ -50,14 +52,16 @@ class AggregateOperator final : public AccumulatingOperator {
         timers_->Add(time, key);
       }
       if (std::ranges::any_of(rows, retracts)) {
+        waiting_.Take(key, [&](WaitingItems::Lists lists) { Insert(lists); });
         for (const uint32_t row : rows) AddRow(arguments, row, retracts(row) ? -1 : 1);
       } else {
         rows_ += std::ssize(rows);
-        for (size_t i = 0; i < calls_.size(); ++i) calls_[i].Insert(arguments[i], rows);
+        for (size_t i = 0; i < calls_.size(); ++i) Insert(key, i, arguments[i], rows);
       }
       Save(key);
     });
     if (timers_) timers_->Save();
+    if (waiting_.Full()) InsertAllWaiting();
     if (held_bytes_ > most_held_bytes_) Release(output);
     return output.Finish();
   }
@@ -95,6 +99,27 @@ class AggregateOperator final : public AccumulatingOperator {
     return output.Finish();
   }
 
+  void Insert(std::string_view key, size_t call, const EncodedRows& values, std::span<const uint32_t> rows) {
+    if (calls_[call].gathers()) {
+      RowList& list = waiting_.For(key)[call];
+      for (const uint32_t row : rows) waiting_.Add(list, values[row]);
+    } else {
+      for (const uint32_t row : rows) calls_[call].Add(values[row], 1);
+    }
+  }
+
+  void Insert(WaitingItems::Lists lists) {
+    for (size_t i = 0; i < calls_.size(); ++i) calls_[i].Insert(lists[i]);
+  }
+
+  void InsertAllWaiting() {
+    waiting_.TakeAll([&](std::string_view key, WaitingItems::Lists lists) {
+      Load(key);
+      Insert(lists);
+      Save(key);
+    });
+  }
+
   void AddRow(std::span<const EncodedRows> arguments, size_t row, int sign) {
     // A group that loses its last row begins afresh, whatever was retracted.
     if (rows_ + sign <= 0) return Clear();
@@ -118,6 +143,7 @@ class AggregateOperator final : public AccumulatingOperator {
   }
 
   void Release(Output& output) {
+    InsertAllWaiting();
     std::vector<std::string_view> keys;
     for (; !held_.empty() && output.ok(); held_.pop_front()) {
       const Held& held = held_.front();
@@ -143,6 +169,7 @@ class AggregateOperator final : public AccumulatingOperator {
 
   Status CloseWindows(const Times& times, const Emit& emit) {
     Output output = Begin(emit);
+    InsertAllWaiting();
     timers_->Fire(times, [&](int64_t /*time*/, std::span<const std::string_view> keys) {
       ForEachKey(keys, [&](size_t i) {
         Load(keys[i]);
@@ -190,6 +217,7 @@ class AggregateOperator final : public AccumulatingOperator {
   bool summarizes_;
   bool retracts_;
 
+  WaitingItems waiting_;  // values, by call
   std::optional<Timers> timers_;
   std::deque<Held> held_;
   int64_t held_bytes_ = 0;

@@ -17,8 +17,10 @@ std::string Fingerprint(std::string_view row) {
 
 }  // namespace
 
+std::string ArrivalKey(std::string_view row, int64_t number) { return Fingerprint(row).append(Numbers(number)); }
+
 void NoteArrival(StateStore& store, std::string& root, std::string_view row, int64_t number) {
-  SortedMap(store, root).Put(Fingerprint(row).append(Numbers(number)), "");
+  SortedMap(store, root).Put(ArrivalKey(row, number), "");
 }
 
 std::optional<int64_t> TakeArrival(StateStore& store, std::string& root, std::string_view row,

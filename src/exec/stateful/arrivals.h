@@ -13,6 +13,7 @@
 
 namespace aglet::exec {
 
+std::string ArrivalKey(std::string_view row, int64_t number);
 void NoteArrival(StateStore& store, std::string& root, std::string_view row, int64_t number);
 // Takes out the earliest arrival of what is probably this row that `confirm` agrees to.
 std::optional<int64_t> TakeArrival(StateStore& store, std::string& root, std::string_view row,

@@ -131,6 +131,8 @@ std::string SortedMap::AddPage(std::string_view page) {
   return key;
 }
 
+bool SortedMap::HasPages(std::string_view root) { return IsInner(root); }
+
 SortedMap::Value SortedMap::Find(std::string_view key) {
   std::string_view page = root_;
   while (IsInner(page)) page = Page(ChildFor(page, key).value);
@@ -223,6 +225,13 @@ void SortedMap::Put(std::string_view key, std::string_view value) {
   Update(key, [&](Value) { return value; });
 }
 
+void SortedMap::PutAll(const RowList& keys, const RowList* values) {
+  const std::vector<uint32_t> order = SortedOrder(keys);
+  std::vector<std::string_view> rising(order.size());
+  std::ranges::transform(order, rising.begin(), [&](uint32_t place) { return keys[place]; });
+  UpdateAll(rising, [&](size_t i, Value) { return values != nullptr ? (*values)[order[i]] : ""; });
+}
+
 void SortedMap::Erase(std::string_view key) {
   Update(key, [](Value) { return Value(); });
 }
@@ -297,6 +306,17 @@ void SortedMap::Clear() {
     }
   }
   root_.clear();
+}
+
+std::vector<uint32_t> SortedOrder(const RowList& items) {
+  std::vector<std::pair<uint64_t, uint32_t>> sorted(items.size());
+  for (uint32_t i = 0; i < sorted.size(); ++i) sorted[i] = {PrefixOf(items[i]), i};
+  std::ranges::sort(sorted, [&](const auto& a, const auto& b) {
+    return a.first != b.first ? a.first < b.first : items[a.second] < items[b.second];
+  });
+  std::vector<uint32_t> order(sorted.size());
+  std::ranges::transform(sorted, order.begin(), &decltype(sorted)::value_type::second);
+  return order;
 }
 
 }  // namespace aglet::exec

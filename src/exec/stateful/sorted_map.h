@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "exec/stateful/row_codec.h"
 #include "exec/stateful/state_store.h"
 
 namespace aglet::exec {
@@ -48,6 +49,9 @@ class SortedMap {
 
   SortedMap(StateStore& store, std::string& root) : store_(store), root_(root) {}
 
+  // Whether it has outgrown its root.
+  static bool HasPages(std::string_view root);
+
   // Valid until the next use of the map or the store.
   Value Find(std::string_view key);
   // `change` is given the key's value, if any, and returns its new one, if any. It must not use the store.
@@ -55,6 +59,8 @@ class SortedMap {
   // The same for rising keys, whose index `change` is given too.
   void UpdateAll(std::span<const std::string_view> keys, absl::FunctionRef<Value(size_t, Value)> change);
   void Put(std::string_view key, std::string_view value);
+  // Distinct keys in any order. Without `values`, theirs are empty.
+  void PutAll(const RowList& keys, const RowList* values);
   void Erase(std::string_view key);
   // For a map of counts, in which none is below 1. Gives the count before.
   int64_t Count(std::string_view key, int64_t change);
@@ -78,5 +84,8 @@ class SortedMap {
   StateStore& store_;
   std::string& root_;
 };
+
+// The places of the items, in the order of their bytes.
+std::vector<uint32_t> SortedOrder(const RowList& items);
 
 }  // namespace aglet::exec

@@ -11,6 +11,7 @@
 #include "exec/stateful/encoding.h"
 #include "exec/stateful/sorted_map.h"
 #include "exec/stateful/timers.h"
+#include "exec/stateful/waiting_items.h"
 
 namespace aglet::exec {
 namespace {
@@ -20,10 +21,16 @@ constexpr int kSkipped = 0;
 constexpr int kShown = 1;
 constexpr int kReserve = 2;
 
+// What only a retraction reads, and so may wait: the reserve, and the arrivals.
+enum WaitingList { kPlaces, kRows, kArrivals, kWaitingLists };
+
 class TopRowsOperator final : public AccumulatingOperator {
  public:
   TopRowsOperator(std::span<const Column> columns, sql::TopRows step, int64_t offset, const StatefulContext& context)
-      : AccumulatingOperator(columns, context), step_(std::move(step)), input_retracts_(context.input_retracts[0]) {
+      : AccumulatingOperator(columns, context),
+        step_(std::move(step)),
+        input_retracts_(context.input_retracts[0]),
+        waiting_(kWaitingLists, context.memory_bytes) {
     const auto arrival = std::ranges::find(step_.order, sql::SortKey::kArrival, &sql::SortKey::column);
     latest_first_ = arrival != step_.order.end() && arrival->descending;
     step_.order.erase(arrival, step_.order.end());
@@ -46,23 +53,30 @@ class TopRowsOperator final : public AccumulatingOperator {
     const arrow::ArrayData* ends = timers_ ? batch.rows->column_data()[step_.window->column].get() : nullptr;
     Output output = Begin(emit);
     if (timers_) timers_->Load();
+    bool is_loaded = false;
     ForEachChange(batch, keys, [&](Change change) {
       const size_t row = change.row();
       const int64_t time = timers_ ? ends->GetValues<int64_t>(1)[row] - 1 : 0;
       if (timers_ && (ends->IsNull(row) || timers_->IsLate(time))) return;
-      const bool known = Load(keys[row]);
-      if (known && Expired(stamp_)) Clear();
+      // A run of changes to one partition loads it once.
+      if (!is_loaded || key_ != keys[row]) {
+        if (std::exchange(is_loaded, true)) Save();
+        const bool known = Load(keys[row]);
+        if (known && Expired(stamp_)) Clear();
+        if (timers_ && !known) new_timer_ = time;
+      }
+      if (change.before) PutWaiting();
       if (identity_ && !change.after && tiers_[kShown].rows == 0) output.Add(RowKind::kDelete, rows.rows[row]);
       Apply(rows, change, output);
-      if (!changed_) return;
-      if (timers_ && !known) timers_->Add(time, keys[row]);
-      Save(keys[row]);
     });
+    if (is_loaded) Save();
+    if (waiting_.Full()) PutAllWaiting();
     if (timers_) timers_->Save();
     return output.Finish();
   }
 
   Status Advance(const Times& times, const Emit& emit) override {
+    PutAllWaiting();
     if (!timers_) return KeyedOperator::Advance(times, emit);
     Output output = Begin(emit);
     timers_->Fire(times, [&](int64_t /*time*/, std::span<const std::string_view> keys) {
@@ -90,6 +104,7 @@ class TopRowsOperator final : public AccumulatingOperator {
     int64_t capacity = 0;
     int64_t rows = 0;
     std::string root;
+    std::string last_place;  // empty unless it is known
   };
 
   SortedMap RowsOf(int tier) { return {store(), tiers_[tier].root}; }
@@ -109,7 +124,11 @@ class TopRowsOperator final : public AccumulatingOperator {
       const int64_t arrival = store().NextNumber();
       SetPlace(coming_.key, batch.order[*change.after], arrival);
       coming_.value = batch.rows[*change.after];
-      if (input_retracts_) NoteArrival(store(), arrivals_, Identity(batch, *change.after), arrival);
+      if (SortedMap::HasPages(arrivals_)) {
+        waiting_.Add(waiting_.For(key_)[kArrivals], ArrivalKey(Identity(batch, *change.after), arrival));
+      } else if (input_retracts_) {
+        NoteArrival(store(), arrivals_, Identity(batch, *change.after), arrival);
+      }
     }
     // A change moves the numbers of all that follow it.
     const bool renumbers = step_.numbered && step_.rows > 1 && displaces_ && !timers_;
@@ -157,7 +176,10 @@ class TopRowsOperator final : public AccumulatingOperator {
   void Insert() {
     for (int tier = kSkipped; tier <= kReserve; ++tier) {
       if (tiers_[tier].rows < tiers_[tier].capacity) return Enter(tier, coming_);
-      if (!displaces_ || !RowsOf(tier).Last(going_) || going_.key < coming_.key) continue;
+      std::string& last_place = tiers_[tier].last_place;
+      if (!displaces_ || (!last_place.empty() && last_place < coming_.key) || !RowsOf(tier).Last(going_)) continue;
+      last_place = going_.key;
+      if (last_place < coming_.key) continue;
       Leave(tier, going_);
       Enter(tier, coming_);
       std::swap(going_, coming_);
@@ -165,8 +187,14 @@ class TopRowsOperator final : public AccumulatingOperator {
   }
 
   void Enter(int tier, const SortedMap::Entry& row) {
-    // A row that has been given for good need only be counted.
-    if (displaces_ || timers_) RowsOf(tier).Put(row.key, row.value);
+    if (tier == kReserve && SortedMap::HasPages(tiers_[tier].root)) {
+      const std::span<RowList> lists = waiting_.For(key_);
+      waiting_.Add(lists[kPlaces], row.key);
+      waiting_.Add(lists[kRows], row.value);
+    } else if (displaces_ || timers_) {  // A row that has been given for good need only be counted.
+      RowsOf(tier).Put(row.key, row.value);
+    }
+    tiers_[tier].last_place.clear();
     ++tiers_[tier].rows;
     if (tier == kShown) entered_.Add(row.value);
     changed_ = true;
@@ -174,6 +202,7 @@ class TopRowsOperator final : public AccumulatingOperator {
 
   void Leave(int tier, const SortedMap::Entry& row) {
     RowsOf(tier).Erase(row.key);
+    tiers_[tier].last_place.clear();
     --tiers_[tier].rows;
     if (tier == kShown) left_.Add(row.value);
     changed_ = true;
@@ -231,7 +260,27 @@ class TopRowsOperator final : public AccumulatingOperator {
     if (ring) give(/*retract=*/false, /*insert=*/true);
   }
 
+  void Put(WaitingItems::Lists lists) {
+    RowsOf(kReserve).PutAll(lists[kPlaces], &lists[kRows]);
+    SortedMap(store(), arrivals_).PutAll(lists[kArrivals], nullptr);
+    changed_ = true;
+  }
+
+  void PutWaiting() {
+    waiting_.Take(key_, [&](WaitingItems::Lists lists) { Put(lists); });
+  }
+
+  void PutAllWaiting() {
+    waiting_.TakeAll([&](std::string_view key, WaitingItems::Lists lists) {
+      Load(key);
+      Put(lists);
+      Save();
+    });
+  }
+
   bool Load(std::string_view key) override {
+    key_ = key;
+    new_timer_.reset();
     changed_ = false;
     const auto entry = store().Get(key);
     const char* in = entry ? entry->data() : nullptr;
@@ -240,14 +289,17 @@ class TopRowsOperator final : public AccumulatingOperator {
       if (tier.capacity == 0) continue;
       tier.rows = entry ? ReadInteger(in) : 0;
       tier.root = entry ? ReadSized(in) : "";
+      tier.last_place.clear();
     }
     if (input_retracts_) arrivals_ = entry ? ReadSized(in) : "";
     return entry.has_value();
   }
 
-  void Save(std::string_view key) {
+  void Save() {
+    if (!changed_) return;
+    if (new_timer_) timers_->Add(*new_timer_, key_);
     // A window's entry stays until its end, to show that it has a timer.
-    if (!timers_ && tiers_[kSkipped].rows + tiers_[kShown].rows == 0) return store().Erase(key);
+    if (!timers_ && tiers_[kSkipped].rows + tiers_[kShown].rows == 0) return store().Erase(key_);
     entry_ = Numbers(stamp());
     for (const Tier& tier : tiers_) {
       if (tier.capacity == 0) continue;
@@ -255,10 +307,11 @@ class TopRowsOperator final : public AccumulatingOperator {
       AppendSized(entry_, tier.root);
     }
     if (input_retracts_) AppendSized(entry_, arrivals_);
-    store().Put(key, entry_);
+    store().Put(key_, entry_);
   }
 
   void Clear() override {
+    waiting_.Take(key_, [](WaitingItems::Lists) {});
     for (int tier = kSkipped; tier <= kReserve; ++tier) {
       RowsOf(tier).Clear();
       tiers_[tier].rows = 0;
@@ -273,8 +326,11 @@ class TopRowsOperator final : public AccumulatingOperator {
   bool displaces_;  // whether a row that is shown may lose its place
   std::optional<std::vector<int>> identity_;
   std::optional<Timers> timers_;
+  WaitingItems waiting_;
 
   // The partition that is loaded.
+  std::string key_;
+  std::optional<int64_t> new_timer_;  // if it is a window's and has no entry yet
   std::array<Tier, 3> tiers_;
   std::string arrivals_;
   bool changed_ = false;

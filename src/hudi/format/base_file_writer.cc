@@ -3,7 +3,9 @@
 #include <arrow/io/interfaces.h>
 #include <arrow/util/key_value_metadata.h>
 #include <parquet/file_writer.h>
+#include <parquet/page_index.h>
 #include <parquet/properties.h>
+#include <parquet/statistics.h>
 
 #include <utility>
 
@@ -28,6 +30,8 @@ constexpr int64_t kRowGroupBytes = 32 << 20;
 // Until its page ends, a value holds a level and a dictionary index in memory, however small it will be.
 constexpr int64_t kPageRows = 1 << 15;
 constexpr int64_t kDictionaryBytes = 512 << 10;
+// Arrow's default, 9, takes many times as long for a few percent.
+constexpr int kGzipLevel = 4;
 
 struct CodecName {
   std::string_view name;
@@ -50,7 +54,7 @@ std::shared_ptr<parquet::WriterProperties> MakeProperties(Codec codec, bool dict
       ->data_pagesize(kParquetPageBytes)
       ->max_rows_per_page(kPageRows)
       ->dictionary_pagesize_limit(kDictionaryBytes)
-      ->disable_write_page_index()
+      ->enable_write_page_index()
       ->set_size_statistics_level(parquet::SizeStatisticsLevel::None);
   if (!dictionary) builder.disable_dictionary();
   return builder.build();
@@ -63,9 +67,13 @@ struct FileState {
   std::shared_ptr<arrow::io::OutputStream> output;
   std::shared_ptr<parquet::WriterProperties> plain;
   std::shared_ptr<parquet::WriterProperties> with_dictionary;
+  std::unique_ptr<parquet::PageIndexBuilder> page_index;
 };
 
 // Holds its compressed pages in memory, since the file takes them a column at a time.
+//
+// Arrow leaves NaN out of bounds, while to Spark it is the greatest value, whose rows it would then skip. So the pages
+// of floating-point columns have no bounds, and nor has a chunk with a NaN.
 class RowGroup {
  public:
   RowGroup(FileState& file, const parquet::SchemaDescriptor& schema, parquet::RowGroupMetaDataBuilder& metadata)
@@ -105,7 +113,10 @@ class RowGroup {
     partition_paths_.Close();
     file_names_.Close();
     if (operations_) operations_->Close();
-    for (const Leaf& leaf : leaves_) leaf.writer->Close();
+    for (const Leaf& leaf : leaves_) {
+      leaf.writer->Close();
+      if (leaf.has_nan) leaf.sink.metadata->SetStatistics(parquet::EncodedStatistics());
+    }
     metadata_.set_num_rows(rows_);
     metadata_.Finish(/*total_bytes_written=*/0);  // which it works out itself
   }
@@ -115,7 +126,7 @@ class RowGroup {
 
   int64_t bytes() const {
     int64_t bytes = commit_times_.bytes() + sequence_numbers_.bytes() + keys_.bytes();
-    for (const auto& [sink, writer] : leaves_) {
+    for (const auto& [sink, writer, has_nan] : leaves_) {
       if (!writer) continue;
       bytes += writer->total_compressed_bytes_written() + writer->total_compressed_bytes() +
                writer->estimated_buffered_value_bytes() + writer->estimated_buffered_dict_bytes();
@@ -127,20 +138,29 @@ class RowGroup {
   struct Leaf {
     ChunkSink sink;
     std::shared_ptr<parquet::ColumnWriter> writer;  // takes the sink once the first values have chosen the encoding
+    bool has_nan = false;
   };
 
   ChunkSink NextChunk() {
     parquet::ColumnChunkMetaDataBuilder* chunk = metadata_.NextColumnChunk();
-    return {chunk,
-            parquet::PageWriter::Open(file_.output, file_.plain->compression(chunk->descr()->path()), chunk, -1, -1,
-                                      arrow::default_memory_pool(), /*buffered_row_group=*/true, nullptr, nullptr,
-                                      /*page_write_checksum_enabled=*/true)};
+    const arrow::Compression::type codec = file_.plain->compression(chunk->descr()->path());
+    const auto options =
+        codec == arrow::Compression::GZIP ? arrow::util::CodecOptions(kGzipLevel) : arrow::util::CodecOptions();
+    const int leaf = metadata_.current_column();
+    const parquet::Type::type type = chunk->descr()->physical_type();
+    const bool has_bounds = type != parquet::Type::FLOAT && type != parquet::Type::DOUBLE;
+    return {chunk, parquet::PageWriter::Open(file_.output, codec, chunk, -1, -1, arrow::default_memory_pool(),
+                                             /*buffered_row_group=*/true, nullptr, nullptr,
+                                             /*page_write_checksum_enabled=*/true,
+                                             has_bounds ? file_.page_index->GetColumnIndexBuilder(leaf) : nullptr,
+                                             file_.page_index->GetOffsetIndexBuilder(leaf), options)};
   }
 
   void WriteColumn(const arrow::RecordBatch& rows, int column) {
     size_t next = first_leaves_[column];
     ForEachLeaf(file_.spec.schema->avro_type().children[column], rows.column(column), [&](const LeafValues& values) {
-      auto& [sink, writer] = leaves_[next++];
+      auto& [sink, writer, has_nan] = leaves_[next++];
+      has_nan = has_nan || HasNan(values);
       if (!writer) {
         const auto& properties = SuitsDictionary(values) ? file_.with_dictionary : file_.plain;
         writer = parquet::ColumnWriter::Make(sink.metadata, std::move(sink.pages), properties.get());
@@ -185,6 +205,7 @@ class ParquetWriter final : public BaseFileWriter {
   ParquetWriter(FileState file, std::string name) : file_(std::move(file)), name_(std::move(name)) {
     schema_.Init(ToParquetSchema(*file_.spec.schema, file_.spec.table_version));
     metadata_ = parquet::FileMetaDataBuilder::Make(&schema_, file_.plain);
+    file_.page_index = parquet::PageIndexBuilder::Make(&schema_);
   }
 
   Status Write(const StoredRows& rows) override {
@@ -196,7 +217,10 @@ class ParquetWriter final : public BaseFileWriter {
     rows_ += count;
     for (int64_t first = 0; first < count; first += kBatchRows) {
       ARROW_RETURN_NOT_OK(Guard([&] {
-        if (!group_) group_.emplace(file_, schema_, *metadata_->AppendRowGroup());
+        if (!group_) {
+          file_.page_index->AppendRowGroup();
+          group_.emplace(file_, schema_, *metadata_->AppendRowGroup());
+        }
         return group_->Write(count <= kBatchRows ? rows : rows.Slice(first, kBatchRows));
       }));
       if (group_->rows() >= kRowGroupRows || group_->bytes() >= kRowGroupBytes) ARROW_RETURN_NOT_OK(EndRowGroup());
@@ -208,8 +232,7 @@ class ParquetWriter final : public BaseFileWriter {
     if (!group_) return Status::OK();
     return Guard([&] {
       group_->Close();
-      key_bounds_.Add(group_->key_bounds().min);
-      key_bounds_.Add(group_->key_bounds().max);
+      key_bounds_.Add(group_->key_bounds());
       group_.reset();
       return file_.output->Tell().Value(&written_bytes_);
     });
@@ -227,6 +250,7 @@ class ParquetWriter final : public BaseFileWriter {
       footer->Append(kMaxRecordKeyKey, key_bounds_.max);
     }
     ARROW_RETURN_NOT_OK(Guard([&] {
+      WritePageIndex();
       parquet::WriteFileMetaData(*metadata_->Finish(footer), file_.output.get());
       return file_.output->Tell().Value(&written_bytes_);
     }));
@@ -238,6 +262,13 @@ class ParquetWriter final : public BaseFileWriter {
   int64_t bytes() const override { return written_bytes_ + (group_ ? group_->bytes() : 0) + bloom_filter_.bytes(); }
 
  private:
+  void WritePageIndex() {
+    file_.page_index->Finish();
+    const auto written = file_.page_index->WriteTo(file_.output.get());
+    metadata_->SetIndexLocations(parquet::IndexKind::kColumnIndex, written.column_index_locations);
+    metadata_->SetIndexLocations(parquet::IndexKind::kOffsetIndex, written.offset_index_locations);
+  }
+
   template <typename Work>
   Status Guard(Work work) {
     const Status status = CatchParquet(work);

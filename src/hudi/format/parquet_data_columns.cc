@@ -5,6 +5,8 @@
 #include <arrow/datum.h>
 #include <parquet/exception.h>
 
+#include <algorithm>
+#include <cmath>
 #include <numeric>
 #include <string>
 #include <utility>
@@ -210,6 +212,14 @@ bool SuitsDictionary(const LeafValues& leaf) {
   if (sample->length() < kSampleValues / 4) return true;
   PARQUET_ASSIGN_OR_THROW(const auto distinct, arrow::compute::Unique(sample));
   return distinct->length() * 100 <= (sample->length() - sample->null_count()) * kMostDistinctPercent;
+}
+
+bool HasNan(const LeafValues& leaf) {
+  const auto any = [&]<typename Real>(const Real* values) {
+    return std::any_of(values, values + leaf.array->length(), [](Real value) { return std::isnan(value); });
+  };
+  if (leaf.type->kind == AvroKind::kFloat) return any(leaf.array->data()->GetValues<float>(1));
+  return leaf.type->kind == AvroKind::kDouble && any(leaf.array->data()->GetValues<double>(1));
 }
 
 void WriteLeaf(const LeafValues& leaf, parquet::ColumnWriter& writer) {

@@ -42,7 +42,15 @@ std::shared_ptr<arrow::Buffer> Compress(parquet::PageWriter& pages, std::string_
   return scratch;
 }
 
-void WriteDataPage(parquet::PageWriter& pages, ByteBuffer& page, int64_t count, parquet::Encoding::type encoding,
+parquet::EncodedStatistics StatisticsOf(const TextBounds& bounds) {
+  parquet::EncodedStatistics statistics;
+  statistics.set_null_count(0);
+  if (!bounds.empty) statistics.set_min(bounds.min).set_max(bounds.max).ApplyStatSizeLimits(kMaxStatisticBytes);
+  return statistics;
+}
+
+void WriteDataPage(parquet::PageWriter& pages, ByteBuffer& page, int64_t first_row, int64_t count,
+                   const TextBounds& bounds, parquet::Encoding::type encoding,
                    const std::shared_ptr<arrow::ResizableBuffer>& scratch) {
   char run[kMaxAvroLongBytes + 1];
   char* end = PutRunHeader(run, count);
@@ -51,14 +59,12 @@ void WriteDataPage(parquet::PageWriter& pages, ByteBuffer& page, int64_t count, 
   PutPlain(page.data() + start, {run, end});
   const std::string_view bytes = page.view().substr(start);
   pages.WriteDataPage(parquet::DataPageV1(Compress(pages, bytes, scratch), static_cast<int32_t>(count), encoding,
-                                          parquet::Encoding::RLE, parquet::Encoding::RLE, std::ssize(bytes)));
+                                          parquet::Encoding::RLE, parquet::Encoding::RLE, std::ssize(bytes),
+                                          StatisticsOf(bounds), first_row));
 }
 
 void CloseChunk(ChunkSink& sink, const TextBounds& bounds, bool has_dictionary) {
-  parquet::EncodedStatistics statistics;
-  statistics.set_null_count(0);
-  if (!bounds.empty) statistics.set_min(bounds.min).set_max(bounds.max).ApplyStatSizeLimits(kMaxStatisticBytes);
-  sink.metadata->SetStatistics(statistics);
+  sink.metadata->SetStatistics(StatisticsOf(bounds));
   sink.pages->Close(has_dictionary, /*fallback=*/false);
 }
 
@@ -91,6 +97,12 @@ void TextBounds::Add(std::string_view text) {
   empty = false;
 }
 
+void TextBounds::Add(const TextBounds& other) {
+  if (other.empty) return;
+  Add(other.min);
+  Add(other.max);
+}
+
 PlainTextChunk::PlainTextChunk(ChunkSink sink) : sink_(std::move(sink)), compressed_(parquet::AllocateBuffer()) {
   StartPage(page_);
 }
@@ -102,7 +114,10 @@ void PlainTextChunk::Commit(char* end, int64_t count) {
 }
 
 void PlainTextChunk::EndPage() {
-  WriteDataPage(*sink_.pages, page_, std::exchange(page_values_, 0), parquet::Encoding::PLAIN, compressed_);
+  WriteDataPage(*sink_.pages, page_, earlier_values_, page_values_, page_bounds_, parquet::Encoding::PLAIN,
+                compressed_);
+  earlier_values_ += std::exchange(page_values_, 0);
+  bounds_.Add(std::exchange(page_bounds_, {}));
   StartPage(page_);
 }
 
@@ -110,9 +125,9 @@ void PlainTextChunk::AppendKeys(const arrow::StringArray& keys) {
   const int32_t* offsets = keys.raw_value_offsets();
   const char* text = reinterpret_cast<const char*>(keys.raw_data());
   const char* text_end = text + offsets[keys.length()];
-  OrderedKey min(keys.GetView(0), text_end);
-  OrderedKey max = min;
   for (int64_t first = 0; first < keys.length(); first += kValuesPerStep) {
+    OrderedKey min(keys.GetView(first), text_end);
+    OrderedKey max = min;
     const int64_t last = std::min(first + kValuesPerStep, keys.length());
     char* out = page_.Reserve(offsets[last] - offsets[first] + 4 * (last - first));
     for (int64_t row = first; row < last; ++row) {
@@ -121,10 +136,10 @@ void PlainTextChunk::AppendKeys(const arrow::StringArray& keys) {
       if (key < min) min = key;
       out = PutPlain(out, key.text);
     }
+    page_bounds_.Add(min.text);
+    page_bounds_.Add(max.text);
     Commit(out, last - first);
   }
-  bounds_.Add(min.text);
-  bounds_.Add(max.text);
 }
 
 void PlainTextChunk::AppendSequenceNumbers(const arrow::StringArray* kept, int64_t count, SequenceNumbers& numbers) {
@@ -184,7 +199,7 @@ void RunTextChunk::Close() {
     page.Commit(out + (width + 7) / 8);
     count += run.length;
   }
-  WriteDataPage(*sink_.pages, page, count, kEncoding, parquet::AllocateBuffer());
+  WriteDataPage(*sink_.pages, page, 0, count, bounds_, kEncoding, parquet::AllocateBuffer());
   CloseChunk(sink_, bounds_, /*has_dictionary=*/true);
 }
 

@@ -36,6 +36,7 @@ struct TextBounds {
   bool empty = true;
 
   void Add(std::string_view text);
+  void Add(const TextBounds& other);
 };
 
 // A column of distinct values, in plain pages.
@@ -49,7 +50,7 @@ class PlainTextChunk {
   void AppendSequenceNumbers(const arrow::StringArray* kept, int64_t count, SequenceNumbers& numbers);
   void Close();
 
-  const TextBounds& bounds() const { return bounds_; }
+  const TextBounds& bounds() const { return bounds_; }  // once it is closed
   int64_t bytes() const;
 
  private:
@@ -59,6 +60,8 @@ class PlainTextChunk {
   ChunkSink sink_;
   ByteBuffer page_;
   int64_t page_values_ = 0;
+  int64_t earlier_values_ = 0;
+  TextBounds page_bounds_;
   std::shared_ptr<arrow::ResizableBuffer> compressed_;
   TextBounds bounds_;
 };
