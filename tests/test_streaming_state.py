@@ -103,6 +103,21 @@ def test_many_commits_leave_few_state_files_and_no_leftovers(aglet, mysql):
     assert counts(aglet) == {0: 62, 1: 3, 2: 3}
 
 
+def test_a_large_state_is_saved_in_several_files_and_comes_back_whole(aglet):
+    keys, columns = 1_000_000, "id BIGINT PRIMARY KEY NOT ENFORCED, v STRING"
+    streamed = hudi("facts", columns, **{"read.streaming.enabled": "true", "read.start-commit": "earliest"})
+    job = f"""SET 'aglet.threads' = '3'; {streamed} {TARGET}
+        INSERT INTO target SELECT MOD(id, {keys}), COUNT(DISTINCT v) FROM facts GROUP BY MOD(id, {keys});"""
+    for first in (0, keys):
+        aglet.sql(f"""CREATE TABLE numbers (n BIGINT) WITH ('connector' = 'datagen', 'rows-per-second' = '1000000000',
+            'fields.n.kind' = 'sequence', 'fields.n.start' = '{first}', 'fields.n.end' = '{first + keys - 1}');
+            {hudi("facts", columns)} INSERT INTO facts SELECT n, 'a value of its own: ' || CAST(n AS STRING) FROM numbers;""")
+        aglet.sql(job)
+    saves = [file.name.split("-")[0] for file in state_files(aglet)]
+    assert max(map(saves.count, saves)) == 3
+    assert aglet.query(f"{TARGET} SELECT n, COUNT(*) AS c FROM target GROUP BY n;") == [{"n": 2, "c": keys}]
+
+
 def test_a_bounded_side_is_read_once_and_a_lookup_side_at_each_run(aglet, mysql):
     create_names(mysql, 1)
     prices = hudi("prices", "id BIGINT PRIMARY KEY NOT ENFORCED, price BIGINT")

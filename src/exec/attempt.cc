@@ -188,7 +188,7 @@ Status Job::Attempt::Resume() {
 
   ARROW_ASSIGN_OR_RAISE(auto folder, OpenStateFolder(target_->table, checkpoint_->name()));
   if (!folder) return Status::OK();
-  Status restored = checkpoint_->RestoreState(std::move(folder));
+  Status restored = checkpoint_->RestoreState(std::move(folder), spec_.settings.runtime.threads);
   if (restored.ok() || IsOutage(restored)) return restored;
   return Status::IOError("the query's saved state cannot be read: ", restored.message(), ". If it is lost, ",
                          kStartAgain);

@@ -93,8 +93,8 @@ bool Checkpoint::HasState(const std::string& position) {
   return nlohmann::json::parse(position, nullptr, false).contains("state");
 }
 
-Status Checkpoint::RestoreState(std::shared_ptr<Storage> folder) try {
-  state_.emplace(std::move(folder), flow_.graph.states());
+Status Checkpoint::RestoreState(std::shared_ptr<Storage> folder, int threads) try {
+  state_.emplace(std::move(folder), flow_.graph.states(), threads);
   return state_->Restore(found() ? nlohmann::json::parse(stored_manifest_) : nlohmann::json());
 } catch (const nlohmann::json::exception& error) {
   return Status::IOError("its list of files is damaged: ", error.what());

@@ -30,7 +30,7 @@ class Checkpoint {
 
   static bool HasState(const std::string& position);
 
-  Status RestoreState(std::shared_ptr<Storage> folder);
+  Status RestoreState(std::shared_ptr<Storage> folder, int threads);
 
   // The rest is called while every reader rests at a barrier.
 

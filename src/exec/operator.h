@@ -32,7 +32,7 @@ class OperatorState {
 
   // About how many there are.
   virtual int64_t entries() const = 0;
-  // Gives those that have changed since the last call or Restore, or all.
+  // Gives those that have changed since the last call or Restore, or all. No key comes twice.
   virtual Status Export(bool all, const std::function<Status(const RecordBatchPtr&)>& take) = 0;
   // Before the first row, with the batches that Export gave, in their order.
   virtual Status Restore(const arrow::RecordBatch& entries) = 0;

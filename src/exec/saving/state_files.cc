@@ -9,6 +9,8 @@
 #include <parquet/arrow/writer.h>
 
 #include <algorithm>
+#include <deque>
+#include <future>
 #include <nlohmann/json.hpp>
 #include <utility>
 
@@ -20,7 +22,9 @@ namespace {
 
 using TakeEntries = std::function<Status(int32_t state, const RecordBatchPtr& entries)>;
 
-constexpr size_t kLeastFilesToJoin = 16;
+constexpr size_t kLeastSavesToJoin = 16;
+// Each holds a row group in memory.
+constexpr int kMostWriters = 4;
 constexpr int64_t kLeastGrowth = 4;
 constexpr int64_t kEntriesNotWorthReplacing = 100'000;
 constexpr int64_t kRowGroupBytes = int64_t{16} << 20;
@@ -29,6 +33,8 @@ constexpr int64_t kSavesKept = 8;
 
 // Two copies of a job may be at the same save.
 std::string NewFileName(int64_t save) { return fmt::format("{:010}-{:016x}.parquet", save, RandomBits()); }
+
+std::string_view SaveOf(std::string_view name) { return name.substr(0, name.find('-')); }
 
 bool IsFileName(std::string_view name) {
   constexpr size_t kStemBytes = 27;
@@ -40,6 +46,12 @@ const std::shared_ptr<arrow::Schema>& FileSchema() {
       arrow::schema({arrow::field("operator", arrow::int32(), false), arrow::field("key", arrow::binary(), false),
                      arrow::field("value", arrow::binary())});
   return schema;
+}
+
+int64_t BytesOf(const arrow::RecordBatch& entries) {
+  int64_t bytes = 0;
+  for (const auto& column : entries.column_data()) bytes += arrow::BinaryArray(column).total_values_length();
+  return bytes;
 }
 
 // Gives each run of one operator's entries.
@@ -88,8 +100,7 @@ class StateFiles::Writer {
         group_bytes_ = 0;
       }
       const int64_t rows = entries->num_rows();
-      for (const int column : {0, 1})
-        group_bytes_ += arrow::BinaryArray(entries->column_data(column)).total_values_length();
+      group_bytes_ += BytesOf(*entries);
       file_.entries += rows;
       ARROW_ASSIGN_OR_RAISE(const auto states, arrow::MakeArrayFromScalar(arrow::Int32Scalar(state), rows));
       return writer_->WriteRecordBatch(
@@ -110,7 +121,7 @@ class StateFiles::Writer {
   Status Open() {
     ARROW_ASSIGN_OR_RAISE(output_, folder_.Create(file_.name));
     const auto properties = parquet::WriterProperties::Builder()
-                                .compression(arrow::Compression::SNAPPY)
+                                .compression(arrow::Compression::LZ4)
                                 ->disable_dictionary()
                                 ->enable_dictionary("operator")
                                 ->disable_statistics()
@@ -127,6 +138,9 @@ class StateFiles::Writer {
   std::unique_ptr<parquet::arrow::FileWriter> writer_;
   int64_t group_bytes_ = 0;
 };
+
+StateFiles::StateFiles(std::shared_ptr<Storage> folder, std::vector<OperatorState*> states, int threads)
+    : folder_(std::move(folder)), states_(std::move(states)), threads_(std::clamp(threads, 1, kMostWriters)) {}
 
 Status StateFiles::Restore(const nlohmann::json& manifest) {
   if (!manifest.is_null()) {
@@ -178,24 +192,45 @@ Result<nlohmann::json> StateFiles::Save() {
 
 Status StateFiles::Append(bool all) {
   if (all) Retire(0);
-  Writer writer(*folder_, {NewFileName(saves_)});
+  // A large save goes on in a file for each thread, which take the batches in turn.
+  std::deque<Writer> writers;
+  std::vector<std::future<Status>> writing(threads_);
+  const auto await = [&](size_t i) { return writing[i].valid() ? writing[i].get() : Status::OK(); };
+  writers.emplace_back(*folder_, File{NewFileName(saves_)});
+  int64_t bytes = 0;
+  size_t turns = 0;
   for (int32_t state = 0; state < std::ssize(states_); ++state) {
-    ARROW_RETURN_NOT_OK(
-        states_[state]->Export(all, [&](const RecordBatchPtr& entries) { return writer.Write(state, entries); }));
+    ARROW_RETURN_NOT_OK(states_[state]->Export(all, [&](const RecordBatchPtr& entries) {
+      bytes += BytesOf(*entries);
+      if (bytes < kRowGroupBytes || threads_ == 1) return writers[0].Write(state, entries);
+      const size_t next = turns++ % threads_;
+      if (next == writers.size()) writers.emplace_back(*folder_, File{NewFileName(saves_)});
+      ARROW_RETURN_NOT_OK(await(next));
+      writing[next] = std::async(std::launch::async, &Writer::Write, &writers[next], state, entries);
+      return Status::OK();
+    }));
   }
-  return writer.Close(files_);
+  for (size_t i = 0; i < writers.size(); ++i) {
+    ARROW_RETURN_NOT_OK(await(i));
+    ARROW_RETURN_NOT_OK(writers[i].Close(files_));
+  }
+  return Status::OK();
 }
 
-// An entry is rewritten only into a file several times as large as its own, and so only a few times.
+// An entry is rewritten only into a file several times as large as its own save, and so only a few times.
 Status StateFiles::JoinNewest() {
   size_t count = 0;
+  size_t saves = 0;
   int64_t total = 0;
   int64_t largest = 0;
-  for (size_t newest = 1; newest <= files_.size(); ++newest) {
-    const int64_t entries = files_[files_.size() - newest].entries;
+  for (auto file = files_.rbegin(); file != files_.rend();) {
+    int64_t entries = 0;
+    for (const auto save = SaveOf(file->name); file != files_.rend() && SaveOf(file->name) == save; ++file) {
+      entries += file->entries;
+    }
     total += entries;
     largest = std::max(largest, entries);
-    if (newest >= kLeastFilesToJoin && largest * kLeastGrowth <= total) count = newest;
+    if (++saves >= kLeastSavesToJoin && largest * kLeastGrowth <= total) count = file - files_.rbegin();
   }
   if (count == 0) return Status::OK();
   Writer writer(*folder_, {NewFileName(saves_)});

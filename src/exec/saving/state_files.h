@@ -16,8 +16,7 @@ namespace aglet::exec {
 // and when most stored entries are outdated, all are replaced by the current ones.
 class StateFiles {
  public:
-  StateFiles(std::shared_ptr<Storage> folder, std::vector<OperatorState*> states)
-      : folder_(std::move(folder)), states_(std::move(states)) {}
+  StateFiles(std::shared_ptr<Storage> folder, std::vector<OperatorState*> states, int threads = 1);
 
   // From what Save gave, or from null at the first start. It may throw nlohmann::json's exceptions.
   Status Restore(const nlohmann::json& manifest);
@@ -45,6 +44,7 @@ class StateFiles {
 
   std::shared_ptr<Storage> folder_;
   std::vector<OperatorState*> states_;
+  size_t threads_;
   int64_t saves_ = 0;
   std::vector<File> files_;
   std::vector<Retired> retired_;

@@ -110,10 +110,12 @@ bool Accumulator::gathers() const {
 
 // In order, equal values are counted once and neighbours share a page.
 void Accumulator::Insert(const RowList& values) {
+  if (values.size() == 0) return;
   std::vector<std::string_view> distinct;
   std::vector<int64_t> counts;
-  for (const uint32_t place : SortedOrder(values)) {
-    const std::string_view value = values[place];
+  const RowList sorted = InOrder(values, SortedOrder(values));
+  for (size_t i = 0; i < sorted.size(); ++i) {
+    const std::string_view value = sorted[i];
     if (value[0] == kNullByte) continue;
     if (distinct.empty() || distinct.back() != value) {
       distinct.push_back(value);

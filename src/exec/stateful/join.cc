@@ -16,7 +16,7 @@ namespace aglet::exec {
 namespace {
 
 using Kind = sql::Join::Kind;
-using Row = std::optional<std::string_view>;
+using Row = MaybeBytes;
 
 // The verdicts of the condition are worked out for about this many pairs ahead.
 constexpr size_t kMostPairsAhead = 1 << 20;
@@ -90,7 +90,7 @@ class JoinOperator final : public KeyedOperator {
     Output output = Begin(emit);
     Status status;
     verdict_starts_.clear();
-    ForEachChange(batch, keys, [&](Change change) {
+    ForEachChange(batch, keys, [&](const Change& change) {
       if (!status.ok() || !output.ok()) return;
       Row before = change.before ? Row(rows[*change.before]) : Row();
       const Row after = change.after ? Row(rows[*change.after]) : Row();
@@ -192,11 +192,11 @@ class JoinOperator final : public KeyedOperator {
     return pairs.Finish();
   }
 
-  bool Meets(std::optional<size_t> row, size_t partner) const {
+  bool Meets(const std::optional<size_t>& row, size_t partner) const {
     return row && (!condition_ || verdicts_[verdict_starts_[*row] + partner]);
   }
 
-  void LookUp(Change change, Row before, Row after, Output& output) {
+  void LookUp(const Change& change, Row before, Row after, Output& output) {
     bool was_paired = false;
     bool is_paired = false;
     size_t partners = 0;
@@ -215,16 +215,13 @@ class JoinOperator final : public KeyedOperator {
          output);
   }
 
-  void Apply(int input, Change change, Row before, Row after, Output& output) {
+  void Apply(int input, const Change& change, Row before, Row after, Output& output) {
     const Side& side = sides_[input];
     // Without a condition, all that a semi or anti join asks of its second input is whether it has a row.
     const bool asks_existence = !gives_pairs_ && !condition_;
     const bool existed = asks_existence && HasRows(1);
     const std::optional<Tally> removed = before ? Remove(input, *before) : std::nullopt;
-    if (!removed) {
-      before.reset();
-      change.before.reset();
-    }
+    if (!removed) before = {};
     if (!before && !after) return;
     if (before && after && !IsNews(*before, *after)) return Insert(input, *after, removed->matches);
 
@@ -235,7 +232,7 @@ class JoinOperator final : public KeyedOperator {
       bool was_paired = false;
       size_t partners = 0;
       WalkLive(1 - input, [&](SortedMap::Cursor& partner, const Tally& tally) {
-        const bool met = Meets(change.before, partners);
+        const bool met = removed && Meets(change.before, partners);
         const bool meets = Meets(change.after, partners++);
         was_paired |= met;
         if (meets) matches += tally.copies;

@@ -41,7 +41,7 @@ void KeyedOperator::ForEachKey(std::span<const std::string_view> keys, absl::Fun
 }
 
 void KeyedOperator::ForEachChange(const ChangeBatch& batch, const EncodedRows& keys,
-                                  absl::FunctionRef<void(Change)> visit) {
+                                  absl::FunctionRef<void(const Change&)> visit) {
   const auto begins_update = [&](size_t row) {
     return row + 1 < batch.kinds.size() && batch.kinds[row] == RowKind::kUpdateBefore &&
            batch.kinds[row + 1] == RowKind::kUpdateAfter && keys[row] == keys[row + 1];

@@ -52,7 +52,7 @@ class KeyedOperator : public Operator {
 
     size_t row() const { return before ? *before : *after; }
   };
-  void ForEachChange(const ChangeBatch& batch, const EncodedRows& keys, absl::FunctionRef<void(Change)> visit);
+  void ForEachChange(const ChangeBatch& batch, const EncodedRows& keys, absl::FunctionRef<void(const Change&)> visit);
 
   // Begins work on the state, which is this thread's until the Output is finished, and reads the clock.
   Output Begin(const Emit& emit);

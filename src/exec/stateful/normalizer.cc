@@ -18,9 +18,9 @@ class Normalizer final : public KeyedOperator {
     const EncodedRows rows = EncodeRows(*kept);
     Output output = Begin(emit);
     std::string entry;
-    ForEachChange(batch, keys, [&](Change change) {
+    ForEachChange(batch, keys, [&](const Change& change) {
       const std::string_view key = keys[change.row()];
-      const std::optional<std::string_view> before = RowOf(key);
+      const MaybeBytes before = RowOf(key);
       if (!change.after) {
         if (before) output.Add(RowKind::kDelete, *before);
         return store().Erase(key);
@@ -37,7 +37,7 @@ class Normalizer final : public KeyedOperator {
 
  private:
   // None if it has expired.
-  std::optional<std::string_view> RowOf(std::string_view key) {
+  MaybeBytes RowOf(std::string_view key) {
     const auto entry = store().Get(key);
     if (!entry) return std::nullopt;
     const char* in = entry->data();

@@ -1,6 +1,7 @@
 #include "exec/stateful/sorted_map.h"
 
 #include <algorithm>
+#include <array>
 #include <vector>
 
 #include "exec/stateful/encoding.h"
@@ -122,7 +123,7 @@ void SortedMap::Cursor::Erase() {
 }
 
 // A page that a failed store has lost is an empty leaf.
-std::string_view SortedMap::Page(std::string_view key) { return store_.Get(std::string(key)).value_or(""); }
+std::string_view SortedMap::Page(std::string_view key) { return *store_.Get(std::string(key)); }
 
 std::string SortedMap::AddPage(std::string_view page) {
   std::string key(1, StateStore::kPageKey);
@@ -227,9 +228,11 @@ void SortedMap::Put(std::string_view key, std::string_view value) {
 
 void SortedMap::PutAll(const RowList& keys, const RowList* values) {
   const std::vector<uint32_t> order = SortedOrder(keys);
+  const RowList sorted_keys = InOrder(keys, order);
+  const RowList sorted_values = values != nullptr ? InOrder(*values, order) : RowList();
   std::vector<std::string_view> rising(order.size());
-  std::ranges::transform(order, rising.begin(), [&](uint32_t place) { return keys[place]; });
-  UpdateAll(rising, [&](size_t i, Value) { return values != nullptr ? (*values)[order[i]] : ""; });
+  for (size_t i = 0; i < rising.size(); ++i) rising[i] = sorted_keys[i];
+  UpdateAll(rising, [&](size_t i, Value) { return values != nullptr ? sorted_values[i] : ""; });
 }
 
 void SortedMap::Erase(std::string_view key) {
@@ -317,6 +320,19 @@ std::vector<uint32_t> SortedOrder(const RowList& items) {
   std::vector<uint32_t> order(sorted.size());
   std::ranges::transform(sorted, order.begin(), &decltype(sorted)::value_type::second);
   return order;
+}
+
+RowList InOrder(const RowList& items, std::span<const uint32_t> order) {
+  constexpr size_t kAtOnce = 64;
+  RowList copy;
+  std::array<std::string_view, kAtOnce> next;
+  for (size_t first = 0; first < order.size(); first += kAtOnce) {
+    const size_t count = std::min(kAtOnce, order.size() - first);
+    for (size_t i = 0; i < count; ++i) next[i] = items[order[first + i]];
+    for (size_t i = 0; i < count; ++i) __builtin_prefetch(next[i].data());
+    for (size_t i = 0; i < count; ++i) copy.Add(next[i]);
+  }
+  return copy;
 }
 
 }  // namespace aglet::exec

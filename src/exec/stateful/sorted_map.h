@@ -2,7 +2,6 @@
 
 #include <absl/functional/function_ref.h>
 
-#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -21,7 +20,7 @@ namespace aglet::exec {
 // key in the store, and its key is a lower bound, which in a page's first item is ignored.
 class SortedMap {
  public:
-  using Value = std::optional<std::string_view>;
+  using Value = MaybeBytes;
 
   struct Entry {
     std::string key;
@@ -87,5 +86,7 @@ class SortedMap {
 
 // The places of the items, in the order of their bytes.
 std::vector<uint32_t> SortedOrder(const RowList& items);
+// A copy in that order, which is much quicker to go through than the scattered items.
+RowList InOrder(const RowList& items, std::span<const uint32_t> order);
 
 }  // namespace aglet::exec

@@ -62,7 +62,7 @@ StateStore::Address StateStore::Find(std::string_view key, uint32_t hash, Record
   return status().ok() ? found : 0;
 }
 
-std::optional<std::string_view> StateStore::Get(std::string_view key) {
+MaybeBytes StateStore::Get(std::string_view key) {
   Record record;
   if (Find(key, Hash(key), record) == 0 || record.removed) return std::nullopt;
   return record.value;

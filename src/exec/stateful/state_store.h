@@ -3,7 +3,6 @@
 #include <absl/functional/function_ref.h>
 
 #include <cstdint>
-#include <optional>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -11,6 +10,7 @@
 #include "exec/operator.h"
 #include "exec/stateful/allowance.h"
 #include "exec/stateful/hash_index.h"
+#include "exec/stateful/maybe_bytes.h"
 #include "exec/stateful/overflow_file.h"
 #include "exec/stateful/record_log.h"
 
@@ -33,7 +33,7 @@ class StateStore final : public OperatorState {
   explicit StateStore(int64_t memory_bytes, int64_t all_bytes = INT64_MAX);
 
   // Valid until the next call, to which it must not be passed.
-  std::optional<std::string_view> Get(std::string_view key);
+  MaybeBytes Get(std::string_view key);
   void Put(std::string_view key, std::string_view value);
   void Erase(std::string_view key);
   // Makes the next calls for these keys quick.

@@ -116,7 +116,7 @@ class TemporalJoin final : public KeyedOperator {
     if (input == 1) {
       AddVersions(batch, rows);
     } else if (retracts_) {
-      ForEachChange(batch, rows.keys, [&](Change change) { ApplyChange(rows, change, output); });
+      ForEachChange(batch, rows.keys, [&](const Change& change) { ApplyChange(rows, change, output); });
     } else {
       for (size_t i = 0; i < rows.times.size(); ++i) Wait(rows.keys[i], rows.times[i], rows.rows[i]);
     }
@@ -157,7 +157,7 @@ class TemporalJoin final : public KeyedOperator {
     std::vector<std::shared_ptr<arrow::Array>> key_columns;
     key_columns.reserve(keys_[1].size());
     for (const int column : keys_[1]) key_columns.push_back(batch.rows->column(column));
-    ForEachChange(batch, input.keys, [&](Change change) {
+    ForEachChange(batch, input.keys, [&](const Change& change) {
       const size_t row = change.after.value_or(change.row());
       const int64_t time = input.times[row];
       if (time == kNullTicks || std::ranges::any_of(key_columns, [&](const auto& it) { return it->IsNull(row); })) {

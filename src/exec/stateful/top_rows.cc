@@ -54,7 +54,7 @@ class TopRowsOperator final : public AccumulatingOperator {
     Output output = Begin(emit);
     if (timers_) timers_->Load();
     bool is_loaded = false;
-    ForEachChange(batch, keys, [&](Change change) {
+    ForEachChange(batch, keys, [&](const Change& change) {
       const size_t row = change.row();
       const int64_t time = timers_ ? ends->GetValues<int64_t>(1)[row] - 1 : 0;
       if (timers_ && (ends->IsNull(row) || timers_->IsLate(time))) return;
@@ -117,7 +117,7 @@ class TopRowsOperator final : public AccumulatingOperator {
     place.assign(order).append(Numbers(latest_first_ ? -arrival : arrival));
   }
 
-  void Apply(const Batch& batch, Change change, Output& output) {
+  void Apply(const Batch& batch, const Change& change, Output& output) {
     const std::optional<int> tier = change.before ? Locate(batch, *change.before) : std::nullopt;
     if (!tier && !change.after) return;
     if (change.after) {
@@ -210,8 +210,8 @@ class TopRowsOperator final : public AccumulatingOperator {
 
   // Up to two rows have left the shown ones and up to two have entered. One may have done both.
   void GiveMoves(bool is_update, Output& output) {
-    std::array<std::optional<std::string_view>, 2> left;
-    std::array<std::optional<std::string_view>, 2> entered;
+    std::array<MaybeBytes, 2> left;
+    std::array<MaybeBytes, 2> entered;
     for (size_t i = 0; i < left_.size(); ++i) left[i] = left_[i];
     for (size_t i = 0; i < entered_.size(); ++i) entered[i] = entered_[i];
     if (left[1] && left[1] == entered[0]) {

@@ -6,8 +6,8 @@
 namespace aglet::exec {
 namespace {
 
-// For its place in a list, and for sorting it.
-constexpr int64_t kBytesPerItem = 32;
+// For its place in a list, and for sorting it into a copy.
+constexpr int64_t kBytesPerItem = 40;
 
 std::atomic<int64_t> process_bytes = 0;
 
@@ -23,7 +23,7 @@ std::span<RowList> WaitingItems::For(std::string_view key) {
 
 void WaitingItems::Add(RowList& list, std::string_view item) {
   list.Add(item);
-  bytes_ += std::ssize(item) + kBytesPerItem;
+  bytes_ += 2 * std::ssize(item) + kBytesPerItem;
 }
 
 bool WaitingItems::Full() { return (process_bytes += bytes_ - std::exchange(counted_bytes_, bytes_)) > most_bytes_; }

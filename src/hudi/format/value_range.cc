@@ -77,7 +77,9 @@ Result<std::vector<ColumnFilter>> RangeOf(std::span<const RecordBatchPtr> all, c
     const arrow::ArrayData& data = *values->data();
     int64_t low = 0;
     int64_t high = 0;
+    const std::vector<uint64_t> ranks = Ranks(data);
     for (int64_t row = 1; row < data.length; ++row) {
+      if (ranks[low] != kNoRank && ranks[low] < ranks[row] && ranks[row] < ranks[high]) continue;
       if (compare(data, row, data, high) > 0) {
         high = row;
       } else if (compare(data, row, data, low) < 0) {

@@ -369,7 +369,15 @@ Result<bool> ChangeSet::Fit(int64_t limit_bytes) {
   return fits();
 }
 
-void ChangeSet::KeepOnlyRows() {
+void ChangeSet::KeepOnlyRows(ChangeSet* heir) {
+  if (heir != nullptr) {
+    std::ranges::fill(slots_, kEmptySlot);
+    hashes_.clear();
+    entries_.clear();
+    heir->slots_.swap(slots_);
+    heir->hashes_.swap(hashes_);
+    heir->entries_.swap(entries_);
+  }
   slots_ = HugeVector<uint64_t>();
   hashes_ = HugeVector<KeyHash>();
   entries_ = HugeVector<Entry>();

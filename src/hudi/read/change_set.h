@@ -89,8 +89,8 @@ class ChangeSet {
   int64_t bytes() const;
   // Whether the set fits in so much memory, if need be after freeing rows that have been superseded.
   Result<bool> Fit(int64_t limit_bytes);
-  // Frees all but what Gather needs. Nothing else may be called afterwards.
-  void KeepOnlyRows();
+  // Frees all but what Gather needs, or leaves that memory to an empty `heir`. Only Gather and the sizes remain.
+  void KeepOnlyRows(ChangeSet* heir);
 
  private:
   struct Entry {

@@ -22,7 +22,7 @@ constexpr size_t kFewKeys = 1024;
 // Of a file's keys, about this much is in memory at a time.
 constexpr int64_t kKeyColumnBytes = int64_t{2} << 20;
 
-// A key that a partition has deleted is stored as another key.
+// Several partitions may have deleted a key.
 std::vector<KeyHash> AsDeleted(std::vector<KeyHash> keys, const std::string& partition) {
   const uint64_t scope = KeyScope("/deleted/" + partition);
   for (KeyHash& key : keys) key = key.Within(scope);
@@ -192,7 +192,7 @@ Status KeyIndex::LoadDeletes(const Transaction& transaction, GroupNumber number)
       deletes.number = deleters_.size();
       deleters_.push_back(number);
     }
-    return store_.Put(AsDeleted(HashKeys(keys, {&scope, 1}), unread.partition),
+    return deleted_.Put(AsDeleted(HashKeys(keys, {&scope, 1}), unread.partition),
                       std::vector(keys.length(), *deletes.number));
   };
   ARROW_ASSIGN_OR_RAISE(const auto blocks, ScanLogs(transaction.table(), unread, {}, transaction.instant()));
@@ -226,7 +226,7 @@ Result<std::vector<GroupNumber>> KeyIndex::LocateDeleted(const Transaction& tran
     any = any || groups_[number].deletes.number;
   }
   if (!any) return std::vector(keys.size(), kNoGroup);
-  ARROW_ASSIGN_OR_RAISE(std::vector<uint32_t> found, store_.Get(AsDeleted(std::move(keys), partition)));
+  ARROW_ASSIGN_OR_RAISE(std::vector<uint32_t> found, deleted_.Get(AsDeleted(std::move(keys), partition)));
   for (uint32_t& value : found) {
     // A group that has had a new base file since has another number, or none.
     if (value != KeyedStore::kAbsent)
@@ -237,6 +237,7 @@ Result<std::vector<GroupNumber>> KeyIndex::LocateDeleted(const Transaction& tran
 
 void KeyIndex::Clear() {
   store_.Clear();
+  deleted_.Clear();
   deleters_.clear();
   first_unindexed_ = 0;
 }

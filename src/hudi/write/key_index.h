@@ -18,7 +18,7 @@ namespace aglet::hudi {
 class KeyIndex {
  public:
   KeyIndex(const WritePlan& plan, GroupDirectory& groups, SpillFile& spill, const Runtime& runtime)
-      : plan_(plan), groups_(groups), spill_(spill), runtime_(runtime), store_(runtime) {}
+      : plan_(plan), groups_(groups), spill_(spill), runtime_(runtime), store_(runtime), deleted_(runtime) {}
 
   // For each of the changes, which of the `candidates` holds its key, or kNoGroup. With `more_to_come`, a search
   // like this one will follow.
@@ -58,6 +58,7 @@ class KeyIndex {
   SpillFile& spill_;
   Runtime runtime_;
   KeyedStore store_;
+  KeyedStore deleted_;  // apart, so that looking for new keys in it does not sweep the far larger one
   GroupNumber first_unindexed_ = 0;
   std::vector<GroupNumber> deleters_;  // by Deletes::number
 };

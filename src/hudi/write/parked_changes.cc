@@ -3,7 +3,11 @@
 #include <arrow/array.h>
 #include <arrow/type.h>
 
+#include <algorithm>
 #include <utility>
+
+#include "base/parallel.h"
+#include "base/team.h"
 
 namespace aglet::hudi {
 namespace {
@@ -46,30 +50,29 @@ Status ParkedChanges::Store(const arrow::RecordBatch& rows, Part& part) {
 
 Status ParkedChanges::StoreGathered() {
   const std::vector<RecordBatchPtr> batches = std::exchange(gathering_, {});
-  gathering_bytes_ = 0;
-  for (Part& part : parts_) {
-    if (part.gathering.empty()) continue;
+  return ParallelFor(Team::ThreadsFor(std::exchange(gathering_bytes_, 0)), parts_.size(), [&](size_t index) {
+    Part& part = parts_[index];
+    if (part.gathering.empty()) return Status::OK();
     ARROW_ASSIGN_OR_RAISE(const RecordBatchPtr rows, GatherRows(schema_, batches, std::exchange(part.gathering, {})));
-    ARROW_RETURN_NOT_OK(Store(*rows, part));
-  }
-  return Status::OK();
+    return Store(*rows, part);
+  });
 }
 
-Status ParkedChanges::Take(const std::function<Status(ChangeBatch)>& consume) {
-  ARROW_RETURN_NOT_OK(StoreGathered());
-  bytes_ = 0;
-  for (Part& part : parts_) {
-    for (const SpillFile::Ticket& ticket : std::exchange(part.tickets, {})) {
-      ARROW_ASSIGN_OR_RAISE(const RecordBatchPtr rows, file_.Get(ticket));
-      const int last = rows->num_columns() - 1;
-      const auto* kinds = rows->column_data(last)->GetValues<RowKind>(1);
-      ChangeBatch batch{.kinds = {kinds, kinds + rows->num_rows()}};
-      ARROW_ASSIGN_OR_RAISE(batch.rows, rows->RemoveColumn(last));
-      ARROW_RETURN_NOT_OK(consume(std::move(batch)));
-    }
+Result<ChangeBatch> ParkedChanges::Take() {
+  if (!gathering_.empty()) ARROW_RETURN_NOT_OK(StoreGathered());
+  const auto is_spent = [](const Part& part) { return part.tickets.empty(); };
+  const auto part = std::ranges::find_if_not(parts_, is_spent);
+  ARROW_ASSIGN_OR_RAISE(const RecordBatchPtr rows, file_.Get(part->tickets.front()));
+  part->tickets.pop_front();
+  if (std::all_of(part, parts_.end(), is_spent)) {
+    bytes_ = 0;
+    file_.Clear();
   }
-  file_.Clear();
-  return Status::OK();
+  const int last = rows->num_columns() - 1;
+  const auto* kinds = rows->column_data(last)->GetValues<RowKind>(1);
+  ChangeBatch batch{.kinds = {kinds, kinds + rows->num_rows()}};
+  ARROW_ASSIGN_OR_RAISE(batch.rows, rows->RemoveColumn(last));
+  return batch;
 }
 
 }  // namespace aglet::hudi

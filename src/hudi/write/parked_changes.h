@@ -1,7 +1,8 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
-#include <functional>
+#include <deque>
 #include <span>
 #include <vector>
 
@@ -24,8 +25,8 @@ class ParkedChanges {
   bool divided() const { return parts_.size() > 1; }
   // The hashes matter only if divided.
   Status Add(const ChangeBatch& batch, std::span<const KeyHash> hashes);
-  // Gives them all back, part by part and in their order within each, and is then empty.
-  Status Take(const std::function<Status(ChangeBatch)>& consume);
+  // Gives some back: part by part, and in their order within each. Call it until empty, and add none meanwhile.
+  Result<ChangeBatch> Take();
 
   bool empty() const { return bytes_ == 0; }
   // The most that a part will take in a ChangeSet, if the keys are spread evenly.
@@ -34,7 +35,7 @@ class ParkedChanges {
  private:
   struct Part {
     std::vector<RowRef> gathering;
-    std::vector<SpillFile::Ticket> tickets;
+    std::deque<SpillFile::Ticket> tickets;
   };
 
   Status Store(const arrow::RecordBatch& rows, Part& part);
@@ -44,7 +45,7 @@ class ParkedChanges {
   SpillFile file_;
   std::shared_ptr<arrow::Schema> schema_;  // of the rows, and then their kinds
   std::vector<Part> parts_{1};
-  int64_t bytes_ = 0;
+  std::atomic<int64_t> bytes_ = 0;
   // Several batches are divided together, or the pieces would be too small to be worth a write.
   std::vector<RecordBatchPtr> gathering_;
   int64_t gathering_bytes_ = 0;

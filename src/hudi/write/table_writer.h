@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/sink.h"
+#include "hudi/write/append_writer.h"
 #include "hudi/write/stored_form.h"
 #include "hudi/write/table_setup.h"
 #include "hudi/write/upsert_writer.h"

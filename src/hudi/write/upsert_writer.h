@@ -1,20 +1,19 @@
 #pragma once
 
+#include <atomic>
 #include <map>
 #include <memory>
-#include <mutex>
 #include <optional>
 #include <vector>
 
 #include "base/budget.h"
-#include "hudi/write/append_writer.h"
+#include "hudi/write/flush.h"
 #include "hudi/write/parked_changes.h"
-#include "hudi/write/routing.h"
 
 namespace aglet::hudi {
 
-// Applies changes by key. It buffers the latest of each, and when the buffer is full or the transaction ends, writes
-// them to the groups that hold their keys: as logs, or for copy-on-write as one rewrite of each group.
+// Applies changes by key. It buffers the latest of each, and when the buffer is full or the transaction ends, flushes
+// them to the groups that hold their keys.
 class UpsertWriter {
  public:
   // With `overwrite`, the table's rows are disregarded.
@@ -42,22 +41,20 @@ class UpsertWriter {
   // Returns whether the buffer still has room.
   Result<bool> Buffer(Keyed keyed);
   void EmptyBuffer();
-  // Into how many parts changes are divided, so that each part is a buffer's worth when the index is swept for them.
+  // Into how many parts changes are divided. They are flushed once each is a buffer's worth, and by then they outweigh
+  // the index that is swept for them.
   size_t Parts() const;
   int64_t WorthFlushing() const { return holding_.share_bytes() / 2; }
   Status Park();
   Status FlushParked(bool last);
+  // Fills the buffer, and to `least_bytes` even if other jobs want the memory.
+  Status Unpark(int64_t least_bytes);
 
   std::vector<int32_t> TagRows(const PartitionPaths& partitions, const std::vector<int32_t>& buckets, int64_t rows);
   Result<Transaction*> Join();
-  Status Flush(bool last);
-
-  Status WriteNewGroups(Transaction& transaction, const Destination& destination, std::span<const RowRef> rows) const;
-  Status WriteLog(Transaction& transaction, GroupNumber number, const GroupChanges& changes, int64_t memory_bytes);
-  std::vector<LazyChanges> Unwritten(const GroupChanges& changes) const;
-  Status Spill(GroupNumber number, const GroupChanges& changes);
-  Status Rewrite(Transaction& transaction, GroupNumber number, const GroupChanges& changes, int64_t memory_bytes);
-  Result<StoredRows> GatherStored(std::span<const RowRef> rows) const;
+  // Empties the buffer.
+  Result<std::unique_ptr<Flush>> RouteBuffer(bool last);
+  Status FlushBuffer(bool last);
 
   Table table_;  // for its config
   const WritePlan& plan_;
@@ -70,10 +67,10 @@ class UpsertWriter {
   std::optional<ChangeSet> changes_;
   std::vector<Destination> destinations_;
   std::map<Destination, int32_t> tags_;
-  ParkedChanges parked_;  // while there are any, the buffer is empty
+  ParkedChanges parked_;  // between calls, either this or the buffer is empty
   Status parking_status_;
+  std::atomic<int64_t> flushing_bytes_ = 0;  // of the buffer before, while that is written
 
-  std::mutex groups_mutex_;  // between the threads of a flush
   GroupDirectory groups_;
   SpillFile spill_;
   KeyIndex index_;

@@ -1,0 +1,178 @@
+#include "hudi/write/flush.h"
+
+#include <arrow/array.h>
+
+#include <algorithm>
+#include <ranges>
+#include <utility>
+
+#include "base/parallel.h"
+#include "hudi/write/group_files.h"
+#include "storage/uncache.h"
+
+namespace aglet::hudi {
+namespace {
+
+// New rows are divided among threads, and so among files, only in shares at least this large.
+constexpr int64_t kLeastShareBytes = int64_t{48} << 20;
+
+struct Task {
+  int64_t bytes;
+  std::function<Status(int64_t merge_bytes)> run;
+};
+
+}  // namespace
+
+Flush::Flush(const FlushContext& context, ChangeSet changes, std::vector<Destination> destinations, Routes routes)
+    : context_(context),
+      transaction_(context.transaction),
+      table_(transaction_.table()),
+      groups_(context.groups),
+      changes_(std::move(changes)),
+      destinations_(std::move(destinations)),
+      routes_(std::move(routes)) {}
+
+Status Flush::Run() {
+  std::vector<Task> tasks;
+  const int64_t row_bytes = changes_.bytes_per_row();
+  for (size_t tag = 0; tag < routes_.new_groups.size(); ++tag) {
+    const std::span<const RowRef> rows = routes_.new_groups[tag];
+    const size_t shares = destinations_[tag].bucket ? 1
+                                                    : std::clamp<int64_t>(rows.size() * row_bytes / kLeastShareBytes, 1,
+                                                                          context_.runtime.threads);
+    for (size_t share = 0; share < shares && !rows.empty(); ++share) {
+      const size_t begin = rows.size() * share / shares;
+      const auto part = rows.subspan(begin, rows.size() * (share + 1) / shares - begin);
+      tasks.push_back({static_cast<int64_t>(part.size()) * row_bytes,
+                       [=, this](int64_t) { return WriteNewGroups(destinations_[tag], part); }});
+    }
+  }
+  int64_t largest_merge = 0;
+  for (const auto& [number, changes] : routes_.existing) {
+    int64_t bytes = (changes.rows.size() + changes.deletes.size()) * row_bytes;
+    if (table_.merge_on_read()) {
+      if (changes.inserts > 0) {
+        largest_merge = std::max(largest_merge, bytes * 2 + LogBytes(groups_[number].slice));
+        bytes += SliceBytes(groups_[number].slice);
+      }
+      tasks.push_back({bytes, [&](int64_t merge_bytes) { return WriteLog(number, changes, merge_bytes); }});
+    } else if (!context_.last) {
+      tasks.push_back({bytes, [&](int64_t) { return Spill(number, changes); }});
+    } else {
+      for (const auto& spilled : groups_[number].spilled) bytes += spilled.ticket.bytes;
+      largest_merge = std::max(largest_merge, bytes * 2);
+      tasks.push_back({bytes + BaseBytes(groups_[number].slice),
+                       [&](int64_t merge_bytes) { return Rewrite(number, changes, merge_bytes); }});
+    }
+  }
+  // The longest go first, so that the threads end together.
+  std::ranges::stable_sort(tasks, std::greater{}, &Task::bytes);
+  const MergeBudget budget(context_.runtime, largest_merge);
+  const int threads = tasks.empty() ? 1 : ThreadsForFiles(budget.threads, tasks.size(), tasks[0].bytes * tasks.size());
+  const int64_t bytes = budget.BytesFor(std::min<size_t>(threads, tasks.size()), tasks.empty() ? 0 : tasks[0].bytes);
+  ARROW_ASSIGN_OR_RAISE(const Turn turn, Turn::Await(Turn::For::kFlush, bytes, context_.runtime));
+  const size_t earlier_files = transaction_.stats().size();
+  ARROW_RETURN_NOT_OK(ParallelFor(threads, tasks.size(), [&](size_t i) { return tasks[i].run(budget.bytes_each); }));
+  if (context_.uncache) {
+    for (const WriteStat& stat : transaction_.stats() | std::views::drop(earlier_files)) {
+      Uncache(table_.storage(), stat.path);
+    }
+  }
+  groups_.AddFiles(transaction_.stats());
+  return Status::OK();
+}
+
+Result<StoredRows> Flush::GatherStored(std::span<const RowRef> rows) const {
+  StoredRows stored;
+  ARROW_ASSIGN_OR_RAISE(stored.data, changes_.Gather(rows));
+  // Spelling the keys again costs less than holding them in the buffer.
+  ARROW_ASSIGN_OR_RAISE(stored.keys, context_.plan.keys.RecordKeys(*stored.data));
+  return stored;
+}
+
+Status Flush::WriteNewGroups(const Destination& destination, std::span<const RowRef> rows) const {
+  // See Routes for why. A reader begins with the base files of a table's first commit.
+  const bool logged = table_.merge_on_read() && !context_.overwrite && !table_.timeline().CompletedWrites().empty();
+  NewGroupWriter writer(transaction_, destination.partition, context_.files, destination.bucket, logged);
+  ARROW_RETURN_NOT_OK(ForEachChunk(rows, changes_.rows_per_batch(), [&](std::span<const RowRef> chunk) {
+    ARROW_ASSIGN_OR_RAISE(const StoredRows stored, GatherStored(chunk));
+    return writer.Write(stored);
+  }));
+  return writer.Close();
+}
+
+Status Flush::WriteLog(GroupNumber number, const GroupChanges& changes, int64_t memory_bytes) {
+  ARROW_ASSIGN_OR_RAISE(LogWriter log, LogWriter::Create(transaction_, groups_[number].slice));
+  ARROW_RETURN_NOT_OK(ForEachChunk(changes.rows, changes_.rows_per_batch(), [&](std::span<const RowRef> chunk) {
+    ARROW_ASSIGN_OR_RAISE(StoredRows stored, GatherStored(chunk));
+    if (!changes.kinds.empty()) {
+      const auto kinds = changes.kinds.begin() + (chunk.data() - changes.rows.data());
+      stored.kinds.assign(kinds, kinds + chunk.size());
+    }
+    return log.Write(stored);
+  }));
+  // Some Java readers fail to compare a later row with a delete that has no ordering value.
+  const bool is_ordered =
+      context_.rule.ordering.size() == 1 && context_.rule.orders_stored_rows && !context_.plan.mirrors;
+  ARROW_RETURN_NOT_OK(ForEachChunk(changes.deletes, changes_.rows_per_batch(), [&](std::span<const RowRef> chunk) {
+    ARROW_ASSIGN_OR_RAISE(const StoredRows stored, GatherStored(chunk));
+    return log.Delete(*stored.keys, is_ordered ? stored.data->column(context_.rule.ordering[0]).get() : nullptr);
+  }));
+  if (changes.inserts == 0 || LogsHistory(table_, *context_.plan.schema)) return log.Close(changes.inserts);
+  // The log belongs to the old slice. Java's rollback would leave one on the new slice behind, to hide the old.
+  ARROW_RETURN_NOT_OK(log.Close(0));
+  return Rewrite(number, changes, memory_bytes);
+}
+
+std::vector<LazyChanges> Flush::Unwritten(const GroupChanges& changes) const {
+  std::vector<LazyChanges> unwritten;
+  for (const RowKind kind : {RowKind::kInsert, RowKind::kDelete}) {
+    const std::span<const RowRef> rows = kind == RowKind::kDelete ? changes.deletes : changes.rows;
+    std::ignore = ForEachChunk(rows, changes_.rows_per_batch(), [&](std::span<const RowRef> chunk) {
+      unwritten.emplace_back([=, this]() -> Result<ChangeBatch> {
+        ARROW_ASSIGN_OR_RAISE(StoredRows stored, GatherStored(chunk));
+        if (kind == RowKind::kDelete) {
+          ARROW_ASSIGN_OR_RAISE(stored.data, stored.data->SelectColumns({}));
+        }
+        ARROW_ASSIGN_OR_RAISE(auto keyed, stored.data->AddColumn(0, std::string(kRecordKeyColumn), stored.keys));
+        return ChangeBatch{std::move(keyed), std::vector(chunk.size(), kind)};
+      });
+      return Status::OK();
+    });
+  }
+  return unwritten;
+}
+
+Status Flush::Spill(GroupNumber number, const GroupChanges& changes) {
+  for (const LazyChanges& make : Unwritten(changes)) {
+    ARROW_ASSIGN_OR_RAISE(const ChangeBatch batch, make());
+    ARROW_ASSIGN_OR_RAISE(SpillFile::Ticket ticket, context_.spill.Put(*batch.rows));
+    groups_[number].spilled.push_back({std::move(ticket), batch.kind(0)});
+  }
+  return Status::OK();
+}
+
+Status Flush::Rewrite(GroupNumber number, const GroupChanges& changes, int64_t memory_bytes) {
+  GroupDirectory::Group& group = groups_[number];
+  const FileSlice& slice = group.slice;
+  SliceRead read{.memory_bytes = memory_bytes, .unwritten = SpilledChanges(group, context_.spill)};
+  std::ranges::move(Unwritten(changes), std::back_inserter(read.unwritten));
+  // A group has one base file for each instant, so one that this transaction began gives way to another.
+  const bool is_ours = slice.base_instant == transaction_.instant();
+  std::string file_id = slice.file_id;
+  if (is_ours) file_id = context_.plan.buckets ? NewBucketFileId(*BucketOfFileId(file_id)) : NewFileId();
+  ARROW_ASSIGN_OR_RAISE(WriteStat stat, RewriteSlice(transaction_, slice, file_id, std::move(read), context_.files));
+  if (is_ours) {
+    ARROW_RETURN_NOT_OK(transaction_.DiscardFile(JoinPath(slice.partition, slice.base_file->name)));
+    stat.previous_commit.clear();
+    stat.num_inserts = stat.num_writes;
+    stat.num_updates = stat.num_deletes = 0;
+  }
+  group.spilled.clear();
+  transaction_.AddStat(stat);
+  const std::lock_guard lock(groups_mutex_);
+  groups_.SetBaseFile(number, stat);
+  return Status::OK();
+}
+
+}  // namespace aglet::hudi

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstdint>
+#include <mutex>
+#include <span>
+#include <vector>
+
+#include "hudi/write/routing.h"
+
+namespace aglet::hudi {
+
+struct FlushContext {
+  const WritePlan& plan;
+  const FileOptions& files;
+  const MergeRule& rule;
+  const Runtime& runtime;
+  Transaction& transaction;
+  GroupDirectory& groups;
+  SpillFile& spill;
+  bool overwrite;
+  bool last;     // of the transaction. Until then, changes to a copy-on-write group wait in `spill`
+  bool uncache;  // whether to drop its files from the kernel's cache
+};
+
+// Writes a buffer of changes that have been routed: as logs, as new groups, or as one rewrite of each group.
+class Flush {
+ public:
+  Flush(const FlushContext& context, ChangeSet changes, std::vector<Destination> destinations, Routes routes);
+
+  int64_t bytes() const { return changes_.bytes(); }
+  // Once. Nothing else may use the groups or the spill meanwhile.
+  Status Run();
+
+ private:
+  Status WriteNewGroups(const Destination& destination, std::span<const RowRef> rows) const;
+  Status WriteLog(GroupNumber number, const GroupChanges& changes, int64_t memory_bytes);
+  std::vector<LazyChanges> Unwritten(const GroupChanges& changes) const;
+  Status Spill(GroupNumber number, const GroupChanges& changes);
+  Status Rewrite(GroupNumber number, const GroupChanges& changes, int64_t memory_bytes);
+  Result<StoredRows> GatherStored(std::span<const RowRef> rows) const;
+
+  FlushContext context_;
+  Transaction& transaction_;
+  const Table& table_;
+  GroupDirectory& groups_;
+  std::mutex groups_mutex_;
+  ChangeSet changes_;
+  std::vector<Destination> destinations_;
+  Routes routes_;
+};
+
+}  // namespace aglet::hudi
