@@ -15,7 +15,13 @@ QUERIES = {
     "a scan": "SELECT sum(customer), max(status), sum(price), max(note) FROM {}",
     "a lookup": "SELECT note FROM {} WHERE id = 777",
 }
-ROUNDS = 5
+# Like Aglet's upsert it fills each file, where a bulk insert would leave one for each task.
+SPARK_INSERT = inputs.SPARK_OPTIONS | {
+    "hoodie.datasource.write.operation": "insert",
+    "hoodie.copyonwrite.record.size.estimate": "40",
+    "hoodie.copyonwrite.insert.split.size": "3000000",
+}
+ROUNDS = 9
 NOISE = 1.1
 
 
@@ -36,7 +42,7 @@ def beside_spark(runner: Runner) -> Result:
     result = Result(runs["snappy"])
     with runner.spark() as spark:
         for codec, ours in runs.items():
-            folder, options = runner.new_folder(), inputs.BULK_INSERT | settings[codec]
+            folder, options = runner.new_folder(), SPARK_INSERT | settings[codec]
             write = partial(spark.write, folder / "target", f"SELECT * FROM parquet.`{source}`", options)
             result.peers |= {codec: ours, f"Spark's {codec}": (theirs := measure_spark(spark, folder, write))}
             result.limit_ratio(ours.disk_mb / theirs.disk_mb, f"the size of Spark's with {codec}", 1)

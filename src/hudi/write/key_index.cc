@@ -193,7 +193,7 @@ Status KeyIndex::LoadDeletes(const Transaction& transaction, GroupNumber number)
       deleters_.push_back(number);
     }
     return deleted_.Put(AsDeleted(HashKeys(keys, {&scope, 1}), unread.partition),
-                      std::vector(keys.length(), *deletes.number));
+                        std::vector(keys.length(), *deletes.number));
   };
   ARROW_ASSIGN_OR_RAISE(const auto blocks, ScanLogs(transaction.table(), unread, {}, transaction.instant()));
   for (const LogBlock& block : blocks) {
