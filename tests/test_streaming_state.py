@@ -111,7 +111,8 @@ def test_a_large_state_is_saved_in_several_files_and_comes_back_whole(aglet):
     for first in (0, keys):
         aglet.sql(f"""CREATE TABLE numbers (n BIGINT) WITH ('connector' = 'datagen', 'rows-per-second' = '1000000000',
             'fields.n.kind' = 'sequence', 'fields.n.start' = '{first}', 'fields.n.end' = '{first + keys - 1}');
-            {hudi("facts", columns)} INSERT INTO facts SELECT n, 'a value of its own: ' || CAST(n AS STRING) FROM numbers;""")
+            {hudi("facts", columns)}
+            INSERT INTO facts SELECT n, 'a value of its own: ' || CAST(n AS STRING) FROM numbers;""")
         aglet.sql(job)
     saves = [file.name.split("-")[0] for file in state_files(aglet)]
     assert max(map(saves.count, saves)) == 3
