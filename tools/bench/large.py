@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+import sys
 from collections.abc import Callable
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from tools.peers.install import installed
 from tools.peers.mysql import MySql, MySqlServer
 
 BUDGET_MB = 256
+TOUCHED_BYTES_PER_ROW = 60  # More than a run writes, to the table and to scratch.
 TABLE_TYPES = {"MOR": "MERGE_ON_READ", "COW": "COPY_ON_WRITE"}
 MYSQL_FLAGS = [
     *("--innodb-buffer-pool-size=5G", "--binlog-expire-logs-seconds=0"),
@@ -36,18 +38,28 @@ def large_mysql(rows: int) -> Path:
     return installed(f"bench-large-{rows}", install)
 
 
+def _median(runner: Runner, rows: int, before: Path | None, **values: object) -> Measurement:
+    """A virtual machine's host backs a page only when it is first used. A small run finds enough pages that were just
+    used and a large one does not, so each run's share of memory is touched and freed before it."""
+
+    def run(folder: Path) -> Measurement:
+        # In a process of its own, because those that this one starts inherit its peak.
+        subprocess.run([sys.executable, "-c", f"b'x' * {rows * TOUCHED_BYTES_PER_ROW}"], check=True)
+        return runner.aglet_once("large", folder, MEMORY=BUDGET_MB, **values)
+
+    return runner.median(run, before)
+
+
 def load(runner: Runner, mysql: MySql, rows: int, table_type: str) -> Measurement:
     require("MySQL's count", mysql.sql("SELECT count(name) FROM test.large"), [(rows,)])  # Fills its buffer pool.
-    return runner.aglet("large", MEMORY=BUDGET_MB, MYSQL_PORT=mysql.port, STARTUP="initial", TYPE=table_type)
+    return _median(runner, rows, None, MYSQL_PORT=mysql.port, STARTUP="initial", TYPE=table_type)
 
 
 def backlog(runner: Runner, mysql: MySql, rows: int, table_type: str) -> Measurement:
     folder = runner.new_folder()
     script = runner.script("large-before", folder, ROWS=rows, TYPE=table_type)
     before = measure_process([AGLET, "-f", script], None, folder).table
-    return runner.aglet(
-        "large", before, MEMORY=BUDGET_MB, MYSQL_PORT=mysql.port, STARTUP="earliest-offset", TYPE=table_type
-    )
+    return _median(runner, rows, before, MYSQL_PORT=mysql.port, STARTUP="earliest-offset", TYPE=table_type)
 
 
 def beside_a_tenth(work: Callable[[Runner, MySql, int, str], Measurement], runner: Runner) -> Result:

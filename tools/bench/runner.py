@@ -103,12 +103,12 @@ class Runner:
         return sorted(measurements, key=lambda measurement: measurement.wall_s)[self.runs // 2]
 
     def aglet(self, workload: str, copy_of: Path | None = None, **values: object) -> Measurement:
-        def run(folder: Path) -> Measurement:
-            script = self.script(workload, folder, **values)
-            options = ["-D", f"aglet.threads={len(os.sched_getaffinity(0))}", "--until-caught-up", "--format", "json"]
-            return measure_process([AGLET, *options, "-f", script], None, folder)
+        return self.median(lambda folder: self.aglet_once(workload, folder, **values), copy_of)
 
-        return self.median(run, copy_of)
+    def aglet_once(self, workload: str, folder: Path, **values: object) -> Measurement:
+        script = self.script(workload, folder, **values)
+        options = ["-D", f"aglet.threads={len(os.sched_getaffinity(0))}", "--until-caught-up", "--format", "json"]
+        return measure_process([AGLET, *options, "-f", script], None, folder)
 
     def count_with_aglet(self, script: Path, options: str = "") -> int:
         return int(self.query_with_aglet(script, "count(*)", options)[0])

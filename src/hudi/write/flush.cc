@@ -3,7 +3,6 @@
 #include <arrow/array.h>
 
 #include <algorithm>
-#include <ranges>
 #include <utility>
 
 #include "base/parallel.h"
@@ -71,13 +70,7 @@ Status Flush::Run() {
   const int threads = tasks.empty() ? 1 : ThreadsForFiles(budget.threads, tasks.size(), tasks[0].bytes * tasks.size());
   const int64_t bytes = budget.BytesFor(std::min<size_t>(threads, tasks.size()), tasks.empty() ? 0 : tasks[0].bytes);
   ARROW_ASSIGN_OR_RAISE(const Turn turn, Turn::Await(Turn::For::kFlush, bytes, context_.runtime));
-  const size_t earlier_files = transaction_.stats().size();
   ARROW_RETURN_NOT_OK(ParallelFor(threads, tasks.size(), [&](size_t i) { return tasks[i].run(budget.bytes_each); }));
-  if (context_.uncache) {
-    for (const WriteStat& stat : transaction_.stats() | std::views::drop(earlier_files)) {
-      Uncache(table_.storage(), stat.path);
-    }
-  }
   groups_.AddFiles(transaction_.stats());
   return Status::OK();
 }
@@ -118,10 +111,11 @@ Status Flush::WriteLog(GroupNumber number, const GroupChanges& changes, int64_t 
     ARROW_ASSIGN_OR_RAISE(const StoredRows stored, GatherStored(chunk));
     return log.Delete(*stored.keys, is_ordered ? stored.data->column(context_.rule.ordering[0]).get() : nullptr);
   }));
-  if (changes.inserts == 0 || LogsHistory(table_, *context_.plan.schema)) return log.Close(changes.inserts);
-  // The log belongs to the old slice. Java's rollback would leave one on the new slice behind, to hide the old.
-  ARROW_RETURN_NOT_OK(log.Close(0));
-  return Rewrite(number, changes, memory_bytes);
+  // The log belongs to the old slice. Java's rollback would leave one on a new slice behind, to hide the old.
+  const bool rewrites = changes.inserts > 0 && !LogsHistory(table_, *context_.plan.schema);
+  ARROW_RETURN_NOT_OK(log.Close(rewrites ? 0 : changes.inserts));
+  if (context_.uncache) Uncache(table_.storage(), log.path());
+  return rewrites ? Rewrite(number, changes, memory_bytes) : Status::OK();
 }
 
 std::vector<LazyChanges> Flush::Unwritten(const GroupChanges& changes) const {

@@ -19,7 +19,7 @@ struct FlushContext {
   SpillFile& spill;
   bool overwrite;
   bool last;     // of the transaction. Until then, changes to a copy-on-write group wait in `spill`
-  bool uncache;  // whether to drop its files from the kernel's cache
+  bool uncache;  // whether to drop each log from the kernel's cache, so that the next takes its memory
 };
 
 // Writes a buffer of changes that have been routed: as logs, as new groups, or as one rewrite of each group.

@@ -54,7 +54,7 @@ Status LogWriter::Close(int64_t inserts) {
   stat_.num_inserts = inserts;
   stat_.num_updates -= inserts;
   stat_.num_deletes += written.deletes;
-  target_->AddStat(std::move(stat_));
+  target_->AddStat(stat_);
   return Status::OK();
 }
 

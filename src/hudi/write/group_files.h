@@ -25,6 +25,8 @@ class LogWriter {
   // So many of the rows have keys that no other file of the commit counts as new.
   Status Close(int64_t inserts);
 
+  const std::string& path() const { return stat_.path; }
+
  private:
   LogWriter(FileTarget& target, std::unique_ptr<LogFileWriter> file, WriteStat stat)
       : target_(&target), file_(std::move(file)), stat_(std::move(stat)) {}

@@ -178,9 +178,7 @@ Result<std::vector<GroupNumber>> KeyIndex::Locate(const Transaction& transaction
 Status KeyIndex::LoadDeletes(const Transaction& transaction, GroupNumber number) {
   GroupDirectory::Group& group = groups_[number];
   auto& deletes = group.deletes;
-  if (deletes.base_instant != group.slice.base_instant) deletes = {group.slice.base_instant};
   const auto& logs = group.slice.log_files;
-  if (deletes.logs_read >= logs.size()) return Status::OK();
   const FileSlice unread{.partition = group.slice.partition,
                          .log_files = {logs.begin() + deletes.logs_read, logs.end()}};
   deletes.logs_read = logs.size();
@@ -189,6 +187,7 @@ Status KeyIndex::LoadDeletes(const Transaction& transaction, GroupNumber number)
   const auto keep = [&](const arrow::StringArray& keys) {
     if (keys.length() == 0) return Status::OK();
     if (!deletes.number) {
+      const std::lock_guard lock(deleters_mutex_);
       deletes.number = deleters_.size();
       deleters_.push_back(number);
     }
@@ -220,12 +219,21 @@ Status KeyIndex::LoadDeletes(const Transaction& transaction, GroupNumber number)
 Result<std::vector<GroupNumber>> KeyIndex::LocateDeleted(const Transaction& transaction, const std::string& partition,
                                                          std::vector<KeyHash> keys) {
   ARROW_ASSIGN_OR_RAISE(const auto numbers, groups_.InPartition(partition));
-  bool any = false;
+  std::vector<GroupNumber> unread;
+  int64_t largest_logs = 0;
   for (const GroupNumber number : numbers) {
-    ARROW_RETURN_NOT_OK(LoadDeletes(transaction, number));
-    any = any || groups_[number].deletes.number;
+    GroupDirectory::Group& group = groups_[number];
+    if (group.deletes.base_instant != group.slice.base_instant) group.deletes = {group.slice.base_instant};
+    if (group.deletes.logs_read >= group.slice.log_files.size()) continue;
+    unread.push_back(number);
+    largest_logs = std::max(largest_logs, LogBytes(group.slice));
   }
-  if (!any) return std::vector(keys.size(), kNoGroup);
+  const int threads = MergeBudget(runtime_, largest_logs).ThreadsOn(transaction.table().storage(), largest_logs);
+  ARROW_RETURN_NOT_OK(
+      ParallelFor(threads, unread.size(), [&](size_t i) { return LoadDeletes(transaction, unread[i]); }));
+  if (std::ranges::none_of(numbers, [&](GroupNumber number) { return groups_[number].deletes.number.has_value(); })) {
+    return std::vector(keys.size(), kNoGroup);
+  }
   ARROW_ASSIGN_OR_RAISE(std::vector<uint32_t> found, deleted_.Get(AsDeleted(std::move(keys), partition)));
   for (uint32_t& value : found) {
     // A group that has had a new base file since has another number, or none.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <mutex>
 #include <span>
 #include <vector>
 
@@ -50,6 +51,7 @@ class KeyIndex {
               const Visit& visit);
   Status Load(const Transaction& transaction, std::span<const GroupNumber> numbers);
 
+  // From the logs that have not been read yet. It may run for several groups at once.
   Status LoadDeletes(const Transaction& transaction, GroupNumber number);
   uint64_t ScopeOf(const std::string& partition) const { return plan_.global_index ? 0 : KeyScope(partition); }
 
@@ -60,6 +62,7 @@ class KeyIndex {
   KeyedStore store_;
   KeyedStore deleted_;  // apart, so that looking for new keys in it does not sweep the far larger one
   GroupNumber first_unindexed_ = 0;
+  std::mutex deleters_mutex_;
   std::vector<GroupNumber> deleters_;  // by Deletes::number
 };
 
