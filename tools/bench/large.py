@@ -38,13 +38,13 @@ def large_mysql(rows: int) -> Path:
     return installed(f"bench-large-{rows}", install)
 
 
-def _median(runner: Runner, rows: int, before: Path | None, **values: object) -> Measurement:
+def _median(runner: Runner, before: Path | None, **values: object) -> Measurement:
     """A virtual machine's host backs a page only when it is first used. A small run finds enough pages that were just
-    used and a large one does not, so each run's share of memory is touched and freed before it."""
+    used and a large one does not, so enough for a large one are touched and freed before each."""
 
     def run(folder: Path) -> Measurement:
         # In a process of its own, because those that this one starts inherit its peak.
-        subprocess.run([sys.executable, "-c", f"b'x' * {rows * TOUCHED_BYTES_PER_ROW}"], check=True)
+        subprocess.run([sys.executable, "-c", f"b'x' * {runner.rows * 10 * TOUCHED_BYTES_PER_ROW}"], check=True)
         return runner.aglet_once("large", folder, MEMORY=BUDGET_MB, **values)
 
     return runner.median(run, before)
@@ -52,14 +52,14 @@ def _median(runner: Runner, rows: int, before: Path | None, **values: object) ->
 
 def load(runner: Runner, mysql: MySql, rows: int, table_type: str) -> Measurement:
     require("MySQL's count", mysql.sql("SELECT count(name) FROM test.large"), [(rows,)])  # Fills its buffer pool.
-    return _median(runner, rows, None, MYSQL_PORT=mysql.port, STARTUP="initial", TYPE=table_type)
+    return _median(runner, None, MYSQL_PORT=mysql.port, STARTUP="initial", TYPE=table_type)
 
 
 def backlog(runner: Runner, mysql: MySql, rows: int, table_type: str) -> Measurement:
     folder = runner.new_folder()
     script = runner.script("large-before", folder, ROWS=rows, TYPE=table_type)
     before = measure_process([AGLET, "-f", script], None, folder).table
-    return _median(runner, rows, before, MYSQL_PORT=mysql.port, STARTUP="earliest-offset", TYPE=table_type)
+    return _median(runner, before, MYSQL_PORT=mysql.port, STARTUP="earliest-offset", TYPE=table_type)
 
 
 def beside_a_tenth(work: Callable[[Runner, MySql, int, str], Measurement], runner: Runner) -> Result:
