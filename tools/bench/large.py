@@ -43,7 +43,6 @@ def _median(runner: Runner, before: Path | None, **values: object) -> Measuremen
     used and a large one does not, so enough for a large one are touched and freed before each."""
 
     def run(folder: Path) -> Measurement:
-        # In a process of its own, because those that this one starts inherit its peak.
         subprocess.run([sys.executable, "-c", f"b'x' * {runner.rows * 10 * TOUCHED_BYTES_PER_ROW}"], check=True)
         return runner.aglet_once("large", folder, MEMORY=BUDGET_MB, **values)
 

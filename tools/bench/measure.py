@@ -49,8 +49,12 @@ def measure_process(
     until: Callable[[int], bool] | None = None,
     discard_output: bool = False,
 ) -> Measurement:
-    """From the start of the process to its end, or to when `until` holds for its id, at which it is killed."""
+    """From the start of the process to its end, or to when `until` holds for its id, at which it is killed.
+
+    The peak memory is never below the present size of this process.
+    """
     os.sync()  # So that this run does not pay for writing an earlier one's files.
+    Path("/proc/self/clear_refs").write_text("5")  # Forgets this process's own peak, which a child would inherit.
     with open(os.devnull if discard_output else folder / "stdout", "w") as out, open(folder / "stderr", "w") as err:
         started = time.monotonic()
         process = subprocess.Popen(command, env=environment, stdin=subprocess.DEVNULL, stdout=out, stderr=err)
