@@ -21,13 +21,13 @@ SELECT id, id * 7919 % 1000003 AS customer, IF(id % 3 = 0, 'shipped', 'waiting')
   MD5(CAST(id AS STRING)) AS note, TIMESTAMPADD(DAY, CAST(id % 365 AS INT), DATE '2026-01-01') AS due,
   TIMESTAMPADD(SECOND, CAST(id AS INT), TIMESTAMP '2026-01-01 00:00:00') AS updated FROM numbers;
 """
-# With INT96 timestamps, the only ones that Flink 1.16 reads.
+# With timestamps and decimals as Spark stores them. Flink 1.16 cannot read pyarrow's own.
 CSV_TO_PARQUET = f"""
 import sys, pyarrow as pa, pyarrow.csv, pyarrow.parquet
 names = pa.csv.ReadOptions(column_names="{COLUMNS}".split(", "))
 types = pa.csv.ConvertOptions(column_types=dict(amount=pa.decimal128(12, 2), quantity=pa.int32()))
 table = pa.csv.read_csv(sys.argv[1], names, None, types)
-pa.parquet.write_table(table, sys.argv[2], use_deprecated_int96_timestamps=True)
+pa.parquet.write_table(table, sys.argv[2], use_deprecated_int96_timestamps=True, store_decimal_as_integer=True)
 """
 
 

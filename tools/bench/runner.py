@@ -146,7 +146,10 @@ class Runner:
                 with suppress(FileNotFoundError, json.JSONDecodeError):  # Being archived, or half written.
                     partitions = json.loads(path.read_text())["partitionToWriteStats"].values()
                     commits[path] = [stats for partition in partitions for stats in partition]
-            return committed is not None and committed([stats for commit in commits.values() for stats in commit])
+            written = [stats for commit in commits.values() for stats in commit]
+            if any(stats["totalWriteErrors"] for stats in written):  # Flink commits those too, and reports success.
+                raise BenchmarkError("Flink failed to write some of its rows")
+            return committed is not None and committed(written)
 
         script = self.script(workload, folder, **values)
         measurement = measure_process(*flink.sql_client(script, folder), folder, until=lambda _: finished())
