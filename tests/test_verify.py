@@ -1,5 +1,6 @@
 """aglet verify: by itself, against MySQL, and repairing."""
 
+import re
 import shutil
 
 import pytest
@@ -48,6 +49,15 @@ def test_a_table_by_itself(aglet, layout):
     file.write_bytes(content[:20] + bytes(40) + content[60:])
     ((finding,), _) = verify(aglet, status=1)
     assert finding["kind"] == "damaged" and file.name in finding["message"]
+
+
+def test_a_commit_that_admits_to_failed_rows_is_named(aglet):
+    table = HudiTable(aglet, {"hoodie.write.table.version": 6})
+    table.write([(1, "a", "x")], [(2, "b", "x")])
+    assert "failed to write" not in table.command("verify").stdout
+    first = min((table.path / ".hoodie").glob("*.commit"))
+    first.write_text(re.sub(r'("totalWriteErrors"\s*:\s*)0', r"\g<1>113", first.read_text()))
+    assert f"failed to write some: {first.stem}\n" in table.command("verify").stdout
 
 
 def test_rows_in_the_wrong_bucket_and_lost_state(aglet, mysql):

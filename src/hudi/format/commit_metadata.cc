@@ -24,7 +24,7 @@ Json StatToJson(const WriteStat& stat) {
   json["prevCommit"] = stat.previous_commit.empty() ? kNoCommit : stat.previous_commit;
   json["fileSizeInBytes"] = stat.file_size;
   json["totalWriteBytes"] = stat.file_size;
-  json["totalWriteErrors"] = 0;
+  json["totalWriteErrors"] = stat.write_errors;
   json["numWrites"] = stat.num_writes;
   json["numInserts"] = stat.num_inserts;
   json["numUpdateWrites"] = stat.num_updates;
@@ -50,7 +50,8 @@ WriteStat StatFromJson(const std::string& partition, const Json& json) {
           .num_updates = Field<int64_t>(json, "numUpdateWrites"),
           .num_deletes = Field<int64_t>(json, "numDeletes"),
           .base_file = Field(json, "baseFile"),
-          .log_files = Field<std::vector<std::string>>(json, "logFiles")};
+          .log_files = Field<std::vector<std::string>>(json, "logFiles"),
+          .write_errors = Field<int64_t>(json, "totalWriteErrors")};
 }
 
 // Whether a commit's schema is the table's. Services repeat whichever their process happened to have.

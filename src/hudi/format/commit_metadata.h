@@ -32,6 +32,7 @@ struct WriteStat {
   // latter defaults to this log alone.
   std::string base_file;
   std::vector<std::string> log_files;
+  int64_t write_errors = 0;  // Java's writers can commit despite records that they failed to write, and count a sample
 
   bool operator==(const WriteStat&) const = default;
 };

@@ -1,6 +1,7 @@
 #include "hudi/services/invariants.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>
@@ -72,6 +73,12 @@ Result<InvariantReport> CheckOnce(const std::shared_ptr<Storage>& storage, const
   if (!table.ok()) return report;
   ARROW_RETURN_NOT_OK(unless_damaged(CheckPositions(*table)));
   ARROW_RETURN_NOT_OK(unless_damaged(CheckNoCommitIsLost(*table)));
+  const auto lossy = CommitsWithLostRows(*table);
+  ARROW_RETURN_NOT_OK(unless_damaged(lossy.status()));
+  if (lossy.ok() && !lossy->empty()) {
+    report.notes.push_back(fmt::format(
+        "rows may be missing, because the writer of these commits failed to write some: {}", fmt::join(*lossy, ", ")));
+  }
 
   const auto slices = table->Snapshot(runtime.threads);
   const auto schema = slices.ok() ? table->Schema() : slices.status();

@@ -1,5 +1,6 @@
 #include "hudi/services/lost_commits.h"
 
+#include <algorithm>
 #include <optional>
 #include <utility>
 
@@ -45,6 +46,19 @@ Status CheckNoCommitIsLost(const Table& table) {
                            storage.Describe(now.PathOf(instant, State::kInflight)));
   }
   return Status::OK();
+}
+
+Result<std::vector<std::string>> CommitsWithLostRows(const Table& table) {
+  std::vector<std::string> times;
+  for (const Instant& instant : table.timeline().CompletedWrites()) {
+    const auto metadata = table.Metadata(instant);
+    if (metadata.status().IsKeyError()) continue;  // archived since the listing
+    ARROW_RETURN_NOT_OK(metadata.status());
+    if (std::ranges::any_of((*metadata)->stats, [](const WriteStat& stat) { return stat.write_errors > 0; })) {
+      times.push_back(instant.time);
+    }
+  }
+  return times;
 }
 
 }  // namespace aglet::hudi
