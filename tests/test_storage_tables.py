@@ -179,9 +179,11 @@ def test_requests_per_commit_do_not_grow_with_the_table(aglet, store, table_type
         # By then the index is loaded, and each service has looked at the whole table once.
         steady = place.proxy.requests[commits()[12] : commits()[24]]
         assert [request for request in steady if "cold" in request] == []
-        return len(steady) / 12
+        # How long the job and its services wait for each other's lock depends on the machine.
+        return len([request for request in steady if not request.endswith("/.hoodie/lock")]) / 12
 
-    assert requests_per_commit(100) < 1.3 * requests_per_commit(1)
+    # So does the number of services that fall between those commits. One request for each partition would add 99.
+    assert requests_per_commit(100) - requests_per_commit(1) < 50
 
 
 def test_leases_go_by_the_stores_clock(aglet, store, s3):
