@@ -128,6 +128,8 @@ Result<std::shared_ptr<arrow::Array>> GatherColumn(const arrow::Schema& schema, 
     ARROW_ASSIGN_OR_RAISE(buffers, GatherFixed<16>(inputs, rows));
   } else if (type->byte_width() == 2) {
     ARROW_ASSIGN_OR_RAISE(buffers, GatherFixed<2>(inputs, rows));
+  } else if (type->byte_width() == 1) {
+    ARROW_ASSIGN_OR_RAISE(buffers, GatherFixed<1>(inputs, rows));
   } else {
     return GatherAnyType(type, inputs, rows);
   }

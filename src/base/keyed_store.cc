@@ -22,6 +22,8 @@ constexpr size_t kWindowEntries = 16384;
 constexpr size_t kBlockEntries = 4096;
 constexpr size_t kShardsPerTask = 16;
 constexpr int64_t kLeastParallelKeys = 1 << 16;
+// Half a gigabyte. Fewer seldom reach the disk at all.
+constexpr int64_t kLeastKeysToWriteBack = 1 << 25;
 
 struct Entry {
   KeyHash key;
@@ -268,7 +270,8 @@ Result<std::vector<uint32_t>> KeyedStore::Get(std::span<const KeyHash> keys) {
   Entries by_shard(keys.size());
   for (uint32_t i = 0; i < keys.size(); ++i) by_shard[ends[ShardOf(keys[i])]++] = {keys[i], i};
 
-  const bool parallel = std::exchange(unsorted_keys_, 0) + std::ssize(keys) >= kLeastParallelKeys;
+  const int64_t unsorted_keys = std::exchange(unsorted_keys_, 0);
+  const bool parallel = unsorted_keys + std::ssize(keys) >= kLeastParallelKeys;
   status_ = ParallelFor(parallel ? threads_ : 1, kShards / kShardsPerTask, [&](size_t task) {
     Workspace workspace;
     for (size_t shard = task * kShardsPerTask; shard < (task + 1) * kShardsPerTask; ++shard) {
@@ -278,6 +281,7 @@ Result<std::vector<uint32_t>> KeyedStore::Get(std::span<const KeyHash> keys) {
     return Status::OK();
   });
   ARROW_RETURN_NOT_OK(Account());
+  if (unsorted_keys >= kLeastKeysToWriteBack) file_.WriteBack();
   return values;
 }
 

@@ -15,6 +15,8 @@
 namespace aglet {
 namespace {
 
+constexpr int64_t kSlowToCloseBytes = int64_t{256} << 20;
+
 // One of eight sizes between two powers of two, so that freed blocks find takers.
 size_t BlockSize(size_t bytes) {
   const size_t step = std::max<size_t>(std::bit_floor(bytes) / 8, 1);
@@ -59,7 +61,12 @@ void ScratchFile::Free(int64_t offset, size_t bytes) {
 
 void ScratchFile::Clear() {
   const std::lock_guard lock(mutex_);
-  if (descriptor_ >= 0) close(std::exchange(descriptor_, -1));
+  background_ = {};
+  if (end_ >= kSlowToCloseBytes) {
+    background_ = std::jthread(close, std::exchange(descriptor_, -1));
+  } else if (descriptor_ >= 0) {
+    close(std::exchange(descriptor_, -1));
+  }
   end_ = 0;
   free_.clear();
 }
@@ -88,6 +95,16 @@ Result<int64_t> ScratchFile::Add(std::span<const std::byte> bytes) {
   ARROW_ASSIGN_OR_RAISE(const int64_t offset, Allocate(bytes.size()));
   ARROW_RETURN_NOT_OK(Write(offset, bytes));
   return offset;
+}
+
+void ScratchFile::WriteBack() {
+  const std::lock_guard lock(mutex_);
+  background_ = std::jthread([descriptor = descriptor_, end = end_](const std::stop_token& stop) {
+    constexpr int64_t kPieceBytes = int64_t{16} << 20;
+    for (int64_t offset = 0; offset < end && !stop.stop_requested(); offset += kPieceBytes) {
+      sync_file_range(descriptor, offset, kPieceBytes, SYNC_FILE_RANGE_WRITE | SYNC_FILE_RANGE_WAIT_AFTER);
+    }
+  });
 }
 
 int64_t ScratchFile::bytes() const {

@@ -4,6 +4,7 @@
 #include <map>
 #include <mutex>
 #include <span>
+#include <thread>
 #include <vector>
 
 #include "base/result.h"
@@ -31,6 +32,10 @@ class ScratchFile {
   // Writes a new block.
   Result<int64_t> Add(std::span<const std::byte> bytes);
 
+  // Has the kernel send what is written to the disk, in the background. Left alone, it does so all at once when enough
+  // has gathered, and every sync on that disk waits behind it.
+  void WriteBack();
+
   // Up to the end of the last block.
   int64_t bytes() const;
 
@@ -39,6 +44,7 @@ class ScratchFile {
   int descriptor_ = -1;
   int64_t end_ = 0;
   std::map<size_t, std::vector<int64_t>> free_;  // by BlockSize
+  std::jthread background_;                      // writes the file back, or closes the one before
 };
 
 }  // namespace aglet

@@ -14,6 +14,7 @@ namespace {
 
 // New rows are divided among threads, and so among files, only in shares at least this large.
 constexpr int64_t kLeastShareBytes = int64_t{48} << 20;
+constexpr int kThreadsPerCoreForLogs = 3;
 
 struct Task {
   int64_t bytes;
@@ -46,6 +47,7 @@ Status Flush::Run() {
                        [=, this](int64_t) { return WriteNewGroups(destinations_[tag], part); }});
     }
   }
+  const int64_t new_files = std::ssize(tasks);
   int64_t largest_merge = 0;
   for (const auto& [number, changes] : routes_.existing) {
     int64_t bytes = (changes.rows.size() + changes.deletes.size()) * row_bytes;
@@ -67,8 +69,11 @@ Status Flush::Run() {
   // The longest go first, so that the threads end together.
   std::ranges::stable_sort(tasks, std::greater{}, &Task::bytes);
   const MergeBudget budget(context_.runtime, largest_merge);
-  const int threads = tasks.empty() ? 1 : ThreadsForFiles(budget.threads, tasks.size(), tasks[0].bytes * tasks.size());
+  int threads = tasks.empty() ? 1 : ThreadsForFiles(budget.threads, tasks.size(), tasks[0].bytes * tasks.size());
   const int64_t bytes = budget.BytesFor(std::min<size_t>(threads, tasks.size()), tasks.empty() ? 0 : tasks[0].bytes);
+  // A log takes little memory, and as long to sync as to encode.
+  const bool is_mostly_logs = table_.merge_on_read() && largest_merge == 0 && new_files <= budget.threads;
+  if (is_mostly_logs && threads > 1) threads = std::max(threads, kThreadsPerCoreForLogs * budget.threads);
   ARROW_ASSIGN_OR_RAISE(const Turn turn, Turn::Await(Turn::For::kFlush, bytes, context_.runtime));
   ARROW_RETURN_NOT_OK(ParallelFor(threads, tasks.size(), [&](size_t i) { return tasks[i].run(budget.bytes_each); }));
   groups_.AddFiles(transaction_.stats());

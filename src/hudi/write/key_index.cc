@@ -284,7 +284,7 @@ Status KeyIndex::Move(std::span<const KeyHash> keys, std::span<const GroupNumber
   std::vector<KeyHash> moved;
   std::vector<GroupNumber> numbers;
   for (size_t i = 0; i < keys.size(); ++i) {
-    if (if_indexed(from[i]) == if_indexed(to[i])) continue;
+    if (from[i] == to[i] || if_indexed(from[i]) == if_indexed(to[i])) continue;
     moved.push_back(keys[i]);
     numbers.push_back(if_indexed(to[i]));
   }

@@ -58,12 +58,24 @@ Status ParkedChanges::StoreGathered() {
   });
 }
 
+// A ChangeSet would join small pieces too, but row by row.
+Result<RecordBatchPtr> ParkedChanges::TakeBatch(Part& part) {
+  std::vector<RecordBatchPtr> pieces;
+  int64_t rows = 0;
+  for (int64_t bytes = 0; !part.tickets.empty() && rows < kBatchRows / 2 && bytes < kBatchBytes / 2;) {
+    ARROW_ASSIGN_OR_RAISE(pieces.emplace_back(), file_.Get(part.tickets.front()));
+    rows += pieces.back()->num_rows();
+    bytes += part.tickets.front().bytes;
+    part.tickets.pop_front();
+  }
+  return pieces.size() == 1 ? pieces[0] : arrow::ConcatenateRecordBatches(pieces);
+}
+
 Result<ChangeBatch> ParkedChanges::Take() {
   if (!gathering_.empty()) ARROW_RETURN_NOT_OK(StoreGathered());
   const auto is_spent = [](const Part& part) { return part.tickets.empty(); };
   const auto part = std::ranges::find_if_not(parts_, is_spent);
-  ARROW_ASSIGN_OR_RAISE(const RecordBatchPtr rows, file_.Get(part->tickets.front()));
-  part->tickets.pop_front();
+  ARROW_ASSIGN_OR_RAISE(const RecordBatchPtr rows, TakeBatch(*part));
   if (std::all_of(part, parts_.end(), is_spent)) {
     bytes_ = 0;
     file_.Clear();

@@ -40,6 +40,7 @@ class ParkedChanges {
 
   Status Store(const arrow::RecordBatch& rows, Part& part);
   Status StoreGathered();
+  Result<RecordBatchPtr> TakeBatch(Part& part);
 
   bool keeps_before_images_;
   SpillFile file_;
