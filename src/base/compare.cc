@@ -69,6 +69,11 @@ std::vector<uint64_t> Ranks(const arrow::ArrayData& values) {
   return ranks;
 }
 
+bool HasExactRanks(const arrow::DataType& type) {
+  const ValueComparator comparator = ComparatorFor(type);
+  return comparator == Compare<Number<int64_t>> || comparator == Compare<Number<int32_t>>;
+}
+
 ValueComparator ComparatorFor(const arrow::DataType& type) {
   switch (type.id()) {
     case arrow::Type::BOOL: return Compare<Flag>;

@@ -16,8 +16,11 @@ using ValueComparator = std::weak_ordering (*)(const arrow::ArrayData& left, int
 ValueComparator ComparatorFor(const arrow::DataType& type);
 
 // Numbers that stand for values of a type that has a comparator: where two differ, their values compare as they do.
-// That decides most comparisons without reading the values. kNoRank stands for null, and decides none.
+// That decides most comparisons without reading the values. kNoRank stands for null, and decides none; but
+// no value with a greater rank is less than one with it.
 constexpr uint64_t kNoRank = 0;
 std::vector<uint64_t> Ranks(const arrow::ArrayData& values);
+// Whether values with one rank, other than kNoRank, are equal.
+bool HasExactRanks(const arrow::DataType& type);
 
 }  // namespace aglet

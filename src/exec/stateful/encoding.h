@@ -136,7 +136,11 @@ inline void AppendSized(std::string& out, std::string_view bytes) {
 // The first 8 bytes as a number, which decides most comparisons.
 inline uint64_t PrefixOf(std::string_view bytes) {
   uint64_t prefix = 0;
-  for (size_t i = 0; i < bytes.size() && i < sizeof prefix; ++i) {
+  if (bytes.size() >= sizeof prefix) {
+    std::memcpy(&prefix, bytes.data(), sizeof prefix);
+    return arrow::bit_util::FromBigEndian(prefix);
+  }
+  for (size_t i = 0; i < bytes.size(); ++i) {
     prefix |= uint64_t{static_cast<uint8_t>(bytes[i])} << (56 - 8 * i);
   }
   return prefix;

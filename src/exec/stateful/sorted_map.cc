@@ -4,6 +4,7 @@
 #include <array>
 #include <vector>
 
+#include "base/rank_sort.h"
 #include "exec/stateful/encoding.h"
 
 namespace aglet::exec {
@@ -103,6 +104,19 @@ bool Split(std::string& page, bool appended, std::string& right, std::string& bo
   right.assign(1, page[0]).append(page, items[cut].begin);
   page.resize(items[cut].begin);
   return true;
+}
+
+// Sorts items that agree in their first `offset` bytes, or would if they were padded with zeros.
+void SortFrom(size_t offset, const RowList& items, std::span<RankedRow> some) {
+  constexpr size_t kFewItems = 4;
+  constexpr size_t kMostRankedBytes = 64;
+  const auto item = [&](const RankedRow& ranked) { return items[ranked.row.row]; };
+  if (some.size() <= kFewItems || offset == kMostRankedBytes) {
+    std::ranges::sort(some, {}, item);
+    return;
+  }
+  for (RankedRow& ranked : some) ranked.rank = PrefixOf(item(ranked).substr(std::min(offset, item(ranked).size())));
+  SortByRank(some, [&](std::span<RankedRow> tied) { SortFrom(offset + sizeof(uint64_t), items, tied); });
 }
 
 }  // namespace
@@ -312,13 +326,11 @@ void SortedMap::Clear() {
 }
 
 std::vector<uint32_t> SortedOrder(const RowList& items) {
-  std::vector<std::pair<uint64_t, uint32_t>> sorted(items.size());
-  for (uint32_t i = 0; i < sorted.size(); ++i) sorted[i] = {PrefixOf(items[i]), i};
-  std::ranges::sort(sorted, [&](const auto& a, const auto& b) {
-    return a.first != b.first ? a.first < b.first : items[a.second] < items[b.second];
-  });
+  std::vector<RankedRow> sorted(items.size());
+  for (uint32_t i = 0; i < sorted.size(); ++i) sorted[i].row.row = i;
+  SortFrom(0, items, sorted);
   std::vector<uint32_t> order(sorted.size());
-  std::ranges::transform(sorted, order.begin(), &decltype(sorted)::value_type::second);
+  std::ranges::transform(sorted, order.begin(), [](const RankedRow& item) { return item.row.row; });
   return order;
 }
 

@@ -4,7 +4,7 @@
 #include <arrow/type.h>
 
 #include <algorithm>
-#include <queue>
+#include <ranges>
 #include <utility>
 
 #include "base/parallel.h"
@@ -17,12 +17,7 @@ RowSorter::RowSorter(std::shared_ptr<arrow::Schema> schema, std::vector<int> col
   for (const int column : columns_) comparators_.push_back(ComparatorFor(*schema_->field(column)->type()));
 }
 
-inline bool RowSorter::Less(const RankedRow& left, const RankedRow& right) const {
-  const bool ranks_decide = left.rank != right.rank && left.rank != kNoRank && right.rank != kNoRank;
-  return ranks_decide ? left.rank < right.rank : LessByValue(left.row, right.row);
-}
-
-bool RowSorter::LessByValue(RowRef left, RowRef right) const {
+bool RowSorter::Less(RowRef left, RowRef right) const {
   for (size_t i = 0; i < columns_.size(); ++i) {
     const arrow::ArrayData& a = *batches_[left.batch]->column_data()[columns_[i]];
     const arrow::ArrayData& b = *batches_[right.batch]->column_data()[columns_[i]];
@@ -46,26 +41,37 @@ Result<RecordBatchPtr> RowSorter::Gather(std::span<const RowRef> rows) const {
 
 Status RowSorter::Add(RecordBatchPtr rows) {
   rows_ += rows->num_rows();
-  bytes_ += BatchBytes(*rows) + rows->num_rows() * (sizeof(RankedRow) + sizeof(RowRef));
+  bytes_ += BatchBytes(*rows) + rows->num_rows() * 2 * sizeof(RankedRow);
   batches_.push_back(std::move(rows));
   return bytes_ < memory_bytes_ ? Status::OK() : SpillRun();
 }
 
-Status RowSorter::SortBuffer(const std::function<Status(const RecordBatchPtr&)>& emit) {
-  std::vector<RankedRow> ranked;
-  ranked.reserve(rows_);
-  for (uint32_t batch = 0; batch < batches_.size(); ++batch) {
-    uint32_t row = 0;
-    for (const uint64_t rank : Ranks(*batches_[batch]->column_data(columns_[0])))
-      ranked.push_back({rank, {batch, row++}});
-  }
-  std::ranges::sort(ranked, [&](const RankedRow& left, const RankedRow& right) { return Less(left, right); });
+Status RowSorter::SortAndEmit(std::vector<RankedRow> ranked, const Emit& emit) const {
+  const bool ranks_tell_all = columns_.size() == 1 && HasExactRanks(*schema_->field(columns_[0])->type());
+  SortByRank(ranked, [&](std::span<RankedRow> tied) {
+    if (ranks_tell_all && tied[0].rank != kNoRank) return;
+    std::ranges::sort(tied, [&](RowRef left, RowRef right) { return Less(left, right); }, &RankedRow::row);
+  });
   std::vector<RowRef> rows(ranked.size());
-  std::ranges::transform(ranked, rows.begin(), &RankedRow::row);
-  ARROW_RETURN_NOT_OK(ForEachChunk(rows, RowsPerBatch(rows_, bytes_), [&](std::span<const RowRef> chunk) {
+  std::ranges::transform(std::exchange(ranked, {}), rows.begin(), &RankedRow::row);
+  return ForEachChunk(rows, rows_per_batch_, [&](std::span<const RowRef> chunk) {
     ARROW_ASSIGN_OR_RAISE(const RecordBatchPtr sorted, Gather(chunk));
     return emit(sorted);
-  }));
+  });
+}
+
+void RowSorter::Rank(uint32_t batch, uint32_t first, uint32_t end, std::vector<RankedRow>& ranked) const {
+  for (const uint64_t rank : Ranks(*batches_[batch]->column_data(columns_[0])->Slice(first, end - first))) {
+    ranked.push_back({rank, {batch, first++}});
+  }
+}
+
+Status RowSorter::SortBuffer(const Emit& emit) {
+  std::vector<RankedRow> ranked;
+  ranked.reserve(rows_);
+  for (uint32_t batch = 0; batch < batches_.size(); ++batch) Rank(batch, 0, batches_[batch]->num_rows(), ranked);
+  rows_per_batch_ = RowsPerBatch(rows_, bytes_);
+  ARROW_RETURN_NOT_OK(SortAndEmit(std::move(ranked), emit));
   batches_.clear();
   rows_ = bytes_ = 0;
   return Status::OK();
@@ -77,41 +83,43 @@ Status RowSorter::SpillRun() {
   return SortBuffer([&](const RecordBatchPtr& rows) { return spill_.Put(*rows).Value(&run.emplace_back()); });
 }
 
-Status RowSorter::Finish(const std::function<Status(const RecordBatchPtr&)>& emit) {
+Status RowSorter::Finish(const Emit& emit) {
   if (runs_.empty()) return SortBuffer(emit);
   ARROW_RETURN_NOT_OK(SpillRun());
   return MergeRuns(emit);
 }
 
-// Each run has one batch in memory, at its own index in batches_.
-Status RowSorter::MergeRuns(const std::function<Status(const RecordBatchPtr&)>& emit) {
-  const auto later = [&](const RankedRow& left, const RankedRow& right) { return Less(right, left); };
-  std::priority_queue<RankedRow, std::vector<RankedRow>, decltype(later)> heads(later);
-  std::vector<std::vector<uint64_t>> ranks(runs_.size());
-  std::vector<RowRef> rows;
-  std::vector<size_t> next_ticket(runs_.size());
+// Each run has one batch in memory, at its own index in batches_. No row that is still on disk comes before the least
+// of their last rows, so all up to that one can be sorted together.
+Status RowSorter::MergeRuns(const Emit& emit) {
+  std::vector<RowRef> heads;  // the next row of each run that has one
   batches_.resize(runs_.size());
-  const auto refill = [&](uint32_t run) {
-    if (next_ticket[run] == runs_[run].size()) return Status::OK();
-    ARROW_ASSIGN_OR_RAISE(batches_[run], spill_.Get(runs_[run][next_ticket[run]++]));
-    ranks[run] = Ranks(*batches_[run]->column_data(columns_[0]));
-    heads.push({ranks[run][0], {run, 0}});
-    return Status::OK();
-  };
-  for (uint32_t run = 0; run < runs_.size(); ++run) ARROW_RETURN_NOT_OK(refill(run));
-  while (!heads.empty()) {
-    const RowRef head = rows.emplace_back(heads.top().row);
-    heads.pop();
-    if (head.row + 1 < batches_[head.batch]->num_rows()) {
-      heads.push({ranks[head.batch][head.row + 1], {head.batch, head.row + 1}});
-      continue;
+  for (uint32_t run = 0; run < runs_.size(); ++run) heads.push_back({run, 0});
+  const auto size_of = [&](RowRef head) { return static_cast<uint32_t>(batches_[head.batch]->num_rows()); };
+  const auto last_of = [&](RowRef head) { return RowRef{head.batch, size_of(head) - 1}; };
+  const auto is_spent = [&](RowRef head) { return !batches_[head.batch] || head.row == size_of(head); };
+  const auto less = [&](RowRef left, RowRef right) { return Less(left, right); };
+  while (true) {
+    std::erase_if(heads, [&](RowRef head) { return is_spent(head) && runs_[head.batch].empty(); });
+    if (heads.empty()) return Status::OK();
+    for (RowRef& head : heads) {
+      if (!is_spent(head)) continue;
+      ARROW_ASSIGN_OR_RAISE(batches_[head.batch], spill_.Get(runs_[head.batch].front()));
+      runs_[head.batch].pop_front();
+      head.row = 0;
     }
-    ARROW_ASSIGN_OR_RAISE(const RecordBatchPtr merged, Gather(rows));
-    ARROW_RETURN_NOT_OK(emit(merged));
-    rows.clear();
-    ARROW_RETURN_NOT_OK(refill(head.batch));
+    const RowRef bound = last_of(*std::ranges::min_element(heads, less, last_of));
+    std::vector<RankedRow> ranked;
+    for (RowRef& head : heads) {
+      const auto rows = std::views::iota(head.row, size_of(head));
+      const auto count =
+          std::ranges::partition_point(rows, [&](uint32_t row) { return !Less(bound, {head.batch, row}); }) -
+          rows.begin();
+      const uint32_t end = head.row + count;
+      Rank(head.batch, std::exchange(head.row, end), end, ranked);
+    }
+    ARROW_RETURN_NOT_OK(SortAndEmit(std::move(ranked), emit));
   }
-  return Status::OK();
 }
 
 }  // namespace aglet::hudi

@@ -1,13 +1,14 @@
 #pragma once
 
 #include <cstdint>
+#include <deque>
 #include <functional>
 #include <memory>
 #include <span>
 #include <vector>
 
 #include "base/compare.h"
-#include "base/gather.h"
+#include "base/rank_sort.h"
 #include "base/spill_file.h"
 
 namespace aglet::hudi {
@@ -15,24 +16,23 @@ namespace aglet::hudi {
 // Sorts rows by some columns, ascending with nulls first, in runs that wait on disk once memory is full.
 class RowSorter {
  public:
+  using Emit = std::function<Status(const RecordBatchPtr&)>;
+
   // The columns have a ComparatorFor their types.
   RowSorter(std::shared_ptr<arrow::Schema> schema, std::vector<int> columns, int64_t memory_bytes);
 
   Status Add(RecordBatchPtr rows);
-  Status Finish(const std::function<Status(const RecordBatchPtr&)>& emit);
+  Status Finish(const Emit& emit);
 
  private:
-  struct RankedRow {
-    uint64_t rank;  // of the first column
-    RowRef row;
-  };
-
-  bool Less(const RankedRow& left, const RankedRow& right) const;
-  bool LessByValue(RowRef left, RowRef right) const;
+  bool Less(RowRef left, RowRef right) const;
+  // Adds some rows of a batch, with the ranks of their first column.
+  void Rank(uint32_t batch, uint32_t first, uint32_t end, std::vector<RankedRow>& ranked) const;
+  Status SortAndEmit(std::vector<RankedRow> ranked, const Emit& emit) const;
   Result<RecordBatchPtr> Gather(std::span<const RowRef> rows) const;
-  Status SortBuffer(const std::function<Status(const RecordBatchPtr&)>& emit);
+  Status SortBuffer(const Emit& emit);
   Status SpillRun();
-  Status MergeRuns(const std::function<Status(const RecordBatchPtr&)>& emit);
+  Status MergeRuns(const Emit& emit);
 
   std::shared_ptr<arrow::Schema> schema_;
   std::vector<int> columns_;
@@ -42,8 +42,9 @@ class RowSorter {
   std::vector<RecordBatchPtr> batches_;
   int64_t rows_ = 0;
   int64_t bytes_ = 0;
+  size_t rows_per_batch_ = 0;
   SpillFile spill_;
-  std::vector<std::vector<SpillFile::Ticket>> runs_;
+  std::vector<std::deque<SpillFile::Ticket>> runs_;
 };
 
 }  // namespace aglet::hudi
