@@ -27,6 +27,10 @@ class DivisibleSource {
   // Moves Position past the load, given one receipt for each share, in order.
   virtual Status Absorb(std::span<const nlohmann::json> /*receipts*/) { return Status::OK(); }
 
+  // In place of that, on one machine: the first stage may have a reader for each thread, where it otherwise has one so
+  // as to keep its rows in order.
+  virtual void DivideAmongThreads() {}
+
   // On an executor, just after opening. From then on the source is bounded, and gives only the share. If the driver has
   // to know more than that it was read, the source fills in `receipt` when it ends.
   virtual Status Confine(const nlohmann::json& common, const nlohmann::json& share, nlohmann::json& receipt) = 0;

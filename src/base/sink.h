@@ -68,7 +68,7 @@ class Sink {
   // Before the first Write of each stage. `position_name` is the one that Commit will get; empty if bounded.
   virtual Status BeginStage(StageKind kind, int lanes, const std::string& position_name) = 0;
 
-  // Different lanes may be written from different threads at once. Blocks while buffers are flushed.
+  // Thread-safe, though calls for one lane may wait for each other. Blocks while buffers are flushed.
   virtual Status Write(int lane, const ChangeBatch& batch) = 0;
 
   // Called while no Write runs.

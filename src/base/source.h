@@ -58,6 +58,8 @@ struct Stage {
   std::vector<std::unique_ptr<SplitReader>> readers;
   // A guess that costs nothing, by which a join finds its smaller side. Ten times too many or too few still helps.
   std::optional<int64_t> estimated_rows;
+  // If there are several readers, not even the rows of one are in an order that means anything.
+  bool unordered = false;
 };
 
 struct SourceTraits {

@@ -115,6 +115,7 @@ Status Job::Attempt::Run() {
   rounds_.emplace(*flow_);
   ARROW_ASSIGN_OR_RAISE(const bool loaded, spec_.fleet ? LoadOnFleet() : false);
   if (loaded) return sink_->Finish(job_.stopping());
+  if (bounded() && CheckDivisible().ok()) divisible_->DivideAmongThreads();
   while (!job_.stopping()) {
     ARROW_ASSIGN_OR_RAISE(std::optional<Round> round, rounds_->Next());
     staged_ = !round || !round->of_bounded_source;
@@ -234,7 +235,7 @@ Status Job::Attempt::RunRound(Round round) {
   const auto consume = [&](int lane, ChangeBatch batch) -> Result<bool> {
     job_.rows_read_ += batch.size();
     const auto began = SteadyClock::now();
-    ARROW_RETURN_NOT_OK(flow_->graph.Push(round.vertices[lane], std::move(batch), WriteTo(lane)));
+    ARROW_RETURN_NOT_OK(flow_->graph.Push(round.vertices[lane], std::move(batch), WriteTo(lane), round.in_order[lane]));
     pace.NoteStall(SteadyClock::now() - began);
     return flow_->graph.Wants(round.vertices[lane]);
   };

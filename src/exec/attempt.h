@@ -37,7 +37,8 @@ class Job::Attempt {
   Status Resume();
   Status CheckSiblings() const;
 
-  Result<Division> Divide();
+  // Whether shares of the load can be read and written apart. If not, NotImplemented says why.
+  Status CheckDivisible();
   // False if the work is not for a fleet, and has not been begun.
   Result<bool> LoadOnFleet();
 

@@ -18,7 +18,7 @@ bool IsRowByRow(const sql::PlanNode& node) {
 
 }  // namespace
 
-Result<Division> Job::Attempt::Divide() {
+Status Job::Attempt::CheckDivisible() {
   if (!IsRowByRow(spec_.plan.query) || !flow_->direct) {
     return Status::NotImplemented("only a query that takes one table row by row can be divided");
   }
@@ -27,12 +27,12 @@ Result<Division> Job::Attempt::Divide() {
   if (sink == nullptr) return Status::NotImplemented("executors write only Hudi tables");
   ARROW_RETURN_NOT_OK(divisible_->CheckDivisible());
   ARROW_RETURN_NOT_OK(BeginStage(StageKind::kLoad, 1));
-  ARROW_RETURN_NOT_OK(sink->CheckDivisible());
-  return divisible_->Divide(*spec_.fleet);
+  return sink->CheckDivisible();
 }
 
 Result<bool> Job::Attempt::LoadOnFleet() try {
-  Result<Division> division = Divide();
+  const Status divisible = CheckDivisible();
+  Result<Division> division = divisible.ok() ? divisible_->Divide(*spec_.fleet) : divisible;
   if (division.status().IsNotImplemented()) {
     Log(LogLevel::kWarning, fmt::format("{} runs on the driver: {}", spec_.name, division.status().message()));
     begun_ = false;

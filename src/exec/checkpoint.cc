@@ -17,7 +17,7 @@
 namespace aglet::exec {
 namespace {
 
-constexpr int kFormatVersion = 1;
+constexpr int kFormatVersion = 2;  // In 1, no state has shards.
 
 // What tells an INSERT from others into its table from the same sources. Without state, it stays the same through edits
 // that leave the rows the same. With state, it changes whenever that would no longer fit.
@@ -56,7 +56,7 @@ Result<bool> Checkpoint::Resume(const Positions& stored, const std::string& know
   const auto guess = known_name.empty() ? stored.lower_bound(prefix_) : stored.find(known_name);
   const bool guessed = guess != stored.end() && guess->first.starts_with(prefix_);
   const auto json = guessed ? nlohmann::json::parse(guess->second) : nlohmann::json();
-  if (guessed && json.at("version") != kFormatVersion) {
+  if (guessed && json.at("version") > kFormatVersion) {
     return Status::NotImplemented("the stored position ", guess->first, " needs a newer Aglet");
   }
 

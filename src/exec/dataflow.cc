@@ -281,6 +281,7 @@ class Assembler {
   StatefulContext ContextOver(std::span<const Built> inputs) const {
     StatefulContext context{settings_.runtime, operator_runtime_.memory_bytes, settings_.state_ttl};
     context.all_bytes = AllOperatorBytes();
+    context.shards = ShardsFor(settings_.runtime.threads, context.memory_bytes);
     for (const Built& input : inputs) context.input_retracts.push_back(graph_.retracts(input.vertex));
     return context;
   }

@@ -23,8 +23,8 @@ Graph::Vertex Graph::Add(std::unique_ptr<Operator> step, std::span<const Vertex>
   return root();
 }
 
-std::vector<OperatorState*> Graph::states() const {
-  std::vector<OperatorState*> states;
+std::vector<DividedState*> Graph::states() const {
+  std::vector<DividedState*> states;
   for (const bool last : {false, true}) {
     for (const Node& node : nodes_) {
       if (node.step && node.step->state() != nullptr && node.step->saved_last() == last)
@@ -34,15 +34,19 @@ std::vector<OperatorState*> Graph::states() const {
   return states;
 }
 
-Status Graph::Push(Vertex from, ChangeBatch batch, const Emit& result) {
+Status Graph::Push(Vertex from, ChangeBatch batch, const Emit& result, bool in_order) {
   if (batch.size() == 0) return Status::OK();
   const std::optional<Vertex> to = nodes_[from].next;
   if (!to) return result(std::move(batch));
   Node& node = nodes_[*to];
   std::unique_lock lock(node.mutex, std::defer_lock);
   if (!node.step->concurrent()) lock.lock();
-  return node.step->Push(nodes_[from].place, std::move(batch),
-                         [&](ChangeBatch rows) { return Push(*to, std::move(rows), result); });
+  // A retraction must stay behind its row.
+  in_order = in_order || !batch.kinds.empty();
+  const Emit emit = [&](ChangeBatch rows) { return Push(*to, std::move(rows), result, in_order); };
+  const int place = nodes_[from].place;
+  return in_order ? node.step->Push(place, std::move(batch), emit)
+                  : node.step->PushUnordered(place, std::move(batch), emit);
 }
 
 bool Graph::Wants(Vertex from) const {

@@ -22,10 +22,10 @@ class Graph {
   Vertex root() const { return static_cast<int>(nodes_.size()) - 1; }
   bool retracts(Vertex vertex) const { return nodes_[vertex].retracts; }
   // Of the operators that have one, in an order that depends only on how the graph was built.
-  std::vector<OperatorState*> states() const;
+  std::vector<DividedState*> states() const;
 
   // Passes on rows that come out of `from`. Safe from several threads.
-  Status Push(Vertex from, ChangeBatch batch, const Emit& result);
+  Status Push(Vertex from, ChangeBatch batch, const Emit& result, bool in_order = true);
   // Whether more rows out of `from` could change the result. Safe from several threads.
   bool Wants(Vertex from) const;
 

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <functional>
 #include <optional>
+#include <vector>
 
 #include "base/change_batch.h"
 #include "base/clock.h"
@@ -24,11 +25,25 @@ struct Times {
   bool caught_up = true;
 };
 
-// What an operator remembers, as entries that a commit saves. A batch of them has two binary columns, `key` and
-// `value`, in which NULL removes the key. What they mean is stored for good: see docs/on-disk.md.
-class OperatorState {
+class OperatorState;
+
+// What an operator remembers, divided by key into a power of two of shards.
+class DividedState {
  public:
-  virtual ~OperatorState() = default;
+  virtual ~DividedState() = default;
+
+  // Each may be used by another thread.
+  virtual std::vector<OperatorState*> shards() = 0;
+  // Before the first row: makes it have as many as the state that is to be restored. False if it cannot.
+  virtual bool Divide(size_t count) = 0;
+};
+
+// One shard, or all of an operator that has no others, as entries that a commit saves. A batch of them has two binary
+// columns, `key` and `value`, in which NULL removes the key. What they mean is stored for good: see docs/on-disk.md.
+class OperatorState : public DividedState {
+ public:
+  std::vector<OperatorState*> shards() final { return {this}; }
+  bool Divide(size_t count) final { return count == 1; }
 
   // About how many there are.
   virtual int64_t entries() const = 0;
@@ -51,6 +66,10 @@ class Operator {
 
   // Takes a batch that has rows. The changes of one source key come in their order.
   virtual Status Push(int input, ChangeBatch batch, const Emit& emit) = 0;
+  // The same for inserts whose order means nothing, such as those of a table that several readers share.
+  virtual Status PushUnordered(int input, ChangeBatch batch, const Emit& emit) {
+    return Push(input, std::move(batch), emit);
+  }
 
   // Before each commit, while no Push runs, and after the steps below have advanced. It gives all that it has held
   // back and all that the times make due, so that its state alone says what is still to come.
@@ -63,7 +82,7 @@ class Operator {
   // Whether it will let no more rows through.
   virtual bool satisfied() const { return false; }
 
-  virtual OperatorState* state() { return nullptr; }
+  virtual DividedState* state() { return nullptr; }
   // Whether its state is saved after all others'. So a step can join plans whose state was saved without it.
   virtual bool saved_last() const { return false; }
 };

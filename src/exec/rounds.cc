@@ -11,6 +11,7 @@ void AddStage(Stage stage, Graph::Vertex vertex, std::optional<Round>& round) {
   round->kind = std::min(round->kind, stage.kind);
   std::ranges::move(stage.readers, std::back_inserter(round->readers));
   round->vertices.resize(round->readers.size(), vertex);
+  round->in_order.resize(round->readers.size(), !stage.unordered || stage.readers.size() == 1);
 }
 
 }  // namespace

@@ -14,6 +14,7 @@ struct Round {
   bool of_bounded_source = false;     // then it has no position, and no commit may cut it
   std::vector<std::unique_ptr<SplitReader>> readers;
   std::vector<Graph::Vertex> vertices;  // into which each reader's rows go
+  std::vector<bool> in_order;           // whether each reader's rows have an order to keep
 };
 
 // Takes the sources through their stages: the bounded ones to their end, then the endless ones up to their live

@@ -129,7 +129,7 @@ Result<std::unique_ptr<FileReader>> FileReader::Open(const Settings& settings, S
     mark.flags = FileMark::kFinished;
     return std::make_unique<OnePiece>(Piece{.mark = mark});
   }
-  if (!monitored && decoder == nullptr) return OpenParquetFile(settings, storage, task.file, mark);
+  if (!monitored && decoder == nullptr) return OpenParquetFile(settings, storage, task, mark);
 
   auto opened = storage.Open(task.file.path);
   if (opened.status().IsKeyError() && monitored) return std::make_unique<OnePiece>(Piece{});
@@ -143,7 +143,7 @@ Result<std::unique_ptr<FileReader>> FileReader::Open(const Settings& settings, S
                                                                  storage.Describe(task.file.path)));
     if (instead) return std::make_unique<OnePiece>(*std::move(instead));
   }
-  if (decoder == nullptr) return OpenParquetFile(settings, storage, task.file, mark);
+  if (decoder == nullptr) return OpenParquetFile(settings, storage, task, mark);
   const Growth growth = whole ? Growth::kNone : settled ? Growth::kPaused : Growth::kRecent;
   return OpenTextFile(settings, storage.Describe(task.file.path), input, mark, growth, *decoder);
 }

@@ -20,6 +20,9 @@ struct FileTask {
   // Of the files that have gone, those of the same size and time. This may be one of them, renamed.
   std::shared_ptr<const std::vector<FileMark>> gone;
   bool settled = true;
+  // Of a Parquet file, only the row groups that begin in this part of its rows.
+  double begin = 0;
+  double end = 1;
 };
 
 struct Piece {
@@ -36,7 +39,7 @@ struct Piece {
   std::optional<FileMark> mark;  // after this piece; none if nothing was learnt
   bool last = false;
   bool waits = false;   // for the file to be completed
-  double fraction = 0;  // of the file, read so far
+  double fraction = 0;  // of the task, read so far
   std::string notice;
   std::string warning;
 

@@ -1,7 +1,9 @@
 #include "connectors/files/file_source.h"
 
 #include <atomic>
+#include <cmath>
 #include <future>
+#include <mutex>
 #include <thread>
 #include <utility>
 
@@ -9,6 +11,7 @@
 #include "base/log.h"
 #include "connectors/files/monitor.h"
 #include "connectors/files/read_ahead.h"
+#include "connectors/files/shares.h"
 #include "connectors/formats/rejects.h"
 #include "storage/folder_keeper.h"
 
@@ -33,7 +36,6 @@ class FileSource final : public Source, public FolderKeeper, public DivisibleSou
   Status Open(const TableDefinition& table) {
     ARROW_ASSIGN_OR_RAISE(rejects_, formats::Rejects::Open(table));
     ARROW_ASSIGN_OR_RAISE(tree_, FileTree::Open(settings_, table.options));
-    ahead_.emplace(settings_, tree_->storage(), runtime_);
     return Status::OK();
   }
 
@@ -55,7 +57,7 @@ class FileSource final : public Source, public FolderKeeper, public DivisibleSou
       ARROW_RETURN_NOT_OK(Annotate(Start(), "table `" + settings_.table_name + "`"));
       stage.estimated_rows = total_bytes_ / kGuessedRowBytes;
     }
-    stage.readers.push_back(std::make_unique<Reader>(*this, /*ends=*/first));
+    for (Lane& lane : lanes_) stage.readers.push_back(std::make_unique<Reader>(*this, lane, /*ends=*/first));
     return std::optional(std::move(stage));
   }
 
@@ -87,6 +89,8 @@ class FileSource final : public Source, public FolderKeeper, public DivisibleSou
     return Division{.shares = fleet.Pack("files", files, [](const SharedFile& file) { return std::get<1>(file); })};
   }
 
+  void DivideAmongThreads() override { most_lanes_ = runtime_.threads; }
+
   Status Confine(const nlohmann::json& /*common*/, const nlohmann::json& share, nlohmann::json& /*receipt*/) override {
     share_.emplace();
     for (const auto& [path, size, modified] : share.at("files").get<std::vector<SharedFile>>()) {
@@ -98,13 +102,22 @@ class FileSource final : public Source, public FolderKeeper, public DivisibleSou
  private:
   using SharedFile = std::tuple<std::string, int64_t, int64_t>;  // its path, size and time
 
+  // A monitored folder has only one.
+  struct Lane {
+    Lane(const Settings& settings, Storage& storage, const Runtime& runtime) : ahead(settings, storage, runtime) {}
+
+    ReadAhead ahead;
+    int64_t task_bytes = 0;  // read so far
+  };
+
   class Reader final : public SplitReader {
    public:
-    Reader(FileSource& source, bool ends) : source_(source), ends_(ends) {}
-    Result<Step> Next() override { return source_.Next(ends_); }
+    Reader(FileSource& source, Lane& lane, bool ends) : source_(source), lane_(lane), ends_(ends) {}
+    Result<Step> Next() override { return source_.Next(lane_, ends_); }
 
    private:
     FileSource& source_;
+    Lane& lane_;
     bool ends_;
   };
 
@@ -115,32 +128,37 @@ class FileSource final : public Source, public FolderKeeper, public DivisibleSou
     }
     ARROW_ASSIGN_OR_RAISE(std::vector<ListedFile> files, share_ ? *share_ : tree_->List());
     for (const ListedFile& file : files) total_bytes_ += file.size;
-    Queue(std::move(files));
-    backlog_deadline_ = listed_at_ + settings_.settle_time + kBacklogRetryInterval;
+    if (settings_.monitor_interval) {
+      lanes_.emplace_back(settings_, tree_->storage(), runtime_);
+      QueueChanged(std::move(files));
+      backlog_deadline_ = listed_at_ + settings_.settle_time + kBacklogRetryInterval;
+      return Status::OK();
+    }
+    auto shares = DivideIntoShares(std::move(files), most_lanes_, /*cuts_files=*/settings_.format == nullptr);
+    Runtime each = runtime_;
+    each.threads /= std::ssize(shares);
+    each.memory_bytes /= std::ssize(shares);
+    for (auto& tasks : shares) lanes_.emplace_back(settings_, tree_->storage(), each).ahead.Add(std::move(tasks));
     return Status::OK();
   }
 
-  void Queue(std::vector<ListedFile> files) {
-    std::deque<FileTask> tasks;
-    if (settings_.monitor_interval) {
-      tasks = monitor_.Compare(std::move(files), runtime_.clock->Now() + tree_->storage().clock_offset());
-    } else {
-      for (ListedFile& file : files) tasks.push_back({std::move(file)});
-    }
+  void QueueChanged(std::vector<ListedFile> files) {
+    auto tasks = monitor_.Compare(std::move(files), runtime_.clock->Now() + tree_->storage().clock_offset());
     listed_at_ = SteadyClock::now();
     some_wait_ = false;
-    ahead_->Add(std::move(tasks));
+    lanes_[0].ahead.Add(std::move(tasks));
   }
 
   // The backlog includes what was being written at the start, if that is completed within the settle time.
-  Result<SplitReader::Step> Next(bool ends) {
-    ledger_.Sweep();
-    if (!ahead_->idle()) {
-      ARROW_ASSIGN_OR_RAISE(std::optional<ReadAhead::Ready> ready, ahead_->Take(kPatience));
+  Result<SplitReader::Step> Next(Lane& lane, bool ends) {
+    if (settings_.monitor_interval) ledger_.Sweep();
+    if (!lane.ahead.idle()) {
+      ARROW_ASSIGN_OR_RAISE(std::optional<ReadAhead::Ready> ready, lane.ahead.Take(kPatience));
       if (!ready) return SplitReader::Step{};
-      ARROW_RETURN_NOT_OK(Account(ready->task->file, ready->piece));
+      ARROW_RETURN_NOT_OK(Account(lane, *ready->task, ready->piece));
       return SplitReader::Step{std::move(ready->piece.batch)};
     }
+    if (!settings_.monitor_interval) return SplitReader::Step{.finished = true};
     if (ends && (!some_wait_ || listed_at_ >= backlog_deadline_)) return SplitReader::Step{.finished = true};
     const Duration interval =
         ends ? std::min(kBacklogRetryInterval, *settings_.monitor_interval) : *settings_.monitor_interval;
@@ -154,20 +172,21 @@ class FileSource final : public Source, public FolderKeeper, public DivisibleSou
     }
     if (listing_.wait_for(kPatience) == std::future_status::ready) {
       ARROW_ASSIGN_OR_RAISE(std::vector<ListedFile> files, listing_.get());
-      Queue(std::move(files));
+      QueueChanged(std::move(files));
     }
     return SplitReader::Step{};
   }
 
-  Status Account(const ListedFile& file, const Piece& piece) {
+  Status Account(Lane& lane, const FileTask& task, const Piece& piece) {
+    const std::lock_guard lock(accounting_);
+    const ListedFile& file = task.file;
     for (const auto& [record, cause] : piece.rejects)
       ARROW_RETURN_NOT_OK(rejects_->Add(PlaceOf(tree_->storage(), file, record.line), record.text, cause));
     ARROW_RETURN_NOT_OK(rejects_->Sync());
     if (piece.mark && settings_.monitor_interval) ledger_.Set(PathKey(file.path), *piece.mark);
     some_wait_ |= piece.waits;
-    if (piece.last) finished_bytes_ += file.size;
-    read_bytes_ =
-        finished_bytes_ + (piece.last ? 0 : static_cast<int64_t>(piece.fraction * static_cast<double>(file.size)));
+    const int64_t bytes = std::llround((piece.last ? 1 : piece.fraction) * (task.end - task.begin) * file.size);
+    read_bytes_ += bytes - std::exchange(lane.task_bytes, piece.last ? 0 : bytes);
 
     // One file speaks for all that are like it.
     if (!piece.notice.empty() && !std::exchange(noticed_, true)) Log(LogLevel::kNotice, piece.notice);
@@ -189,19 +208,20 @@ class FileSource final : public Source, public FolderKeeper, public DivisibleSou
   mutable Ledger ledger_;  // which stores a part of the position when that is asked for
   Monitor monitor_;
 
+  int most_lanes_ = 1;
   bool started_ = false;
+  std::mutex accounting_;
   bool some_wait_ = false;  // of the last listing's files
   bool noticed_ = false;
   bool noticed_empty_ = false;
   SteadyClock::time_point listed_at_;
   SteadyClock::time_point backlog_deadline_;
-  int64_t finished_bytes_ = 0;
   std::atomic<int64_t> read_bytes_ = 0;
   std::atomic<int64_t> total_bytes_ = 0;
 
   // Last, since their threads use the rest.
   std::future<Result<std::vector<ListedFile>>> listing_;
-  std::optional<ReadAhead> ahead_;
+  std::deque<Lane> lanes_;
 };
 
 }  // namespace

@@ -114,7 +114,8 @@ class ParquetFile final : public FileReader {
   ParquetFile(const Settings& settings, std::string name, FileMark mark)
       : settings_(settings), name_(std::move(name)), mark_(mark) {}
 
-  Status Open(Storage& storage, const ListedFile& file) {
+  Status Open(Storage& storage, const FileTask& task) {
+    const ListedFile& file = task.file;
     if (mark_.size == 0) return Status::OK();
     ARROW_ASSIGN_OR_RAISE(reader_, hudi::BaseFileReader::Open(storage, file.path, mark_.size));
     ARROW_ASSIGN_OR_RAISE(const auto stored, reader_->StoredSchema());
@@ -126,6 +127,8 @@ class ParquetFile final : public FileReader {
     for (int group = 0; group < reader_->row_group_count(); first += reader_->rows(group++)) {
       const int64_t end = first + reader_->rows(group);
       if (end <= std::max(first, mark_.offset) || !reader_->MayMatch(group, filters_)) continue;
+      if (const double at = FractionAt(first); at < task.begin || at >= task.end) continue;
+      rows_to_read_ += end - first;
       groups.push_back(group);
       ranges_.emplace_back(first, end);
     }
@@ -140,13 +143,14 @@ class ParquetFile final : public FileReader {
       auto& [first, end] = ranges_.back();
       const int64_t known = std::clamp<int64_t>(mark_.offset - first, 0, rows->num_rows());
       first += rows->num_rows();
+      rows_read_ += rows->num_rows();
       mark_.offset = std::max(mark_.offset, first);
       if (first == end) ranges_.pop_back();
       if (known < rows->num_rows()) {
         ARROW_ASSIGN_OR_RAISE(rows, Annotate(Convert(*rows), name_));
         piece.batch.rows = known > 0 ? rows->Slice(known) : rows;
       }
-      piece.fraction = static_cast<double>(mark_.offset) / static_cast<double>(reader_->rows());
+      piece.fraction = static_cast<double>(rows_read_) / static_cast<double>(rows_to_read_);
     }
     piece.last = ranges_.empty();
     if (piece.last) {
@@ -158,6 +162,8 @@ class ParquetFile final : public FileReader {
   }
 
  private:
+  double FractionAt(int64_t row) const { return static_cast<double>(row) / static_cast<double>(reader_->rows()); }
+
   Status MapColumns(const arrow::FieldVector& stored, const std::string& path) {
     const std::vector<Column>& declared = settings_.stored_columns;
     arrow::FieldVector found;
@@ -206,15 +212,17 @@ class ParquetFile final : public FileReader {
   std::vector<ColumnFilter> filters_;
   std::vector<std::pair<int64_t, int64_t>> ranges_;  // the rows that the stream has yet to give, the next ones last
   std::unique_ptr<hudi::BatchStream> stream_;
+  int64_t rows_to_read_ = 0;
+  int64_t rows_read_ = 0;
   std::string notice_;
 };
 
 }  // namespace
 
-Result<std::unique_ptr<FileReader>> OpenParquetFile(const Settings& settings, Storage& storage, const ListedFile& file,
+Result<std::unique_ptr<FileReader>> OpenParquetFile(const Settings& settings, Storage& storage, const FileTask& task,
                                                     FileMark mark) {
-  auto reader = std::make_unique<ParquetFile>(settings, storage.Describe(file.path), mark);
-  ARROW_RETURN_NOT_OK(reader->Open(storage, file));
+  auto reader = std::make_unique<ParquetFile>(settings, storage.Describe(task.file.path), mark);
+  ARROW_RETURN_NOT_OK(reader->Open(storage, task));
   return reader;
 }
 

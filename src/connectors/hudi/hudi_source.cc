@@ -185,8 +185,7 @@ class HudiSource final : public Source, public DivisibleSource {
   Result<std::optional<Stage>> ScanStage(StageKind kind, const std::string& as_of) {
     ARROW_ASSIGN_OR_RAISE(const auto scan, PlanScan(as_of, settings_.start));
     SetProgress(scan, std::nullopt);
-    Stage stage{kind};
-    stage.estimated_rows = scan->estimated_rows();
+    Stage stage{.kind = kind, .estimated_rows = scan->estimated_rows(), .unordered = true};
     for (int thread = 0; thread < scan->threads(); ++thread) {
       stage.readers.push_back(
           std::make_unique<FunctionReader>([this, next = scan->NewStream()]() -> Result<SplitReader::Step> {

@@ -57,7 +57,7 @@ class JdbcSource final : public Source, public Lookup {
     const mysql::KeyRange all_keys;
     plan_.emplace(std::span(&all_keys, 1), 0, readers);
     started_ = true;
-    Stage stage{.estimated_rows = table_.estimated_rows};
+    Stage stage{.estimated_rows = table_.estimated_rows, .unordered = true};
     for (int i = 0; i < readers; ++i) stage.readers.push_back(mysql::MakeLoadReader(table_, *plan_));
     return stage;
   }

@@ -127,7 +127,7 @@ class MysqlSource final : public Source, public DivisibleSource {
   bool bounded() const { return !follows_binlog() || receipt_ != nullptr; }
 
   Stage StartLoad() {
-    Stage stage{.kind = StageKind::kLoad};
+    Stage stage{.kind = StageKind::kLoad, .unordered = true};
     stage.estimated_rows = load_->estimated_rows();
     for (int i = 0; i < load_->readers(); ++i) stage.readers.push_back(load_->MakeReader());
     stage_ = StageKind::kLoad;

@@ -9,12 +9,17 @@
 #include <parquet/arrow/writer.h>
 
 #include <algorithm>
+#include <atomic>
+#include <bit>
 #include <deque>
 #include <future>
+#include <mutex>
 #include <nlohmann/json.hpp>
+#include <ranges>
 #include <utility>
 
 #include "base/chance.h"
+#include "base/parallel.h"
 #include "base/parquet_errors.h"
 
 namespace aglet::exec {
@@ -30,6 +35,19 @@ constexpr int64_t kEntriesNotWorthReplacing = 100'000;
 constexpr int64_t kRowGroupBytes = int64_t{16} << 20;
 // If Java rolls the latest commits back, the job goes on from an earlier one, whose files must still be there.
 constexpr int64_t kSavesKept = 8;
+
+// What the column `operator` holds: the operator's place in the low 16 bits, and above them shard + shards - 1.
+struct ShardNumber {
+  size_t step;
+  size_t shard;
+  size_t shards;
+
+  int32_t Packed() const { return static_cast<int32_t>((shard + shards - 1) << 16 | step); }
+  static ShardNumber Unpack(int32_t packed) {
+    const size_t sum = (static_cast<uint32_t>(packed) >> 16) + 1;
+    return {static_cast<uint16_t>(packed), sum - std::bit_floor(sum), std::bit_floor(sum)};
+  }
+};
 
 // Two copies of a job may be at the same save.
 std::string NewFileName(int64_t save) { return fmt::format("{:010}-{:016x}.parquet", save, RandomBits()); }
@@ -139,8 +157,50 @@ class StateFiles::Writer {
   int64_t group_bytes_ = 0;
 };
 
-StateFiles::StateFiles(std::shared_ptr<Storage> folder, std::vector<OperatorState*> states, int threads)
-    : folder_(std::move(folder)), states_(std::move(states)), threads_(std::clamp(threads, 1, kMostWriters)) {}
+// A large save goes on in several files, which take the batches in turn, each on a thread of its own. Thread-safe.
+class StateFiles::Writers {
+ public:
+  Writers(Storage& folder, int64_t save, int threads) {
+    for (int i = 0; i < std::min(threads, kMostWriters); ++i) lanes_.emplace_back(Writer(folder, {NewFileName(save)}));
+  }
+
+  Status Write(int32_t state, const RecordBatchPtr& entries) {
+    const bool is_large = (bytes_ += BytesOf(*entries)) >= kRowGroupBytes && lanes_.size() > 1;
+    Lane& lane = lanes_[is_large ? turns_++ % lanes_.size() : 0];
+    const std::lock_guard lock(lane.mutex);
+    ARROW_RETURN_NOT_OK(lane.Await());
+    if (!is_large) return lane.writer.Write(state, entries);
+    lane.writing = std::async(std::launch::async, &Writer::Write, &lane.writer, state, entries);
+    return Status::OK();
+  }
+
+  // After the last Write.
+  Status Close(std::vector<File>& files) {
+    std::vector<std::vector<File>> made(lanes_.size());
+    ARROW_RETURN_NOT_OK(ParallelFor(turns_ > 0 ? lanes_.size() : 1, lanes_.size(), [&](size_t i) {
+      ARROW_RETURN_NOT_OK(lanes_[i].Await());
+      return lanes_[i].writer.Close(made[i]);
+    }));
+    std::ranges::copy(std::views::join(made), std::back_inserter(files));
+    return Status::OK();
+  }
+
+ private:
+  struct Lane {
+    Writer writer;
+    std::mutex mutex;
+    std::future<Status> writing;
+
+    Status Await() { return writing.valid() ? writing.get() : Status::OK(); }
+  };
+
+  std::deque<Lane> lanes_;
+  std::atomic<int64_t> bytes_ = 0;
+  std::atomic<size_t> turns_ = 0;
+};
+
+StateFiles::StateFiles(std::shared_ptr<Storage> folder, std::vector<DividedState*> states, int threads)
+    : folder_(std::move(folder)), states_(std::move(states)), threads_(threads) {}
 
 Status StateFiles::Restore(const nlohmann::json& manifest) {
   if (!manifest.is_null()) {
@@ -161,8 +221,11 @@ Status StateFiles::Restore(const nlohmann::json& manifest) {
   }
   for (const File& file : files_) {
     ARROW_RETURN_NOT_OK(ReadFile(*folder_, file.name, file.entries, [&](int32_t state, const RecordBatchPtr& entries) {
-      if (state < 0 || state >= std::ssize(states_)) return Status::IOError("it names no operator of this query");
-      return states_[state]->Restore(*entries);
+      const auto [step, shard, shards] = ShardNumber::Unpack(state);
+      if (step >= states_.size() || !states_[step]->Divide(shards)) {
+        return Status::IOError("it names no operator of this query");
+      }
+      return states_[step]->shards()[shard]->Restore(*entries);
     }));
   }
   return Status::OK();
@@ -173,8 +236,11 @@ Result<nlohmann::json> StateFiles::Save() {
   int64_t stored = 0;
   int64_t current = 0;
   for (const File& file : files_) stored += file.entries;
-  for (const OperatorState* state : states_) current += state->entries();
-  ARROW_RETURN_NOT_OK(Append(/*all=*/stored > 2 * current + kEntriesNotWorthReplacing));
+  for (DividedState* state : states_) {
+    for (const OperatorState* shard : state->shards()) current += shard->entries();
+  }
+  ARROW_RETURN_NOT_OK(
+      Append(/*all=*/stored > 2 * current + kEntriesNotWorthReplacing, current < kBatchRows ? 1 : threads_));
   ARROW_RETURN_NOT_OK(JoinNewest());
   std::erase_if(retired_, [&](const Retired& file) {
     const bool expired = file.save + kSavesKept <= saves_;
@@ -190,31 +256,20 @@ Result<nlohmann::json> StateFiles::Save() {
   return manifest;
 }
 
-Status StateFiles::Append(bool all) {
+Status StateFiles::Append(bool all, int threads) {
   if (all) Retire(0);
-  // A large save goes on in a file for each thread, which take the batches in turn.
-  std::deque<Writer> writers;
-  std::vector<std::future<Status>> writing(threads_);
-  const auto await = [&](size_t i) { return writing[i].valid() ? writing[i].get() : Status::OK(); };
-  writers.emplace_back(*folder_, File{NewFileName(saves_)});
-  int64_t bytes = 0;
-  size_t turns = 0;
-  for (int32_t state = 0; state < std::ssize(states_); ++state) {
-    ARROW_RETURN_NOT_OK(states_[state]->Export(all, [&](const RecordBatchPtr& entries) {
-      bytes += BytesOf(*entries);
-      if (bytes < kRowGroupBytes || threads_ == 1) return writers[0].Write(state, entries);
-      const size_t next = turns++ % threads_;
-      if (next == writers.size()) writers.emplace_back(*folder_, File{NewFileName(saves_)});
-      ARROW_RETURN_NOT_OK(await(next));
-      writing[next] = std::async(std::launch::async, &Writer::Write, &writers[next], state, entries);
-      return Status::OK();
-    }));
+  std::vector<std::pair<int32_t, OperatorState*>> numbered;
+  for (size_t step = 0; step < states_.size(); ++step) {
+    const std::vector<OperatorState*> shards = states_[step]->shards();
+    for (size_t shard = 0; shard < shards.size(); ++shard) {
+      numbered.emplace_back(ShardNumber{step, shard, shards.size()}.Packed(), shards[shard]);
+    }
   }
-  for (size_t i = 0; i < writers.size(); ++i) {
-    ARROW_RETURN_NOT_OK(await(i));
-    ARROW_RETURN_NOT_OK(writers[i].Close(files_));
-  }
-  return Status::OK();
+  Writers writers(*folder_, saves_, threads);
+  ARROW_RETURN_NOT_OK(ParallelFor(threads, numbered.size(), [&](size_t i) {
+    return numbered[i].second->Export(all, std::bind_front(&Writers::Write, &writers, numbered[i].first));
+  }));
+  return writers.Close(files_);
 }
 
 // An entry is rewritten only into a file several times as large as its own save, and so only a few times.

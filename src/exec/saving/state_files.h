@@ -16,7 +16,7 @@ namespace aglet::exec {
 // and when most stored entries are outdated, all are replaced by the current ones.
 class StateFiles {
  public:
-  StateFiles(std::shared_ptr<Storage> folder, std::vector<OperatorState*> states, int threads = 1);
+  StateFiles(std::shared_ptr<Storage> folder, std::vector<DividedState*> states, int threads = 1);
 
   // From what Save gave, or from null at the first start. It may throw nlohmann::json's exceptions.
   Status Restore(const nlohmann::json& manifest);
@@ -37,14 +37,15 @@ class StateFiles {
     int64_t save = 0;
   };
   class Writer;
+  class Writers;
 
-  Status Append(bool all);
+  Status Append(bool all, int threads);
   Status JoinNewest();
   void Retire(size_t first_file);
 
   std::shared_ptr<Storage> folder_;
-  std::vector<OperatorState*> states_;
-  size_t threads_;
+  std::vector<DividedState*> states_;
+  int threads_;
   int64_t saves_ = 0;
   std::vector<File> files_;
   std::vector<Retired> retired_;

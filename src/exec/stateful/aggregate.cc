@@ -4,20 +4,38 @@
 #include <algorithm>
 #include <deque>
 
-#include "exec/stateful/accumulating_operator.h"
+#include "exec/stateful/accumulating_state.h"
 #include "exec/stateful/accumulator.h"
+#include "exec/stateful/keyed_operator.h"
 #include "exec/stateful/row_groups.h"
+#include "exec/stateful/sharded_operator.h"
 #include "exec/stateful/timers.h"
 #include "exec/stateful/waiting_items.h"
 
 namespace aglet::exec {
 namespace {
 
-class AggregateOperator final : public AccumulatingOperator {
+constexpr std::string_view kNoKey = "";  // NOLINT(readability-redundant-string-init): its data is not null
+
+class Groups final : public AccumulatingState {
  public:
-  AggregateOperator(const sql::PlanNode& node, const StatefulContext& context, int64_t most_held_bytes)
-      : AccumulatingOperator(node.columns, context),
-        step_(*node.As<sql::Aggregate>()),
+  static constexpr bool kOrdersKeys = false;
+
+  // Its items are groups.
+  struct Encoded {
+    ChangeBatch batch;
+    EncodedRows encoded_keys;
+    std::optional<RowGroups> groups;              // none if the calls summarize
+    std::vector<EncodedRows> arguments;           // for each call, if there are groups
+    std::vector<Accumulator::Summary> summaries;  // else
+
+    std::span<const std::string_view> keys() const { return groups ? std::span(groups->keys) : std::span(&kNoKey, 1); }
+  };
+
+  Groups(const sql::Aggregate& step, std::span<const Column> columns, const StatefulContext& context,
+         const ShardPlace& place, int64_t most_held_bytes)
+      : AccumulatingState(columns, context, place),
+        step_(step),
         most_held_bytes_(most_held_bytes),
         waiting_(step_.calls.size(), context.memory_bytes) {
     for (const sql::AggregateCall& call : step_.calls) calls_.emplace_back(call, context.input_retracts[0], store());
@@ -26,56 +44,65 @@ class AggregateOperator final : public AccumulatingOperator {
     if (step_.window) timers_.emplace(store(), step_.window->kind, step_.window->instants, context.runtime.time_zone);
   }
 
-  bool retracts() const override { return retracts_; }
+  bool retracts() const { return retracts_; }
+  static bool saved() { return true; }
 
-  Status Push(int /*input*/, ChangeBatch batch, const Emit& emit) override {
-    if (summarizes_) return PushSummaries(*batch.rows, emit);
-    const EncodedRows keys = EncodeColumns(*batch.rows, step_.keys);
-    const RowGroups groups(keys);
-    std::vector<EncodedRows> arguments;
-    arguments.reserve(calls_.size());
-    for (const Accumulator& call : calls_) arguments.push_back(call.Arguments(*batch.rows));
-    const arrow::ArrayData* ends = timers_ ? batch.rows->column_data()[step_.window->column].get() : nullptr;
-    const auto retracts = [&](size_t row) { return IsRetraction(batch.kind(row)); };
+  Encoded Encode(int /*input*/, ChangeBatch batch) const {
+    Encoded encoded{std::move(batch)};
+    const arrow::RecordBatch& rows = *encoded.batch.rows;
+    if (summarizes_) {
+      for (const Accumulator& call : calls_) encoded.summaries.push_back(call.Summarize(rows));
+    } else {
+      encoded.groups.emplace(encoded.encoded_keys = EncodeColumns(rows, step_.keys));
+      for (const Accumulator& call : calls_) encoded.arguments.push_back(call.Arguments(rows));
+    }
+    return encoded;
+  }
 
-    Output output = Begin(emit);
+  void Start(const Encoded& /*encoded*/) {
     if (timers_) timers_->Load();
-    ForEachKey(groups.keys, [&](size_t group) {
-      const std::string_view key = groups.keys[group];
-      const std::span<const uint32_t> rows = groups.RowsOf(group);
-      if (!timers_) {
-        Open(key);
-      } else if (const int64_t time = ends->GetValues<int64_t>(1)[rows[0]] - 1;
-                 ends->IsNull(rows[0]) || timers_->IsLate(time)) {
-        return;
-      } else if (!Load(key)) {
-        timers_->Add(time, key);
-      }
-      if (std::ranges::any_of(rows, retracts)) {
-        waiting_.Take(key, [&](WaitingItems::Lists lists) { Insert(lists); });
-        for (const uint32_t row : rows) AddRow(arguments, row, retracts(row) ? -1 : 1);
-      } else {
-        rows_ += std::ssize(rows);
-        for (size_t i = 0; i < calls_.size(); ++i) Insert(key, i, arguments[i], rows);
-      }
-      Save(key);
-    });
+  }
+
+  void Take(const Encoded& encoded, size_t group, Output& /*output*/) {
+    if (summarizes_) return AddSummaries(encoded);
+    const std::string_view key = encoded.groups->keys[group];
+    const std::span<const uint32_t> rows = encoded.groups->RowsOf(group);
+    if (timers_) {
+      const arrow::ArrayData& ends = *encoded.batch.rows->column_data()[step_.window->column];
+      const int64_t time = ends.GetValues<int64_t>(1)[rows[0]] - 1;
+      if (ends.IsNull(rows[0]) || timers_->IsLate(time)) return;
+      if (!Load(key)) timers_->Add(time, key);
+    } else {
+      Open(key);
+    }
+    const auto retracts = [&](size_t row) { return IsRetraction(encoded.batch.kind(row)); };
+    if (std::ranges::any_of(rows, retracts)) {
+      waiting_.Take(key, [&](WaitingItems::Lists lists) { Insert(lists); });
+      for (const uint32_t row : rows) AddRow(encoded.arguments, row, retracts(row) ? -1 : 1);
+    } else {
+      rows_ += std::ssize(rows);
+      for (size_t i = 0; i < calls_.size(); ++i) Insert(key, i, encoded.arguments[i], rows);
+    }
+    Save(key);
+  }
+
+  Status End(const Encoded& /*encoded*/, Output& output) {
     if (timers_) timers_->Save();
     if (waiting_.Full()) InsertAllWaiting();
     if (held_bytes_ > most_held_bytes_) Release(output);
-    return output.Finish();
+    return Status::OK();
   }
 
-  Status Advance(const Times& times, const Emit& emit) override {
+  Status Advance(const Times& times, const Emit& emit) {
     if (timers_) return CloseWindows(times, emit);
     Output output = Begin(emit);
-    if (keyless() && !Load("")) {
-      Open("");
-      Save("");
+    if (keyless() && !Load(kNoKey)) {
+      Open(kNoKey);
+      Save(kNoKey);
     }
     Release(output);
     ARROW_RETURN_NOT_OK(output.Finish());
-    return KeyedOperator::Advance(times, emit);
+    return ExpireSome();
   }
 
  private:
@@ -87,16 +114,11 @@ class AggregateOperator final : public AccumulatingOperator {
 
   bool keyless() const { return step_.keys.empty(); }
 
-  Status PushSummaries(const arrow::RecordBatch& rows, const Emit& emit) {
-    std::vector<Accumulator::Summary> summaries;
-    summaries.reserve(calls_.size());
-    for (const Accumulator& call : calls_) summaries.push_back(call.Summarize(rows));
-    Output output = Begin(emit);
-    Open("");
-    rows_ += rows.num_rows();
-    for (size_t i = 0; i < calls_.size(); ++i) calls_[i].Add(summaries[i]);
-    Save("");
-    return output.Finish();
+  void AddSummaries(const Encoded& encoded) {
+    Open(kNoKey);
+    rows_ += encoded.batch.size();
+    for (size_t i = 0; i < calls_.size(); ++i) calls_[i].Add(encoded.summaries[i]);
+    Save(kNoKey);
   }
 
   void Insert(std::string_view key, size_t call, const EncodedRows& values, std::span<const uint32_t> rows) {
@@ -240,7 +262,10 @@ OperatorResult MakeAggregate(const sql::PlanNode& node, StatefulContext context)
   if (step.window || step.keys.empty()) context.ttl = {};
   const int64_t held_bytes = step.window ? 0 : context.memory_bytes / 4;
   context.memory_bytes -= held_bytes;
-  return std::make_unique<AggregateOperator>(node, context, held_bytes);
+  return std::make_unique<ShardedOperator<Groups>>(
+      context, !step.window && !step.keys.empty(), [=, columns = node.columns](const ShardPlace& place) {
+        return std::make_unique<Groups>(step, columns, context, place, held_bytes / place.shards);
+      });
 }
 
 }  // namespace aglet::exec

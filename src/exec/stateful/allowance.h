@@ -2,18 +2,33 @@
 
 #include <algorithm>
 #include <atomic>
+#include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <utility>
 
 namespace aglet::exec {
 
-// One store's part of the memory that all operators of the process share: what the others leave, and at least an equal
-// part. No thread but its own may touch a store, so one that holds too much gives way only when it is next written to.
+constexpr size_t kMostShards = 32;
+
+// A store among those of its operator. They have copies of one.
+struct ShardPlace {
+  size_t shard = 0;
+  size_t shards = 1;
+  std::shared_ptr<std::atomic<int64_t>> held_bytes = std::make_shared<std::atomic<int64_t>>();  // by all of them
+};
+
+// One store's part of its operator's memory, and of what all operators of the process share: in each, what the others
+// leave, and at least an equal part. No thread but its own may touch a store, so one that holds too much gives way only
+// when it is next written to.
 class Allowance {
  public:
-  Allowance(int64_t own_bytes, int64_t all_bytes) : own_bytes_(own_bytes), all_bytes_(all_bytes) { ++stores; }
+  Allowance(int64_t own_bytes, int64_t all_bytes, ShardPlace place)
+      : own_bytes_(own_bytes), all_bytes_(all_bytes), place_(std::move(place)) {
+    all_weight += weight();
+  }
   ~Allowance() {
-    --stores;
+    all_weight -= weight();
     all_held -= held_;
   }
   Allowance(const Allowance&) = delete;
@@ -21,16 +36,23 @@ class Allowance {
 
   // Takes note of what the store holds now.
   bool Covers(int64_t bytes) {
-    const int64_t total = all_held += bytes - std::exchange(held_, bytes);
-    return bytes <= own_bytes_ && (total <= all_bytes_ || bytes <= all_bytes_ / stores);
+    const int64_t growth = bytes - std::exchange(held_, bytes);
+    const int64_t own_total = *place_.held_bytes += growth;
+    const int64_t total = all_held += growth;
+    return (own_total <= own_bytes_ || bytes <= own_bytes_ / static_cast<int64_t>(place_.shards)) &&
+           (total <= all_bytes_ || bytes <= all_bytes_ / all_weight * weight());
   }
 
  private:
-  static inline std::atomic<int64_t> stores = 0;
+  // Operators weigh the same, however many shards they have.
+  int64_t weight() const { return static_cast<int64_t>(kMostShards / place_.shards); }
+
+  static inline std::atomic<int64_t> all_weight = 0;
   static inline std::atomic<int64_t> all_held = 0;
 
   int64_t own_bytes_;
   int64_t all_bytes_;
+  ShardPlace place_;
   int64_t held_ = 0;
 };
 

@@ -7,6 +7,7 @@
 
 #include "exec/stateful/encoding.h"
 #include "exec/stateful/keyed_operator.h"
+#include "exec/stateful/sharded_operator.h"
 #include "exec/stateful/sorted_map.h"
 #include "exec/stateful/ticks.h"
 #include "exec/stateful/timers.h"
@@ -51,10 +52,22 @@ bool ForgetsByTime(const sql::Join& join, const StatefulContext& context) {
   return join.times && !join.versioned && !context.input_retracts[0] && !context.input_retracts[1];
 }
 
-class JoinOperator final : public KeyedOperator {
+class JoinKeys final : public KeyedState {
  public:
-  JoinOperator(const sql::PlanNode& node, const StatefulContext& context, sql::Evaluator condition)
-      : KeyedOperator(node.columns, context), step_(*node.As<sql::Join>()), condition_(std::move(condition)) {
+  static constexpr bool kOrdersKeys = true;
+
+  struct Encoded {
+    int input;
+    ChangeBatch batch;
+    EncodedRows join_keys;
+    EncodedRows rows;
+    std::vector<bool> unmatchable;
+
+    std::span<const std::string_view> keys() const { return join_keys.rows; }
+  };
+
+  JoinKeys(const sql::PlanNode& node, const StatefulContext& context, const ShardPlace& place, sql::Evaluator condition)
+      : KeyedState(node.columns, context, place), step_(*node.As<sql::Join>()), condition_(std::move(condition)) {
     const Kind kind = step_.kind;
     gives_pairs_ = kind != Kind::kSemi && kind != Kind::kAnti;
     retracts_ = context.input_retracts[0] ||
@@ -80,55 +93,59 @@ class JoinOperator final : public KeyedOperator {
     }
   }
 
-  bool retracts() const override { return retracts_; }
-  OperatorState* state() override { return step_.lookup ? nullptr : &store(); }
+  bool retracts() const { return retracts_; }
+  bool saved() const { return !step_.lookup; }
 
-  Status Push(int input, ChangeBatch batch, const Emit& emit) override {
-    const EncodedRows keys = EncodeColumns(*batch.rows, sides_[input].keys);
-    const EncodedRows rows = EncodeRows(*batch.rows);
-    const std::vector<bool> unmatchable = Unmatchable(input, *batch.rows);
-    Output output = Begin(emit);
-    Status status;
-    verdict_starts_.clear();
-    ForEachChange(batch, keys, [&](const Change& change) {
-      if (!status.ok() || !output.ok()) return;
-      Row before = change.before ? Row(rows[*change.before]) : Row();
-      const Row after = change.after ? Row(rows[*change.after]) : Row();
-      if (unmatchable[change.row()]) {
-        if (sides_[input].ShownAlone(0)) Give(input, before, after, sides_[input].padding, output);
-        return;
-      }
-      if (step_.lookup && input == 1) {
-        Load(keys[change.row()]);
-        if (before) Remove(input, *before);
-        if (after) Insert(input, *after, 0);
-        return Save(keys[change.row()]);
-      }
-      if (condition_ && change.after.value_or(change.row()) >= verdict_starts_.size()) {
-        status = Judge(input, keys, rows, change.row());
-        if (!status.ok()) return;
-      }
-      Load(keys[change.row()]);
-      if (step_.lookup) {
-        // With a condition the old row may be unmatched and the new one not, and must go first all the same.
-        if (condition_ && before) LookUp({.before = change.before}, std::exchange(before, {}), {}, output);
-        return LookUp({before ? change.before : std::nullopt, change.after}, before, after, output);
-      }
-      Apply(input, change, before, after, output);
-      Save(keys[change.row()]);
-    });
-    ARROW_RETURN_NOT_OK(status);
-    if (timers_) SetTimers(input, *batch.rows, keys, rows);
-    return output.Finish();
+  Encoded Encode(int input, ChangeBatch batch) const {
+    const arrow::RecordBatch& rows = *batch.rows;
+    return {input, std::move(batch), EncodeColumns(rows, sides_[input].keys), EncodeRows(rows),
+            Unmatchable(input, rows)};
   }
 
-  Status Advance(const Times& times, const Emit& emit) override {
+  void Start(const Encoded& /*encoded*/) { verdict_starts_.clear(); }
+
+  void Take(const Encoded& encoded, size_t row, Output& output) {
+    const auto& [input, batch, keys, rows, unmatchable] = encoded;
+    const std::optional<Change> change = ChangeAt(batch, keys, row);
+    if (!change || !judging_status_.ok() || !output.ok()) return;
+    Row before = change->before ? Row(rows[*change->before]) : Row();
+    const Row after = change->after ? Row(rows[*change->after]) : Row();
+    if (unmatchable[row]) {
+      if (sides_[input].ShownAlone(0)) Give(input, before, after, sides_[input].padding, output);
+      return;
+    }
+    if (step_.lookup && input == 1) {
+      Load(keys[row]);
+      if (before) Remove(input, *before);
+      if (after) Insert(input, *after, 0);
+      return Save(keys[row]);
+    }
+    if (condition_ && change->after.value_or(row) >= verdict_starts_.size()) {
+      judging_status_ = Judge(input, keys, rows, row);
+      if (!judging_status_.ok()) return;
+    }
+    Load(keys[row]);
+    if (step_.lookup) {
+      // With a condition the old row may be unmatched and the new one not, and must go first all the same.
+      if (condition_ && before) LookUp({.before = change->before}, std::exchange(before, {}), {}, output);
+      return LookUp({before ? change->before : std::nullopt, change->after}, before, after, output);
+    }
+    Apply(input, *change, before, after, output);
+    Save(keys[row]);
+  }
+
+  Status End(const Encoded& encoded, Output& /*output*/) {
+    if (timers_ && judging_status_.ok()) SetTimers(encoded.input, *encoded.batch.rows, encoded.join_keys, encoded.rows);
+    return judging_status_;
+  }
+
+  Status Advance(const Times& times, const Emit& /*emit*/) {
     if (timers_ && !times.ended) {
       timers_->Fire(times, [&](int64_t, std::span<const std::string_view> timers) {
         for (const std::string_view timer : timers) Forget(timer);
       });
     }
-    return KeyedOperator::Advance(times, emit);
+    return ExpireSome();
   }
 
  private:
@@ -171,7 +188,8 @@ class JoinOperator final : public KeyedOperator {
   Status Judge(int input, const EncodedRows& keys, const EncodedRows& rows, size_t first) {
     verdicts_.clear();
     verdict_starts_.resize(first);
-    Output pairs(pair_schema_, store(), [&](const ChangeBatch& batch) -> Status {
+    Output pairs(pair_schema_, [&](const ChangeBatch& batch) -> Status {
+      ARROW_RETURN_NOT_OK(store().status());
       ARROW_ASSIGN_OR_RAISE(const auto result, condition_(*batch.rows));
       const arrow::BooleanArray flags(result->data());
       for (int64_t i = 0; i < flags.length(); ++i) verdicts_.push_back(flags.IsValid(i) && flags.Value(i));
@@ -181,6 +199,7 @@ class JoinOperator final : public KeyedOperator {
     // At least two, which may be an update.
     for (size_t row = first; row < keys.rows.size() && (count < kMostPairsAhead || row < first + 2); ++row) {
       verdict_starts_.push_back(count);
+      if (!Owns(keys[row])) continue;
       Load(keys[row]);
       RowsOf(1 - input).Walk("", [&](SortedMap::Cursor& partner) {
         if (Expired(Tally::Read(partner.value).stamp)) return true;
@@ -356,6 +375,7 @@ class JoinOperator final : public KeyedOperator {
   std::array<Side, 2> sides_;
   std::optional<Timers> timers_;
   std::string entry_;
+  Status judging_status_;
   std::vector<bool> verdicts_;
   std::vector<size_t> verdict_starts_;  // for each row that has been judged
 };
@@ -370,7 +390,10 @@ OperatorResult MakeJoin(const sql::PlanNode& node, StatefulContext context) {
     ARROW_ASSIGN_OR_RAISE(condition, sql::Compile(*expression, context.runtime.time_zone, *context.runtime.clock));
   }
   if (join.versioned) return MakeTemporalJoin(node, context, std::move(condition));
-  return std::make_unique<JoinOperator>(node, context, std::move(condition));
+  const bool divisible = !join.keys.empty() && !join.lookup && !ForgetsByTime(join, context);
+  return std::make_unique<ShardedOperator<JoinKeys>>(context, divisible, [=](const ShardPlace& place) {
+    return std::make_unique<JoinKeys>(node, context, place, condition);
+  });
 }
 
 }  // namespace aglet::exec

@@ -5,7 +5,7 @@
 namespace aglet::exec {
 namespace {
 
-class Normalizer final : public KeyedOperator {
+class Normalizer final : public KeyedOperator<> {
  public:
   Normalizer(std::span<const Column> columns, std::vector<int> key, const StatefulContext& context)
       : KeyedOperator(columns, context), kept_(OtherColumns(columns.size(), {})), key_(std::move(key)) {}

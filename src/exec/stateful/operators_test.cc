@@ -29,6 +29,12 @@ void CheckHistory(const sql::PlanNode& node, bool retracts, uint32_t seed, const
   const int keys = std::array{2, 9, 300}[seed % 3];
   const auto make_row = [&] { return Row{cell(keys), cell(seed % 2 == 0 ? 6 : 400), cell(30), kWindowMillis}; };
   Harness harness(node, retracts, seed % 4 < 2 ? 0 : 64 << 20);
+  // Stored state keeps its number, whatever a later start would choose.
+  const auto restart = [&] {
+    harness.context().shards = 1U << random() % 4;
+    harness.Restart();
+  };
+  restart();
   Tables tables(node.inputs.size());
   for (int commit = 0; commit < commits; ++commit) {
     // Tables grow, then empty, then grow.
@@ -56,11 +62,13 @@ void CheckHistory(const sql::PlanNode& node, bool retracts, uint32_t seed, const
           changes.emplace_back(RowKind::kInsert, table.emplace_back(row));
         }
       }
-      if (!changes.empty()) harness.Push(input, changes);
+      if (changes.empty()) continue;
+      const bool unordered = !retracts && node.As<sql::Join>() != nullptr && random() % 2 == 0;
+      unordered ? harness.PushUnordered(input, changes) : harness.Push(input, changes);
     }
     harness.Commit(/*all=*/random() % 5 == 0);
     ASSERT_EQ(harness.result(), Sorted(model(tables))) << "commit " << commit;
-    if (random() % 3 == 0) harness.Restart();
+    if (random() % 3 == 0) restart();
   }
   if (!retracts) return;
   for (size_t input = 0; input < tables.size(); ++input) {

@@ -5,17 +5,17 @@
 
 namespace aglet::exec {
 
-Output::Output(std::shared_ptr<arrow::Schema> schema, const StateStore& store, Emit emit, Turnstile* turnstile)
-    : schema_(std::move(schema)), store_(store), emit_(std::move(emit)) {
-  if (turnstile == nullptr) return;
-  state_lock_ = std::unique_lock(turnstile->state);
-  output_lock_ = std::unique_lock(turnstile->output, std::defer_lock);
+Output::Output(std::shared_ptr<arrow::Schema> schema, Emit emit, std::vector<Turnstile*> turnstiles)
+    : schema_(std::move(schema)), emit_(std::move(emit)), turnstiles_(std::move(turnstiles)) {
+  for (Turnstile* turnstile : turnstiles_) state_locks_.emplace_back(turnstile->state);
 }
 
 void Output::Flush(bool last) {
-  status_ &= store_.status();
-  if (state_lock_ && !output_lock_ && !kinds_.empty()) output_lock_.lock();
-  if (state_lock_ && last) state_lock_.unlock();
+  for (Turnstile* turnstile : turnstiles_) {
+    status_ &= turnstile->store.status();
+    if (!kinds_.empty() && output_locks_.size() < turnstiles_.size()) output_locks_.emplace_back(turnstile->output);
+  }
+  if (last) state_locks_.clear();
   if (status_.ok() && !kinds_.empty()) {
     if (std::ranges::count(kinds_, RowKind::kInsert) == std::ssize(kinds_)) kinds_.clear();
     const auto rows = DecodeRows(schema_, rows_);

@@ -11,18 +11,19 @@
 
 namespace aglet::exec {
 
-// Lets threads through an operator in single file, one working on its state while the one ahead emits.
+// Lets threads through a store in single file, one working on it while the one ahead emits.
 struct Turnstile {
+  const StateStore& store;
   std::mutex state;
   std::mutex output;
 };
 
 // Takes encoded rows and emits them in batches, which never part a -U from its +U. The first failure, of `emit` or of
-// the store that the rows came from, is kept for Finish.
+// a store that the rows came from, is kept for Finish.
 class Output {
  public:
-  // With a turnstile, the operator's state is this thread's from now until Finish is called.
-  Output(std::shared_ptr<arrow::Schema> schema, const StateStore& store, Emit emit, Turnstile* turnstile = nullptr);
+  // The turnstiles' stores are this thread's from now until Finish is called. All threads name them in one order.
+  Output(std::shared_ptr<arrow::Schema> schema, Emit emit, std::vector<Turnstile*> turnstiles = {});
 
   // The row is `first` followed by `second`.
   void Add(RowKind kind, std::string_view first, std::string_view second = {}) {
@@ -42,10 +43,10 @@ class Output {
   void Flush(bool last);
 
   std::shared_ptr<arrow::Schema> schema_;
-  const StateStore& store_;
   Emit emit_;
-  std::unique_lock<std::mutex> state_lock_;
-  std::unique_lock<std::mutex> output_lock_;
+  std::vector<Turnstile*> turnstiles_;
+  std::vector<std::unique_lock<std::mutex>> state_locks_;
+  std::vector<std::unique_lock<std::mutex>> output_locks_;
   RowList rows_;
   std::vector<RowKind> kinds_;
   Status status_;

@@ -6,8 +6,9 @@
 #include <algorithm>
 #include <numeric>
 
-#include "exec/stateful/accumulating_operator.h"
+#include "exec/stateful/accumulating_state.h"
 #include "exec/stateful/accumulator.h"
+#include "exec/stateful/keyed_operator.h"
 #include "exec/stateful/timers.h"
 
 namespace aglet::exec {
@@ -15,10 +16,10 @@ namespace {
 
 using Function = sql::Over::Call::Function;
 
-class OverOperator final : public AccumulatingOperator {
+class OverOperator final : public KeyedOperator<AccumulatingState> {
  public:
   OverOperator(const sql::PlanNode& node, sql::Over step, const StatefulContext& context)
-      : AccumulatingOperator(node.columns, context),
+      : KeyedOperator(node.columns, context),
         step_(std::move(step)),
         input_schema_(ToArrowSchema(node.inputs[0].columns)) {
     for (const sql::Over::Call& call : step_.calls) {

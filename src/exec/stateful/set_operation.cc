@@ -8,7 +8,7 @@
 namespace aglet::exec {
 namespace {
 
-class SetOperator final : public KeyedOperator {
+class SetOperator final : public KeyedOperator<> {
  public:
   SetOperator(const sql::PlanNode& node, const StatefulContext& context)
       : KeyedOperator(node.columns, context),

@@ -9,7 +9,7 @@
 namespace aglet::exec {
 namespace {
 
-class Stabilizer final : public KeyedOperator {
+class Stabilizer final : public KeyedOperator<> {
  public:
   Stabilizer(std::span<const Column> columns, std::span<const int> unstable, const StatefulContext& context,
              const std::optional<sql::WindowEnd>& window)

@@ -51,8 +51,10 @@ class EntryBatcher {
 
 }  // namespace
 
-StateStore::StateStore(int64_t memory_bytes, int64_t all_bytes)
-    : allowance_(memory_bytes, all_bytes), index_(memory_bytes, file_), log_(memory_bytes, file_) {}
+StateStore::StateStore(int64_t memory_bytes, int64_t all_bytes, const ShardPlace& place)
+    : allowance_(memory_bytes, all_bytes, place),
+      index_(memory_bytes / place.shards, file_),
+      log_(memory_bytes / place.shards, file_) {}
 
 StateStore::Address StateStore::Find(std::string_view key, uint32_t hash, Record& record) {
   const Address found = index_.Find(hash, [&](Address address) {

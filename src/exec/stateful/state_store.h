@@ -29,8 +29,9 @@ class StateStore final : public OperatorState {
   // As many keys as are worth prefetching at once.
   static constexpr size_t kPrefetchKeys = 512;
 
-  // It also spills to keep all stores of the process within `all_bytes`.
-  explicit StateStore(int64_t memory_bytes, int64_t all_bytes = INT64_MAX);
+  // `memory_bytes` is for all shards of its operator. It also spills to keep all stores of the process within
+  // `all_bytes`.
+  explicit StateStore(int64_t memory_bytes, int64_t all_bytes = INT64_MAX, const ShardPlace& place = {});
 
   // Valid until the next call, to which it must not be passed.
   MaybeBytes Get(std::string_view key);

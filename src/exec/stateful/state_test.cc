@@ -114,7 +114,8 @@ TEST(StateStore, AFailedScratchFileFailsTheOperator) {
   const Emit emit = [](const ChangeBatch&) { return Status::Invalid("rows came out"); };
   EXPECT_TRUE(join->Push(0, ToBatch(changes), emit).IsIOError());
   EXPECT_TRUE(join->Push(1, ToBatch(changes), emit).IsIOError());
-  EXPECT_TRUE(join->state()->Export(false, [](const RecordBatchPtr&) { return Status::OK(); }).IsIOError());
+  EXPECT_TRUE(
+      join->state()->shards()[0]->Export(false, [](const RecordBatchPtr&) { return Status::OK(); }).IsIOError());
   setenv("TMPDIR", scratch.c_str(), 1);
 }
 
@@ -189,6 +190,35 @@ TEST(StateStore, GivesWayToTheOtherStoresOfTheProcess) {
   }
   EXPECT_LT(first.memory_bytes() + second.memory_bytes(), kBytes * 12 / 10);
   EXPECT_EQ(first.Get("0"), value);
+}
+
+TEST(StateStore, OneBusyShardGetsWhatTheOthersLeave) {
+  constexpr int64_t kBytes = 1 << 20;
+  const ShardPlace place{.shards = 8};
+  StateStore busy(kBytes, INT64_MAX, place);
+  StateStore late(kBytes, INT64_MAX, place);
+  const std::string value(1000, 'v');
+  for (int key = 0; key < 2000; ++key) busy.Put(std::to_string(key), value);
+  EXPECT_GT(busy.memory_bytes(), kBytes * 8 / 10);
+  for (int key = 2000; key < 4000; ++key) {
+    for (StateStore* store : {&busy, &late}) store->Put(std::to_string(key), value);
+  }
+  EXPECT_LT(busy.memory_bytes() + late.memory_bytes(), kBytes * 12 / 10);
+}
+
+TEST(SortedOrder, AgreesWithASort) {
+  std::mt19937 random(1);
+  for (const size_t common : {0, 7, 8, 70}) {
+    RowList items;
+    std::vector<std::string> expected;
+    for (int i = 0; i < 3000; ++i) {
+      std::string& item = expected.emplace_back(common, 'c');
+      for (int length = random() % 20; length > 0; --length) item += "\0\0\0\xFF"[random() % 4];
+      items.Add(item);
+    }
+    std::ranges::sort(expected);
+    EXPECT_TRUE(std::ranges::equal(SortedOrder(items), expected, {}, [&](uint32_t i) { return items[i]; })) << common;
+  }
 }
 
 }  // namespace

@@ -89,7 +89,7 @@ class Pairs {
   Status status_;
 };
 
-class TemporalJoin final : public KeyedOperator {
+class TemporalJoin final : public KeyedOperator<> {
  public:
   TemporalJoin(const sql::PlanNode& node, const StatefulContext& context, sql::Evaluator condition)
       : KeyedOperator(node.columns, context),

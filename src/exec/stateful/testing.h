@@ -164,7 +164,12 @@ class Harness {
 
   Status TryPush(int input, const Changes& changes) { return operator_->Push(input, ToBatch(changes), emit_); }
 
-  // These two give the changes that came out.
+  // These give the changes that came out.
+  Changes PushUnordered(int input, const Changes& inserts) {
+    EXPECT_EQ(operator_->PushUnordered(input, {ToBatch(inserts).rows}, emit_).ToString(), "OK");
+    return std::exchange(given_, {});
+  }
+
   Changes Push(int input, const Changes& changes) {
     EXPECT_EQ(TryPush(input, changes).ToString(), "OK");
     return std::exchange(given_, {});
@@ -174,20 +179,31 @@ class Harness {
     times.now = clock_.Now();
     EXPECT_EQ(operator_->Advance(times, emit_).ToString(), "OK");
     if (all) increments_.clear();
-    const auto batches = ExportTo(*operator_->state(), all, saved_);
-    increments_.insert(increments_.end(), batches.begin(), batches.end());
-    EXPECT_EQ(operator_->state()->entries(), saved_.size());
+    const std::vector<OperatorState*> shards = operator_->state()->shards();
+    saved_.resize(shards.size());
+    for (size_t shard = 0; shard < shards.size(); ++shard) {
+      for (const auto& batch : ExportTo(*shards[shard], all, saved_[shard])) increments_.emplace_back(shard, batch);
+      EXPECT_EQ(shards[shard]->entries(), saved_[shard].size());
+    }
     return std::exchange(given_, {});
   }
 
   // From the last commit.
   void Restart() {
     operator_ = Must(factory_(context_));
-    for (const auto& batch : increments_) ASSERT_OK(operator_->state()->Restore(*batch));
+    for (const auto& [shard, batch] : increments_) {
+      ASSERT_TRUE(operator_->state()->Divide(saved_.size()));
+      ASSERT_OK(operator_->state()->shards()[shard]->Restore(*batch));
+    }
   }
 
   Rows result() const { return {result_.begin(), result_.end()}; }
-  const Entries& saved() const { return saved_; }
+  // Of all shards. Their own entries have the same keys, and count once.
+  Entries saved() const {
+    Entries all;
+    for (const Entries& shard : saved_) all.insert(shard.begin(), shard.end());
+    return all;
+  }
   bool retracts() const { return operator_->retracts(); }
   ManualClock& clock() { return clock_; }
   StatefulContext& context() { return context_; }
@@ -222,8 +238,8 @@ class Harness {
   Emit emit_ = [this](const ChangeBatch& batch) { return Take(batch); };
   std::multiset<Row> result_;
   Changes given_;
-  std::vector<RecordBatchPtr> increments_;
-  Entries saved_;
+  std::vector<std::pair<size_t, RecordBatchPtr>> increments_;
+  std::vector<Entries> saved_;  // by shard
 
  public:
   bool checks_retractions = true;

@@ -6,9 +6,11 @@
 #include <algorithm>
 #include <array>
 
-#include "exec/stateful/accumulating_operator.h"
+#include "exec/stateful/accumulating_state.h"
 #include "exec/stateful/arrivals.h"
 #include "exec/stateful/encoding.h"
+#include "exec/stateful/keyed_operator.h"
+#include "exec/stateful/sharded_operator.h"
 #include "exec/stateful/sorted_map.h"
 #include "exec/stateful/timers.h"
 #include "exec/stateful/waiting_items.h"
@@ -24,12 +26,27 @@ constexpr int kReserve = 2;
 // What only a retraction reads, and so may wait: the reserve, and the arrivals.
 enum WaitingList { kPlaces, kRows, kArrivals, kWaitingLists };
 
-class TopRowsOperator final : public AccumulatingOperator {
+class Partitions final : public AccumulatingState {
  public:
-  TopRowsOperator(std::span<const Column> columns, sql::TopRows step, int64_t offset, const StatefulContext& context)
-      : AccumulatingOperator(columns, context),
+  static constexpr bool kOrdersKeys = true;
+
+  struct Encoded {
+    ChangeBatch batch;
+    EncodedRows partitions;
+    EncodedRows rows;
+    EncodedRows order;
+    EncodedRows identities;
+
+    std::span<const std::string_view> keys() const { return partitions.rows; }
+  };
+
+  // With an `identity`, a retraction is matched by those columns alone, and is passed on if its partition is unknown.
+  Partitions(std::span<const Column> columns, sql::TopRows step, int64_t offset,
+             std::optional<std::vector<int>> identity, const StatefulContext& context, const ShardPlace& place)
+      : AccumulatingState(columns, context, place),
         step_(std::move(step)),
         input_retracts_(context.input_retracts[0]),
+        identity_(std::move(identity)),
         waiting_(kWaitingLists, context.memory_bytes) {
     const auto arrival = std::ranges::find(step_.order, sql::SortKey::kArrival, &sql::SortKey::column);
     latest_first_ = arrival != step_.order.end() && arrival->descending;
@@ -41,43 +58,47 @@ class TopRowsOperator final : public AccumulatingOperator {
     if (step_.window) timers_.emplace(store(), step_.window->kind, step_.window->instants, context.runtime.time_zone);
   }
 
-  // A retraction is matched by these columns alone, and is passed on if its partition is unknown.
-  void Materialize(std::vector<int> identity) { identity_ = std::move(identity); }
+  bool retracts() const { return displaces_ && !timers_; }
+  static bool saved() { return true; }
 
-  bool retracts() const override { return displaces_ && !timers_; }
-
-  Status Push(int /*input*/, ChangeBatch batch, const Emit& emit) override {
-    const EncodedRows keys = EncodeColumns(*batch.rows, step_.partition);
-    const Batch rows{EncodeRows(*batch.rows), EncodeOrder(*batch.rows, step_.order),
-                     identity_ ? EncodeColumns(*batch.rows, *identity_) : EncodedRows()};
-    const arrow::ArrayData* ends = timers_ ? batch.rows->column_data()[step_.window->column].get() : nullptr;
-    Output output = Begin(emit);
-    if (timers_) timers_->Load();
-    bool is_loaded = false;
-    ForEachChange(batch, keys, [&](const Change& change) {
-      const size_t row = change.row();
-      const int64_t time = timers_ ? ends->GetValues<int64_t>(1)[row] - 1 : 0;
-      if (timers_ && (ends->IsNull(row) || timers_->IsLate(time))) return;
-      // A run of changes to one partition loads it once.
-      if (!is_loaded || key_ != keys[row]) {
-        if (std::exchange(is_loaded, true)) Save();
-        const bool known = Load(keys[row]);
-        if (known && Expired(stamp_)) Clear();
-        if (timers_ && !known) new_timer_ = time;
-      }
-      if (change.before) PutWaiting();
-      if (identity_ && !change.after && tiers_[kShown].rows == 0) output.Add(RowKind::kDelete, rows.rows[row]);
-      Apply(rows, change, output);
-    });
-    if (is_loaded) Save();
-    if (waiting_.Full()) PutAllWaiting();
-    if (timers_) timers_->Save();
-    return output.Finish();
+  Encoded Encode(int /*input*/, ChangeBatch batch) const {
+    const arrow::RecordBatch& rows = *batch.rows;
+    return {std::move(batch), EncodeColumns(rows, step_.partition), EncodeRows(rows), EncodeOrder(rows, step_.order),
+            identity_ ? EncodeColumns(rows, *identity_) : EncodedRows()};
   }
 
-  Status Advance(const Times& times, const Emit& emit) override {
+  void Start(const Encoded& /*encoded*/) {
+    if (timers_) timers_->Load();
+  }
+
+  void Take(const Encoded& encoded, size_t row, Output& output) {
+    const std::optional<Change> change = ChangeAt(encoded.batch, encoded.partitions, row);
+    if (!change) return;
+    const arrow::ArrayData* ends = timers_ ? encoded.batch.rows->column_data()[step_.window->column].get() : nullptr;
+    const int64_t time = timers_ ? ends->GetValues<int64_t>(1)[row] - 1 : 0;
+    if (timers_ && (ends->IsNull(row) || timers_->IsLate(time))) return;
+    // A run of changes to one partition loads it once.
+    if (!in_run_ || key_ != encoded.partitions[row]) {
+      if (std::exchange(in_run_, true)) Save();
+      const bool known = Load(encoded.partitions[row]);
+      if (known && Expired(stamp_)) Clear();
+      if (timers_ && !known) new_timer_ = time;
+    }
+    if (change->before) PutWaiting();
+    if (identity_ && !change->after && tiers_[kShown].rows == 0) output.Add(RowKind::kDelete, encoded.rows[row]);
+    Apply(encoded, *change, output);
+  }
+
+  Status End(const Encoded& /*encoded*/, Output& /*output*/) {
+    if (std::exchange(in_run_, false)) Save();
+    if (waiting_.Full()) PutAllWaiting();
+    if (timers_) timers_->Save();
+    return Status::OK();
+  }
+
+  Status Advance(const Times& times, const Emit& emit) {
     PutAllWaiting();
-    if (!timers_) return KeyedOperator::Advance(times, emit);
+    if (!timers_) return ExpireSome();
     Output output = Begin(emit);
     timers_->Fire(times, [&](int64_t /*time*/, std::span<const std::string_view> keys) {
       ForEachKey(keys, [&](size_t i) {
@@ -94,12 +115,6 @@ class TopRowsOperator final : public AccumulatingOperator {
   }
 
  private:
-  struct Batch {
-    EncodedRows rows;
-    EncodedRows order;
-    EncodedRows identities;
-  };
-
   struct Tier {
     int64_t capacity = 0;
     int64_t rows = 0;
@@ -109,7 +124,7 @@ class TopRowsOperator final : public AccumulatingOperator {
 
   SortedMap RowsOf(int tier) { return {store(), tiers_[tier].root}; }
   Numbers Numbered(int64_t number) const { return step_.numbered ? Numbers(number) : Numbers(); }
-  std::string_view Identity(const Batch& batch, size_t row) const {
+  std::string_view Identity(const Encoded& batch, size_t row) const {
     return (identity_ ? batch.identities : batch.rows)[row];
   }
 
@@ -117,7 +132,7 @@ class TopRowsOperator final : public AccumulatingOperator {
     place.assign(order).append(Numbers(latest_first_ ? -arrival : arrival));
   }
 
-  void Apply(const Batch& batch, const Change& change, Output& output) {
+  void Apply(const Encoded& batch, const Change& change, Output& output) {
     const std::optional<int> tier = change.before ? Locate(batch, *change.before) : std::nullopt;
     if (!tier && !change.after) return;
     if (change.after) {
@@ -150,7 +165,7 @@ class TopRowsOperator final : public AccumulatingOperator {
   }
 
   // Puts the row that a retraction means in going_, and gives its tier.
-  std::optional<int> Locate(const Batch& batch, size_t row) {
+  std::optional<int> Locate(const Encoded& batch, size_t row) {
     std::optional<int> found;
     TakeArrival(store(), arrivals_, Identity(batch, row), [&](int64_t arrival) {
       SetPlace(going_.key, batch.order[row], arrival);
@@ -334,6 +349,7 @@ class TopRowsOperator final : public AccumulatingOperator {
   std::array<Tier, 3> tiers_;
   std::string arrivals_;
   bool changed_ = false;
+  bool in_run_ = false;  // Take has loaded it, and has yet to save it
 
   // Of the change in hand. They are members so that their memory is reused.
   SortedMap::Entry going_;
@@ -346,21 +362,28 @@ class TopRowsOperator final : public AccumulatingOperator {
   std::string entry_;
 };
 
+std::unique_ptr<Operator> Make(std::span<const Column> columns, const sql::TopRows& step, int64_t offset,
+                               const std::optional<std::vector<int>>& identity, const StatefulContext& context) {
+  return std::make_unique<ShardedOperator<Partitions>>(
+      context, !step.window && !step.partition.empty(),
+      [=, columns = std::vector(columns.begin(), columns.end())](const ShardPlace& place) {
+        return std::make_unique<Partitions>(columns, step, offset, identity, context, place);
+      });
+}
+
 }  // namespace
 
 OperatorResult MakeTopRows(std::span<const Column> columns, const sql::TopRows& top, int64_t offset,
                            StatefulContext context) {
   if (top.window || top.partition.empty()) context.ttl = {};
-  return std::make_unique<TopRowsOperator>(columns, top, offset, context);
+  return Make(columns, top, offset, std::nullopt, context);
 }
 
 Result<std::unique_ptr<Operator>> MakeUpsertMaterializer(std::span<const Column> columns, std::vector<int> key,
                                                          StatefulContext context, std::span<const int> unstable) {
   context.input_retracts = {true};
   const sql::TopRows latest{std::move(key), {{.column = sql::SortKey::kArrival, .descending = true}}};
-  auto result = std::make_unique<TopRowsOperator>(columns, latest, 0, context);
-  result->Materialize(OtherColumns(columns.size(), unstable));
-  return result;
+  return Make(columns, latest, 0, OtherColumns(columns.size(), unstable), context);
 }
 
 }  // namespace aglet::exec

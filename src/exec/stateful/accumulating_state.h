@@ -3,14 +3,14 @@
 #include <cstdint>
 #include <string_view>
 
-#include "exec/stateful/keyed_operator.h"
+#include "exec/stateful/keyed_state.h"
 
 namespace aglet::exec {
 
 // One that works on a key by loading its whole entry into its own members, and that lets it expire as a whole.
-class AccumulatingOperator : public KeyedOperator {
+class AccumulatingState : public KeyedState {
  protected:
-  using KeyedOperator::KeyedOperator;
+  using KeyedState::KeyedState;
 
   // Gives whether the key has an entry, and if so sets `stamp_`.
   virtual bool Load(std::string_view key) = 0;

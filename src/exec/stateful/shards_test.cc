@@ -1,0 +1,100 @@
+#include <mutex>
+#include <random>
+#include <thread>
+
+#include "base/team.h"
+#include "exec/stateful/keyed_state.h"
+#include "exec/stateful/testing.h"
+
+namespace aglet::exec {
+namespace {
+
+// Updates move rows from key to key, so a sink that has another key depends on the order between shards.
+TEST(Shards, GiveTheChangesOfOneStateInItsOrder) {
+  const sql::Join::Key key{kKey, kKey};
+  for (const sql::PlanNode& node :
+       {Node(sql::Join{.keys = {key}}),
+        Node(sql::Join{.kind = sql::Join::Kind::kFull, .keys = {key}, .condition = Less(kNumber, kColumns + kNumber)}),
+        Node(sql::TopRows{{kKey}, {{kNumber, true}}, 3, /*numbered=*/true})}) {
+    std::mt19937 random(node.columns.size());
+    Harness whole(node, /*retracts=*/true);
+    Harness divided(node, /*retracts=*/true);
+    divided.context().shards = 8;
+    divided.Restart();
+    std::vector<Rows> tables(node.inputs.size());
+    for (int batch = 0; batch < 30; ++batch) {
+      const int input = batch % std::ssize(tables);
+      Changes changes;
+      for (int i = 0; i < 40; ++i) {
+        const Row row{random() % 30, random() % 100, batch, i};
+        if (tables[input].empty() || random() % 2 == 0) {
+          changes.emplace_back(RowKind::kInsert, tables[input].emplace_back(row));
+          continue;
+        }
+        changes.emplace_back(RowKind::kUpdateBefore,
+                             std::exchange(tables[input][random() % tables[input].size()], row));
+        changes.emplace_back(RowKind::kUpdateAfter, row);
+      }
+      ASSERT_EQ(divided.Push(input, changes), whole.Push(input, changes));
+    }
+  }
+}
+
+TEST(Shards, TakeBatchesFromSeveralThreadsAtOnce) {
+  constexpr int kThreads = 4;
+  constexpr int kKeys = 20'000;
+  const sql::PlanNode join = Node(sql::Join{.keys = {{kKey, kKey}}});
+  const sql::PlanNode groups = Node(sql::Aggregate{{kKey}, {Call(sql::AggregateCall::Function::kCount)}});
+  const StatefulContext context{
+      .runtime = {.threads = kThreads}, .memory_bytes = 1 << 26, .input_retracts = {false, false}, .shards = 8};
+  const auto first = Must(MakeStatefulOperator(join, context));
+  const auto second = Must(MakeStatefulOperator(groups, context));
+  std::mutex mutex;
+  std::map<int64_t, int64_t> counts;
+  const Emit collect = [&](const ChangeBatch& batch) {
+    const std::lock_guard lock(mutex);
+    for (int64_t row = 0; row < batch.size(); ++row) {
+      counts[*CellAt(*batch.rows->column(0), row)] = *CellAt(*batch.rows->column(1), row);
+    }
+    return Status::OK();
+  };
+  const Emit pass_on = [&](ChangeBatch batch) { return second->Push(0, std::move(batch), collect); };
+  const auto push = [&](int thread) {
+    Team team(2, 1);
+    const Team::Worker worker(team);
+    Changes inserts;
+    for (int key = 0; key < kKeys; ++key) inserts.push_back({RowKind::kInsert, {key, thread, 0, 0}});
+    const ChangeBatch batch{ToBatch(inserts).rows};
+    ASSERT_OK(thread == 0 ? first->Push(0, batch, pass_on) : first->PushUnordered(thread % 2, batch, pass_on));
+  };
+  {
+    std::vector<std::jthread> threads;
+    threads.reserve(kThreads);
+    for (int thread = 0; thread < kThreads; ++thread) threads.emplace_back(push, thread);
+  }
+  ASSERT_OK(second->Advance({}, collect));
+  EXPECT_EQ(counts.size(), kKeys);
+  EXPECT_TRUE(std::ranges::all_of(counts, [](const auto& entry) { return entry.second == 4; }));
+}
+
+TEST(Shards, KeepTheirKeysInEveryRelease) {
+  std::string shards;
+  for (const size_t length : {0, 1, 3, 8, 16, 100, 200, 300}) {
+    shards += fmt::format("{} ", ShardOf(std::string(length, 'k'), kMostShards));
+  }
+  EXPECT_EQ(shards, "2 29 10 3 19 18 16 0 ");
+}
+
+TEST(Shards, AreNotChosenAgainOnceTheyHoldState) {
+  const auto divisible =
+      Must(MakeStatefulOperator(Node(sql::Join{.keys = {{kKey, kKey}}}), {.input_retracts = {true, true}}));
+  EXPECT_FALSE(divisible->state()->Divide(2 * kMostShards));
+  EXPECT_TRUE(divisible->state()->Divide(4));
+  ASSERT_OK(divisible->Push(0, ToBatch({{RowKind::kInsert, {1, 1, 1, 1}}}), {}));
+  EXPECT_FALSE(divisible->state()->Divide(2));
+  const auto keyless = Must(MakeStatefulOperator(Node(sql::Join{}), {.input_retracts = {true, true}, .shards = 4}));
+  EXPECT_FALSE(keyless->state()->Divide(4));
+}
+
+}  // namespace
+}  // namespace aglet::exec
