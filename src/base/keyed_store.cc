@@ -5,6 +5,7 @@
 #include <ranges>
 #include <utility>
 
+#include "base/huge_vector.h"
 #include "base/parallel.h"
 
 namespace aglet {
@@ -267,7 +268,7 @@ Result<std::vector<uint32_t>> KeyedStore::Get(std::span<const KeyHash> keys) {
   for (const KeyHash& key : keys) ++ends[ShardOf(key) + 1];
   std::partial_sum(ends.begin(), ends.end(), ends.begin());
   const std::vector<uint32_t> starts = ends;
-  Entries by_shard(keys.size());
+  HugeVector<Entry> by_shard(keys.size());
   for (uint32_t i = 0; i < keys.size(); ++i) by_shard[ends[ShardOf(keys[i])]++] = {keys[i], i};
 
   const int64_t unsorted_keys = std::exchange(unsorted_keys_, 0);

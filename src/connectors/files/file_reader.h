@@ -25,6 +25,8 @@ struct FileTask {
   double end = 1;
 };
 
+class FileReader;
+
 struct Piece {
   struct Reject {
     formats::Record record;
@@ -38,6 +40,9 @@ struct Piece {
   ChangeBatch batch;
   std::optional<FileMark> mark;  // after this piece; none if nothing was learnt
   bool last = false;
+  // A reader may leave the rest of its file to another, which can work beside it. It then ends with `hands_over`.
+  std::shared_ptr<FileReader> rest;
+  bool hands_over = false;
   bool waits = false;   // for the file to be completed
   double fraction = 0;  // of the task, read so far
   std::string notice;
@@ -55,7 +60,7 @@ class FileReader {
                                                   const formats::Decoder* decoder);
   virtual ~FileReader() = default;
 
-  // Until one is the last.
+  // Until one is the last, or hands over.
   virtual Result<Piece> Next() = 0;
 };
 

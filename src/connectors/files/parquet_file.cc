@@ -15,6 +15,8 @@ namespace {
 using TypePtr = std::shared_ptr<arrow::DataType>;
 using DataPtr = std::shared_ptr<arrow::ArrayData>;
 
+constexpr int64_t kLeastRunRows = 4 * kBatchRows;
+
 // How a declared column, or a part of one, is got from what a file stores.
 struct Mapping {
   enum class Shift { kNone, kToWallClock, kToInstant };
@@ -122,37 +124,40 @@ class ParquetFile final : public FileReader {
     ARROW_RETURN_NOT_OK(Annotate(MapColumns(stored->fields(), file.path), name_));
     arrow::FieldVector asked;
     for (const Mapping& mapping : mappings_) asked.push_back(arrow::field(mapping.stored_name, mapping.asked));
-    std::vector<int> groups;
+    asked_ = arrow::schema(std::move(asked));
+    // A remote file's next group is fetched ahead by its one stream.
+    least_run_rows_ = storage.traits().remote ? INT64_MAX : kLeastRunRows;
     int64_t first = 0;
     for (int group = 0; group < reader_->row_group_count(); first += reader_->rows(group++)) {
       const int64_t end = first + reader_->rows(group);
       if (end <= std::max(first, mark_.offset) || !reader_->MayMatch(group, filters_)) continue;
       if (const double at = FractionAt(first); at < task.begin || at >= task.end) continue;
       rows_to_read_ += end - first;
-      groups.push_back(group);
-      ranges_.emplace_back(first, end);
+      groups_->push_back({group, first, end});
     }
-    std::ranges::reverse(ranges_);
-    return reader_->Read(arrow::schema(std::move(asked)), std::move(groups)).Value(&stream_);
+    return Status::OK();
   }
 
   Result<Piece> Next() override {
     Piece piece{.notice = std::exchange(notice_, {})};
-    if (!ranges_.empty()) {
+    if (group_ < groups_->size()) {
+      if (!stream_) ARROW_RETURN_NOT_OK(BeginRun(piece));
       ARROW_ASSIGN_OR_RAISE(RecordBatchPtr rows, stream_->Next());
-      auto& [first, end] = ranges_.back();
-      const int64_t known = std::clamp<int64_t>(mark_.offset - first, 0, rows->num_rows());
-      first += rows->num_rows();
+      const auto [number, first, end] = (*groups_)[group_];
+      row_ = std::max(row_, first);
+      const int64_t known = std::clamp<int64_t>(mark_.offset - row_, 0, rows->num_rows());
+      row_ += rows->num_rows();
       rows_read_ += rows->num_rows();
-      mark_.offset = std::max(mark_.offset, first);
-      if (first == end) ranges_.pop_back();
+      mark_.offset = std::max(mark_.offset, row_);
+      if (row_ == end) ++group_;
       if (known < rows->num_rows()) {
         ARROW_ASSIGN_OR_RAISE(rows, Annotate(Convert(*rows), name_));
         piece.batch.rows = known > 0 ? rows->Slice(known) : rows;
       }
       piece.fraction = static_cast<double>(rows_read_) / static_cast<double>(rows_to_read_);
     }
-    piece.last = ranges_.empty();
+    piece.last = group_ == groups_->size();
+    piece.hands_over = !piece.last && group_ == run_end_;
     if (piece.last) {
       mark_.offset = reader_ ? reader_->rows() : 0;
       mark_.flags = FileMark::kFinished;
@@ -162,7 +167,31 @@ class ParquetFile final : public FileReader {
   }
 
  private:
+  struct RowGroup {
+    int number;
+    int64_t first;  // row
+    int64_t end;
+  };
+
   double FractionAt(int64_t row) const { return static_cast<double>(row) / static_cast<double>(reader_->rows()); }
+
+  // Takes the next few groups, and leaves the others to a copy.
+  Status BeginRun(Piece& piece) {
+    std::vector<int> numbers;
+    int64_t rows = 0;
+    for (run_end_ = group_; run_end_ < groups_->size() && rows < least_run_rows_; ++run_end_) {
+      const RowGroup& group = (*groups_)[run_end_];
+      numbers.push_back(group.number);
+      rows += group.end - group.first;
+    }
+    if (run_end_ < groups_->size()) {
+      auto rest = std::make_shared<ParquetFile>(*this);
+      rest->group_ = run_end_;
+      rest->rows_read_ += rows;
+      piece.rest = std::move(rest);
+    }
+    return reader_->Read(asked_, std::move(numbers)).Value(&stream_);
+  }
 
   Status MapColumns(const arrow::FieldVector& stored, const std::string& path) {
     const std::vector<Column>& declared = settings_.stored_columns;
@@ -210,8 +239,13 @@ class ParquetFile final : public FileReader {
   std::shared_ptr<hudi::BaseFileReader> reader_;
   std::vector<Mapping> mappings_;  // for each wanted column
   std::vector<ColumnFilter> filters_;
-  std::vector<std::pair<int64_t, int64_t>> ranges_;  // the rows that the stream has yet to give, the next ones last
-  std::unique_ptr<hudi::BatchStream> stream_;
+  std::shared_ptr<arrow::Schema> asked_;
+  std::shared_ptr<std::vector<RowGroup>> groups_ = std::make_shared<std::vector<RowGroup>>();  // to be read
+  int64_t least_run_rows_ = 0;
+  size_t group_ = 0;  // into groups_, as is the next
+  size_t run_end_ = 0;
+  int64_t row_ = 0;  // that the stream gives next, unless a group begins
+  std::shared_ptr<hudi::BatchStream> stream_;
   int64_t rows_to_read_ = 0;
   int64_t rows_read_ = 0;
   std::string notice_;

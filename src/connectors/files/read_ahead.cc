@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/gather.h"
 #include "base/team.h"
 
 namespace aglet::files {
@@ -10,6 +11,8 @@ namespace {
 
 // A thread's pieces, with what a remote file caches, may take about a quarter of this.
 constexpr int64_t kBudgetBytesPerThread = 32 << 20;
+// To work on the next row group beside this one, there must be room for one.
+constexpr int64_t kPartOfBudget = 16;
 
 }  // namespace
 
@@ -18,6 +21,7 @@ ReadAhead::ReadAhead(const Settings& settings, Storage& storage, const Runtime& 
       storage_(storage),
       threads_(std::clamp<int64_t>(runtime.memory_bytes / kBudgetBytesPerThread, 1, storage.Threads(runtime.threads))),
       cores_(std::min<size_t>(threads_, runtime.threads)),
+      most_bytes_(runtime.memory_bytes / kPartOfBudget),
       most_pieces_(threads_ + 2) {}
 
 ReadAhead::~ReadAhead() {
@@ -42,31 +46,37 @@ void ReadAhead::Add(std::deque<FileTask> tasks) {
 
 Result<std::optional<ReadAhead::Ready>> ReadAhead::Take(Duration patience) {
   std::unique_lock lock(mutex_);
-  const auto is_ready = [&] { return !jobs_.empty() && !jobs_[0].pieces.empty() && jobs_[0].pieces[0].has_value(); };
+  const auto is_ready = [&] {
+    return !jobs_.empty() && !jobs_.front().pieces.empty() && jobs_.front().pieces[0].has_value();
+  };
+  if (!is_ready() && cores_ > 1 && largest_piece_bytes_ * static_cast<int64_t>(most_pieces_) < most_bytes_) {
+    most_pieces_ += 2;
+    has_work_.notify_one();
+  }
   if (!has_piece_.wait_for(lock, patience, is_ready)) return std::nullopt;
-  Job& job = jobs_[0];
+  Job& job = jobs_.front();
   ARROW_RETURN_NOT_OK(job.pieces[0]->status());
   Ready ready{job.task, job.pieces[0]->MoveValueUnsafe()};
   job.pieces.pop_front();
   --pieces_;
-  if (ready.piece.last) {
-    jobs_.pop_front();
-    --files_left_;
-  }
+  if (ready.piece.batch.rows)
+    largest_piece_bytes_ = std::max(largest_piece_bytes_, BatchBytes(*ready.piece.batch.rows));
+  if (ready.piece.last || ready.piece.hands_over) jobs_.pop_front();
+  if (ready.piece.last) --files_left_;
   has_work_.notify_one();
   return ready;
 }
 
 // The first file has room of its own, since the pieces of later ones cannot be taken before it ends.
-ReadAhead::Job* ReadAhead::Pick() {
-  for (Job& job : jobs_) {
-    const bool has_room = &job == &jobs_[0] ? job.pieces.size() < cores_ + 2 : pieces_ < most_pieces_;
-    if (has_room && !job.cutting && !job.exhausted) return &job;
+std::list<ReadAhead::Job>::iterator ReadAhead::Pick() {
+  for (auto job = jobs_.begin(); job != jobs_.end(); ++job) {
+    const bool has_room = job == jobs_.begin() ? job->pieces.size() < cores_ + 2 : pieces_ < most_pieces_;
+    if (has_room && !job->cutting && !job->exhausted) return job;
   }
-  if (waiting_.empty() || pieces_ >= most_pieces_) return nullptr;
+  if (waiting_.empty() || pieces_ >= most_pieces_) return jobs_.end();
   jobs_.emplace_back().task = std::make_shared<const FileTask>(std::move(waiting_.front()));
   waiting_.pop_front();
-  return &jobs_.back();
+  return std::prev(jobs_.end());
 }
 
 Result<Piece> ReadAhead::Cut(Job& job, std::unique_ptr<formats::Decoder>& decoder) const {
@@ -77,18 +87,18 @@ Result<Piece> ReadAhead::Cut(Job& job, std::unique_ptr<formats::Decoder>& decode
     ARROW_ASSIGN_OR_RAISE(job.reader, FileReader::Open(settings_, storage_, *job.task, decoder.get()));
   }
   Result<Piece> piece = job.reader->Next();
-  if (!piece.ok() || piece->last) job.reader.reset();
+  if (!piece.ok() || piece->last || piece->hands_over) job.reader.reset();
   return piece;
 }
 
-// A deque leaves its elements in place, and neither a job nor a piece's place is removed before it is filled.
+// A deque or list leaves its elements in place, and neither a job nor a piece's place is removed before it is filled.
 void ReadAhead::Work() {
   std::unique_ptr<formats::Decoder> decoder;
   std::unique_lock lock(mutex_);
   while (true) {
-    Job* job = nullptr;
-    has_work_.wait(lock, [&] { return stopping_ || (job = Pick()) != nullptr; });
-    if (job == nullptr) return;
+    auto job = jobs_.end();
+    has_work_.wait(lock, [&] { return stopping_ || (job = Pick()) != jobs_.end(); });
+    if (job == jobs_.end()) return;
     job->cutting = true;
     std::optional<Result<Piece>>& place = job->pieces.emplace_back();
     ++pieces_;
@@ -100,7 +110,8 @@ void ReadAhead::Work() {
 
     lock.lock();
     job->cutting = false;
-    job->exhausted = !piece.ok() || piece->last;
+    job->exhausted = !job->reader;
+    if (piece.ok() && piece->rest) jobs_.insert(std::next(job), {job->task, std::move(piece->rest)});
     has_work_.notify_one();
     lock.unlock();
     if (piece.ok()) {

@@ -2,6 +2,7 @@
 
 #include <condition_variable>
 #include <deque>
+#include <list>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -13,7 +14,8 @@
 namespace aglet::files {
 
 // Reads and decodes files on several threads, and gives their pieces in order: of two rows with one key, the later
-// must win. Only a few pieces are ever in memory. Its calls are for one thread.
+// must win. Only a few pieces are in memory, and more only once their taker has had to wait for them. Its calls are for
+// one thread.
 class ReadAhead {
  public:
   struct Ready {
@@ -34,29 +36,32 @@ class ReadAhead {
  private:
   struct Job {
     std::shared_ptr<const FileTask> task;
-    std::unique_ptr<FileReader> reader;
+    std::shared_ptr<FileReader> reader;
     bool cutting = false;  // a thread is using the reader
     bool exhausted = false;
     std::deque<std::optional<Result<Piece>>> pieces;  // empty ones are being made
   };
 
   void Work();
-  Job* Pick();
+  // jobs_.end() if there is none.
+  std::list<Job>::iterator Pick();
   Result<Piece> Cut(Job& job, std::unique_ptr<formats::Decoder>& decoder) const;
 
   const Settings& settings_;
   Storage& storage_;
   const size_t threads_;
   const size_t cores_;  // the other threads are for waiting on a remote store
-  const size_t most_pieces_;
+  const int64_t most_bytes_;
   size_t files_left_ = 0;
 
   std::mutex mutex_;  // guards all below but the threads, and a job's reader only in that it sets `cutting`
   std::condition_variable has_work_;
   std::condition_variable has_piece_;
   std::deque<FileTask> waiting_;
-  std::deque<Job> jobs_;
+  std::list<Job> jobs_;
   size_t pieces_ = 0;
+  size_t most_pieces_;
+  int64_t largest_piece_bytes_ = 1;
   bool stopping_ = false;
   std::vector<std::thread> workers_;
 };

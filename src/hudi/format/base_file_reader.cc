@@ -19,6 +19,7 @@
 #include "hudi/format/bloom_filter.h"
 #include "hudi/format/conform.h"
 #include "hudi/format/parquet_adapter.h"
+#include "hudi/format/parquet_decimals.h"
 #include "hudi/format/row_group_fetcher.h"
 #include "hudi/format/value_range.h"
 
@@ -184,9 +185,8 @@ class ParquetStream final : public BatchStream {
 
   Result<RecordBatchPtr> ReadBands() {
     std::vector<RecordBatchPtr> parts(bands_.size());
-    ARROW_RETURN_NOT_OK(ParallelFor(Team::ThreadsFor(batch_bytes_), bands_.size(), [&](size_t band) {
-      return CatchParquet([&] { return bands_[band]->ReadNext(&parts[band]); });
-    }));
+    ARROW_RETURN_NOT_OK(ParallelFor(Team::ThreadsFor(batch_bytes_), bands_.size(),
+                                    [&](size_t band) { return CatchParquet(bands_[band]).Value(&parts[band]); }));
     arrow::FieldVector fields;
     arrow::ArrayDataVector columns;
     for (const RecordBatchPtr& part : parts) {
@@ -203,13 +203,23 @@ class ParquetStream final : public BatchStream {
 
   Status OpenBands(int group, size_t count) {
     const parquet::SchemaDescriptor& schema = *file_.metadata->schema();
-    for (size_t first = 0, end = 0; first < leaves_.size(); first = end) {
-      end = std::min(leaves_.size(), first + (leaves_.size() + count - 1) / count);
-      while (end < leaves_.size() && schema.GetColumnRoot(leaves_[end]) == schema.GetColumnRoot(leaves_[end - 1]))
-        ++end;
-      ARROW_ASSIGN_OR_RAISE(auto band,
-                            reader_->GetRecordBatchReader({group}, {leaves_.data() + first, leaves_.data() + end}));
-      bands_.push_back(std::move(band));
+    std::vector<int> others;
+    for (const int leaf : leaves_) {
+      if (!DecimalChunk::Suits(schema, leaf)) {
+        others.push_back(leaf);
+        continue;
+      }
+      bands_.emplace_back(
+          [this, chunk = DecimalChunk(reader_->parquet_reader()->RowGroup(group)->Column(leaf))]() mutable {
+            return chunk.Read(std::min(rows_left_, reader_->properties().batch_size()));
+          });
+    }
+    for (size_t first = 0, end = 0; first < others.size(); first = end) {
+      end = std::min(others.size(), first + (others.size() + count - 1) / count);
+      while (end < others.size() && schema.GetColumnRoot(others[end]) == schema.GetColumnRoot(others[end - 1])) ++end;
+      ARROW_ASSIGN_OR_RAISE(const std::shared_ptr band,
+                            reader_->GetRecordBatchReader({group}, {others.data() + first, others.data() + end}));
+      bands_.emplace_back([band] { return band->Next(); });
     }
     return Status::OK();
   }
@@ -249,8 +259,8 @@ class ParquetStream final : public BatchStream {
   int64_t rows_left_ = 0;  // in the open group
   std::optional<RowGroupFetcher> fetcher_;
   std::unique_ptr<parquet::arrow::FileReader> reader_;
-  // Each reads some neighbouring columns of the open group, so that threads can share a batch.
-  std::vector<std::unique_ptr<arrow::RecordBatchReader>> bands_;
+  // Each reads some columns of the open group, so that threads can share a batch.
+  std::vector<std::function<Result<RecordBatchPtr>()>> bands_;
   int64_t batch_bytes_ = 0;  // expected of the next
 };
 

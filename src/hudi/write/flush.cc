@@ -77,6 +77,8 @@ Status Flush::Run() {
   ARROW_ASSIGN_OR_RAISE(const Turn turn, Turn::Await(Turn::For::kFlush, bytes, context_.runtime));
   ARROW_RETURN_NOT_OK(ParallelFor(threads, tasks.size(), [&](size_t i) { return tasks[i].run(budget.bytes_each); }));
   groups_.AddFiles(transaction_.stats());
+  for (const auto& [group, keys] : new_keys_)
+    ARROW_RETURN_NOT_OK(context_.large_index->Add(groups_.NumberOf(group), keys));
   return Status::OK();
 }
 
@@ -88,13 +90,18 @@ Result<StoredRows> Flush::GatherStored(std::span<const RowRef> rows) const {
   return stored;
 }
 
-Status Flush::WriteNewGroups(const Destination& destination, std::span<const RowRef> rows) const {
+Status Flush::WriteNewGroups(const Destination& destination, std::span<const RowRef> rows) {
   // See Routes for why. A reader begins with the base files of a table's first commit.
   const bool logged = table_.merge_on_read() && !context_.overwrite && !table_.timeline().CompletedWrites().empty();
   NewGroupWriter writer(transaction_, destination.partition, context_.files, destination.bucket, logged);
   ARROW_RETURN_NOT_OK(ForEachChunk(rows, changes_.rows_per_batch(), [&](std::span<const RowRef> chunk) {
     ARROW_ASSIGN_OR_RAISE(const StoredRows stored, GatherStored(chunk));
-    return writer.Write(stored);
+    ARROW_RETURN_NOT_OK(writer.Write(stored));
+    if (context_.large_index == nullptr) return Status::OK();
+    const std::vector<KeyHash> keys = context_.large_index->Hash(*stored.keys, destination.partition);
+    const std::lock_guard lock(groups_mutex_);
+    std::ranges::copy(keys, std::back_inserter(new_keys_[{destination.partition, writer.file_id()}]));
+    return Status::OK();
   }));
   return writer.Close();
 }
@@ -119,7 +126,7 @@ Status Flush::WriteLog(GroupNumber number, const GroupChanges& changes, int64_t 
   // The log belongs to the old slice. Java's rollback would leave one on a new slice behind, to hide the old.
   const bool rewrites = changes.inserts > 0 && !LogsHistory(table_, *context_.plan.schema);
   ARROW_RETURN_NOT_OK(log.Close(rewrites ? 0 : changes.inserts));
-  if (context_.uncache) Uncache(table_.storage(), log.path());
+  if (context_.large_index != nullptr) Uncache(table_.storage(), log.path());
   return rewrites ? Rewrite(number, changes, memory_bytes) : Status::OK();
 }
 

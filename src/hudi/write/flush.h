@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <mutex>
 #include <span>
 #include <vector>
@@ -18,8 +19,10 @@ struct FlushContext {
   GroupDirectory& groups;
   SpillFile& spill;
   bool overwrite;
-  bool last;     // of the transaction. Until then, changes to a copy-on-write group wait in `spill`
-  bool uncache;  // whether to drop each log from the kernel's cache, so that the next takes its memory
+  bool last;  // of the transaction. Until then, changes to a copy-on-write group wait in `spill`
+  // If it lies on disk, and the next buffer is about to search it. It gets the keys of new groups, and each log is
+  // dropped from the kernel's cache, which the index needs more.
+  KeyIndex* large_index;
 };
 
 // Writes a buffer of changes that have been routed: as logs, as new groups, or as one rewrite of each group.
@@ -32,7 +35,7 @@ class Flush {
   Status Run();
 
  private:
-  Status WriteNewGroups(const Destination& destination, std::span<const RowRef> rows) const;
+  Status WriteNewGroups(const Destination& destination, std::span<const RowRef> rows);
   Status WriteLog(GroupNumber number, const GroupChanges& changes, int64_t memory_bytes);
   std::vector<LazyChanges> Unwritten(const GroupChanges& changes) const;
   Status Spill(GroupNumber number, const GroupChanges& changes);
@@ -44,6 +47,7 @@ class Flush {
   const Table& table_;
   GroupDirectory& groups_;
   std::mutex groups_mutex_;
+  std::map<FileGroupId, std::vector<KeyHash>> new_keys_;  // for a large index
   ChangeSet changes_;
   std::vector<Destination> destinations_;
   Routes routes_;

@@ -54,6 +54,7 @@ class GroupDirectory {
 
   // References stay valid as groups are added.
   Group& operator[](GroupNumber number) { return groups_[number]; }
+  GroupNumber NumberOf(const FileGroupId& group) const { return numbers_.at(group.partition).at(group.file_id); }
   size_t size() const { return groups_.size(); }
 
   // Takes note of the new groups and logs among the files of the writer's transaction, unless it has.

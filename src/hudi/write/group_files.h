@@ -49,6 +49,8 @@ class NewGroupWriter {
   Status EndRowGroup();
   Status Close();
 
+  // Of the group that took the last rows.
+  const std::string& file_id() const { return stat_.file_id; }
   // The most that EndRowGroup would free.
   int64_t buffered_bytes() const;
 

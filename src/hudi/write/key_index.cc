@@ -111,11 +111,10 @@ Status KeyIndex::Scan(const Transaction& transaction, std::span<const GroupNumbe
     own.parts = parts;
     own.own_instant = transaction.instant();
     own.unwritten = SpilledChanges(group, spill_);
-    const uint64_t scope = ScopeOf(group.slice.partition);
     ARROW_ASSIGN_OR_RAISE(const auto rows,
                           SliceReader::Open(transaction.table(), plan_.schema, group.slice, std::move(own)));
     return ForEachBatch(*rows, [&](const RecordBatchPtr& batch) {
-      return visit(tasks[index].number, *batch, HashKeys(*TextColumn(*batch, kRecordKeyColumn), {&scope, 1}));
+      return visit(tasks[index].number, *batch, Hash(*TextColumn(*batch, kRecordKeyColumn), group.slice.partition));
     });
   });
 }
@@ -183,7 +182,6 @@ Status KeyIndex::LoadDeletes(const Transaction& transaction, GroupNumber number)
                          .log_files = {logs.begin() + deletes.logs_read, logs.end()}};
   deletes.logs_read = logs.size();
 
-  const uint64_t scope = ScopeOf(unread.partition);
   const auto keep = [&](const arrow::StringArray& keys) {
     if (keys.length() == 0) return Status::OK();
     if (!deletes.number) {
@@ -191,7 +189,7 @@ Status KeyIndex::LoadDeletes(const Transaction& transaction, GroupNumber number)
       deletes.number = deleters_.size();
       deleters_.push_back(number);
     }
-    return deleted_.Put(AsDeleted(HashKeys(keys, {&scope, 1}), unread.partition),
+    return deleted_.Put(AsDeleted(Hash(keys, unread.partition), unread.partition),
                         std::vector(keys.length(), *deletes.number));
   };
   ARROW_ASSIGN_OR_RAISE(const auto blocks, ScanLogs(transaction.table(), unread, {}, transaction.instant()));
@@ -216,8 +214,7 @@ Status KeyIndex::LoadDeletes(const Transaction& transaction, GroupNumber number)
   return Status::OK();
 }
 
-Result<std::vector<GroupNumber>> KeyIndex::LocateDeleted(const Transaction& transaction, const std::string& partition,
-                                                         std::vector<KeyHash> keys) {
+Result<bool> KeyIndex::LoadDeleted(const Transaction& transaction, const std::string& partition) {
   ARROW_ASSIGN_OR_RAISE(const auto numbers, groups_.InPartition(partition));
   std::vector<GroupNumber> unread;
   int64_t largest_logs = 0;
@@ -231,9 +228,10 @@ Result<std::vector<GroupNumber>> KeyIndex::LocateDeleted(const Transaction& tran
   const int threads = MergeBudget(runtime_, largest_logs).ThreadsOn(transaction.table().storage(), largest_logs);
   ARROW_RETURN_NOT_OK(
       ParallelFor(threads, unread.size(), [&](size_t i) { return LoadDeletes(transaction, unread[i]); }));
-  if (std::ranges::none_of(numbers, [&](GroupNumber number) { return groups_[number].deletes.number.has_value(); })) {
-    return std::vector(keys.size(), kNoGroup);
-  }
+  return std::ranges::any_of(numbers, [&](GroupNumber number) { return groups_[number].deletes.number.has_value(); });
+}
+
+Result<std::vector<GroupNumber>> KeyIndex::LocateDeleted(const std::string& partition, std::vector<KeyHash> keys) {
   ARROW_ASSIGN_OR_RAISE(std::vector<uint32_t> found, deleted_.Get(AsDeleted(std::move(keys), partition)));
   for (uint32_t& value : found) {
     // A group that has had a new base file since has another number, or none.
@@ -241,6 +239,16 @@ Result<std::vector<GroupNumber>> KeyIndex::LocateDeleted(const Transaction& tran
       value = groups_[deleters_[value]].deletes.number == value ? deleters_[value] : kNoGroup;
   }
   return found;
+}
+
+std::vector<KeyHash> KeyIndex::Hash(const arrow::StringArray& keys, const std::string& partition) const {
+  const uint64_t scope = plan_.global_index ? 0 : KeyScope(partition);
+  return HashKeys(keys, {&scope, 1});
+}
+
+Status KeyIndex::Add(GroupNumber number, std::span<const KeyHash> keys) {
+  groups_[number].indexed = true;
+  return store_.Put(keys, std::vector(keys.size(), number));
 }
 
 void KeyIndex::Clear() {

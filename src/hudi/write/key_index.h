@@ -26,10 +26,11 @@ class KeyIndex {
   Result<std::vector<GroupNumber>> Locate(const Transaction& transaction, const ChangeSet& changes,
                                           std::span<const GroupNumber> candidates, bool more_to_come);
 
-  // For each of these keys, which group of the partition has deleted it in a log and so may still have it in its base
-  // file, or kNoGroup. It also brings the groups' `deletes` up to date.
-  Result<std::vector<GroupNumber>> LocateDeleted(const Transaction& transaction, const std::string& partition,
-                                                 std::vector<KeyHash> keys);
+  // Brings the `deletes` of the partition's groups up to date, and gives whether there are any.
+  Result<bool> LoadDeleted(const Transaction& transaction, const std::string& partition);
+  // After that: for each of these keys, which group of the partition has deleted it in a log and so may still have it
+  // in its base file, or kNoGroup.
+  Result<std::vector<GroupNumber>> LocateDeleted(const std::string& partition, std::vector<KeyHash> keys);
 
   // Whether a stored row beats each of the changes by its ordering value. `is_rival` says whether a change meets the
   // rows of a group. With `deleted_too`, rows that a log has deleted count, as they do against a later insert.
@@ -39,6 +40,10 @@ class KeyIndex {
 
   // The keys that were in the groups `from` are now in the groups `to`.
   Status Move(std::span<const KeyHash> keys, std::span<const GroupNumber> from, std::span<const GroupNumber> to);
+  // Safe from any thread.
+  std::vector<KeyHash> Hash(const arrow::StringArray& keys, const std::string& partition) const;
+  // All the keys of a group that has just been written, which then need not be read.
+  Status Add(GroupNumber number, std::span<const KeyHash> keys);
   void Clear();
   int64_t overflowed_bytes() const { return store_.overflowed_bytes(); }
 
@@ -53,7 +58,6 @@ class KeyIndex {
 
   // From the logs that have not been read yet. It may run for several groups at once.
   Status LoadDeletes(const Transaction& transaction, GroupNumber number);
-  uint64_t ScopeOf(const std::string& partition) const { return plan_.global_index ? 0 : KeyScope(partition); }
 
   const WritePlan& plan_;
   GroupDirectory& groups_;

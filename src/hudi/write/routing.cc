@@ -177,6 +177,7 @@ class Router {
       ARROW_ASSIGN_OR_RAISE(const GroupNumber tail,
                             FindTail(destinations_[tag], new_keys[tag].size() * changes_.bytes_per_row()));
       if (tail != kNoGroup) routes_.existing[tail].inserts += new_keys[tag].size();
+      if (tail == kNoGroup) routes_.new_groups[tag].reserve(new_keys[tag].size());
       for (const Id id : new_keys[tag]) {
         target_[id] = tail;
         if (tail == kNoGroup) routes_.new_groups[tag].push_back(changes_.latest(id).row);
@@ -189,10 +190,11 @@ class Router {
   // file there, and would revive it beside a copy elsewhere.
   Status ReturnDeletedKeys(const Destination& destination, std::vector<Id>& ids) {
     if (destination.bucket || !table_.merge_on_read()) return Status::OK();
+    ARROW_ASSIGN_OR_RAISE(const bool any, context_.index.LoadDeleted(context_.transaction, destination.partition));
+    if (!any) return Status::OK();
     std::vector<KeyHash> keys(ids.size());
     std::ranges::transform(ids, keys.begin(), [&](Id id) { return changes_.hashes()[id]; });
-    ARROW_ASSIGN_OR_RAISE(const auto homes,
-                          context_.index.LocateDeleted(context_.transaction, destination.partition, std::move(keys)));
+    ARROW_ASSIGN_OR_RAISE(const auto homes, context_.index.LocateDeleted(destination.partition, std::move(keys)));
     for (size_t i = 0; i < ids.size(); ++i) target_[ids[i]] = homes[i];
     std::erase_if(ids, [&](Id id) { return target_[id] != kNoGroup; });
     return Status::OK();
@@ -238,11 +240,18 @@ class Router {
   }
 
   void CollectLatest() {
+    std::vector<size_t> counts(by_number_.size());
+    for (const GroupNumber number : target_) {
+      if (number != kNoGroup) ++counts[number];
+    }
     for (Id id = 0; id < stored_.size(); ++id) {
       if (lost_[id] != 0) continue;
       const RowRef row = changes_.latest(id).row;
       if (stored_[id] != kNoGroup && stored_[id] != target_[id]) ChangesTo(stored_[id]).deletes.push_back(row);
-      if (target_[id] != kNoGroup) ChangesTo(target_[id]).rows.push_back(row);
+      if (target_[id] == kNoGroup) continue;
+      std::vector<RowRef>& rows = ChangesTo(target_[id]).rows;
+      if (rows.empty()) rows.reserve(counts[target_[id]]);
+      rows.push_back(row);
     }
   }
 

@@ -190,11 +190,10 @@ Result<std::unique_ptr<Flush>> UpsertWriter::RouteBuffer(bool last) {
   } else if (!transaction->table().merge_on_read()) {
     for (const auto& [number, unused] : routes.existing) spilled_groups_.insert(number);
   }
-  // A backlog's logs would push the index out of the kernel's cache, and the next buffer is about to search it.
-  const bool uncache = !last && index_.overflowed_bytes() > 0;
+  KeyIndex* const large_index = !last && index_.overflowed_bytes() > 0 ? &index_ : nullptr;
   changes.KeepOnlyRows(parked_.empty() ? nullptr : &*changes_);
   return std::make_unique<Flush>(
-      FlushContext{plan_, options_, rule_, runtime_, *transaction, groups_, spill_, overwrite_, last, uncache},
+      FlushContext{plan_, options_, rule_, runtime_, *transaction, groups_, spill_, overwrite_, last, large_index},
       std::move(changes), std::move(destinations), std::move(routes));
 }
 
