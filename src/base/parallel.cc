@@ -56,4 +56,18 @@ Status ParallelFor(int threads, size_t count, const std::function<Status(size_t)
   return first_error;
 }
 
+Status RepeatedTasks::Run(int threads, size_t count, const std::function<Status(size_t)>& task) {
+  if (threads <= 1) return ParallelFor(1, count, task);
+  if (by_time_.size() != count) by_time_.clear();
+  while (by_time_.size() < count) by_time_.emplace_back(0, by_time_.size());
+  std::ranges::sort(by_time_, std::greater{});
+  return ParallelFor(threads, count, [&](size_t place) {
+    auto& [time, index] = by_time_[place];
+    const auto began = std::chrono::steady_clock::now();
+    Status status = task(index);
+    time += std::chrono::steady_clock::now() - began;
+    return status;
+  });
+}
+
 }  // namespace aglet

@@ -66,9 +66,8 @@ Item Seek(std::string_view leaf, std::string_view key, size_t at = 1) {
   return {.begin = at, .end = at};
 }
 
-Item ChildFor(std::string_view page, std::string_view key) {
+Item ChildFor(std::string_view page, std::string_view key, size_t child = 1) {
   const Target target(page, key);
-  size_t child = 1;
   for (size_t at = ItemAt(page, child).end; at < page.size();) {
     const Item next = ItemAt(page, at);
     if (target.OrderOf(next.key) > 0) break;
@@ -87,23 +86,6 @@ size_t Splice(std::string& page, size_t begin, size_t end, std::string_view key,
   char* out = page.data() + begin;
   for (const std::string_view part : parts) out = std::ranges::copy(part, out).out;
   return begin + bytes;
-}
-
-// Moves the later items of a page that is too large to `right`, of which `bound` is then a lower bound. After an
-// append only the last moves, so that rising keys leave full pages.
-bool Split(std::string& page, bool appended, std::string& right, std::string& bound) {
-  if (page.size() <= kPageBytes) return false;
-  std::vector<Item> items;
-  for (size_t at = 1; at < page.size(); at = items.back().end) items.push_back(ItemAt(page, at));
-  // Inner pages must branch however long their keys are.
-  if (items.size() < (IsInner(page) ? 4 : 2)) return false;
-  const size_t cut = appended ? items.size() - 1 : items.size() / 2;
-  std::string_view first = items[cut].key;
-  if (!IsInner(page)) first = first.substr(0, std::ranges::mismatch(first, items[cut - 1].key).in1 - first.begin() + 1);
-  bound = first;
-  right.assign(1, page[0]).append(page, items[cut].begin);
-  page.resize(items[cut].begin);
-  return true;
 }
 
 // Sorts items that agree in their first `offset` bytes, or would if they were padded with zeros.
@@ -156,84 +138,105 @@ SortedMap::Value SortedMap::Find(std::string_view key) {
 }
 
 void SortedMap::Update(std::string_view key, absl::FunctionRef<Value(Value)> change) {
-  UpdateLeaf({&key, 1}, 0, [&](size_t, Value old) { return change(old); });
+  UpdateAll({&key, 1}, [&](size_t, Value old) { return change(old); });
 }
 
-void SortedMap::UpdateAll(std::span<const std::string_view> keys, absl::FunctionRef<Value(size_t, Value)> change) {
-  for (size_t next = 0; next < keys.size();) next = UpdateLeaf(keys, next, change);
-}
-
-// Takes keys from `next` on while they belong in one leaf and it has room. Gives the first that it left.
-size_t SortedMap::UpdateLeaf(std::span<const std::string_view> keys, size_t next,
-                             absl::FunctionRef<Value(size_t, Value)> change) {
-  const std::string_view first = keys[next];
-  std::vector<std::string> path;  // the keys of the pages below the root
-  std::string limit;              // where the next leaf begins; empty in the last
-  std::string_view leaf = root_;
-  if (IsInner(leaf)) path.reserve(8);
-  while (IsInner(leaf)) {
-    const Item child = ChildFor(leaf, first);
-    if (keys.size() > 1 && child.end < leaf.size()) limit = ItemAt(leaf, child.end).key;
-    leaf = Page(path.emplace_back(child.value));
+void SortedMap::UpdateAll(std::span<const std::string_view> keys, Change change) {
+  // A page takes all its keys before it is cut.
+  constexpr size_t kKeysAtOnce = 4096;
+  for (size_t first = 0; first < keys.size(); first += kKeysAtOnce) {
+    const Edit edit = UpdatePage(root_, keys.first(std::min(keys.size(), first + kKeysAtOnce)), first, change);
+    if (root_.size() == 1) root_.clear();
+    while (edit != Edit::kNone && root_.size() > kPageBytes) {
+      const std::string later = CutOff(root_, edit);
+      if (later.empty()) break;
+      const std::string earliest = AddPage(root_);
+      root_.assign(1, kInner);
+      Splice(root_, 1, 1, "", earliest);
+      root_.append(later);
+    }
   }
+}
 
-  std::string copy;
-  std::string& page = path.empty() ? root_ : copy;
-  bool changed = false;
-  bool appended = false;
-  size_t from = 1;
-  do {
-    const Item item = Seek(leaf, keys[next], from);
+SortedMap::Edit SortedMap::UpdatePage(std::string& page, std::span<const std::string_view> keys, size_t next,
+                                      Change change) {
+  if (IsInner(page)) return UpdateChildren(page, keys, next, change);
+  Edit edit = Edit::kNone;
+  for (size_t from = 1; next < keys.size(); ++next) {
+    const Item item = Seek(page, keys[next], from);
     from = item.begin;
     const Value old = item.begin == item.end ? Value() : item.value;
     const Value value = change(next, old);
     if (value == old) continue;
-    if (!std::exchange(changed, true) && !path.empty()) copy = leaf;
     if (page.empty()) page.push_back(kLeaf);
-    appended = item.begin == page.size();
+    edit = std::max(edit, item.begin == page.size() ? Edit::kAtEnd : Edit::kWithin);
     if (value) {
-      Splice(page, item.begin, item.end, keys[next], *value);
+      from = Splice(page, item.begin, item.end, keys[next], *value);
     } else {
       page.erase(item.begin, item.end - item.begin);
     }
-    leaf = page;
-  } while (++next < keys.size() && leaf.size() <= kPageBytes && (limit.empty() || keys[next] < limit));
-  if (changed) Settle(path, copy, first, appended);
-  return next;
+  }
+  return edit;
 }
 
-// Stores a changed leaf, where `key` leads, unless it is the root. A page that splits or empties changes its parent.
-void SortedMap::Settle(std::vector<std::string>& path, std::string& leaf, std::string_view key, bool appended) {
-  std::string* page = &leaf;
-  std::string right;
-  std::string bound;
-  while (!path.empty()) {
-    const bool emptied = page->size() == 1;
-    if (emptied) {
-      store_.Erase(path.back());
-    } else {
-      const bool split = Split(*page, appended, right, bound);
-      store_.Put(path.back(), *page);
-      if (!split) return;
+SortedMap::Edit SortedMap::UpdateChildren(std::string& page, std::span<const std::string_view> keys, size_t next,
+                                          Change change) {
+  Edit edit = Edit::kNone;
+  std::string below;
+  for (size_t from = 1; next < keys.size();) {
+    const Item child = ChildFor(page, keys[next], from);
+    from = child.end;
+    const size_t first = std::exchange(next, child.end == page.size() ? keys.size() : next + 1);
+    while (next < keys.size() && keys[next] < ItemAt(page, child.end).key) ++next;
+    const Edit child_edit = UpdatePage(below = Page(child.value), keys.first(next), first, change);
+    if (child_edit == Edit::kNone) continue;
+    if (below.size() == 1) {
+      store_.Erase(child.value);
+      page.erase(child.begin, child.end - child.begin);
+      from = child.begin;
+      edit = Edit::kWithin;
+      continue;
     }
-    path.pop_back();
-    page = path.empty() ? &root_ : &(leaf = Page(path.back()));
-    if (!store_.status().ok()) return;
-    const Item child = ChildFor(*page, key);
-    appended = child.end == page->size();
-    if (emptied) {
-      page->erase(child.begin, child.end - child.begin);
-    } else {
-      Splice(*page, child.end, child.end, bound, AddPage(right));
+    const std::string later = CutOff(below, child_edit);
+    store_.Put(child.value, below);
+    if (later.empty()) continue;
+    edit = std::max(edit, child.end == page.size() ? Edit::kAtEnd : Edit::kWithin);
+    page.insert(child.end, later);
+    from += later.size();
+  }
+  return edit;
+}
+
+// Pages come out equal, but after an edit at the end they come out full, since rising keys will add no more to them.
+std::string SortedMap::CutOff(std::string& page, Edit edit) {
+  if (page.size() <= kPageBytes) return {};
+  std::vector<Item> items;
+  items.reserve(kPageBytes / 8);
+  for (size_t at = 1; at < page.size(); at = items.back().end) items.push_back(ItemAt(page, at));
+  // Inner pages must branch however long their keys are.
+  const size_t least_items = IsInner(page) ? 2 : 1;
+  const size_t enough_bytes = edit == Edit::kAtEnd ? kPageBytes : page.size() / (page.size() / kPageBytes + 1);
+  const auto end_of_page = [&](size_t first) {
+    for (size_t end = first + least_items; end + least_items <= items.size(); ++end) {
+      if (items[end].begin - items[first].begin >= enough_bytes || items[end].end - items[first].begin >= kPageBytes)
+        return end;
     }
+    return items.size();
+  };
+
+  std::string later;
+  std::string piece;
+  const size_t kept = end_of_page(0);
+  for (size_t first = kept, end = 0; first < items.size(); first = end) {
+    end = end_of_page(first);
+    std::string_view bound = items[first].key;
+    if (!IsInner(page))
+      bound = bound.substr(0, std::ranges::mismatch(bound, items[first - 1].key).in1 - bound.begin() + 1);
+    piece.assign(1, page[0]).append(page, items[first].begin, items[end - 1].end - items[first].begin);
+    Splice(later, later.size(), later.size(), bound, AddPage(piece));
   }
-  if (root_.size() == 1) root_.clear();
-  if (Split(root_, appended, right, bound)) {
-    const std::string left = AddPage(root_);
-    root_.assign(1, kInner);
-    const size_t end = Splice(root_, 1, 1, "", left);
-    Splice(root_, end, end, bound, AddPage(right));
-  }
+  page.resize(items[kept - 1].end);
+  return later;
 }
 
 void SortedMap::Put(std::string_view key, std::string_view value) {

@@ -21,6 +21,7 @@ namespace aglet::exec {
 class SortedMap {
  public:
   using Value = MaybeBytes;
+  using Change = absl::FunctionRef<Value(size_t, Value)>;
 
   struct Entry {
     std::string key;
@@ -56,7 +57,7 @@ class SortedMap {
   // `change` is given the key's value, if any, and returns its new one, if any. It must not use the store.
   void Update(std::string_view key, absl::FunctionRef<Value(Value)> change);
   // The same for rising keys, whose index `change` is given too.
-  void UpdateAll(std::span<const std::string_view> keys, absl::FunctionRef<Value(size_t, Value)> change);
+  void UpdateAll(std::span<const std::string_view> keys, Change change);
   void Put(std::string_view key, std::string_view value);
   // Distinct keys in any order. Without `values`, theirs are empty.
   void PutAll(const RowList& keys, const RowList* values);
@@ -72,11 +73,15 @@ class SortedMap {
   void Clear();
 
  private:
+  enum class Edit { kNone, kAtEnd, kWithin };
+
   std::string_view Page(std::string_view key);
   std::string AddPage(std::string_view page);
-  size_t UpdateLeaf(std::span<const std::string_view> keys, size_t next,
-                    absl::FunctionRef<Value(size_t, Value)> change);
-  void Settle(std::vector<std::string>& path, std::string& leaf, std::string_view key, bool appended);
+  // These take the keys from `next` on, all of which belong in the page. They may leave it too large, or without items.
+  Edit UpdatePage(std::string& page, std::span<const std::string_view> keys, size_t next, Change change);
+  Edit UpdateChildren(std::string& page, std::span<const std::string_view> keys, size_t next, Change change);
+  // Moves the later items of a page that is too large to new pages, and gives the items that lead to those.
+  std::string CutOff(std::string& page, Edit edit);
   bool End(bool last, Entry& entry);
   bool WalkPage(Cursor& cursor, std::string_view from, absl::FunctionRef<bool(Cursor&)> visit);
 

@@ -157,7 +157,9 @@ TEST(SortedMap, AgreesWithAMap) {
         ASSERT_TRUE(steps < 0 || found == expected.end());
       } else if (step % 50 == 1) {
         std::set<std::string> rising;
-        for (int i = 0; i < 80; ++i) rising.insert(std::string(padding, 'k') + std::to_string(number + random() % 200));
+        const int count = step % 3000 == 1 ? 9000 : 80;
+        for (int i = 0; i < count; ++i)
+          rising.insert(std::string(padding, 'k') + std::to_string(number + random() % (count * 5 / 2)));
         const std::vector<std::string_view> keys(rising.begin(), rising.end());
         map.UpdateAll(keys, [&](size_t i, SortedMap::Value old) -> SortedMap::Value {
           const auto was = expected.extract(std::string(keys[i]));

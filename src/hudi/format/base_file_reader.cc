@@ -185,8 +185,8 @@ class ParquetStream final : public BatchStream {
 
   Result<RecordBatchPtr> ReadBands() {
     std::vector<RecordBatchPtr> parts(bands_.size());
-    ARROW_RETURN_NOT_OK(ParallelFor(Team::ThreadsFor(batch_bytes_), bands_.size(),
-                                    [&](size_t band) { return CatchParquet(bands_[band]).Value(&parts[band]); }));
+    ARROW_RETURN_NOT_OK(tasks_.Run(Team::ThreadsFor(batch_bytes_), bands_.size(),
+                                   [&](size_t band) { return CatchParquet(bands_[band]).Value(&parts[band]); }));
     arrow::FieldVector fields;
     arrow::ArrayDataVector columns;
     for (const RecordBatchPtr& part : parts) {
@@ -261,6 +261,7 @@ class ParquetStream final : public BatchStream {
   std::unique_ptr<parquet::arrow::FileReader> reader_;
   // Each reads some columns of the open group, so that threads can share a batch.
   std::vector<std::function<Result<RecordBatchPtr>()>> bands_;
+  RepeatedTasks tasks_;
   int64_t batch_bytes_ = 0;  // expected of the next
 };
 

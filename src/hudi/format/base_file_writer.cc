@@ -68,6 +68,7 @@ struct FileState {
   std::shared_ptr<parquet::WriterProperties> plain;
   std::shared_ptr<parquet::WriterProperties> with_dictionary;
   std::unique_ptr<parquet::PageIndexBuilder> page_index;
+  RepeatedTasks tasks;  // that write a batch's columns
 };
 
 // Holds its compressed pages in memory, since the file takes them a column at a time.
@@ -96,7 +97,7 @@ class RowGroup {
     constexpr int64_t kMetaBytesPerRow = 48;
     rows_ += rows.data->num_rows();
     const int threads = Team::ThreadsFor(BatchBytes(*rows.data) + rows.data->num_rows() * kMetaBytesPerRow);
-    return ParallelFor(threads, kMetaTasks + first_leaves_.size(), [&](size_t task) {
+    return file_.tasks.Run(threads, kMetaTasks + first_leaves_.size(), [&](size_t task) {
       return CatchParquet([&] {
         if (task == 0) WriteStamps(rows);
         if (task == 1) keys_.AppendKeys(*rows.keys);

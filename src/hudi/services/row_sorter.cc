@@ -7,7 +7,6 @@
 #include <ranges>
 #include <utility>
 
-#include "base/parallel.h"
 #include "base/team.h"
 
 namespace aglet::hudi {
@@ -30,10 +29,10 @@ bool RowSorter::Less(RowRef left, RowRef right) const {
 }
 
 // Each value misses the cache, so this is worth dividing.
-Result<RecordBatchPtr> RowSorter::Gather(std::span<const RowRef> rows) const {
+Result<RecordBatchPtr> RowSorter::Gather(std::span<const RowRef> rows) {
   arrow::ArrayVector columns(schema_->num_fields());
   const int threads = Team::ThreadsFor(rows.size_bytes() * columns.size());
-  ARROW_RETURN_NOT_OK(ParallelFor(threads, columns.size(), [&](size_t column) {
+  ARROW_RETURN_NOT_OK(gathering_.Run(threads, columns.size(), [&](size_t column) {
     return GatherColumn(*schema_, column, batches_, rows).Value(&columns[column]);
   }));
   return arrow::RecordBatch::Make(schema_, rows.size(), std::move(columns));
@@ -46,7 +45,7 @@ Status RowSorter::Add(RecordBatchPtr rows) {
   return bytes_ < memory_bytes_ ? Status::OK() : SpillRun();
 }
 
-Status RowSorter::SortAndEmit(std::vector<RankedRow> ranked, const Emit& emit) const {
+Status RowSorter::SortAndEmit(std::vector<RankedRow> ranked, const Emit& emit) {
   const bool ranks_tell_all = columns_.size() == 1 && HasExactRanks(*schema_->field(columns_[0])->type());
   SortByRank(ranked, [&](std::span<RankedRow> tied) {
     if (ranks_tell_all && tied[0].rank != kNoRank) return;
@@ -86,7 +85,9 @@ Status RowSorter::SpillRun() {
 Status RowSorter::Finish(const Emit& emit) {
   if (runs_.empty()) return SortBuffer(emit);
   ARROW_RETURN_NOT_OK(SpillRun());
-  return MergeRuns(emit);
+  ARROW_RETURN_NOT_OK(MergeRuns(emit));
+  spill_.Clear();
+  return Status::OK();
 }
 
 // Each run has one batch in memory, at its own index in batches_. No row that is still on disk comes before the least

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "base/compare.h"
+#include "base/parallel.h"
 #include "base/rank_sort.h"
 #include "base/spill_file.h"
 
@@ -28,8 +29,8 @@ class RowSorter {
   bool Less(RowRef left, RowRef right) const;
   // Adds some rows of a batch, with the ranks of their first column.
   void Rank(uint32_t batch, uint32_t first, uint32_t end, std::vector<RankedRow>& ranked) const;
-  Status SortAndEmit(std::vector<RankedRow> ranked, const Emit& emit) const;
-  Result<RecordBatchPtr> Gather(std::span<const RowRef> rows) const;
+  Status SortAndEmit(std::vector<RankedRow> ranked, const Emit& emit);
+  Result<RecordBatchPtr> Gather(std::span<const RowRef> rows);
   Status SortBuffer(const Emit& emit);
   Status SpillRun();
   Status MergeRuns(const Emit& emit);
@@ -43,6 +44,7 @@ class RowSorter {
   int64_t rows_ = 0;
   int64_t bytes_ = 0;
   size_t rows_per_batch_ = 0;
+  RepeatedTasks gathering_;
   SpillFile spill_;
   std::vector<std::deque<SpillFile::Ticket>> runs_;
 };
