@@ -12,7 +12,7 @@ import zlib
 
 import pytest
 
-from tests.support.files import files_table, put, tuples
+from tests.support.files import files_table, put, tuples, write_parquet
 from tools.peers import hudi_rs
 from tools.peers.s3 import BUCKET
 
@@ -140,6 +140,39 @@ def test_parquet_of_another_writer_is_read_by_name(aglet, tmp_path):
         assert cause in aglet.error(files_table(declared, root, "parquet") + ALL)
     put(root / "z.parquet", "1,2\n" * 9)
     assert "z.parquet is damaged" in aglet.error(files_table("id INT", root, "parquet") + ALL)
+
+
+def test_decimals_of_every_stored_width_are_read_exactly(aglet, tmp_path):
+    rows, digits = range(20_000), [2, 4, 6, 9, 11, 14, 16, 18, 20]
+    value = "None if n % 7 == 0 and n > 9000 else (10**d - 1 - n * n) % 10**d * (-1) ** n"
+    table = f"pa.table({{f'd{{d}}': pa.array([{value} for n in {rows}], pa.decimal128(d, 0)) for d in {digits}}})"
+    path = write_parquet(tmp_path / "in.parquet", table, 18_000)
+    source = files_table(", ".join(f"d{d} DECIMAL({d}, 0)" for d in digits), path, "parquet")
+    expected = [tuple(eval(value, {"n": n, "d": d}) for d in digits) for n in rows]
+    assert tuples(aglet.query(source + ALL)) == expected
+
+
+def test_a_large_parquet_file_keeps_its_order_unless_it_is_only_appended(aglet, tmp_path):
+    total, keys = 500_000, 1000
+    columns = f"'n': range({total}), 'k': [n % {keys} for n in range({total})]"
+    table = f"pa.table({{{columns}, 'v': [os.urandom(220) for _ in range({total})]}})"
+    source = files_table(
+        "n BIGINT, k BIGINT, v BYTES", write_parquet(tmp_path / "in.parquet", table, 40_000), "parquet"
+    )
+
+    def load(operation):
+        target = f"""CREATE TABLE t (n BIGINT, k BIGINT PRIMARY KEY NOT ENFORCED) WITH ('connector' = 'hudi',
+            'path' = '${{WAREHOUSE}}/{operation}', 'write.operation' = '{operation}');"""
+        aglet.sql(f"SET 'aglet.threads' = '3'; {source} {target} INSERT INTO t SELECT n, k FROM source;")
+        summary = "SET 'execution.runtime-mode' = 'batch'; SELECT count(*), count(DISTINCT n), min(n) FROM t"
+        return *tuples(aglet.query(target + summary))[0], len(list(aglet.warehouse.glob(f"{operation}/*.parquet")))
+
+    assert load("upsert") == (keys, keys, total - keys, 1)
+    assert load("bulk_insert") == (total, total, 0, 3)
+    disorder = (
+        "SELECT count(*) FROM (SELECT n, ROW_NUMBER() OVER (ORDER BY PROCTIME()) AS r FROM source) WHERE r <> n + 1"
+    )
+    assert tuples(aglet.query(f"SET 'aglet.threads' = '3'; {source} {disorder}")) == [(0,)]
 
 
 def test_objects_are_read_once_and_monitored(aglet, s3, store):

@@ -8,7 +8,7 @@ import time
 
 import pytest
 
-from tests.support.files import files_table, put
+from tests.support.files import files_table, put, write_parquet
 
 FIRST_SEED, LAST_SEED = map(int, os.environ.get("AGLET_TEST_SEEDS", "0-0").split("-"))
 TARGET = """CREATE TABLE t (n INT) WITH ('connector' = 'hudi', 'path' = '${WAREHOUSE}/t', 'write.operation' = 'insert');
@@ -137,6 +137,18 @@ def test_no_row_is_lost_or_doubled_by_kills(aglet, folder, kind, seed):
         time.sleep(chance.random() * 0.03)
         job.kill()
     aglet.sql(folder.script(kind, settle_time="0s"))
+    found = aglet.query(TARGET + "SET 'execution.runtime-mode' = 'batch'; SELECT count(*), count(DISTINCT n) FROM t")
+    assert list(found[0].values()) == [total, total]
+
+
+def test_a_parquet_file_is_resumed_within_its_row_groups(aglet, folder):
+    total = 3_000_000
+    write_parquet(folder.path / "large", f"pa.table({{'n': pa.array(range({total}), pa.int32())}})", 100_000)
+    script = folder.script("parquet", settle_time="0s")
+    job = aglet.start(sql=script)
+    job.wait_until(lambda: "committed" in job.stderr)
+    job.kill()
+    aglet.sql(script)
     found = aglet.query(TARGET + "SET 'execution.runtime-mode' = 'batch'; SELECT count(*), count(DISTINCT n) FROM t")
     assert list(found[0].values()) == [total, total]
 

@@ -39,7 +39,9 @@ def test_streaming_ends_equal_to_batch(aglet, private_mysql, seed):
     def script():
         shuffled = rng.sample(inserts(), len(QUERIES))
         interval = rng.choice([20, 100, 400])
-        return f"SET 'execution.checkpointing.interval' = '{interval}ms'; {sources} {results} {''.join(shuffled)}"
+        threads = rng.choice([1, 2, 5])  # State keeps the shards that it began with.
+        settings = f"SET 'execution.checkpointing.interval' = '{interval}ms'; SET 'aglet.threads' = '{threads}';"
+        return f"{settings} {sources} {results} {''.join(shuffled)}"
 
     for _ in range(3):
         process = aglet.start(sql=script())

@@ -106,14 +106,14 @@ def test_many_commits_leave_few_state_files_and_no_leftovers(aglet, mysql):
 def test_a_large_state_is_saved_in_several_files_and_comes_back_whole(aglet):
     keys, columns = 1_000_000, "id BIGINT PRIMARY KEY NOT ENFORCED, v STRING"
     streamed = hudi("facts", columns, **{"read.streaming.enabled": "true", "read.start-commit": "earliest"})
-    job = f"""SET 'aglet.threads' = '3'; {streamed} {TARGET}
+    job = f"""{streamed} {TARGET}
         INSERT INTO target SELECT MOD(id, {keys}), COUNT(DISTINCT v) FROM facts GROUP BY MOD(id, {keys});"""
-    for first in (0, keys):
+    for first, threads in ((0, 3), (keys, 1)):
         aglet.sql(f"""CREATE TABLE numbers (n BIGINT) WITH ('connector' = 'datagen', 'rows-per-second' = '1000000000',
             'fields.n.kind' = 'sequence', 'fields.n.start' = '{first}', 'fields.n.end' = '{first + keys - 1}');
             {hudi("facts", columns)}
             INSERT INTO facts SELECT n, 'a value of its own: ' || CAST(n AS STRING) FROM numbers;""")
-        aglet.sql(job)
+        aglet.sql(f"SET 'aglet.threads' = '{threads}'; {job}")
     saves = [file.name.split("-")[0] for file in state_files(aglet)]
     assert max(map(saves.count, saves)) == 3
     assert aglet.query(f"{TARGET} SELECT n, COUNT(*) AS c FROM target GROUP BY n;") == [{"n": 2, "c": keys}]
