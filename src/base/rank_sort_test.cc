@@ -14,7 +14,8 @@ TEST(SortByRank, AgreesWithAStableSortAndGivesEachTieOnce) {
   const Team::Worker worker(team);
   for (uint64_t seed = 0; seed < 200; ++seed) {
     std::mt19937_64 random(seed);
-    const uint64_t differing_bits = random() & random() & random();
+    uint64_t differing_bits = random();
+    for (uint64_t i = 0; i < seed % 5; ++i) differing_bits &= random();
     const bool skewed = random() % 2 == 0;
     std::vector<RankedRow> rows(random() % (1U << seed % 17));
     for (uint32_t i = 0; i < rows.size(); ++i) {

@@ -150,7 +150,7 @@ Status Job::Open() {
 
 Status Job::ResumeState(const std::string& position) {
   state_files_.emplace(OpenFaultyStorage(process_, hudi::StateFolderOf(PositionName(number_))),
-                       std::vector<exec::OperatorState*>{this});
+                       std::vector<exec::DividedState*>{this});
   ARROW_RETURN_NOT_OK(
       state_files_->Restore(position.empty() ? nlohmann::json() : nlohmann::json::parse(position).at("state")));
   State expected;

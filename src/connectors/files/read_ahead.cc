@@ -13,6 +13,11 @@ namespace {
 constexpr int64_t kBudgetBytesPerThread = 32 << 20;
 // To work on the next row group beside this one, there must be room for one.
 constexpr int64_t kPartOfBudget = 16;
+constexpr size_t kMostWaitsCounted = 128;
+
+int64_t BytesOf(const Piece& piece) {
+  return (piece.batch.rows ? BatchBytes(*piece.batch.rows) : 0) + (piece.text ? piece.text->size() : 0);
+}
 
 }  // namespace
 
@@ -21,8 +26,7 @@ ReadAhead::ReadAhead(const Settings& settings, Storage& storage, const Runtime& 
       storage_(storage),
       threads_(std::clamp<int64_t>(runtime.memory_bytes / kBudgetBytesPerThread, 1, storage.Threads(runtime.threads))),
       cores_(std::min<size_t>(threads_, runtime.threads)),
-      most_bytes_(runtime.memory_bytes / kPartOfBudget),
-      most_pieces_(threads_ + 2) {}
+      most_bytes_(runtime.memory_bytes / kPartOfBudget) {}
 
 ReadAhead::~ReadAhead() {
   {
@@ -49,8 +53,8 @@ Result<std::optional<ReadAhead::Ready>> ReadAhead::Take(Duration patience) {
   const auto is_ready = [&] {
     return !jobs_.empty() && !jobs_.front().pieces.empty() && jobs_.front().pieces[0].has_value();
   };
-  if (!is_ready() && cores_ > 1 && largest_piece_bytes_ * static_cast<int64_t>(most_pieces_) < most_bytes_) {
-    most_pieces_ += 2;
+  if (!is_ready() && cores_ > 1) {
+    waits_ = std::min(waits_ + 1, kMostWaitsCounted);
     has_work_.notify_one();
   }
   if (!has_piece_.wait_for(lock, patience, is_ready)) return std::nullopt;
@@ -59,21 +63,22 @@ Result<std::optional<ReadAhead::Ready>> ReadAhead::Take(Duration patience) {
   Ready ready{job.task, job.pieces[0]->MoveValueUnsafe()};
   job.pieces.pop_front();
   --pieces_;
-  if (ready.piece.batch.rows)
-    largest_piece_bytes_ = std::max(largest_piece_bytes_, BatchBytes(*ready.piece.batch.rows));
+  ready_bytes_ -= BytesOf(ready.piece);
   if (ready.piece.last || ready.piece.hands_over) jobs_.pop_front();
   if (ready.piece.last) --files_left_;
   has_work_.notify_one();
   return ready;
 }
 
+bool ReadAhead::HasRoomAhead() const { return pieces_ < threads_ + 2 + (ready_bytes_ < most_bytes_ ? 2 * waits_ : 0); }
+
 // The first file has room of its own, since the pieces of later ones cannot be taken before it ends.
 std::list<ReadAhead::Job>::iterator ReadAhead::Pick() {
   for (auto job = jobs_.begin(); job != jobs_.end(); ++job) {
-    const bool has_room = job == jobs_.begin() ? job->pieces.size() < cores_ + 2 : pieces_ < most_pieces_;
+    const bool has_room = job == jobs_.begin() ? job->pieces.size() < cores_ + 2 : HasRoomAhead();
     if (has_room && !job->cutting && !job->exhausted) return job;
   }
-  if (waiting_.empty() || pieces_ >= most_pieces_) return jobs_.end();
+  if (waiting_.empty() || !HasRoomAhead()) return jobs_.end();
   jobs_.emplace_back().task = std::make_shared<const FileTask>(std::move(waiting_.front()));
   waiting_.pop_front();
   return std::prev(jobs_.end());
@@ -120,6 +125,7 @@ void ReadAhead::Work() {
     }
 
     lock.lock();
+    if (piece.ok()) ready_bytes_ += BytesOf(*piece);
     place = std::move(piece);
     has_piece_.notify_one();
   }

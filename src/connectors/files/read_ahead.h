@@ -43,6 +43,7 @@ class ReadAhead {
   };
 
   void Work();
+  bool HasRoomAhead() const;
   // jobs_.end() if there is none.
   std::list<Job>::iterator Pick();
   Result<Piece> Cut(Job& job, std::unique_ptr<formats::Decoder>& decoder) const;
@@ -60,8 +61,8 @@ class ReadAhead {
   std::deque<FileTask> waiting_;
   std::list<Job> jobs_;
   size_t pieces_ = 0;
-  size_t most_pieces_;
-  int64_t largest_piece_bytes_ = 1;
+  int64_t ready_bytes_ = 0;
+  size_t waits_ = 0;  // of the taker
   bool stopping_ = false;
   std::vector<std::thread> workers_;
 };

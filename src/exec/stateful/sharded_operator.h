@@ -6,6 +6,7 @@
 #include <bit>
 #include <functional>
 #include <memory>
+#include <numeric>
 #include <span>
 #include <utility>
 #include <vector>
@@ -62,7 +63,6 @@ class ShardedOperator final : public Operator, private DividedState {
   struct Work {
     Encoded encoded;
     std::vector<uint8_t> shards;  // of each item
-    Mask used = 0;
   };
 
   std::vector<OperatorState*> shards() override {
@@ -90,18 +90,24 @@ class ShardedOperator final : public Operator, private DividedState {
     const std::span<const std::string_view> keys = work.encoded.keys();
     new_items_ += std::ssize(keys);
     work.shards.resize(keys.size());
-    if (shards_.size() == 1) return ApplyTo(1, work, emit);
-    for (size_t item = 0; item < keys.size(); ++item) {
+    Mask used = shards_.size() == 1 ? 1 : 0;
+    for (size_t item = 0; shards_.size() > 1 && item < keys.size(); ++item) {
       work.shards[item] = ShardOf(keys[item], shards_.size());
-      work.used |= Mask{1} << work.shards[item];
+      used |= Mask{1} << work.shards[item];
     }
-    if (in_order) return ApplyTo(work.used, work, emit);
+    if (in_order || std::has_single_bit(used)) {
+      std::vector<uint32_t> items(keys.size());
+      std::iota(items.begin(), items.end(), 0);
+      return ApplyTo(used, work, items, emit);
+    }
 
-    std::atomic<Mask> left = work.used;
-    return ParallelFor(Team::ThreadsFor(std::ssize(keys) * kBytesPerItem), std::popcount(work.used), [&](size_t) {
+    std::vector<std::vector<uint32_t>> items(shards_.size());
+    for (uint32_t item = 0; item < keys.size(); ++item) items[work.shards[item]].push_back(item);
+    std::atomic<Mask> left = used;
+    return ParallelFor(Team::ThreadsFor(std::ssize(keys) * kBytesPerItem), std::popcount(used), [&](size_t) {
       const int shard = ClaimLeastBusy(left);
       ++users_[shard];
-      Status status = ApplyTo(Mask{1} << shard, work, emit);
+      Status status = ApplyTo(Mask{1} << shard, work, items[shard], emit);
       --users_[shard];
       return status;
     });
@@ -118,22 +124,16 @@ class ShardedOperator final : public Operator, private DividedState {
     }
   }
 
-  // Gives the shards in `mask` their items, in the order of the batch.
-  Status ApplyTo(Mask mask, const Work& work, const Emit& emit) {
-    std::vector<uint32_t> items(work.shards.size());
-    size_t count = 0;
-    for (uint32_t item = 0; item < items.size(); ++item) {
-      items[count] = item;
-      count += mask >> work.shards[item] & 1;
-    }
+  // The items are all those of the shards in `mask`.
+  Status ApplyTo(Mask mask, const Work& work, std::span<const uint32_t> items, const Emit& emit) {
     std::vector<KeyedState*> states;
     ForEachIn(mask, [&](size_t shard) { states.push_back(shards_[shard].get()); });
 
     Output output = KeyedState::Begin(states, emit);
     ForEachIn(mask, [&](size_t shard) { shards_[shard]->Start(work.encoded); });
     std::array<std::vector<std::string_view>, kMostShards> keys;
-    for (size_t first = 0; first < count; first += StateStore::kPrefetchKeys) {
-      const auto some = std::span(items).subspan(first, std::min(StateStore::kPrefetchKeys, count - first));
+    for (size_t first = 0; first < items.size(); first += StateStore::kPrefetchKeys) {
+      const auto some = items.subspan(first, std::min(StateStore::kPrefetchKeys, items.size() - first));
       for (const uint32_t item : some) keys[work.shards[item]].push_back(work.encoded.keys()[item]);
       ForEachIn(mask, [&](size_t shard) {
         shards_[shard]->store().Prefetch(keys[shard]);

@@ -209,8 +209,8 @@ TEST(StateStore, OneBusyShardGetsWhatTheOthersLeave) {
 }
 
 TEST(SortedOrder, AgreesWithASort) {
-  std::mt19937 random(1);
   for (const size_t common : {0, 7, 8, 70}) {
+    std::mt19937 random(common);
     RowList items;
     std::vector<std::string> expected;
     for (int i = 0; i < 3000; ++i) {

@@ -93,9 +93,9 @@ Status RowSorter::Finish(const Emit& emit) {
 // Each run has one batch in memory, at its own index in batches_. No row that is still on disk comes before the least
 // of their last rows, so all up to that one can be sorted together.
 Status RowSorter::MergeRuns(const Emit& emit) {
-  std::vector<RowRef> heads;  // the next row of each run that has one
+  std::vector<RowRef> heads(runs_.size());  // the next row of each run that has one
   batches_.resize(runs_.size());
-  for (uint32_t run = 0; run < runs_.size(); ++run) heads.push_back({run, 0});
+  for (uint32_t run = 0; run < runs_.size(); ++run) heads[run].batch = run;
   const auto size_of = [&](RowRef head) { return static_cast<uint32_t>(batches_[head.batch]->num_rows()); };
   const auto last_of = [&](RowRef head) { return RowRef{head.batch, size_of(head) - 1}; };
   const auto is_spent = [&](RowRef head) { return !batches_[head.batch] || head.row == size_of(head); };
