@@ -169,6 +169,8 @@ def test_a_large_parquet_file_keeps_its_order_unless_it_is_only_appended(aglet, 
 
     assert load("upsert") == (keys, keys, total - keys, 1)
     assert load("bulk_insert") == (total, total, 0, 3)
+    for call, expected in {"sum(n)": sum(range(total)), "LAST_VALUE(n)": total - 1}.items():
+        assert tuples(aglet.query(f"SET 'aglet.threads' = '3'; {source} SELECT {call} FROM source")) == [(expected,)]
     disorder = (
         "SELECT count(*) FROM (SELECT n, ROW_NUMBER() OVER (ORDER BY PROCTIME()) AS r FROM source) WHERE r <> n + 1"
     )

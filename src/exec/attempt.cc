@@ -115,7 +115,7 @@ Status Job::Attempt::Run() {
   rounds_.emplace(*flow_);
   ARROW_ASSIGN_OR_RAISE(const bool loaded, spec_.fleet ? LoadOnFleet() : false);
   if (loaded) return sink_->Finish(job_.stopping());
-  if (bounded() && CheckDivisible().ok()) divisible_->DivideAmongThreads();
+  DivideAmongThreads();
   while (!job_.stopping()) {
     ARROW_ASSIGN_OR_RAISE(std::optional<Round> round, rounds_->Next());
     staged_ = !round || !round->of_bounded_source;

@@ -39,6 +39,8 @@ class Job::Attempt {
 
   // Whether shares of the load can be read and written apart. If not, NotImplemented says why.
   Status CheckDivisible();
+  // Lets the source give each thread a share, if the order of its rows does not matter.
+  void DivideAmongThreads();
   // False if the work is not for a fleet, and has not been begun.
   Result<bool> LoadOnFleet();
 

@@ -1,6 +1,7 @@
-// A first load that executors read and write, while the job only plans and commits it.
+// A load that is divided into shares: among threads, or among executors, while the job only plans and commits it.
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "base/divisible.h"
@@ -16,7 +17,21 @@ bool IsRowByRow(const sql::PlanNode& node) {
          IsRowByRow(node.inputs[0]);
 }
 
+// Whether the query's one table goes straight into groups to which the order of its rows is nothing.
+bool FoldsInAnyOrder(const sql::PlanNode& node) {
+  if (node.inputs.size() != 1 || !SubqueriesOf(node).empty()) return false;
+  const auto* aggregate = node.As<sql::Aggregate>();
+  if (aggregate == nullptr || !IsRowByRow(node.inputs[0])) return FoldsInAnyOrder(node.inputs[0]);
+  return std::ranges::all_of(aggregate->calls,
+                             [](const auto& call) { return call.function <= sql::AggregateCall::Function::kMax; });
+}
+
 }  // namespace
+
+void Job::Attempt::DivideAmongThreads() {
+  if (!bounded() || divisible_ == nullptr || !divisible_->CheckDivisible().ok()) return;
+  if (FoldsInAnyOrder(spec_.plan.query) || CheckDivisible().ok()) divisible_->DivideAmongThreads();
+}
 
 Status Job::Attempt::CheckDivisible() {
   if (!IsRowByRow(spec_.plan.query) || !flow_->direct) {
