@@ -2,6 +2,7 @@
 SET 'parallelism.default' = '2';
 SET 'execution.runtime-mode' = 'batch';
 SET 'table.local-time-zone' = 'UTC';
+SET 'aglet.memory' = '${MEMORY}mb';
 
 CREATE TABLE source (id BIGINT, customer BIGINT, status STRING, amount DECIMAL(12, 2), quantity INT, note STRING, due DATE, updated TIMESTAMP(3)) WITH (
   'connector' = 'filesystem', 'path' = '${INPUT}', 'format' = '${FORMAT}');

@@ -58,13 +58,15 @@ def _write_input(runner: Runner, kind: str, rows: int) -> tuple[Path, list[int]]
 def file_load(kind: str, runner: Runner) -> Result:
     path, expected = _write_input(runner, kind, runner.rows // 2)
     tenth, _ = _write_input(runner, kind, runner.rows // 20)
-    result = Result(runner.aglet("file-load", INPUT=path, FORMAT=kind, INTO="target"))
+    load = {"INPUT": path, "FORMAT": kind, "INTO": "target", "MEMORY": DEFAULT_BUDGET_MB}
+    result = Result(runner.aglet("file-load", None, **load))
     check_rows(runner, result.aglet, COLUMNS, expected)
     result.limit_memory(DEFAULT_BUDGET_MB)
-    # The writer's buffer grows until it meets its share, so the reader's own memory shows only without it.
+    # Buffers grow until they meet their shares, so what else the reader holds shows only without a writer, in a small
+    # budget.
     for name, source in {"read": path, "a tenth": tenth}.items():
-        result.peers[name] = runner.aglet("file-load", INPUT=source, FORMAT=kind, INTO="nowhere")
+        result.peers[name] = runner.aglet("file-load", INPUT=source, FORMAT=kind, INTO="nowhere", MEMORY=64)
     result.limit_ratio(result.peers["read"].peak_mb / result.peers["a tenth"].peak_mb, "the memory of a tenth", 1.5)
     if runner.with_peers:
-        result.compare_with_flink(runner.flink("file-load", INPUT=path, FORMAT=kind, INTO="target"), 10)
+        result.compare_with_flink(runner.flink("file-load", None, None, **load), 10)
     return result
