@@ -26,6 +26,7 @@ dependencies:
   - openssl
   - libiconv
   - libduckdb=1.5.1
+  - snappy=1.2 # ./dev builds it anew
   - libthrift
   - libboost-headers
   - krb5

@@ -12,7 +12,8 @@ COMPILED_IN = ("cli11", "cpp-httplib", "libboost-headers", "nlohmann_json", "xxh
 
 INTRODUCTION = """\
 Aglet includes the software below, as conda-forge builds it. Each package's recipe, with its patches and the address of
-its source, is conda-forge's feedstock of that package.
+its source, is conda-forge's feedstock of that package. Only snappy is built otherwise: from the copy in the source
+distribution of DuckDB, under the same licence.
 
 The shared libraries were stripped and renamed, the paths compiled into them were rewritten, and their unique symbols
 were made weak. Their code is unchanged. Each is a file of its own, which you may replace with another build.
