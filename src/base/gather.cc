@@ -8,7 +8,11 @@
 
 #include <algorithm>
 #include <cstring>
+#include <numeric>
 #include <vector>
+
+#include "base/parallel.h"
+#include "base/team.h"
 
 namespace aglet {
 namespace {
@@ -140,9 +144,13 @@ Result<std::shared_ptr<arrow::Array>> GatherColumn(const arrow::Schema& schema, 
 Result<RecordBatchPtr> GatherRows(const std::shared_ptr<arrow::Schema>& schema, std::span<const RecordBatchPtr> batches,
                                   std::span<const RowRef> rows) {
   arrow::ArrayVector columns(schema->num_fields());
-  for (int i = 0; i < schema->num_fields(); ++i) {
-    ARROW_ASSIGN_OR_RAISE(columns[i], GatherColumn(*schema, i, batches, rows));
-  }
+  // The slowest first, so that threads end together.
+  std::vector<int> order(columns.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::partition(order, [&](int column) { return schema->field(column)->type()->byte_width() < 0; });
+  ARROW_RETURN_NOT_OK(ComputeInParallel(
+      Team::ThreadsFor(rows.size_bytes() * order.size()), order.size(),
+      [&](size_t i) { return GatherColumn(*schema, order[i], batches, rows).Value(&columns[order[i]]); }));
   return arrow::RecordBatch::Make(schema, rows.size(), std::move(columns));
 }
 

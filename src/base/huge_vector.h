@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <memory>
 #include <new>
+#include <type_traits>
 #include <vector>
 
 namespace aglet {
@@ -28,6 +29,11 @@ struct HugePageAllocator {
     munmap(memory, Rounded(count));
   }
 
+  // Leaves a new element unset, so that each page is first touched by the thread that fills it.
+  void construct(T* /*element*/) {  // NOLINT(readability-identifier-naming)
+    static_assert(std::is_trivially_copyable_v<T>);
+  }
+
   HugePageAllocator() = default;
   template <typename Other>
   explicit HugePageAllocator(const HugePageAllocator<Other>& /*other*/) {}
@@ -39,6 +45,7 @@ struct HugePageAllocator {
 };
 
 // For hash tables and their like, which otherwise spend most of their time on page faults and on missing the TLB.
+// Elements that are given no value have none.
 template <typename T>
 using HugeVector = std::vector<T, HugePageAllocator<T>>;
 

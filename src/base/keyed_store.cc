@@ -1,11 +1,12 @@
 #include "base/keyed_store.h"
 
 #include <algorithm>
+#include <array>
 #include <numeric>
 #include <ranges>
 #include <utility>
 
-#include "base/huge_vector.h"
+#include "base/distribute.h"
 #include "base/parallel.h"
 
 namespace aglet {
@@ -35,6 +36,28 @@ using Entries = std::vector<Entry>;
 size_t ShardOf(const KeyHash& key) { return key.shard() % kShards; }
 // Which of `parts` equal ranges of hashes it falls in.
 size_t PartOf(const Entry& entry, size_t parts) { return uint64_t{entry.key.words[0]} * parts >> 32; }
+
+// Keys with their values, in their order within each shard.
+class ByShard {
+ public:
+  template <typename ValueOf>
+  ByShard(int threads, std::span<const KeyHash> keys, ValueOf value_of) : entries_(keys.size()) {
+    Entry* next = entries_.data();
+    Distribute(
+        threads, keys.size(), kShards, [&](size_t i) { return ShardOf(keys[i]); },
+        [&](size_t i) { return Entry{keys[i], static_cast<uint32_t>(value_of(i))}; },
+        [&](size_t shard, size_t size) {
+          shards_[shard] = {next, size};
+          return std::exchange(next, next + size);
+        });
+  }
+
+  std::span<const Entry> operator[](size_t shard) const { return shards_[shard]; }
+
+ private:
+  HugeVector<Entry> entries_;
+  std::array<std::span<const Entry>, kShards> shards_;
+};
 
 // Where each of `parts` ranges would begin if the entries were sorted, and then their end.
 std::vector<uint32_t> PartStarts(std::span<const Entry> entries, size_t parts) {
@@ -258,25 +281,19 @@ Status KeyedStore::Put(std::span<const KeyHash> keys, std::span<const uint32_t> 
   return Account();
 }
 
-Result<std::vector<uint32_t>> KeyedStore::Get(std::span<const KeyHash> keys) {
-  std::vector<uint32_t> values(keys.size(), kAbsent);
+Result<HugeVector<uint32_t>> KeyedStore::Get(std::span<const KeyHash> keys) {
+  HugeVector<uint32_t> values = Filled(threads_, keys.size(), kAbsent);
   const std::lock_guard lock(holding_);
   ARROW_RETURN_NOT_OK(status_);
   if (shards_.empty()) return values;
 
-  std::vector<uint32_t> ends(kShards + 1);
-  for (const KeyHash& key : keys) ++ends[ShardOf(key) + 1];
-  std::partial_sum(ends.begin(), ends.end(), ends.begin());
-  const std::vector<uint32_t> starts = ends;
-  HugeVector<Entry> by_shard(keys.size());
-  for (uint32_t i = 0; i < keys.size(); ++i) by_shard[ends[ShardOf(keys[i])]++] = {keys[i], i};
-
+  const ByShard by_shard(threads_, keys, [](size_t place) { return place; });
   const int64_t unsorted_keys = std::exchange(unsorted_keys_, 0);
   const bool parallel = unsorted_keys + std::ssize(keys) >= kLeastParallelKeys;
   status_ = ParallelFor(parallel ? threads_ : 1, kShards / kShardsPerTask, [&](size_t task) {
     Workspace workspace;
     for (size_t shard = task * kShardsPerTask; shard < (task + 1) * kShardsPerTask; ++shard) {
-      const auto wanted = std::span(by_shard).subspan(starts[shard], ends[shard] - starts[shard]);
+      const auto wanted = by_shard[shard];
       if (!wanted.empty()) ARROW_RETURN_NOT_OK(shards_[shard].Search(file_, wanted, values, workspace));
     }
     return Status::OK();

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/budget.h"
+#include "base/huge_vector.h"
 #include "base/key_hash.h"
 #include "base/result.h"
 #include "base/scratch_file.h"
@@ -25,7 +26,7 @@ class KeyedStore {
 
   // Putting kAbsent removes a key.
   Status Put(std::span<const KeyHash> keys, std::span<const uint32_t> values);
-  Result<std::vector<uint32_t>> Get(std::span<const KeyHash> keys);
+  Result<HugeVector<uint32_t>> Get(std::span<const KeyHash> keys);
   void Clear();
 
   // What a search for many keys reads from disk, as of the last Put or Get.

@@ -29,10 +29,10 @@ TEST(KeyedStore, AgreesWithAMapInMemoryAndOnDisk) {
       ASSERT_OK(store.Put(chosen, values));
       // Searches for few keys and for many, between which runs pile up.
       const size_t count = std::array{0, 0, 1, 300, 20'000}[random() % 5];
-      ASSERT_EQ(Must(store.Get(std::span(keys).first(count))), std::vector(expected.begin(), expected.begin() + count));
+      ASSERT_TRUE(std::ranges::equal(Must(store.Get(std::span(keys).first(count))), std::span(expected).first(count)));
     }
     EXPECT_EQ(store.overflowed_bytes() > 0, memory_bytes < 1'000'000);
-    EXPECT_EQ(Must(store.Get(keys)), expected);
+    EXPECT_TRUE(std::ranges::equal(Must(store.Get(keys)), expected));
     store.Clear();
     EXPECT_THAT(Must(store.Get(keys)), testing::Each(KeyedStore::kAbsent));
   }

@@ -1,7 +1,11 @@
 #include "base/parallel.h"
 
+#include <absl/functional/function_ref.h>
+#include <arrow/util/thread_pool.h>
+
 #include <algorithm>
-#include <atomic>
+#include <condition_variable>
+#include <memory>
 #include <mutex>
 #include <numeric>
 #include <thread>
@@ -27,33 +31,75 @@ Status InRandomOrder(size_t threads, size_t count, const std::function<Status(si
   return first_error;
 }
 
+// A helper may come late, when all is over.
+class Tasks {
+ public:
+  Tasks(int threads, size_t workers, size_t count, const std::function<Status(size_t)>& task)
+      : team_(threads, workers), count_(count), task_(task) {}
+
+  void Work() {
+    const Team::Worker worker(team_);
+    std::unique_lock lock(mutex_);
+    while (next_ < count_ && first_error_.ok()) {
+      const size_t index = next_++;
+      ++running_;
+      lock.unlock();
+      const Status status = task_(index);
+      lock.lock();
+      first_error_ &= status;
+      --running_;
+    }
+    if (running_ == 0) over_.notify_all();
+  }
+
+  Status WorkToTheEnd() {
+    Work();
+    std::unique_lock lock(mutex_);
+    over_.wait(lock, [&] { return running_ == 0; });
+    return first_error_;
+  }
+
+ private:
+  Team team_;
+  const size_t count_;
+  const std::function<Status(size_t)>& task_;
+  std::mutex mutex_;
+  std::condition_variable over_;
+  size_t next_ = 0;
+  size_t running_ = 0;
+  Status first_error_;
+};
+
+Status RunTasks(int threads, int64_t at_once, size_t count, const std::function<Status(size_t)>& task,
+                absl::FunctionRef<void(std::function<void()>)> start_helper) {
+  at_once = std::max<int64_t>(at_once, 1);
+  // Simulated processes share one thread, so they can join no team.
+  if (IsChanceSimulated()) return InRandomOrder(at_once, count, task);
+  const size_t workers = std::clamp<size_t>(count, 1, at_once);
+  const auto tasks = std::make_shared<Tasks>(std::max<int>(threads, at_once), workers, count, task);
+  for (size_t i = 1; i < workers; ++i) start_helper([tasks] { tasks->Work(); });
+  return tasks->WorkToTheEnd();
+}
+
 }  // namespace
 
 Status ParallelFor(int threads, size_t count, const std::function<Status(size_t)>& task) {
-  threads = std::max(threads, 1);
-  // Simulated processes share one thread, so they can join no team.
-  if (IsChanceSimulated()) return InRandomOrder(threads, count, task);
-  const size_t worker_count = std::clamp<size_t>(count, 1, threads);
-  Team team(threads, worker_count);
-  std::atomic<size_t> next = 0;
-  std::mutex mutex;
-  Status first_error;
-  const auto work = [&] {
-    const Team::Worker worker(team);
-    for (size_t index = next++; index < count; index = next++) {
-      if (const Status status = task(index); !status.ok()) {
-        next = count;
-        const std::lock_guard lock(mutex);
-        first_error &= status;
-      }
-    }
-  };
-  {
-    std::vector<std::jthread> workers;
-    for (size_t i = 1; i < worker_count; ++i) workers.emplace_back(work);
-    work();
-  }
-  return first_error;
+  return ParallelFor(threads, threads, count, task);
+}
+
+Status ParallelFor(int threads, int64_t at_once, size_t count, const std::function<Status(size_t)>& task) {
+  std::vector<std::jthread> helpers;
+  return RunTasks(threads, at_once, count, task,
+                  [&](std::function<void()> work) { helpers.emplace_back(std::move(work)); });
+}
+
+Status ComputeInParallel(int threads, size_t count, const std::function<Status(size_t)>& task) {
+  return RunTasks(threads, threads, count, task, [&](std::function<void()> work) {
+    arrow::internal::ThreadPool& pool = *arrow::internal::GetCpuThreadPool();
+    // Without a helper, the caller does its tasks too.
+    if (pool.GetCapacity() < threads) std::ignore = pool.SetCapacity(threads);
+    std::ignore = pool.Spawn(std::move(work));
+  });
 }
 
 Status RepeatedTasks::Run(int threads, size_t count, const std::function<Status(size_t)>& task) {
@@ -61,7 +107,7 @@ Status RepeatedTasks::Run(int threads, size_t count, const std::function<Status(
   if (by_time_.size() != count) by_time_.clear();
   while (by_time_.size() < count) by_time_.emplace_back(0, by_time_.size());
   std::ranges::sort(by_time_, std::greater{});
-  return ParallelFor(threads, count, [&](size_t place) {
+  return ComputeInParallel(threads, count, [&](size_t place) {
     auto& [time, index] = by_time_[place];
     const auto began = std::chrono::steady_clock::now();
     Status status = task(index);

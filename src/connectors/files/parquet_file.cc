@@ -140,8 +140,11 @@ class ParquetFile final : public FileReader {
 
   Result<Piece> Next() override {
     Piece piece{.notice = std::exchange(notice_, {})};
+    if (group_ < groups_->size() && !stream_) ARROW_RETURN_NOT_OK(BeginRun(piece));
+    piece.fraction = FractionRead();
+    // The rest is handed over at once, since the first rows may take a large page's decompression.
+    if (piece.rest) return piece;
     if (group_ < groups_->size()) {
-      if (!stream_) ARROW_RETURN_NOT_OK(BeginRun(piece));
       ARROW_ASSIGN_OR_RAISE(RecordBatchPtr rows, stream_->Next());
       const auto [number, first, end] = (*groups_)[group_];
       row_ = std::max(row_, first);
@@ -154,7 +157,7 @@ class ParquetFile final : public FileReader {
         ARROW_ASSIGN_OR_RAISE(rows, Annotate(Convert(*rows), name_));
         piece.batch.rows = known > 0 ? rows->Slice(known) : rows;
       }
-      piece.fraction = static_cast<double>(rows_read_) / static_cast<double>(rows_to_read_);
+      piece.fraction = FractionRead();
     }
     piece.last = group_ == groups_->size();
     piece.hands_over = !piece.last && group_ == run_end_;
@@ -173,6 +176,9 @@ class ParquetFile final : public FileReader {
     int64_t end;
   };
 
+  double FractionRead() const {
+    return static_cast<double>(rows_read_) / std::max(1.0, static_cast<double>(rows_to_read_));
+  }
   double FractionAt(int64_t row) const { return static_cast<double>(row) / static_cast<double>(reader_->rows()); }
 
   // Takes the next few groups, and leaves the others to a copy.

@@ -11,6 +11,7 @@
 #include <utility>
 #include <vector>
 
+#include "base/distribute.h"
 #include "base/parallel.h"
 #include "base/team.h"
 #include "exec/stateful/keyed_state.h"
@@ -33,6 +34,12 @@ class ShardedOperator final : public Operator, private DividedState {
   ShardedOperator(const StatefulContext& context, bool divisible, Factory make)
       : threads_(context.runtime.threads), divisible_(divisible), make_(std::move(make)) {
     MakeShards(divisible ? context.shards : 1);
+  }
+
+  // Handing a large state back to the system takes a while.
+  ~ShardedOperator() override {
+    const int threads = ThreadsForItems(threads_, shards_[0]->store().entries() * shards_.size());
+    ForEachInParallel(threads, shards_.size(), [&](size_t shard) { shards_[shard].reset(); });
   }
 
   bool concurrent() const override { return true; }

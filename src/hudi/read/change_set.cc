@@ -5,18 +5,18 @@
 #include <arrow/type.h>
 
 #include <algorithm>
+#include <atomic>
 #include <bit>
 #include <utility>
 
+#include "base/distribute.h"
 #include "hudi/format/schema.h"
 
 namespace aglet::hudi {
 namespace {
 
-constexpr uint64_t kEmptySlot = UINT64_MAX;
 constexpr size_t kPrefetchDistance = 16;
-constexpr size_t kManyKeys = 1 << 17;
-constexpr size_t kRoomForManyKeys = 1 << 22;
+constexpr int64_t kUncounted = -1;
 // Freed memory is used again, which costs less than touching more.
 constexpr int64_t kBytesBetweenCompactions = int64_t{16} << 20;
 
@@ -28,6 +28,8 @@ class ChangeSet::Blend {
   explicit Blend(const ChangeSet& set) : set_(set), cells_(set.schema_->num_fields()) {
     for (const auto& field : set.schema_->fields()) is_meta_.push_back(IsMetaColumn(field->name()));
   }
+
+  absl::flat_hash_map<Id, size_t> rows_of_keys;  // for Add
 
   size_t size() const { return size_; }
 
@@ -74,61 +76,30 @@ class ChangeSet::Blend {
   size_t size_ = 0;
 };
 
+// An Input on its way in.
+struct ChangeSet::Arrival {
+  struct Repeat {
+    uint32_t row;
+    Id id;
+  };
+
+  const Input& input;
+  uint32_t batch;
+  uint16_t absent;
+  // The rows whose keys have come before. The keys are divided into a power of two of parts, one for each task.
+  std::vector<std::vector<Repeat>> repeats;
+  std::vector<uint64_t> ranks;  // empty without an ordering
+
+  Entry EntryAt(uint32_t row) const {
+    return {.latest = {{batch, row}, input.tags.empty() ? 0 : input.tags[row], input.batch.kind(row)},
+            .absent = absent,
+            .rank = ranks.empty() ? kNoRank : ranks[row]};
+  }
+};
+
 ChangeSet::ChangeSet(std::shared_ptr<arrow::Schema> schema, MergeRule rule)
     : schema_(std::move(schema)), rule_(std::move(rule)), absent_sets_{std::vector<bool>(schema_->num_fields())} {
   for (const int column : rule_.ordering) comparators_.push_back(ComparatorFor(*schema_->field(column)->type()));
-  Reserve(1);
-}
-
-void ChangeSet::Reserve(size_t keys) {
-  // Room that is never touched takes no memory, while copying touches twice as much.
-  if (keys > hashes_.capacity()) {
-    const size_t room = std::max(keys * 2, keys < kManyKeys ? 0 : kRoomForManyKeys);
-    hashes_.reserve(room);
-    entries_.reserve(room);
-  }
-  if (keys * 3 <= slots_.size() * 2) return;
-  const auto old = std::exchange(slots_, HugeVector<uint64_t>(std::bit_ceil(keys * 3 / 2 + 1), kEmptySlot));
-  for (const uint64_t value : old) {
-    if (value == kEmptySlot) continue;
-    size_t slot = (value >> 32) * slots_.size() >> 32;
-    while (slots_[slot] != kEmptySlot) slot = (slot + 1) & (slots_.size() - 1);
-    slots_[slot] = value;
-  }
-}
-
-inline ChangeSet::Id ChangeSet::Probe(const KeyHash& hash, size_t& slot) const {
-  for (slot = FirstSlot(hash); slots_[slot] != kEmptySlot; slot = (slot + 1) & (slots_.size() - 1)) {
-    const auto id = static_cast<Id>(slots_[slot]);
-    if (slots_[slot] >> 32 == hash.words[0] && hashes_[id] == hash) return id;
-  }
-  return kNone;
-}
-
-inline ChangeSet::Id ChangeSet::FindOrAdd(const KeyHash& hash) {
-  size_t slot = 0;
-  if (const Id id = Probe(hash, slot); id != kNone) return id;
-  slots_[slot] = uint64_t{hash.words[0]} << 32 | hashes_.size();
-  hashes_.push_back(hash);
-  return hashes_.size() - 1;
-}
-
-inline void ChangeSet::Prefetch(std::span<const KeyHash> hashes, size_t row) const {
-  if (row + 2 * kPrefetchDistance >= hashes.size()) return;
-  __builtin_prefetch(&slots_[FirstSlot(hashes[row + 2 * kPrefetchDistance])]);
-  const KeyHash& sooner = hashes[row + kPrefetchDistance];
-  if (const uint64_t slot = slots_[FirstSlot(sooner)]; slot >> 32 == sooner.words[0] && slot != kEmptySlot) {
-    __builtin_prefetch(hashes_.data() + static_cast<Id>(slot));
-  }
-}
-
-std::vector<ChangeSet::Id> ChangeSet::Find(std::span<const KeyHash> hashes) const {
-  std::vector<Id> ids(hashes.size());
-  for (size_t row = 0, slot = 0; row < hashes.size(); ++row) {
-    Prefetch(hashes, row);
-    ids[row] = Probe(hashes[row], slot);
-  }
-  return ids;
 }
 
 uint32_t ChangeSet::AddBatch(RecordBatchPtr rows, std::vector<Id> ids) {
@@ -147,9 +118,13 @@ uint32_t ChangeSet::AddBatch(RecordBatchPtr rows, std::vector<Id> ids) {
   return batch;
 }
 
+// Several threads may call it, for different rows.
 inline void ChangeSet::Release(RowRef row) {
-  states_[row.batch].ids[row.row] = kNone;
-  --states_[row.batch].needed_rows;
+  BatchState& state = states_[row.batch];
+  state.ids[row.row] = kNone;
+  const std::atomic_ref needed_rows(state.needed_rows);
+  if (needed_rows.load(std::memory_order_relaxed) != kUncounted)
+    needed_rows.store(kUncounted, std::memory_order_relaxed);
 }
 
 uint16_t ChangeSet::InternAbsent(const std::vector<bool>& absent) {
@@ -176,72 +151,108 @@ bool ChangeSet::BeatsStored(Id id, const arrow::RecordBatch& stored, std::span<c
   return !rule_.orders_stored_rows || Beats(entries_[id].latest, stored, ordering, row);
 }
 
-Status ChangeSet::Add(Input input) {
-  const size_t rows = input.hashes.size();
-  if (rows == 0) return Status::OK();
-  Reserve(size() + rows);
-  std::vector<Id> ids(rows);
-  for (size_t row = 0; row < rows; ++row) {
-    Prefetch(input.hashes, row);
-    ids[row] = FindOrAdd(input.hashes[row]);
-  }
-  const uint16_t absent = InternAbsent(input.absent);
-  const uint32_t batch = AddBatch(input.batch.rows, ids);
-  const std::vector<uint64_t> ranks =
-      rule_.ordering.empty() ? std::vector(rows, kNoRank) : Ranks(*input.batch.rows->column_data(rule_.ordering[0]));
-  Blend blend(*this);
-  absl::flat_hash_map<Id, size_t> blended;
+Status ChangeSet::Add(std::span<Input> inputs, int threads) {
+  std::vector<KeyNumbers::Keys> lists;
+  size_t rows = 0;
+  for (const Input& input : inputs) rows += lists.emplace_back(input.hashes).size();
+  threads = ThreadsForItems(threads, rows);
+  std::vector<KeyNumbers::Numbered> numbered = keys_.Add(lists, threads);
+  entries_.reserve(keys_.capacity());
+  entries_.resize(keys_.size());
 
-  for (uint32_t row = 0; row < rows; ++row) {
-    if (const size_t ahead = row + kPrefetchDistance; ahead < rows && ids[ahead] < entries_.size()) {
-      __builtin_prefetch(&entries_[ids[ahead]]);
+  std::vector<Arrival> arrivals;
+  std::vector<Id> first_new;
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    if (lists[i].empty()) continue;
+    const Input& input = inputs[i];
+    arrivals.push_back({input, AddBatch(input.batch.rows, std::move(numbered[i].ids)), InternAbsent(input.absent)});
+    first_new.push_back(numbered[i].first_new);
+  }
+  const size_t parts =
+      threads == 1 || rule_.fills_nulls || absent_sets_.size() > 1 ? 1 : 2 * std::bit_ceil<size_t>(threads);
+  ForEachInParallel(threads, arrivals.size(), [&](size_t i) {
+    arrivals[i].repeats.resize(parts);
+    EnterFirsts(arrivals[i], first_new[i]);
+  });
+
+  Blend blend(*this);  // used only if there is one part
+  std::vector<std::pair<size_t, uint32_t>> losers(parts, {arrivals.size(), 0});
+  ForEachInParallel(threads, parts, [&](size_t part) {
+    for (size_t i = 0; i < arrivals.size(); ++i) {
+      if (const auto row = MeetEarlier(arrivals[i], part, blend)) losers[part] = std::min(losers[part], {i, *row});
     }
-    const Version version{{batch, row}, input.tags.empty() ? 0 : input.tags[row], input.batch.kind(row)};
-    if (ids[row] == entries_.size()) {
-      entries_.push_back({.latest = version, .absent = absent, .rank = ranks[row]});
-      continue;
+  });
+  if (const auto [i, row] = std::ranges::min(losers); i < arrivals.size() && !first_loser_) {
+    first_loser_ = arrivals[i].input.batch.rows->Slice(row, 1);
+  }
+  for (size_t i = 0; rule_.keeps_history && i < arrivals.size(); ++i) {
+    states_[arrivals[i].batch].kinds = arrivals[i].input.batch.kinds;
+    states_[arrivals[i].batch].tags = arrivals[i].input.tags;
+  }
+  return AddBlended(blend);
+}
+
+void ChangeSet::EnterFirsts(Arrival& arrival, Id next) {
+  if (!rule_.ordering.empty()) arrival.ranks = Ranks(*arrival.input.batch.rows->column_data(rule_.ordering[0]));
+  const std::span<const Id> ids = states_[arrival.batch].ids;
+  for (uint32_t row = 0; row < ids.size(); ++row) {
+    if (ids[row] == next) {
+      entries_[next++] = arrival.EntryAt(row);
+    } else {
+      // Two entries share a cache line, so they share a task.
+      arrival.repeats[ids[row] / 2 & (arrival.repeats.size() - 1)].push_back({row, ids[row]});
     }
-    Entry& entry = entries_[ids[row]];
+  }
+}
+
+std::optional<uint32_t> ChangeSet::MeetEarlier(const Arrival& arrival, size_t part, Blend& blend) {
+  std::optional<uint32_t> first_loser;
+  const std::span<const Arrival::Repeat> repeats = arrival.repeats[part];
+  for (size_t i = 0; i < repeats.size(); ++i) {
+    if (i + kPrefetchDistance < repeats.size()) __builtin_prefetch(&entries_[repeats[i + kPrefetchDistance].id]);
+    const auto [row, id] = repeats[i];
+    const Entry newer = arrival.EntryAt(row);
+    Entry& entry = entries_[id];
     const Version old = entry.latest;
-    const bool ranks_decide = ranks[row] != entry.rank && ranks[row] != kNoRank && entry.rank != kNoRank;
-    const bool greater =
-        ranks_decide ? ranks[row] > entry.rank : Beats(version, *batches_[old.row.batch], rule_.ordering, old.row.row);
-    if (!greater && !first_loser_) first_loser_ = input.batch.rows->Slice(row, 1);
+    const bool ranks_decide = newer.rank != entry.rank && newer.rank != kNoRank && entry.rank != kNoRank;
+    const bool greater = ranks_decide ? newer.rank > entry.rank
+                                      : Beats(newer.latest, *batches_[old.row.batch], rule_.ordering, old.row.row);
+    if (!greater && !first_loser) first_loser = row;
     // A before-image only announces the row that follows it, and must not outlive it.
     const bool wins = greater || old.kind == RowKind::kUpdateBefore;
     if (!wins) {
-      Release(version.row);
+      Release(newer.latest.row);
     } else if (!rule_.keeps_history || !greater) {
       Release(old.row);
     }
 
-    if ((rule_.fills_nulls || (wins ? absent : entry.absent) != 0) && !IsRetraction(old.kind) &&
-        !IsRetraction(version.kind)) {
-      const auto [cell, is_new] = blended.try_emplace(ids[row], blend.size());
+    if ((rule_.fills_nulls || (wins ? newer.absent : entry.absent) != 0) && !IsRetraction(old.kind) &&
+        !IsRetraction(newer.latest.kind)) {
+      const auto [cell, is_new] = blend.rows_of_keys.try_emplace(id, blend.size());
       if (is_new) blend.Add(old.row);
-      wins ? blend.Overlay(cell->second, version.row, absent) : blend.Underlay(cell->second, entry.absent, version.row);
-      entry.absent = AbsentFromBoth(entry.absent, absent);
+      wins ? blend.Overlay(cell->second, newer.latest.row, newer.absent)
+           : blend.Underlay(cell->second, entry.absent, newer.latest.row);
+      entry.absent = AbsentFromBoth(entry.absent, newer.absent);
     } else if (wins) {
-      if (!blended.empty()) blended.erase(ids[row]);
-      entry.absent = absent;
+      if (!blend.rows_of_keys.empty()) blend.rows_of_keys.erase(id);
+      entry.absent = newer.absent;
     }
     if (!wins) continue;
-    entry.latest = version;
-    entry.rank = ranks[row];
+    entry.latest = newer.latest;
+    entry.rank = newer.rank;
   }
-  if (rule_.keeps_history) {
-    states_[batch].kinds = std::move(input.batch.kinds);
-    states_[batch].tags = std::move(input.tags);
-  }
-  if (blended.empty()) return Status::OK();
+  return first_loser;
+}
 
-  ARROW_ASSIGN_OR_RAISE(RecordBatchPtr blended_rows, blend.Finish());
-  const uint32_t blended_batch = AddBatch(std::move(blended_rows), std::vector(blend.size(), kNone));
-  states_[blended_batch].needed_rows = blended.size();
-  for (const auto& [id, row] : blended) {
+Status ChangeSet::AddBlended(const Blend& blend) {
+  if (blend.rows_of_keys.empty()) return Status::OK();
+  ARROW_ASSIGN_OR_RAISE(RecordBatchPtr rows, blend.Finish());
+  const uint32_t batch = AddBatch(std::move(rows), std::vector(blend.size(), kNone));
+  states_[batch].needed_rows = kUncounted;
+  for (const auto& [id, row] : blend.rows_of_keys) {
     Release(entries_[id].latest.row);
-    entries_[id].latest.row = {blended_batch, static_cast<uint32_t>(row)};
-    states_[blended_batch].ids[row] = id;
+    entries_[id].latest.row = {batch, static_cast<uint32_t>(row)};
+    states_[batch].ids[row] = id;
   }
   return Status::OK();
 }
@@ -297,8 +308,7 @@ std::vector<RowRef> ChangeSet::Unapplied() const {
   return rows;
 }
 
-void ChangeSet::FreeIfUnneeded(uint32_t batch) {
-  if (states_[batch].needed_rows > 0) return;
+void ChangeSet::Free(uint32_t batch) {
   total_rows_ -= states_[batch].ids.size();
   row_bytes_ -= states_[batch].bytes;
   states_[batch] = {};
@@ -308,33 +318,58 @@ void ChangeSet::FreeIfUnneeded(uint32_t batch) {
 
 // Copying a batch only once a fifth of it is garbage bounds the copying by four rows for each row freed. The copies are
 // full batches, whose equal sizes keep the allocator from fragmenting.
-Status ChangeSet::Compact() {
+Status ChangeSet::Compact(int threads) {
   const size_t full = rows_per_batch();
-  std::vector<RowRef> kept;
-  for (uint32_t batch = 0; batch < states_.size(); ++batch) {
-    const BatchState& state = states_[batch];
+  threads = ThreadsForItems(threads, total_rows_);
+  std::vector<std::vector<RowRef>> kept(states_.size());
+  std::vector<uint8_t> is_sparse(states_.size());
+  ForEachInParallel(threads, states_.size(), [&](size_t batch) {
+    BatchState& state = states_[batch];
+    if (state.needed_rows == kUncounted) state.needed_rows = state.ids.size() - std::ranges::count(state.ids, kNone);
     const size_t needed = state.needed_rows;
-    if (!batches_[batch] || (needed * 5 >= state.ids.size() * 4 && needed * 2 >= full)) continue;
+    if (!batches_[batch] || (needed * 5 >= state.ids.size() * 4 && needed * 2 >= full)) return;
+    is_sparse[batch] = 1;
+    kept[batch].reserve(needed);
     for (uint32_t row = 0; row < state.ids.size(); ++row) {
-      if (state.ids[row] != kNone) kept.push_back({batch, row});
+      if (state.ids[row] != kNone) kept[batch].push_back({static_cast<uint32_t>(batch), row});
     }
-    FreeIfUnneeded(batch);
+  });
+
+  // A batch for each thread is copied at a time, and what that has emptied is freed.
+  std::vector<RowRef> rows;
+  for (uint32_t batch = 0; batch < kept.size(); ++batch) {
+    if (is_sparse[batch] != 0 && kept[batch].empty()) Free(batch);
+    rows.insert(rows.end(), kept[batch].begin(), kept[batch].end());
+    const size_t count = batch + 1 == kept.size() ? rows.size() : rows.size() / (full * threads) * (full * threads);
+    if (count == 0) continue;
+    ARROW_RETURN_NOT_OK(Copy(std::span(rows).first(count), full, threads));
+    for (size_t i = 0; i < count; ++i) {
+      if (i + 1 == rows.size() || rows[i + 1].batch != rows[i].batch) Free(rows[i].batch);
+    }
+    rows.erase(rows.begin(), rows.begin() + count);
   }
-  return ForEachChunk(kept, full, [&](std::span<const RowRef> rows) {
-    ARROW_ASSIGN_OR_RAISE(RecordBatchPtr copy, Gather(rows));
-    std::vector<Id> ids(rows.size());
-    for (size_t i = 0; i < rows.size(); ++i) {
-      ids[i] = states_[rows[i].batch].ids[rows[i].row];
-      Release(rows[i]);
-      FreeIfUnneeded(rows[i].batch);
-    }
-    const uint32_t batch = AddBatch(std::move(copy), ids);
+  return Status::OK();
+}
+
+Status ChangeSet::Copy(std::span<const RowRef> rows, size_t rows_each, int threads) {
+  std::vector<RecordBatchPtr> copies((rows.size() + rows_each - 1) / rows_each);
+  const auto rows_of = [&](size_t copy) {
+    return rows.subspan(copy * rows_each, std::min(rows_each, rows.size() - copy * rows_each));
+  };
+  ARROW_RETURN_NOT_OK(
+      ComputeInParallel(threads, copies.size(), [&](size_t i) { return Gather(rows_of(i)).Value(&copies[i]); }));
+  std::vector<uint32_t> batches;
+  batches.reserve(copies.size());
+  for (const RecordBatchPtr& copy : copies) batches.push_back(AddBatch(copy, std::vector<Id>(copy->num_rows())));
+  ForEachInParallel(threads, copies.size(), [&](size_t i) {
+    std::vector<Id>& ids = states_[batches[i]].ids;
+    std::ranges::transform(rows_of(i), ids.begin(), [&](RowRef row) { return IdOf(row); });
     for (uint32_t row = 0; row < ids.size(); ++row) {
       if (row + kPrefetchDistance < ids.size()) __builtin_prefetch(&entries_[ids[row + kPrefetchDistance]], 1);
-      entries_[ids[row]].latest.row = {batch, row};
+      entries_[ids[row]].latest.row = {batches[i], row};
     }
-    return Status::OK();
   });
+  return Status::OK();
 }
 
 Status ChangeSet::Export(const std::function<Status(const ChangeBatch&)>& take) const {
@@ -357,29 +392,24 @@ Status ChangeSet::Export(const std::function<Status(const ChangeBatch&)>& take) 
   return Status::OK();
 }
 
-int64_t ChangeSet::bytes() const {
-  return slots_.size() * sizeof(uint64_t) + size() * (sizeof(KeyHash) + sizeof(Entry)) + row_bytes_;
-}
+int64_t ChangeSet::bytes() const { return keys_.bytes() + size() * sizeof(Entry) + row_bytes_; }
 
-Result<bool> ChangeSet::Fit(int64_t limit_bytes) {
+Result<bool> ChangeSet::Fit(int64_t limit_bytes, int threads) {
   const auto fits = [&] { return bytes() <= limit_bytes; };
   if (rule_.keeps_history || (fits() && row_bytes_ < compacted_bytes_ + kBytesBetweenCompactions)) return fits();
-  ARROW_RETURN_NOT_OK(Compact());
+  ARROW_RETURN_NOT_OK(Compact(threads));
   compacted_bytes_ = row_bytes_;
   return fits();
 }
 
-void ChangeSet::KeepOnlyRows(ChangeSet* heir) {
+void ChangeSet::KeepOnlyRows(ChangeSet* heir, int threads) {
   if (heir != nullptr) {
-    std::ranges::fill(slots_, kEmptySlot);
-    hashes_.clear();
+    keys_.Clear(threads);
     entries_.clear();
-    heir->slots_.swap(slots_);
-    heir->hashes_.swap(hashes_);
+    std::swap(heir->keys_, keys_);
     heir->entries_.swap(entries_);
   }
-  slots_ = HugeVector<uint64_t>();
-  hashes_ = HugeVector<KeyHash>();
+  keys_ = KeyNumbers();
   entries_ = HugeVector<Entry>();
   states_ = std::vector<BatchState>();
 }

@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -16,6 +17,7 @@
 #include "base/huge_vector.h"
 #include "base/key_hash.h"
 #include "base/result.h"
+#include "hudi/read/key_numbers.h"
 
 namespace aglet::hudi {
 
@@ -32,8 +34,8 @@ struct MergeRule {
 // methods may run at once.
 class ChangeSet {
  public:
-  using Id = uint32_t;  // keys are numbered from 0 as they first appear
-  static constexpr Id kNone = UINT32_MAX;
+  using Id = KeyNumbers::Id;
+  static constexpr Id kNone = KeyNumbers::kNone;
 
   struct Input {
     ChangeBatch batch;
@@ -52,13 +54,17 @@ class ChangeSet {
   ChangeSet(std::shared_ptr<arrow::Schema> schema, MergeRule rule);
 
   // Rows that come after all added so far.
-  Status Add(Input input);
+  Status Add(Input input) { return Add({&input, 1}, 1); }
+  // The same for each of several in turn, which are consumed. The outcome does not depend on the threads.
+  Status Add(std::span<Input> inputs, int threads);
 
   size_t size() const { return entries_.size(); }
   const Version& latest(Id id) const { return entries_[id].latest; }
-  std::span<const KeyHash> hashes() const { return hashes_; }
+  // Of a latest version's row.
+  Id IdOf(RowRef row) const { return states_[row.batch].ids[row.row]; }
+  std::span<const KeyHash> hashes() const { return keys_.hashes(); }
   // The id of each key, or kNone.
-  std::vector<Id> Find(std::span<const KeyHash> hashes) const;
+  std::vector<Id> Find(std::span<const KeyHash> hashes) const { return keys_.Find(hashes); }
   // Visits the history in the order it happened; without keeps_history, that is the latest versions.
   template <typename Visit>
   void ForEachVersion(Visit visit) const;
@@ -88,9 +94,9 @@ class ChangeSet {
 
   int64_t bytes() const;
   // Whether the set fits in so much memory, if need be after freeing rows that have been superseded.
-  Result<bool> Fit(int64_t limit_bytes);
+  Result<bool> Fit(int64_t limit_bytes, int threads = 1);
   // Frees all but what Gather needs, or leaves that memory to an empty `heir`. Only Gather and the sizes remain.
-  void KeepOnlyRows(ChangeSet* heir);
+  void KeepOnlyRows(ChangeSet* heir, int threads);
 
  private:
   struct Entry {
@@ -103,32 +109,30 @@ class ChangeSet {
     std::vector<Id> ids;         // of each row's key, or kNone once the row is no longer needed
     std::vector<RowKind> kinds;  // these two only with history
     std::vector<int32_t> tags;
-    int64_t needed_rows = 0;
+    int64_t needed_rows = 0;  // or kUncounted
     int64_t bytes = 0;
   };
   class Blend;
-
-  Id FindOrAdd(const KeyHash& hash);
-  size_t FirstSlot(const KeyHash& hash) const { return uint64_t{hash.words[0]} * slots_.size() >> 32; }
-  Id Probe(const KeyHash& hash, size_t& slot) const;
-  void Prefetch(std::span<const KeyHash> hashes, size_t row) const;
-  void Reserve(size_t keys);
+  struct Arrival;
 
   uint32_t AddBatch(RecordBatchPtr rows, std::vector<Id> ids);
+  void EnterFirsts(Arrival& arrival, Id next);
+  // Returns the first row that lost by its ordering value.
+  std::optional<uint32_t> MeetEarlier(const Arrival& arrival, size_t part, Blend& blend);
+  Status AddBlended(const Blend& blend);
   void Release(RowRef row);
   bool Beats(const Version& newer, const arrow::RecordBatch& older, std::span<const int> ordering, int64_t row) const;
   uint16_t InternAbsent(const std::vector<bool>& absent);
   uint16_t AbsentFromBoth(uint16_t first, uint16_t second);
-  void FreeIfUnneeded(uint32_t batch);
-  Status Compact();
+  void Free(uint32_t batch);
+  Status Compact(int threads);
+  Status Copy(std::span<const RowRef> rows, size_t rows_each, int threads);
 
   std::shared_ptr<arrow::Schema> schema_;
   MergeRule rule_;
   std::vector<ValueComparator> comparators_;
 
-  // Open addressing. A slot is a word of the hash above the id, so that a probe seldom reads hashes_ in vain.
-  HugeVector<uint64_t> slots_;
-  HugeVector<KeyHash> hashes_;
+  KeyNumbers keys_;
   HugeVector<Entry> entries_;
 
   std::vector<RecordBatchPtr> batches_;

@@ -7,7 +7,9 @@
 #include <utility>
 
 #include "base/budget.h"
+#include "base/make_ahead.h"
 #include "base/parallel.h"
+#include "base/team.h"
 #include "hudi/format/plans.h"
 #include "hudi/format/slice_json.h"
 #include "hudi/services/backlog.h"
@@ -77,38 +79,66 @@ ClusteringPlan MakePlan(const Table& table, const std::vector<FileSlice>& slices
   return plan;
 }
 
-Status RewriteGroup(FileTarget& target, const std::vector<FileSlice>& slices, const std::vector<int>& sort_columns,
-                    const FileOptions& options, const SliceRead& read) {
-  NewGroupWriter writer(target, slices[0].partition, options);
-  const auto write = [&](const RecordBatchPtr& rows) { return writer.Write(ToStoredRows(*rows, *target.schema())); };
+// Half of the memory merges logs, and half sorts.
+Status SortSlices(FileTarget& target, const ClusteringGroup& group, const std::vector<int>& sort_columns,
+                  SliceRead read, const std::function<Status(const RecordBatchPtr&)>& write) {
+  // Shorter runs would be too many to merge.
+  constexpr int64_t kLeastRunBytes = int64_t{48} << 20;
+  const int threads = Team::ThreadsFor(GroupBytes(group));
+  const int64_t readers = std::clamp<int64_t>(read.memory_bytes / 2 / kLeastRunBytes, 1,
+                                              std::min<int64_t>(threads, std::ssize(group.slices)));
+  read.memory_bytes /= 2 * readers;
   RowSorter sorter(read.wanted, sort_columns, read.memory_bytes);
-  for (const FileSlice& slice : slices) {
-    if (slice.partition != slices[0].partition)
-      return Status::NotImplemented("the plan has a group that spans partitions");
-    ARROW_ASSIGN_OR_RAISE(const auto rows, SliceReader::Open(target.table(), target.schema(), slice, read));
-    ARROW_RETURN_NOT_OK(ForEachBatch(
-        *rows, [&](const RecordBatchPtr& batch) { return sort_columns.empty() ? write(batch) : sorter.Add(batch); }));
+  ARROW_RETURN_NOT_OK(ParallelFor(threads, readers, group.slices.size(), [&](size_t index) {
+    ARROW_ASSIGN_OR_RAISE(const auto rows,
+                          SliceReader::Open(target.table(), target.schema(), group.slices[index], read));
+    return ForEachBatch(*rows, [&](const RecordBatchPtr& batch) { return sorter.Add(batch); });
+  }));
+  return MakeAhead(GroupBytes(group), [&] { return sorter.Next(); }, write);
+}
+
+Status RewriteGroup(FileTarget& target, const ClusteringGroup& group, const std::vector<int>& sort_columns,
+                    FileOptions options, const SliceRead& read) {
+  if (group.slices.empty()) return Status::OK();
+  const std::string& partition = group.slices[0].partition;
+  if (std::ranges::count(group.slices, partition, &FileSlice::partition) < std::ssize(group.slices))
+    return Status::NotImplemented("the plan has a group that spans partitions");
+  options.max_file_bytes = group.output_files > 1 ? GroupBytes(group) / group.output_files * 11 / 10 : INT64_MAX;
+  NewGroupWriter writer(target, partition, options);
+  const auto write = [&](const RecordBatchPtr& rows) { return writer.Write(ToStoredRows(*rows, *target.schema())); };
+  if (sort_columns.empty()) {
+    for (const FileSlice& slice : group.slices) {
+      ARROW_ASSIGN_OR_RAISE(const auto rows, SliceReader::Open(target.table(), target.schema(), slice, read));
+      ARROW_RETURN_NOT_OK(MakeAhead(SliceBytes(slice), [&] { return rows->Next(); }, write));
+    }
+  } else {
+    ARROW_RETURN_NOT_OK(SortSlices(target, group, sort_columns, read, write));
   }
-  ARROW_RETURN_NOT_OK(sorter.Finish(write));
   return writer.Close();
 }
 
 Status Cluster(FileTarget& target, const ClusteringPlan& plan, const FileOptions& options, const Runtime& runtime,
                const std::stop_token& stop) {
-  int64_t all_bytes = 0;
-  for (const ClusteringGroup& group : plan.groups) all_bytes += GroupBytes(group);
-  // Half of a thread's memory merges and half sorts.
-  const MergeBudget budget(runtime, runtime.merge_bytes());
-  const SliceRead read{.wanted = RewriteColumns(*target.schema()), .memory_bytes = budget.bytes_each / 2, .stop = stop};
+  if (plan.groups.empty()) return Status::OK();
+  SliceRead read{.wanted = RewriteColumns(*target.schema()), .stop = stop};
   ARROW_ASSIGN_OR_RAISE(const auto sort_columns, SortColumns(*read.wanted, plan.sort_columns));
-  const int64_t work_bytes = MergeBudget(runtime, sort_columns.empty() ? 0 : all_bytes * 4)
-                                 .BytesFor(std::min<size_t>(budget.threads, plan.groups.size()), all_bytes);
-  ARROW_ASSIGN_OR_RAISE(const Turn turn, Turn::Await(Turn::For::kService, work_bytes, runtime, stop));
-  return ParallelFor(budget.threads, plan.groups.size(), [&](size_t index) {
-    const ClusteringGroup& group = plan.groups[index];
-    FileOptions sized = options;
-    sized.max_file_bytes = group.output_files > 1 ? GroupBytes(group) / group.output_files * 11 / 10 : INT64_MAX;
-    return group.slices.empty() ? Status::OK() : RewriteGroup(target, group.slices, sort_columns, sized, read);
+  // Rows take a few times as much in memory as in Parquet, and only half of it is for sorting.
+  constexpr int64_t kSortingGrowth = 6;
+  int64_t largest = 0;
+  int64_t most_held = 0;
+  for (const ClusteringGroup& group : plan.groups) {
+    largest = std::max(largest, GroupBytes(group));
+    for (const FileSlice& slice : group.slices) most_held = std::max(most_held, LogBytes(slice));
+  }
+  if (!sort_columns.empty()) most_held = largest * kSortingGrowth;
+  MergeBudget budget(runtime, most_held);
+  const int64_t at_once = std::min<int64_t>(budget.threads, std::ssize(plan.groups));
+  read.memory_bytes = runtime.merge_bytes() / at_once;
+  budget.expected_bytes_each = std::min(most_held * 3 / 2, read.memory_bytes);
+  ARROW_ASSIGN_OR_RAISE(const Turn turn,
+                        Turn::Await(Turn::For::kService, budget.BytesFor(at_once, largest), runtime, stop));
+  return ParallelFor(runtime.threads, at_once, plan.groups.size(), [&](size_t index) {
+    return RewriteGroup(target, plan.groups[index], sort_columns, options, read);
   });
 }
 

@@ -34,7 +34,7 @@ Status Compact(FileTarget& target, const std::vector<FileSlice>& slices, const F
   const int threads = budget.ThreadsOn(target.table().storage(), largest_slice);
   const int64_t bytes = budget.BytesFor(std::min<size_t>(threads, slices.size()), largest_slice);
   ARROW_ASSIGN_OR_RAISE(const Turn turn, Turn::Await(Turn::For::kService, bytes, runtime, stop));
-  return ParallelFor(threads, slices.size(), [&](size_t index) {
+  return ParallelFor(runtime.threads, threads, slices.size(), [&](size_t index) {
     ARROW_ASSIGN_OR_RAISE(WriteStat stat, RewriteSlice(target, slices[index], slices[index].file_id,
                                                        {.memory_bytes = budget.bytes_each, .stop = stop}, options));
     target.AddStat(std::move(stat));

@@ -2,51 +2,43 @@
 
 #include <cstdint>
 #include <deque>
-#include <functional>
 #include <memory>
-#include <span>
+#include <mutex>
 #include <vector>
 
-#include "base/compare.h"
-#include "base/parallel.h"
-#include "base/rank_sort.h"
 #include "base/spill_file.h"
+#include "hudi/services/sort_buffer.h"
 
 namespace aglet::hudi {
 
-// Sorts rows by some columns, ascending with nulls first, in runs that wait on disk once memory is full.
+// Sorts rows by some columns, ascending with nulls first, in runs that wait on disk.
 class RowSorter {
  public:
-  using Emit = std::function<Status(const RecordBatchPtr&)>;
+  // The columns have a ComparatorFor their types. Each thread that adds rows may come to hold `run_bytes`.
+  RowSorter(std::shared_ptr<arrow::Schema> schema, std::vector<int> columns, int64_t run_bytes)
+      : run_bytes_(run_bytes), empty_(std::move(schema), std::move(columns)), buffer_(empty_) {}
 
-  // The columns have a ComparatorFor their types.
-  RowSorter(std::shared_ptr<arrow::Schema> schema, std::vector<int> columns, int64_t memory_bytes);
-
+  // Thread-safe. The caller that fills a run sorts it.
   Status Add(RecordBatchPtr rows);
-  Status Finish(const Emit& emit);
+  // After the last Add: the rows in order, and then null.
+  Result<RecordBatchPtr> Next();
 
  private:
-  bool Less(RowRef left, RowRef right) const;
-  // Adds some rows of a batch, with the ranks of their first column.
-  void Rank(uint32_t batch, uint32_t first, uint32_t end, std::vector<RankedRow>& ranked) const;
-  Status SortAndEmit(std::vector<RankedRow> ranked, const Emit& emit);
-  Result<RecordBatchPtr> Gather(std::span<const RowRef> rows);
-  Status SortBuffer(const Emit& emit);
-  Status SpillRun();
-  Status MergeRuns(const Emit& emit);
+  Status Spill(SortBuffer full);
+  Status EndInput();
+  // Returns false if the runs are spent.
+  Result<bool> MergeSome();
 
-  std::shared_ptr<arrow::Schema> schema_;
-  std::vector<int> columns_;
-  std::vector<ValueComparator> comparators_;
-  int64_t memory_bytes_;
-
-  std::vector<RecordBatchPtr> batches_;
-  int64_t rows_ = 0;
-  int64_t bytes_ = 0;
-  size_t rows_per_batch_ = 0;
-  RepeatedTasks gathering_;
+  const int64_t run_bytes_;
+  const SortBuffer empty_;
   SpillFile spill_;
+
+  std::mutex mutex_;
+  SortBuffer buffer_;  // fills, and in the end has a batch of each run
   std::vector<std::deque<SpillFile::Ticket>> runs_;
+
+  bool input_ended_ = false;
+  std::vector<RowRef> heads_;  // the next row of each run that has one
 };
 
 }  // namespace aglet::hudi

@@ -2,6 +2,7 @@
 
 #include <random>
 
+#include "base/parallel.h"
 #include "base/team.h"
 #include "hudi/write/testing.h"
 
@@ -15,6 +16,7 @@ TEST(RowSorter, AgreesWithASortInMemoryAndInRuns) {
     std::mt19937 random(memory_bytes);
     RowSorter sorter(ToBatch({}).rows->schema(), {3, 0}, memory_bytes);
     std::vector<TestRow> expected;
+    std::vector<RecordBatchPtr> batches;
     for (int batch = 0; batch < 10; ++batch) {
       TestChanges changes;
       for (int i = 0; i < 2000; ++i) {
@@ -24,14 +26,11 @@ TEST(RowSorter, AgreesWithASortInMemoryAndInRuns) {
         expected.push_back({.id = static_cast<int32_t>(random()), .note = notes[random() % 4]});
         changes.emplace_back(RowKind::kInsert, expected.back());
       }
-      ASSERT_OK(sorter.Add(ToBatch(changes).rows));
+      batches.push_back(ToBatch(changes).rows);
     }
+    ASSERT_OK(ParallelFor(3, batches.size(), [&](size_t i) { return sorter.Add(batches[i]); }));
     std::vector<TestRow> sorted;
-    ASSERT_OK(sorter.Finish([&](RecordBatchPtr rows) {
-      for (const auto& [kind, row] : Drain([&] { return ChangeBatch{std::exchange(rows, nullptr)}; }))
-        sorted.push_back(row);
-      return Status::OK();
-    }));
+    for (const auto& [kind, row] : Drain([&] { return ChangeBatch{Must(sorter.Next())}; })) sorted.push_back(row);
     std::ranges::sort(expected, {}, [](const TestRow& row) { return std::tie(row.note, row.id); });
     EXPECT_TRUE(sorted == expected);
   }

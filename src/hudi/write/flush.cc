@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/make_ahead.h"
 #include "base/parallel.h"
 #include "hudi/write/group_files.h"
 #include "storage/uncache.h"
@@ -75,7 +76,8 @@ Status Flush::Run() {
   const bool is_mostly_logs = table_.merge_on_read() && largest_merge == 0 && new_files <= budget.threads;
   if (is_mostly_logs && threads > 1) threads = std::max(threads, kThreadsPerCoreForLogs * budget.threads);
   ARROW_ASSIGN_OR_RAISE(const Turn turn, Turn::Await(Turn::For::kFlush, bytes, context_.runtime));
-  ARROW_RETURN_NOT_OK(ParallelFor(threads, tasks.size(), [&](size_t i) { return tasks[i].run(budget.bytes_each); }));
+  ARROW_RETURN_NOT_OK(ParallelFor(context_.runtime.threads, threads, tasks.size(),
+                                  [&](size_t i) { return tasks[i].run(budget.bytes_each); }));
   groups_.AddFiles(transaction_.stats());
   for (const auto& [group, keys] : new_keys_)
     ARROW_RETURN_NOT_OK(context_.large_index->Add(groups_.NumberOf(group), keys));
@@ -90,12 +92,24 @@ Result<StoredRows> Flush::GatherStored(std::span<const RowRef> rows) const {
   return stored;
 }
 
+Status Flush::ForEachGathered(std::span<const RowRef> rows, std::span<const RowKind> kinds,
+                              const std::function<Status(const StoredRows&)>& use) const {
+  size_t next = 0;
+  const auto gather = [&]() -> Result<std::optional<StoredRows>> {
+    if (next == rows.size()) return std::nullopt;
+    const size_t first = std::exchange(next, std::min(next + changes_.rows_per_batch(), rows.size()));
+    ARROW_ASSIGN_OR_RAISE(StoredRows stored, GatherStored(rows.subspan(first, next - first)));
+    if (!kinds.empty()) stored.kinds.assign(kinds.data() + first, kinds.data() + next);
+    return stored;
+  };
+  return MakeAhead(rows.size() * changes_.bytes_per_row(), gather, [&](const auto& stored) { return use(*stored); });
+}
+
 Status Flush::WriteNewGroups(const Destination& destination, std::span<const RowRef> rows) {
   // See Routes for why. A reader begins with the base files of a table's first commit.
   const bool logged = table_.merge_on_read() && !context_.overwrite && !table_.timeline().CompletedWrites().empty();
   NewGroupWriter writer(transaction_, destination.partition, context_.files, destination.bucket, logged);
-  ARROW_RETURN_NOT_OK(ForEachChunk(rows, changes_.rows_per_batch(), [&](std::span<const RowRef> chunk) {
-    ARROW_ASSIGN_OR_RAISE(const StoredRows stored, GatherStored(chunk));
+  ARROW_RETURN_NOT_OK(ForEachGathered(rows, {}, [&](const StoredRows& stored) {
     ARROW_RETURN_NOT_OK(writer.Write(stored));
     if (context_.large_index == nullptr) return Status::OK();
     const std::vector<KeyHash> keys = context_.large_index->Hash(*stored.keys, destination.partition);
@@ -108,19 +122,12 @@ Status Flush::WriteNewGroups(const Destination& destination, std::span<const Row
 
 Status Flush::WriteLog(GroupNumber number, const GroupChanges& changes, int64_t memory_bytes) {
   ARROW_ASSIGN_OR_RAISE(LogWriter log, LogWriter::Create(transaction_, groups_[number].slice));
-  ARROW_RETURN_NOT_OK(ForEachChunk(changes.rows, changes_.rows_per_batch(), [&](std::span<const RowRef> chunk) {
-    ARROW_ASSIGN_OR_RAISE(StoredRows stored, GatherStored(chunk));
-    if (!changes.kinds.empty()) {
-      const auto kinds = changes.kinds.begin() + (chunk.data() - changes.rows.data());
-      stored.kinds.assign(kinds, kinds + chunk.size());
-    }
-    return log.Write(stored);
-  }));
+  ARROW_RETURN_NOT_OK(
+      ForEachGathered(changes.rows, changes.kinds, [&](const StoredRows& stored) { return log.Write(stored); }));
   // Some Java readers fail to compare a later row with a delete that has no ordering value.
   const bool is_ordered =
       context_.rule.ordering.size() == 1 && context_.rule.orders_stored_rows && !context_.plan.mirrors;
-  ARROW_RETURN_NOT_OK(ForEachChunk(changes.deletes, changes_.rows_per_batch(), [&](std::span<const RowRef> chunk) {
-    ARROW_ASSIGN_OR_RAISE(const StoredRows stored, GatherStored(chunk));
+  ARROW_RETURN_NOT_OK(ForEachGathered(changes.deletes, {}, [&](const StoredRows& stored) {
     return log.Delete(*stored.keys, is_ordered ? stored.data->column(context_.rule.ordering[0]).get() : nullptr);
   }));
   // The log belongs to the old slice. Java's rollback would leave one on a new slice behind, to hide the old.

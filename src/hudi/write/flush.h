@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <mutex>
 #include <span>
@@ -41,6 +42,9 @@ class Flush {
   Status Spill(GroupNumber number, const GroupChanges& changes);
   Status Rewrite(GroupNumber number, const GroupChanges& changes, int64_t memory_bytes);
   Result<StoredRows> GatherStored(std::span<const RowRef> rows) const;
+  // There are no `kinds`, or one for each row.
+  Status ForEachGathered(std::span<const RowRef> rows, std::span<const RowKind> kinds,
+                         const std::function<Status(const StoredRows&)>& use) const;
 
   FlushContext context_;
   Transaction& transaction_;

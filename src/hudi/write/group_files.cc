@@ -6,6 +6,9 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/chance.h"
+#include "base/make_ahead.h"
+
 namespace aglet::hudi {
 namespace {
 
@@ -61,7 +64,8 @@ Status LogWriter::Close(int64_t inserts) {
 Status NewGroupWriter::Write(const StoredRows& rows) {
   if (file_ && !bucket_) {
     const int64_t expected_growth = file_->bytes() * rows.data->num_rows() / std::max<int64_t>(file_->rows(), 1);
-    if (file_->bytes() + expected_growth > options_.max_file_bytes) ARROW_RETURN_NOT_OK(Close());
+    if (file_->bytes() + expected_growth > options_.max_file_bytes)
+      ARROW_RETURN_NOT_OK(EndFile(/*meanwhile=*/!IsChanceSimulated()));
   }
   if (!file_) {
     stat_ = {.partition = partition_, .file_id = bucket_ ? NewBucketFileId(*bucket_) : NewFileId()};
@@ -86,14 +90,24 @@ int64_t NewGroupWriter::buffered_bytes() const {
   return file_ ? std::clamp<int64_t>(file_->bytes() - ended_bytes_, 0, kRowGroupBytes) : 0;
 }
 
-Status NewGroupWriter::Close() {
+Status NewGroupWriter::EndFile(bool meanwhile) {
+  if (closing_.valid()) ARROW_RETURN_NOT_OK(closing_.get());
   if (!file_) return Status::OK();
+  ARROW_RETURN_NOT_OK(file_->EndRowGroup());
   ended_bytes_ = 0;
-  ARROW_RETURN_NOT_OK(CloseBaseFile(*std::exchange(file_, nullptr), stat_));
-  stat_.num_inserts = stat_.num_writes;
-  target_.AddStat(std::move(stat_));
-  return log_ ? std::exchange(log_, std::nullopt)->Close(0) : Status::OK();
+  auto close = [&target = target_, file = std::move(file_), log = std::exchange(log_, std::nullopt),
+                stat = stat_]() mutable {
+    ARROW_RETURN_NOT_OK(CloseBaseFile(*std::exchange(file, nullptr), stat));
+    stat.num_inserts = stat.num_writes;
+    target.AddStat(std::move(stat));
+    return log ? std::exchange(log, std::nullopt)->Close(0) : Status::OK();
+  };
+  if (!meanwhile) return close();
+  closing_ = std::async(std::launch::async, std::move(close));
+  return Status::OK();
 }
+
+Status NewGroupWriter::Close() { return EndFile(/*meanwhile=*/false); }
 
 int ThreadsForFiles(int threads, size_t files, int64_t bytes) {
   constexpr int64_t kSmallFileBytes = int64_t{1} << 20;
@@ -132,8 +146,9 @@ Result<WriteStat> RewriteSlice(FileTarget& target, const FileSlice& slice, const
   ARROW_ASSIGN_OR_RAISE(const auto rows, SliceReader::Open(target.table(), schema, slice, std::move(read)));
   WriteStat stat{.partition = slice.partition, .file_id = file_id, .previous_commit = slice.base_instant};
   ARROW_ASSIGN_OR_RAISE(const auto file, CreateBaseFile(target, stat, options.codec));
-  ARROW_RETURN_NOT_OK(
-      ForEachBatch(*rows, [&](const RecordBatchPtr& batch) { return file->Write(ToStoredRows(*batch, *schema)); }));
+  ARROW_RETURN_NOT_OK(MakeAhead(
+      SliceBytes(slice), [&] { return rows->Next(); },
+      [&](const RecordBatchPtr& batch) { return file->Write(ToStoredRows(*batch, *schema)); }));
   const int64_t merged_rows = file->rows();
   for (const StoredRows& more : appended) ARROW_RETURN_NOT_OK(file->Write(more));
   ARROW_RETURN_NOT_OK(CloseBaseFile(*file, stat));

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <future>
 #include <memory>
 #include <optional>
 #include <string>
@@ -55,6 +56,9 @@ class NewGroupWriter {
   int64_t buffered_bytes() const;
 
  private:
+  // Closes the open file, in the background if `meanwhile`. Either way, the one before it is closed first.
+  Status EndFile(bool meanwhile);
+
   FileTarget& target_;
   std::string partition_;
   FileOptions options_;
@@ -65,6 +69,7 @@ class NewGroupWriter {
   int64_t ended_bytes_ = 0;  // its size at the last EndRowGroup
   std::optional<LogWriter> log_;
   WriteStat stat_;
+  std::future<Status> closing_;  // of a full file, which would otherwise keep its thread waiting for the store
 };
 
 // How many files to write at once, if together they have so many bytes. Small files spend their time waiting for the

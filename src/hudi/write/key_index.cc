@@ -7,6 +7,7 @@
 #include <atomic>
 #include <utility>
 
+#include "base/distribute.h"
 #include "base/parallel.h"
 #include "hudi/format/base_file.h"
 #include "hudi/format/value_range.h"
@@ -128,8 +129,8 @@ Status KeyIndex::Load(const Transaction& transaction, std::span<const GroupNumbe
   return Status::OK();
 }
 
-Result<std::vector<GroupNumber>> KeyIndex::Locate(const Transaction& transaction, const ChangeSet& changes,
-                                                  std::span<const GroupNumber> candidates, bool more_to_come) {
+Result<HugeVector<GroupNumber>> KeyIndex::Locate(const Transaction& transaction, const ChangeSet& changes,
+                                                 std::span<const GroupNumber> candidates, bool more_to_come) {
   std::vector<GroupNumber> to_load;
   std::vector<GroupNumber> to_scan;
   while (first_unindexed_ < groups_.size() && groups_[first_unindexed_].indexed) ++first_unindexed_;
@@ -148,10 +149,9 @@ Result<std::vector<GroupNumber>> KeyIndex::Locate(const Transaction& transaction
     std::erase_if(to_scan, [&](GroupNumber number) { return groups_[number].scanned; });
   }
   ARROW_RETURN_NOT_OK(Load(transaction, to_load));
-  std::vector<GroupNumber> located(changes.size(), kNoGroup);
-  if (to_scan.size() < candidates.size()) {
-    ARROW_ASSIGN_OR_RAISE(located, store_.Get(changes.hashes()));
-  }
+  ARROW_ASSIGN_OR_RAISE(HugeVector<GroupNumber> located, to_scan.size() < candidates.size()
+                                                             ? store_.Get(changes.hashes())
+                                                             : Filled(runtime_.threads, changes.size(), kNoGroup));
   if (to_scan.empty()) return located;
 
   std::vector<std::atomic<bool>> was_read(groups_.size());
@@ -231,8 +231,8 @@ Result<bool> KeyIndex::LoadDeleted(const Transaction& transaction, const std::st
   return std::ranges::any_of(numbers, [&](GroupNumber number) { return groups_[number].deletes.number.has_value(); });
 }
 
-Result<std::vector<GroupNumber>> KeyIndex::LocateDeleted(const std::string& partition, std::vector<KeyHash> keys) {
-  ARROW_ASSIGN_OR_RAISE(std::vector<uint32_t> found, deleted_.Get(AsDeleted(std::move(keys), partition)));
+Result<HugeVector<GroupNumber>> KeyIndex::LocateDeleted(const std::string& partition, std::vector<KeyHash> keys) {
+  ARROW_ASSIGN_OR_RAISE(HugeVector<uint32_t> found, deleted_.Get(AsDeleted(std::move(keys), partition)));
   for (uint32_t& value : found) {
     // A group that has had a new base file since has another number, or none.
     if (value != KeyedStore::kAbsent)
@@ -258,9 +258,9 @@ void KeyIndex::Clear() {
   first_unindexed_ = 0;
 }
 
-Result<std::vector<uint8_t>> KeyIndex::FindLosers(const Transaction& transaction, const ChangeSet& changes,
-                                                  std::span<const GroupNumber> candidates, bool deleted_too,
-                                                  const std::function<bool(ChangeSet::Id, GroupNumber)>& is_rival) {
+Result<HugeVector<uint8_t>> KeyIndex::FindLosers(const Transaction& transaction, const ChangeSet& changes,
+                                                 std::span<const GroupNumber> candidates, bool deleted_too,
+                                                 const std::function<bool(ChangeSet::Id, GroupNumber)>& is_rival) {
   const TableConfig& config = transaction.table().config();
   ARROW_ASSIGN_OR_RAISE(const auto ordering_fields, OrderingFields(config, *plan_.schema));
   std::vector<std::string_view> names(ordering_fields.begin(), ordering_fields.end());
@@ -270,7 +270,7 @@ Result<std::vector<uint8_t>> KeyIndex::FindLosers(const Transaction& transaction
   read.skip_deletes = deleted_too;
   ARROW_ASSIGN_OR_RAISE(const MergeRule stored_rule, MergeRuleFor(config, *plan_.schema, *read.wanted));
 
-  std::vector<uint8_t> lost(changes.size());
+  HugeVector<uint8_t> lost = Filled<uint8_t>(runtime_.threads, changes.size(), 0);
   ARROW_RETURN_NOT_OK(Scan(transaction, candidates, read,
                            [&](GroupNumber number, const arrow::RecordBatch& rows, std::span<const KeyHash> keys) {
                              const std::vector<ChangeSet::Id> ids = changes.Find(keys);
@@ -289,14 +289,17 @@ Status KeyIndex::Move(std::span<const KeyHash> keys, std::span<const GroupNumber
   const auto if_indexed = [&](GroupNumber number) {
     return number != kNoGroup && groups_[number].indexed ? number : kNoGroup;
   };
-  std::vector<KeyHash> moved;
-  std::vector<GroupNumber> numbers;
-  for (size_t i = 0; i < keys.size(); ++i) {
-    if (from[i] == to[i] || if_indexed(from[i]) == if_indexed(to[i])) continue;
-    moved.push_back(keys[i]);
-    numbers.push_back(if_indexed(to[i]));
-  }
-  return store_.Put(moved, numbers);
+  const size_t stretches = ThreadsForItems(runtime_.threads, keys.size());
+  return ComputeInParallel(runtime_.threads, stretches, [&](size_t stretch) {
+    std::vector<KeyHash> moved;
+    std::vector<GroupNumber> numbers;
+    for (size_t i = keys.size() * stretch / stretches, end = keys.size() * (stretch + 1) / stretches; i < end; ++i) {
+      if (from[i] == to[i] || if_indexed(from[i]) == if_indexed(to[i])) continue;
+      moved.push_back(keys[i]);
+      numbers.push_back(if_indexed(to[i]));
+    }
+    return store_.Put(moved, numbers);
+  });
 }
 
 }  // namespace aglet::hudi

@@ -23,20 +23,20 @@ class KeyIndex {
 
   // For each of the changes, which of the `candidates` holds its key, or kNoGroup. With `more_to_come`, a search
   // like this one will follow.
-  Result<std::vector<GroupNumber>> Locate(const Transaction& transaction, const ChangeSet& changes,
-                                          std::span<const GroupNumber> candidates, bool more_to_come);
+  Result<HugeVector<GroupNumber>> Locate(const Transaction& transaction, const ChangeSet& changes,
+                                         std::span<const GroupNumber> candidates, bool more_to_come);
 
   // Brings the `deletes` of the partition's groups up to date, and gives whether there are any.
   Result<bool> LoadDeleted(const Transaction& transaction, const std::string& partition);
   // After that: for each of these keys, which group of the partition has deleted it in a log and so may still have it
   // in its base file, or kNoGroup.
-  Result<std::vector<GroupNumber>> LocateDeleted(const std::string& partition, std::vector<KeyHash> keys);
+  Result<HugeVector<GroupNumber>> LocateDeleted(const std::string& partition, std::vector<KeyHash> keys);
 
   // Whether a stored row beats each of the changes by its ordering value. `is_rival` says whether a change meets the
   // rows of a group. With `deleted_too`, rows that a log has deleted count, as they do against a later insert.
-  Result<std::vector<uint8_t>> FindLosers(const Transaction& transaction, const ChangeSet& changes,
-                                          std::span<const GroupNumber> candidates, bool deleted_too,
-                                          const std::function<bool(ChangeSet::Id, GroupNumber)>& is_rival);
+  Result<HugeVector<uint8_t>> FindLosers(const Transaction& transaction, const ChangeSet& changes,
+                                         std::span<const GroupNumber> candidates, bool deleted_too,
+                                         const std::function<bool(ChangeSet::Id, GroupNumber)>& is_rival);
 
   // The keys that were in the groups `from` are now in the groups `to`.
   Status Move(std::span<const KeyHash> keys, std::span<const GroupNumber> from, std::span<const GroupNumber> to);

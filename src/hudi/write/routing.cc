@@ -5,7 +5,10 @@
 #include <arrow/array.h>
 
 #include <algorithm>
+#include <atomic>
 #include <utility>
+
+#include "base/distribute.h"
 #include "base/shell_word.h"
 
 namespace aglet::hudi {
@@ -24,6 +27,28 @@ constexpr size_t kManySmallGroups = 16;
 // Roughly what Parquet makes of rows in memory or in a log.
 constexpr int64_t kParquetShrinkage = 2;
 
+// Numbers below a limit, which several threads may mark at once.
+class Marks {
+ public:
+  explicit Marks(size_t limit) : marks_(limit) {}
+
+  bool operator[](size_t number) const { return marks_[number].load(std::memory_order_relaxed); }
+  void Set(size_t number) {
+    if (!(*this)[number]) marks_[number].store(true, std::memory_order_relaxed);
+  }
+
+  std::vector<uint32_t> All() const {
+    std::vector<uint32_t> all;
+    for (uint32_t number = 0; number < marks_.size(); ++number) {
+      if ((*this)[number]) all.push_back(number);
+    }
+    return all;
+  }
+
+ private:
+  std::vector<std::atomic<bool>> marks_;
+};
+
 class Router {
  public:
   Router(const RoutingContext& context, const ChangeSet& changes, std::span<const Destination> destinations)
@@ -39,14 +64,13 @@ class Router {
     ARROW_RETURN_NOT_OK(context_.plan.buckets ? LocateBuckets() : LocateKeys());
     NumberPartitions();
     ARROW_ASSIGN_OR_RAISE(const auto ordering, OrderingFields(table_.config(), *context_.plan.schema));
-    lost_.resize(changes_.size());
+    lost_ = Filled<uint8_t>(context_.threads, changes_.size(), 0);
     const bool is_ordered = !ordering.empty() && !context_.plan.mirrors;
     if (is_ordered) ARROW_RETURN_NOT_OK(DropLateRemovals());
     ARROW_RETURN_NOT_OK(ChooseTargets());
     if (!ordering.empty() && context_.plan.mirrors) ARROW_RETURN_NOT_OK(CheckNoneIsLost());
     ARROW_RETURN_NOT_OK(context_.index.Move(changes_.hashes(), stored_, target_));
 
-    by_number_.resize(context_.groups.size());
     LogsHistory(table_, *context_.plan.schema) ? CollectHistory(is_ordered) : CollectLatest();
     for (const auto& [number, changes] : routes_.existing) {
       const FileSlice& slice = context_.groups[number].slice;
@@ -56,6 +80,25 @@ class Router {
   }
 
  private:
+  // From several threads.
+  template <typename Visit>
+  void ForEachKey(Visit visit) const {
+    ForEachStretch(context_.threads, changes_.size(), [&](size_t begin, size_t end) {
+      for (Id id = begin; id < end; ++id) visit(id);
+    });
+  }
+
+  // Puts each key's latest row in the list numbered list_of(id), if there is one. The lists were empty.
+  template <typename ListOf, typename List>
+  void ListRows(size_t lists, ListOf list_of, List list) const {
+    const auto make_room = [&](size_t number, size_t size) {
+      list(number).resize(size);
+      return list(number).data();
+    };
+    Distribute(
+        context_.threads, changes_.size(), lists, list_of, [&](Id id) { return changes_.latest(id).row; }, make_room);
+  }
+
   Status LocateBuckets() {
     std::vector<GroupNumber> by_destination(destinations_.size(), kNoGroup);
     std::map<Destination, GroupNumber> by_bucket;
@@ -79,7 +122,7 @@ class Router {
         by_destination[tag] = found->second;
     }
     stored_.resize(changes_.size());
-    for (Id id = 0; id < stored_.size(); ++id) stored_[id] = by_destination[changes_.latest(id).tag];
+    ForEachKey([&](Id id) { stored_[id] = by_destination[changes_.latest(id).tag]; });
     return Status::OK();
   }
 
@@ -99,17 +142,22 @@ class Router {
   void NumberPartitions() {
     for (const Destination& destination : destinations_) tag_partitions_.push_back(NumberOf(destination.partition));
     group_partitions_.resize(context_.groups.size(), kUnnumbered);
+    if (ThreadsForItems(context_.threads, changes_.size()) == 1) return;
+    for (GroupNumber number = 0; number < group_partitions_.size(); ++number) PartitionOf(number);
   }
 
   int32_t NumberOf(const std::string& partition) {
     return partition_numbers_.try_emplace(partition, partition_numbers_.size()).first->second;
   }
 
-  bool Fits(const ChangeSet::Version& version, GroupNumber number) {
-    if (number == kNoGroup) return false;
+  int32_t PartitionOf(GroupNumber number) {
     int32_t& partition = group_partitions_[number];
     if (partition == kUnnumbered) partition = NumberOf(context_.groups[number].slice.partition);
-    return partition == tag_partitions_[version.tag];
+    return partition;
+  }
+
+  bool Fits(const ChangeSet::Version& version, GroupNumber number) {
+    return number != kNoGroup && PartitionOf(number) == tag_partitions_[version.tag];
   }
 
   // Whether the change takes its key out of the group that holds it.
@@ -118,33 +166,35 @@ class Router {
     return stored_[id] != kNoGroup && (IsRetraction(latest.kind) || !Fits(latest, stored_[id]));
   }
 
-  static std::vector<GroupNumber> Distinct(std::vector<GroupNumber> numbers) {
-    const std::set<GroupNumber> distinct(numbers.begin(), numbers.end());
-    numbers.assign(distinct.begin(), distinct.lower_bound(kNoGroup));
-    return numbers;
+  // The groups that group_of(id) names, and `more`.
+  template <typename GroupOf>
+  std::vector<GroupNumber> GroupsOfKeys(GroupOf group_of, std::span<const GroupNumber> more = {}) const {
+    Marks marks(context_.groups.size());
+    for (const GroupNumber number : more) marks.Set(number);
+    ForEachKey([&](Id id) {
+      if (const GroupNumber number = group_of(id); number != kNoGroup) marks.Set(number);
+    });
+    return marks.All();
   }
 
   // Other changes meet the stored row when they are merged. A delete or a move must meet it now.
   Status DropLateRemovals() {
-    std::vector<GroupNumber> sources;
-    for (Id id = 0; id < stored_.size(); ++id) {
-      if (Removes(id)) sources.push_back(stored_[id]);
-    }
+    const auto sources = GroupsOfKeys([&](Id id) { return Removes(id) ? stored_[id] : kNoGroup; });
     if (sources.empty()) return Status::OK();
     // Removes has met every group by now, so several threads may call it.
     return context_.index
-        .FindLosers(context_.transaction, changes_, Distinct(std::move(sources)), false,
+        .FindLosers(context_.transaction, changes_, sources, false,
                     [&](Id id, GroupNumber number) { return stored_[id] == number && Removes(id); })
         .Value(&lost_);
   }
 
   Status CheckNoneIsLost() {
     const bool logs_deletes = LogsHistory(table_, *context_.plan.schema);
-    std::vector<GroupNumber> numbers = target_;
-    if (logs_deletes) numbers.insert(numbers.end(), stored_.begin(), stored_.end());
+    auto numbers = GroupsOfKeys([&](Id id) { return target_[id]; });
+    if (logs_deletes) numbers = GroupsOfKeys([&](Id id) { return stored_[id]; }, numbers);
     ARROW_ASSIGN_OR_RAISE(const auto lost,
-                          context_.index.FindLosers(context_.transaction, changes_, Distinct(std::move(numbers)),
-                                                    table_.merge_on_read(), [&](Id id, GroupNumber number) {
+                          context_.index.FindLosers(context_.transaction, changes_, numbers, table_.merge_on_read(),
+                                                    [&](Id id, GroupNumber number) {
                                                       return target_[id] == number ||
                                                              (logs_deletes && stored_[id] == number);
                                                     }));
@@ -155,48 +205,49 @@ class Router {
   }
 
   Status ChooseTargets() {
-    target_ = stored_;
-    deletes_from_.resize(context_.groups.size());
-    std::vector<std::vector<Id>> new_keys(destinations_.size());
-    for (Id id = 0; id < stored_.size(); ++id) {
-      if (lost_[id] != 0 || (stored_[id] != kNoGroup && !Removes(id))) continue;
-      target_[id] = kNoGroup;
-      if (stored_[id] != kNoGroup) deletes_from_[stored_[id]] = true;
-      const ChangeSet::Version& latest = changes_.latest(id);
-      if (!IsRetraction(latest.kind)) new_keys[latest.tag].push_back(id);
-      // A delete that finds nothing relies on that just as a new key does.
-      if (stored_[id] == kNoGroup && IsRetraction(latest.kind)) {
-        routes_.partitions_with_new_keys.insert(destinations_[latest.tag].partition);
-      }
-    }
-    for (size_t tag = 0; tag < new_keys.size(); ++tag) {
-      if (new_keys[tag].empty()) continue;
+    target_.resize(changes_.size());
+    deletes_from_ = Marks(context_.groups.size());
+    Marks found_nothing(destinations_.size());
+    ForEachKey([&](Id id) {
+      const bool leaves = lost_[id] == 0 && Removes(id);
+      target_[id] = leaves ? kNoGroup : stored_[id];
+      if (leaves) deletes_from_.Set(stored_[id]);
+      if (stored_[id] == kNoGroup && IsRetraction(changes_.latest(id).kind)) found_nothing.Set(changes_.latest(id).tag);
+    });
+    // A delete that finds nothing relies on that just as a new key does.
+    for (const uint32_t tag : found_nothing.All())
       routes_.partitions_with_new_keys.insert(destinations_[tag].partition);
-      ARROW_RETURN_NOT_OK(ReturnDeletedKeys(destinations_[tag], new_keys[tag]));
-      if (new_keys[tag].empty()) continue;
+
+    const auto tag_if_homeless = [&](Id id) -> size_t {
+      return target_[id] != kNoGroup || IsRetraction(changes_.latest(id).kind) ? SIZE_MAX : changes_.latest(id).tag;
+    };
+    ListRows(destinations_.size(), tag_if_homeless, [&](size_t tag) -> auto& { return routes_.new_groups[tag]; });
+    for (size_t tag = 0; tag < destinations_.size(); ++tag) {
+      HugeVector<RowRef>& rows = routes_.new_groups[tag];
+      if (rows.empty()) continue;
+      routes_.partitions_with_new_keys.insert(destinations_[tag].partition);
+      ARROW_RETURN_NOT_OK(ReturnDeletedKeys(destinations_[tag], rows));
+      if (rows.empty()) continue;
       ARROW_ASSIGN_OR_RAISE(const GroupNumber tail,
-                            FindTail(destinations_[tag], new_keys[tag].size() * changes_.bytes_per_row()));
-      if (tail != kNoGroup) routes_.existing[tail].inserts += new_keys[tag].size();
-      if (tail == kNoGroup) routes_.new_groups[tag].reserve(new_keys[tag].size());
-      for (const Id id : new_keys[tag]) {
-        target_[id] = tail;
-        if (tail == kNoGroup) routes_.new_groups[tag].push_back(changes_.latest(id).row);
-      }
+                            FindTail(destinations_[tag], rows.size() * changes_.bytes_per_row()));
+      if (tail == kNoGroup) continue;
+      routes_.existing[tail].inserts += rows.size();
+      for (const RowRef row : std::exchange(rows, {})) target_[changes_.IdOf(row)] = tail;
     }
     return Status::OK();
   }
 
-  // A key that a log has deleted goes back to that group, and out of `ids`. Java's indexes still find it in the base
+  // A key that a log has deleted goes back to that group, and out of `rows`. Java's indexes still find it in the base
   // file there, and would revive it beside a copy elsewhere.
-  Status ReturnDeletedKeys(const Destination& destination, std::vector<Id>& ids) {
+  Status ReturnDeletedKeys(const Destination& destination, HugeVector<RowRef>& rows) {
     if (destination.bucket || !table_.merge_on_read()) return Status::OK();
     ARROW_ASSIGN_OR_RAISE(const bool any, context_.index.LoadDeleted(context_.transaction, destination.partition));
     if (!any) return Status::OK();
-    std::vector<KeyHash> keys(ids.size());
-    std::ranges::transform(ids, keys.begin(), [&](Id id) { return changes_.hashes()[id]; });
+    std::vector<KeyHash> keys(rows.size());
+    std::ranges::transform(rows, keys.begin(), [&](RowRef row) { return changes_.hashes()[changes_.IdOf(row)]; });
     ARROW_ASSIGN_OR_RAISE(const auto homes, context_.index.LocateDeleted(destination.partition, std::move(keys)));
-    for (size_t i = 0; i < ids.size(); ++i) target_[ids[i]] = homes[i];
-    std::erase_if(ids, [&](Id id) { return target_[id] != kNoGroup; });
+    for (size_t i = 0; i < rows.size(); ++i) target_[changes_.IdOf(rows[i])] = homes[i];
+    std::erase_if(rows, [&](RowRef row) { return target_[changes_.IdOf(row)] != kNoGroup; });
     return Status::OK();
   }
 
@@ -240,23 +291,19 @@ class Router {
   }
 
   void CollectLatest() {
-    std::vector<size_t> counts(by_number_.size());
-    for (const GroupNumber number : target_) {
-      if (number != kNoGroup) ++counts[number];
-    }
-    for (Id id = 0; id < stored_.size(); ++id) {
-      if (lost_[id] != 0) continue;
-      const RowRef row = changes_.latest(id).row;
-      if (stored_[id] != kNoGroup && stored_[id] != target_[id]) ChangesTo(stored_[id]).deletes.push_back(row);
-      if (target_[id] == kNoGroup) continue;
-      std::vector<RowRef>& rows = ChangesTo(target_[id]).rows;
-      if (rows.empty()) rows.reserve(counts[target_[id]]);
-      rows.push_back(row);
-    }
+    const size_t groups = context_.groups.size();
+    ListRows(
+        groups, [&](Id id) { return lost_[id] == 0 ? target_[id] : kNoGroup; },
+        [&](GroupNumber number) -> auto& { return routes_.existing[number].rows; });
+    if (deletes_from_.All().empty()) return;
+    ListRows(
+        groups, [&](Id id) { return stored_[id] != target_[id] ? stored_[id] : kNoGroup; },
+        [&](GroupNumber number) -> auto& { return routes_.existing[number].deletes; });
   }
 
   // Each group gets the versions that lay in its partition, and a key that leaves it ends there with a delete.
   void CollectHistory(bool is_ordered) {
+    by_number_.resize(context_.groups.size());
     const auto append = [&](GroupNumber number, RowRef row, RowKind kind) {
       ChangesTo(number).rows.push_back(row);
       ChangesTo(number).kinds.push_back(kind);
@@ -291,13 +338,14 @@ class Router {
 
   // By key: the group that holds it now, the one that will (kNoGroup for none or a new one), and whether its change
   // is too late to count.
-  std::vector<GroupNumber> stored_;
-  std::vector<GroupNumber> target_;
-  std::vector<uint8_t> lost_;
+  HugeVector<GroupNumber> stored_;
+  HugeVector<GroupNumber> target_;
+  HugeVector<uint8_t> lost_;
 
-  std::vector<bool> deletes_from_;  // by group
+  Marks deletes_from_{0};  // by group
   std::vector<int32_t> tag_partitions_;
-  std::vector<int32_t> group_partitions_;  // only for those that are met, so a small commit passes the others by
+  // For a small commit, which one thread routes, only of those that are met.
+  std::vector<int32_t> group_partitions_;
   absl::flat_hash_map<std::string_view, int32_t> partition_numbers_;
   Routes routes_;
   std::vector<GroupChanges*> by_number_;

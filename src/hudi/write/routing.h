@@ -24,10 +24,10 @@ struct Destination {
 // What to write to a group that exists.
 struct GroupChanges {
   // In order. Without _hoodie_operation they hold no retraction and have no kinds.
-  std::vector<RowRef> rows;
+  HugeVector<RowRef> rows;
   std::vector<RowKind> kinds;
-  std::vector<RowRef> deletes;  // rows whose keys are deleted; no stored row beats them
-  int64_t inserts = 0;          // keys that are new to the group
+  HugeVector<RowRef> deletes;  // rows whose keys are deleted; no stored row beats them
+  int64_t inserts = 0;         // keys that are new to the group
 };
 
 // In a merge-on-read table, a new key is written twice. It goes into a base file, of a new group or a rewritten small
@@ -36,7 +36,7 @@ struct GroupChanges {
 // which Spark does not write, take new keys into an existing group by a log alone.
 struct Routes {
   std::map<GroupNumber, GroupChanges> existing;
-  std::vector<std::vector<RowRef>> new_groups;  // by destination
+  std::vector<HugeVector<RowRef>> new_groups;  // by destination
   std::set<std::string> partitions_with_new_keys;
 };
 
@@ -46,6 +46,7 @@ struct RoutingContext {
   const Transaction& transaction;
   GroupDirectory& groups;
   KeyIndex& index;
+  int threads;
   bool is_only_flush;  // of the transaction; one that needs several has enough new rows for new groups
   bool more_to_come;   // the buffer is full
 };

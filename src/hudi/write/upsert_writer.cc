@@ -8,6 +8,7 @@
 #include <bit>
 #include <utility>
 
+#include "base/distribute.h"
 #include "base/parallel.h"
 
 namespace aglet::hudi {
@@ -17,6 +18,11 @@ namespace {
 constexpr size_t kLeastBuffersOfIndex = 4;
 // More are crumbs. A power of two, as the number of the index's shards is.
 constexpr size_t kMostParts = 128;
+// A trickle is buffered at once, so that a bad key shows at once.
+constexpr int64_t kLeastQueuedRows = 64;
+constexpr int64_t kQueuedBytesPerThread = int64_t{8} << 20;
+constexpr int64_t kQueuesInShare = 8;
+constexpr int64_t kQueuedBytesPerRow = 64;  // that buffering it will take
 
 }  // namespace
 
@@ -63,26 +69,60 @@ Result<UpsertWriter::Keyed> UpsertWriter::ComputeKeys(ChangeBatch batch) const {
 }
 
 Status UpsertWriter::Write(ChangeBatch batch) {
-  ARROW_ASSIGN_OR_RAISE(Keyed keyed, ComputeKeys(std::move(batch)));
   const std::lock_guard lock(holding_);
   ARROW_RETURN_NOT_OK(parking_status_);
+  if (Queue(std::move(batch), runtime_.threads)) return Status::OK();
   if (!parked_.empty()) {
-    ARROW_RETURN_NOT_OK(parked_.Add(keyed.input.batch, keyed.input.hashes));
+    ARROW_RETURN_NOT_OK(ParkQueued());
+    holding_.Hold(0);
     return parked_.bytes_per_part() < WorthFlushing() ? Status::OK() : FlushParked(false);
   }
-  ARROW_ASSIGN_OR_RAISE(const bool has_room, Buffer(std::move(keyed)));
+  ARROW_ASSIGN_OR_RAISE(const bool has_room, BufferQueued(runtime_.threads));
   if (has_room) return Status::OK();
   ARROW_RETURN_NOT_OK(changes_->bytes() < WorthFlushing() || Parts() > 1 ? Park() : FlushBuffer(false));
   holding_.Hold(0);
   return Status::OK();
 }
 
-Result<bool> UpsertWriter::Buffer(Keyed keyed) {
-  keyed.input.tags = TagRows(keyed.partitions, keyed.buckets, keyed.input.batch.size());
-  ARROW_RETURN_NOT_OK(changes_->Add(std::move(keyed.input)));
+bool UpsertWriter::Queue(ChangeBatch batch, int threads) {
+  const bool is_worth_waiting = threads > 1 && batch.size() >= kLeastQueuedRows;
+  queued_bytes_ += BatchBytes(*batch.rows) + batch.size() * kQueuedBytesPerRow;
+  queued_.push_back(std::move(batch));
+  const int64_t enough = std::min(threads * kQueuedBytesPerThread, holding_.share_bytes() / kQueuesInShare);
+  return is_worth_waiting && queued_bytes_ < enough && Hold();
+}
+
+Result<std::vector<UpsertWriter::Keyed>> UpsertWriter::TakeQueued(int threads, bool with_keys) {
+  std::vector<ChangeBatch> batches = std::exchange(queued_, {});
+  std::vector<Keyed> keyed(batches.size());
+  threads = with_keys ? ThreadsForItems(threads, queued_bytes_ / kQueuedBytesPerRow) : 1;
+  queued_bytes_ = 0;
+  ARROW_RETURN_NOT_OK(ComputeInParallel(threads, batches.size(), [&](size_t i) {
+    if (with_keys) return ComputeKeys(std::move(batches[i])).Value(&keyed[i]);
+    keyed[i].input.batch = std::move(batches[i]);
+    return Status::OK();
+  }));
+  return keyed;
+}
+
+Result<bool> UpsertWriter::BufferQueued(int threads) {
+  ARROW_ASSIGN_OR_RAISE(std::vector<Keyed> keyed, TakeQueued(threads, /*with_keys=*/true));
+  std::vector<ChangeSet::Input> inputs(keyed.size());
+  ForEachInParallel(threads, keyed.size(), [&](size_t i) {
+    inputs[i] = std::move(keyed[i].input);
+    inputs[i].tags = TagRows(keyed[i].partitions, keyed[i].buckets, inputs[i].batch.size());
+  });
+  ARROW_RETURN_NOT_OK(changes_->Add(inputs, threads));
+  inputs.clear();
   if (plan_.mirrors && changes_->first_loser()) return LostChangeError(table_, plan_, *changes_->first_loser());
-  ARROW_RETURN_NOT_OK(changes_->Fit(holding_.share_bytes()));
-  return holding_.Hold(changes_->bytes() + flushing_bytes_);
+  ARROW_RETURN_NOT_OK(changes_->Fit(holding_.share_bytes(), threads));
+  return Hold();
+}
+
+Status UpsertWriter::ParkQueued() {
+  ARROW_ASSIGN_OR_RAISE(const std::vector<Keyed> keyed, TakeQueued(runtime_.threads, parked_.divided()));
+  for (const Keyed& each : keyed) ARROW_RETURN_NOT_OK(parked_.Add(each.input.batch, each.input.hashes));
+  return Status::OK();
 }
 
 void UpsertWriter::EmptyBuffer() {
@@ -103,19 +143,19 @@ Status UpsertWriter::Park() {
     return parked_.Add(batch, keyed.input.hashes);
   }));
   EmptyBuffer();
-  return Status::OK();
+  return ParkQueued();
 }
 
 // Routing leaves a buffer only its rows, and the next fills the rest of the memory while they are written.
 Status UpsertWriter::FlushParked(bool last) {
   ARROW_ASSIGN_OR_RAISE(const Turn turn, Turn::Await(Turn::For::kUnparking, parked_.bytes_per_part(), runtime_));
   while (true) {
-    ARROW_RETURN_NOT_OK(Unpark(WorthFlushing()));
+    ARROW_RETURN_NOT_OK(Unpark(WorthFlushing(), runtime_.threads));
     if (parked_.empty()) return FlushBuffer(last);
     ARROW_ASSIGN_OR_RAISE(auto flush, RouteBuffer(false));
     flushing_bytes_ = flush->bytes();
     ARROW_RETURN_NOT_OK(ParallelFor(runtime_.threads, 2, [&](size_t task) {
-      if (task == 1) return Unpark(0);
+      if (task == 1) return Unpark(0, std::max(runtime_.threads / 2, 1));
       Status written = std::exchange(flush, nullptr)->Run();
       flushing_bytes_ = 0;
       return written;
@@ -123,12 +163,12 @@ Status UpsertWriter::FlushParked(bool last) {
   }
 }
 
-Status UpsertWriter::Unpark(int64_t least_bytes) {
-  bool has_room = holding_.Hold(changes_->bytes() + flushing_bytes_);
+Status UpsertWriter::Unpark(int64_t least_bytes, int threads) {
+  bool has_room = Hold();
   while (!parked_.empty() && (has_room || changes_->size() == 0 || changes_->bytes() < least_bytes)) {
     ARROW_ASSIGN_OR_RAISE(ChangeBatch batch, parked_.Take());
-    ARROW_ASSIGN_OR_RAISE(Keyed keyed, ComputeKeys(std::move(batch)));
-    ARROW_ASSIGN_OR_RAISE(has_room, Buffer(std::move(keyed)));
+    if (Queue(std::move(batch), threads) && !parked_.empty()) continue;
+    ARROW_ASSIGN_OR_RAISE(has_room, BufferQueued(threads));
   }
   return Status::OK();
 }
@@ -143,6 +183,7 @@ std::vector<int32_t> UpsertWriter::TagRows(const PartitionPaths& partitions, con
     int32_t& tag = known[path * bucket_count + (buckets.empty() ? 0 : buckets[row])];
     if (tag < 0) {
       Destination destination{partitions.paths[path], buckets.empty() ? std::nullopt : std::optional(buckets[row])};
+      const std::lock_guard lock(tags_mutex_);
       const auto [entry, is_new] = tags_.try_emplace(destination, destinations_.size());
       if (is_new) destinations_.push_back(std::move(destination));
       tag = entry->second;
@@ -155,6 +196,7 @@ std::vector<int32_t> UpsertWriter::TagRows(const PartitionPaths& partitions, con
 Result<Assumptions> UpsertWriter::Finish() {
   const std::lock_guard lock(holding_);
   ARROW_RETURN_NOT_OK(parking_status_);
+  if (!queued_.empty()) ARROW_RETURN_NOT_OK(parked_.empty() ? BufferQueued(runtime_.threads).status() : ParkQueued());
   if (!parked_.empty()) ARROW_RETURN_NOT_OK(FlushParked(true));
   if (changes_->size() > 0 || !spilled_groups_.empty()) ARROW_RETURN_NOT_OK(FlushBuffer(true));
   return std::exchange(assumptions_, {});
@@ -178,7 +220,7 @@ Result<std::unique_ptr<Flush>> UpsertWriter::RouteBuffer(bool last) {
   ARROW_ASSIGN_OR_RAISE(Transaction* const transaction, Join());
   Routes routes;
   if (changes.size() > 0) {
-    ARROW_ASSIGN_OR_RAISE(routes, Route({plan_, options_, *transaction, groups_, index_,
+    ARROW_ASSIGN_OR_RAISE(routes, Route({plan_, options_, *transaction, groups_, index_, runtime_.threads,
                                          last && transaction->stats().empty() && spilled_groups_.empty(), !last},
                                         changes, destinations));
   }
@@ -191,7 +233,7 @@ Result<std::unique_ptr<Flush>> UpsertWriter::RouteBuffer(bool last) {
     for (const auto& [number, unused] : routes.existing) spilled_groups_.insert(number);
   }
   KeyIndex* const large_index = !last && index_.overflowed_bytes() > 0 ? &index_ : nullptr;
-  changes.KeepOnlyRows(parked_.empty() ? nullptr : &*changes_);
+  changes.KeepOnlyRows(parked_.empty() ? nullptr : &*changes_, runtime_.threads);
   return std::make_unique<Flush>(
       FlushContext{plan_, options_, rule_, runtime_, *transaction, groups_, spill_, overwrite_, last, large_index},
       std::move(changes), std::move(destinations), std::move(routes));

@@ -3,6 +3,7 @@
 #include <atomic>
 #include <map>
 #include <memory>
+#include <mutex>
 #include <optional>
 #include <vector>
 
@@ -38,8 +39,13 @@ class UpsertWriter {
   };
 
   Result<Keyed> ComputeKeys(ChangeBatch batch) const;
+  // Batches wait until they are enough to divide among threads. Returns whether they may wait for more.
+  bool Queue(ChangeBatch batch, int threads);
+  Result<std::vector<Keyed>> TakeQueued(int threads, bool with_keys);
   // Returns whether the buffer still has room.
-  Result<bool> Buffer(Keyed keyed);
+  Result<bool> BufferQueued(int threads);
+  Status ParkQueued();
+  bool Hold() { return holding_.Hold(changes_->bytes() + queued_bytes_ + flushing_bytes_); }
   void EmptyBuffer();
   // Into how many parts changes are divided. They are flushed once each is a buffer's worth, and by then they outweigh
   // the index that is swept for them.
@@ -48,7 +54,7 @@ class UpsertWriter {
   Status Park();
   Status FlushParked(bool last);
   // Fills the buffer, and to `least_bytes` even if other jobs want the memory.
-  Status Unpark(int64_t least_bytes);
+  Status Unpark(int64_t least_bytes, int threads);
 
   std::vector<int32_t> TagRows(const PartitionPaths& partitions, const std::vector<int32_t>& buckets, int64_t rows);
   Result<Transaction*> Join();
@@ -67,6 +73,9 @@ class UpsertWriter {
   std::optional<ChangeSet> changes_;
   std::vector<Destination> destinations_;
   std::map<Destination, int32_t> tags_;
+  std::mutex tags_mutex_;
+  std::vector<ChangeBatch> queued_;  // these come after the buffer's and the parked changes
+  int64_t queued_bytes_ = 0;
   ParkedChanges parked_;  // between calls, either this or the buffer is empty
   Status parking_status_;
   std::atomic<int64_t> flushing_bytes_ = 0;  // of the buffer before, while that is written
