@@ -2,12 +2,11 @@
 
 import json
 import subprocess
-import sys
 from collections.abc import Callable
 from pathlib import Path
 
 from tools.bench import inputs
-from tools.bench.measure import Measurement, measure_process
+from tools.bench.measure import Measurement, measure_process, touch_memory
 from tools.bench.result import Result, require
 from tools.bench.runner import Runner
 from tools.environment import AGLET
@@ -39,11 +38,8 @@ def large_mysql(rows: int) -> Path:
 
 
 def _median(runner: Runner, before: Path | None, **values: object) -> Measurement:
-    """A virtual machine's host backs a page only when it is first used. A small run finds enough pages that were just
-    used and a large one does not, so enough for a large one are touched and freed before each."""
-
     def run(folder: Path) -> Measurement:
-        subprocess.run([sys.executable, "-c", f"b'x' * {runner.rows * 10 * TOUCHED_BYTES_PER_ROW}"], check=True)
+        touch_memory(runner.rows * 10 * TOUCHED_BYTES_PER_ROW)
         return runner.aglet_once("large", folder, MEMORY=BUDGET_MB, **values)
 
     return runner.median(run, before)

@@ -4,6 +4,7 @@ import os
 import re
 import signal
 import subprocess
+import sys
 import threading
 import time
 from collections.abc import Callable, Mapping, Sequence
@@ -36,9 +37,19 @@ class Measurement:
         return sum(path.stat().st_size for path in self.table.rglob("*") if path.is_file()) / 2**20
 
 
+def median(runs: Sequence[Measurement]) -> Measurement:
+    return sorted(runs, key=lambda run: run.wall_s)[len(runs) // 2]
+
+
 def cpu_s_of(pid: int) -> float:
     user_ticks, system_ticks = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:13]
     return (int(user_ticks) + int(system_ticks)) / os.sysconf("SC_CLK_TCK")
+
+
+def touch_memory(size: int) -> None:
+    """A virtual machine's host backs a page only when it is first used. A small run finds enough pages that were just
+    used and a large one does not, so before runs that are compared, enough for the largest are touched and freed."""
+    subprocess.run([sys.executable, "-c", f"b'x' * {size}"], check=True)
 
 
 def measure_process(

@@ -49,20 +49,13 @@ print(json.dumps([len(table), table["price"].to_numpy().sum()]))"""
 )
 
 
-def _in_turns(runner: Runner, rounds: int, sides: dict[str, Callable[[Path], Measurement]]) -> dict[str, Measurement]:
-    """The median of each. They alternate, so that a change in the machine's load favours none."""
-    runs = [{name: run(runner.new_folder()) for name, run in sides.items()} for _ in range(rounds)]
-    return {name: sorted((each[name] for each in runs), key=lambda run: run.wall_s)[rounds // 2] for name in sides}
-
-
 def _beside_the_command(runner: Runner, workload: str, rounds: int, rows: int) -> tuple[Result, float, float]:
     """Also the ratio of the times, with and without that of an interpreter which does nothing."""
 
     def side(*command: str | Path) -> Callable[[Path], Measurement]:
         return lambda folder: measure_process([*command, runner.script(workload, folder)], None, folder)
 
-    runs = _in_turns(
-        runner,
+    runs = runner.in_turns(
         rounds,
         {
             "Python": side(runner.python, "-c", RUN_SCRIPT),

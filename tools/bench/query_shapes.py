@@ -1,5 +1,6 @@
 """Queries of many shapes over Hudi tables, as batches and as streams, beside DuckDB on the same files and Spark."""
 
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from tools.bench.runner import Runner, last_row
 from tools.peers import parquet
 
 STREAMED = ", 'read.streaming.enabled' = 'true', 'read.start-commit' = 'earliest'"
+REPEATS = 4
 # In the SQL of Aglet, Spark and DuckDB alike. Each gives a column `v`.
 SHAPES = {
     "filter": "SELECT id AS v FROM orders WHERE note LIKE 'a%' AND amount > 10",
@@ -34,10 +36,16 @@ def _totals(name: str) -> str:
     return f"SELECT COUNT(*) AS n, SUM(CAST(v AS BIGINT)) AS total FROM ({SHAPES[name]}) found"
 
 
+def _started(runner: Runner, source: Path, name: str, once: Measurement) -> Measurement:
+    """What each further time adds, if a script asks the same again. Nothing of a query is kept for the next."""
+    again = runner.aglet("query", SHOP=source, OPTIONS="", QUERY=";".join([_totals(name)] * (1 + REPEATS)))
+    return replace(again, wall_s=(again.wall_s - once.wall_s) / REPEATS, cpu_s=(again.cpu_s - once.cpu_s) / REPEATS)
+
+
 def _run(runner: Runner, source: Path, name: str) -> tuple[dict[str, Measurement], float]:
     """Aglet's runs by mode, and DuckDB's time. DuckDB's answer checks them."""
     views = [f"CREATE VIEW {table} AS FROM '{source / table}/*.parquet'" for table in ("orders", "payments")]
-    expected, floor_s = parquet.timed_query(*views, _totals(name))
+    expected, floor_s = parquet.timed_query(*views, _totals(name), runs=runner.runs)
     modes = {"batch": ""} | ({} if name in NOT_STREAMED else {"stream": STREAMED})
     runs = {mode: runner.aglet("query", SHOP=source, OPTIONS=text, QUERY=_totals(name)) for mode, text in modes.items()}
     for mode, run in runs.items():
@@ -56,7 +64,9 @@ def sweep(runner: Runner) -> Result:
     timed = {name: _run(runner, source, name) for name in SHAPES}
     result = Result(timed["filter"][0]["batch"])
     for name, (runs, floor_s) in timed.items():
-        result.limit_gap(name, runs["batch"], floor_s, {"Spark": by_spark[name]} if by_spark else {})
+        result.peers[f"{name} started"] = started = _started(runner, source, name, runs["batch"])
+        label = f"{name} ({runs['batch'].wall_s / floor_s:.2f}x with Aglet's start)"
+        result.limit_gap(label, started, floor_s, {"Spark": by_spark[name]} if by_spark else {})
         for mode, small in _run(runner, tenth, name)[0].items():
             result.peers[f"{name} {mode}"] = runs[mode]
             result.limit_ratio(runs[mode].wall_s / small.wall_s, f"the time of a tenth for {name} as a {mode}", 12)

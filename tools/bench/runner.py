@@ -13,7 +13,7 @@ from string import Template
 from typing import Any
 
 from tools.bench import inputs
-from tools.bench.measure import TIME_LIMIT_S, BenchmarkError, Measurement, measure_process
+from tools.bench.measure import TIME_LIMIT_S, BenchmarkError, Measurement, measure_process, median
 from tools.environment import AGLET, ROOT
 from tools.package.virtual_environment import make_environment
 from tools.peers import flink
@@ -45,9 +45,26 @@ class Runner:
             shutil.copytree(copy_of, folder / "target")
         return folder
 
-    def discard_folders(self) -> None:
-        while self._folders:
+    def discard_folders(self, keep: int = 0) -> None:
+        while len(self._folders) > keep:
             shutil.rmtree(self._folders.pop())
+
+    @contextmanager
+    def passing_folders(self) -> Iterator[None]:
+        """The folders that are made meanwhile go at its end."""
+        before = len(self._folders)
+        yield
+        self.discard_folders(keep=before)
+
+    @contextmanager
+    def in_memory(self) -> Iterator[None]:
+        """The folders that are made meanwhile are on no disk."""
+        on_disk = self._scratch
+        self._scratch = Path(self._cleanup.enter_context(tempfile.TemporaryDirectory(dir="/dev/shm")))
+        try:
+            yield
+        finally:
+            self._scratch = on_disk
 
     @contextmanager
     def on_cores(self, count: int) -> Iterator[None]:
@@ -70,15 +87,20 @@ class Runner:
         return make_environment(self._scratch / "venv", ROOT) / "python"
 
     @contextmanager
-    def spark(self) -> Iterator[Spark]:
+    def spark(self, folder: Path | None = None) -> Iterator[Spark]:
         """A JVM that is gone before anything else is timed."""
-        spark = Spark("1.2.0", self.new_folder(), full_speed=True)
+        spark = Spark("1.2.0", folder or self.new_folder(), full_speed=True)
         spark.timeout_s = TIME_LIMIT_S
         try:
             spark.sql("SELECT 1")  # Waits for its start.
             yield spark
         finally:
             spark.stop()
+
+    @cached_property
+    def lasting_spark(self) -> Spark:
+        """One JVM for many workloads, which only gets warmer. It idles while others are timed."""
+        return self._cleanup.enter_context(self.spark(Path(tempfile.mkdtemp(dir=self._scratch))))
 
     def spark_input(self, write: Callable[[Spark, Path, int], None]) -> tuple[Path, dict[str, list[Any]]]:
         """The cached folder that `write` fills, and its expected.json."""
@@ -99,16 +121,24 @@ class Runner:
         return path
 
     def median(self, run: Callable[[Path], Measurement], copy_of: Path | None = None) -> Measurement:
-        measurements = [run(self.new_folder(copy_of)) for _ in range(self.runs)]
-        return sorted(measurements, key=lambda measurement: measurement.wall_s)[self.runs // 2]
+        return median([run(self.new_folder(copy_of)) for _ in range(self.runs)])
+
+    def in_turns(
+        self, rounds: int, sides: dict[str, Callable[[Path], Measurement]], copy_of: Path | None = None
+    ) -> dict[str, Measurement]:
+        """The median of each. They alternate, so that a change in the machine's load favours none."""
+        runs = [{name: run(self.new_folder(copy_of)) for name, run in sides.items()} for _ in range(rounds)]
+        return {name: median([each[name] for each in runs]) for name in sides}
 
     def aglet(self, workload: str, copy_of: Path | None = None, **values: object) -> Measurement:
         return self.median(lambda folder: self.aglet_once(workload, folder, **values), copy_of)
 
+    def command(self, script: Path, threads: int) -> list[str | Path]:
+        return [AGLET, "-D", f"aglet.threads={threads}", "--until-caught-up", "--format", "json", "-f", script]
+
     def aglet_once(self, workload: str, folder: Path, **values: object) -> Measurement:
         script = self.script(workload, folder, **values)
-        options = ["-D", f"aglet.threads={len(os.sched_getaffinity(0))}", "--until-caught-up", "--format", "json"]
-        return measure_process([AGLET, *options, "-f", script], None, folder)
+        return measure_process(self.command(script, len(os.sched_getaffinity(0))), None, folder)
 
     def count_with_aglet(self, script: Path, options: str = "") -> int:
         return int(self.query_with_aglet(script, "count(*)", options)[0])

@@ -24,7 +24,8 @@ class Shape:
     changed_key: str = "r % total"  # `total` is the number of keys loaded.
     partitions: int = 0
     options: Mapping[str, str] = field(default_factory=lambda: MERGE_ON_READ)
-    with_peers: bool = False
+    with_flink: bool = False
+    spark_options: Mapping[str, str] = field(default_factory=dict)  # What Spark calls the `options`.
 
     @property
     def columns(self) -> Columns:
@@ -32,8 +33,8 @@ class Shape:
         return {**self.key, "n": ("BIGINT", "n"), **self.values, **partition}
 
 
-def _with(**options: str) -> Shape:
-    return Shape(options=MERGE_ON_READ | options)
+def _with(name: str, value: str, in_spark: Mapping[str, str] | None = None) -> Shape:
+    return Shape(options=MERGE_ON_READ | {name: value}, spark_options={name: value} if in_spark is None else in_spark)
 
 
 def _long(pieces: int, piece: str) -> str:
@@ -47,9 +48,9 @@ def _wide(columns: int) -> Columns:
 
 
 SHAPES = {
-    "plain": Shape(with_peers=True),
-    "copy-on-write": Shape(options={}, with_peers=True),
-    "wide": Shape(0.01, values=_wide(198), with_peers=True),
+    "plain": Shape(with_flink=True),
+    "copy-on-write": Shape(options={}, with_flink=True),
+    "wide": Shape(0.01, values=_wide(198), with_flink=True),
     "long-text": Shape(0.004, values={"body": ("STRING", _long(256, "'word' || hash(n, i) % 9973 || ' and also '"))}),
     "blobs": Shape(0.0002, values={"body": ("BYTES", f"unhex({_long(4096, 'md5(hash(n, i)::TEXT)')})")}),
     "decimals": Shape(values={f"d{p}": (f"DECIMAL({p}, 2)", f"(r % 99999)::DECIMAL({p}, 2)") for p in (9, 18, 38)}),
@@ -61,17 +62,20 @@ SHAPES = {
             "counts": ("MAP<STRING, BIGINT>", "MAP {'seen': r % 100, 'sold': r % 7}"),
         },
     ),
-    "uuid-key": Shape(key={"id": ("STRING", "md5(k::TEXT)::UUID::TEXT")}, with_peers=True),
+    "uuid-key": Shape(key={"id": ("STRING", "md5(k::TEXT)::UUID::TEXT")}, with_flink=True),
     "composite-key": Shape(key={"shop": ("STRING", "'shop' || k % 100"), "id": ("BIGINT", "k // 100")}),
     "hot-keys": Shape(changed_key="r % 100"),
     "ascending-keys": Shape(changed_key="n"),
     "partitions-1": Shape(partitions=1),
-    "partitions-100": Shape(partitions=100, with_peers=True),
+    "partitions-100": Shape(partitions=100, with_flink=True),
     "partitions-10000": Shape(partitions=10_000),
-    **{f"version-{version}": _with(**{"hoodie.write.table.version": str(version)}) for version in (5, 8, 9)},
-    "bucket-index": _with(**{"index.type": "BUCKET"}),
-    "partition-index": replace(_with(**{"index.global.enabled": "false"}), partitions=100),
-    "changelog": _with(**{"changelog.enabled": "true"}),
-    "ordered": _with(**{"precombine.field": "n"}),
-    **{codec: _with(**{"hoodie.parquet.compression.codec": codec}) for codec in ("gzip", "zstd")},
+    "version-5": _with("hoodie.write.table.version", "5", {"hoodie.write.table.version": "6"}),  # Its oldest.
+    **{f"version-{version}": _with("hoodie.write.table.version", str(version)) for version in (8, 9)},
+    "bucket-index": _with(
+        "index.type", "BUCKET", {"hoodie.index.type": "BUCKET", "hoodie.bucket.index.num.buckets": "4"}
+    ),
+    "partition-index": replace(_with("index.global.enabled", "false", {}), partitions=100),
+    "changelog": _with("changelog.enabled", "true", {}),  # Spark writes none.
+    "ordered": _with("precombine.field", "n", {"hoodie.datasource.write.precombine.field": "n"}),
+    **{codec: _with("hoodie.parquet.compression.codec", codec) for codec in ("gzip", "zstd")},
 }

@@ -77,33 +77,33 @@ def _peers(runner: Runner, shape: Shape, steps: dict[str, Step]) -> dict[str, di
     """By step and engine. Each goes on from its own table, and Spark has done a tenth of the work before."""
     runs: dict[str, dict[str, Measurement]] = {name: {} for name in steps}
     before = None
-    for name, step in steps.items():
+    for name, step in steps.items() if shape.with_flink else ():
         runs[name]["Flink"] = runner.flink("shape", None, before, **script_values(shape, step.input))
         before = runs[name]["Flink"].table
     options = inputs.SPARK_OPTIONS | {
         "hoodie.datasource.write.table.type": shape.options.get("table.type", "COPY_ON_WRITE"),
         "hoodie.datasource.write.recordkey.field": ",".join(shape.key),
         "hoodie.datasource.write.partitionpath.field": "part" if shape.partitions else "",
+        **shape.spark_options,
     }
-    with runner.spark() as spark:
-        for condition in ("n % 10 = 0", "TRUE"):
-            folder = runner.new_folder()
-            for name, step in steps.items():
-                query = f"SELECT * FROM parquet.`{step.input}` WHERE {condition}"
-                runs[name]["Spark"] = measure_spark(
-                    spark, folder, partial(spark.write, folder / "target", query, options)
-                )
-        for engine, run in {"Aglet": steps["change"].aglet, **runs["change"]}.items():
-            found = inputs.aggregate(spark, run.table, *CHECKSUM)
-            # Of two changes to a key in one input, the peers keep either.
-            known = len(CHECKSUM) if engine == "Aglet" else 1
-            require(f"Spark's checksum of {engine}'s table", found[:known], _checksum(runner, steps)[:known])
+    spark = runner.lasting_spark
+    for condition in ("n % 10 = 0", "TRUE"):
+        folder = runner.new_folder()
+        for name, step in steps.items():
+            query = f"SELECT * FROM parquet.`{step.input}` WHERE {condition}"
+            runs[name]["Spark"] = measure_spark(spark, folder, partial(spark.write, folder / "target", query, options))
+    expected = _checksum(runner, steps)
+    for engine, run in {"Aglet": steps["change"].aglet, **runs["change"]}.items():
+        found = inputs.aggregate(spark, run.table, *CHECKSUM)
+        # Of two changes to a key in one input, the peers keep either.
+        known = len(CHECKSUM) if engine == "Aglet" else 1
+        require(f"Spark's checksum of {engine}'s table", found[:known], expected[:known])
     return runs
 
 
 def sweep(shape: Shape, runner: Runner) -> Result:
     steps = run_steps(runner, shape, 1)
-    peers = _peers(runner, shape, steps) if runner.with_peers and shape.with_peers else {}
+    peers = _peers(runner, shape, steps) if runner.with_peers else {}
     small, tenfold = run_steps(runner, shape, 0.01), run_steps(runner, shape, 10)
     result = Result(steps["load"].aglet, {"change": steps["change"].aglet})
     for name, step in steps.items():

@@ -217,6 +217,7 @@ SLOW_WORKLOADS: dict[str, Callable[[Runner], Result]] = {
     "query-shapes": query_shapes.sweep,
     "commands": commands.all_commands,
     "threads": threads.one_and_two,
+    "many-cores": threads.many,
     "file-quality": file_quality.beside_spark,
     "python-small": python.small,
     "python-large": python.large,

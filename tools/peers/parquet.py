@@ -2,6 +2,7 @@
 
 import json
 import os
+import statistics
 import subprocess
 import sys
 import time
@@ -33,9 +34,9 @@ def query(*statements: str) -> list[Any]:
     return timed_query(*statements)[0]
 
 
-def timed_query(*statements: str) -> tuple[list[Any], float]:
-    """Also the time that the statements took, in a DuckDB that has started."""
-    row, wall_s = _call("query", *statements)
+def timed_query(*statements: str, runs: int = 1) -> tuple[list[Any], float]:
+    """Also the median time that the statements took, each time in a new database of a DuckDB that has started."""
+    row, wall_s = _call("query", runs, *statements)
     return row, wall_s
 
 
@@ -47,12 +48,16 @@ def floor_s(source: Path, table: Path, files: Sequence[Path], folder: Path) -> f
     return float(_call("floor", source, [(file, folder / file.relative_to(table)) for file in files]))
 
 
-def _query(*statements: str) -> Any:
+def _query(runs: int, *statements: str) -> Any:
     import duckdb
 
-    with duckdb.connect() as connection:
-        started = time.monotonic()
-        return [connection.execute(statement).fetchone() for statement in statements][-1], time.monotonic() - started
+    times = []
+    for _ in range(runs):
+        with duckdb.connect() as connection:
+            started = time.monotonic()
+            row = [connection.execute(statement).fetchone() for statement in statements][-1]
+            times.append(time.monotonic() - started)
+    return row, statistics.median(times)
 
 
 def _prepare(original: Path, copy: Path) -> Callable[[], None]:
