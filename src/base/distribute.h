@@ -43,6 +43,19 @@ HugeVector<T> Filled(int threads, size_t items, T value) {
   return filled;
 }
 
+// As reserve.
+template <typename T>
+void Reserve(int threads, HugeVector<T>& items, size_t capacity) {
+  if (capacity <= items.capacity()) return;
+  HugeVector<T> moved;
+  moved.reserve(capacity);
+  moved.resize(items.size());
+  ForEachStretch(threads, items.size(), [&](size_t begin, size_t end) {
+    std::copy_n(items.data() + begin, end - begin, moved.data() + begin);
+  });
+  items.swap(moved);
+}
+
 // Puts value_of(item) for each of 0 ... items - 1 in the list numbered list_of(item), in their order, or nowhere if
 // there is no such list. First, make_room(list, size) says where each list that gets any is to lie; the caller's thread
 // asks that, in the order of the lists.

@@ -26,6 +26,12 @@ class Job:
     rows: int  # That it leaves.
     values: dict[str, object] = field(default_factory=dict)
     before: Path | None = None
+    tolerance: float = 0  # As a share of the rows, if they are left to chance.
+
+    def check(self, runner: Runner, folder: Path) -> None:
+        count = runner.count_with_aglet(folder / "script.sql")
+        if abs(count - self.rows) > self.tolerance * self.rows:
+            require(f"counting the rows of {self.script}", count, self.rows)
 
 
 def _jobs(runner: Runner, rows: int) -> dict[str, Job]:
@@ -36,6 +42,7 @@ def _jobs(runner: Runner, rows: int) -> dict[str, Job]:
     change = sweep.script_values(SHAPES["copy-on-write"], files["change"])
     return {
         "bulk-insert": Job("bulk-insert", 2 * rows, {"ROWS": 2 * rows}),
+        "upsert": Job("upsert", 2 * rows // 5, {"ROWS": 2 * rows, "KEYS": 2 * rows // 5}, tolerance=0.02),
         "file append": Job("shape", rows, append),
         "file upsert": Job("shape", rows, upsert),
         "rewrite": Job("shape", rows, change, runner.aglet_once("shape", runner.new_folder(), **upsert).table),
@@ -60,7 +67,7 @@ def one_and_two(runner: Runner) -> Result:
                 sides = {f"{name} on {cores}": partial(_on_cores, runner, job, cores) for cores in (1, 2)}
                 for side, run in runner.in_turns(runner.runs, dict(sides), job.before).items():
                     runs[side] = run
-                    require(f"the rows of {side}", runner.count_with_aglet(run.folder / "script.sql"), job.rows)
+                    job.check(runner, run.folder)
             gain = runs[f"{name} on 1"].wall_s / runs[f"{name} on 2"].wall_s
             found = f"{name}: {gain:.2f}x as fast on two cores"
             targets.append((found, f"at least {AT_LEAST_ON_TWO}x", gain >= AT_LEAST_ON_TWO))
@@ -75,7 +82,7 @@ def _on_many(runner: Runner, job: Job) -> Parallelism:
     os.sync()
     command = [*runner.command(script, MANY_CORES), "-D", f"aglet.memory={MEMORY_OF_MANY_CORES}"]
     found = measure_parallelism(command, MANY_CORES, folder)
-    require("the rows", runner.count_with_aglet(script), job.rows)
+    job.check(runner, folder)
     return found
 
 

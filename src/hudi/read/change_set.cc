@@ -157,7 +157,7 @@ Status ChangeSet::Add(std::span<Input> inputs, int threads) {
   for (const Input& input : inputs) rows += lists.emplace_back(input.hashes).size();
   threads = ThreadsForItems(threads, rows);
   std::vector<KeyNumbers::Numbered> numbered = keys_.Add(lists, threads);
-  entries_.reserve(keys_.capacity());
+  Reserve(threads, entries_, keys_.capacity());
   entries_.resize(keys_.size());
 
   std::vector<Arrival> arrivals;

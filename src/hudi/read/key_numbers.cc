@@ -43,9 +43,10 @@ inline void KeyNumbers::Prefetch(Keys keys, size_t row) const {
   }
 }
 
-void KeyNumbers::Reserve(size_t keys, int threads) {
+void KeyNumbers::MakeRoom(size_t keys, int threads) {
   // Room that is never touched takes no memory, while copying touches twice as much.
-  if (keys > hashes_.capacity()) hashes_.reserve(keys < kManyKeys ? keys * 2 : std::max(keys * 4, kRoomForManyKeys));
+  if (keys > hashes_.capacity())
+    Reserve(threads, hashes_, keys < kManyKeys ? keys * 2 : std::max(keys * 4, kRoomForManyKeys));
   if (keys * 3 <= slots_.size() * 2) return;
   const auto old = std::exchange(slots_, Filled(threads, std::bit_ceil(keys * 3 / 2 + 1), kEmptySlot));
   ForEachStretch(threads, old.size(), [&](size_t begin, size_t end) {
@@ -72,7 +73,7 @@ std::vector<KeyNumbers::Id> KeyNumbers::Find(Keys keys) const {
 std::vector<KeyNumbers::Numbered> KeyNumbers::Add(std::span<const Keys> lists, int threads) {
   size_t most = size();
   for (const Keys keys : lists) most += keys.size();
-  Reserve(most, threads);
+  MakeRoom(most, threads);
   std::vector<Numbered> numbered(lists.size());
   if (threads > 1 && lists.size() > 1) {
     AddTogether(lists, numbered, threads);
@@ -117,10 +118,10 @@ void KeyNumbers::AddTogether(std::span<const Keys> lists, std::span<Numbered> nu
       Prefetch(keys, row);
       size_t slot = FirstSlot(keys[row].words[0]);
       Id holder = kNone;
-      for (uint64_t expected = 0;;) {
+      while (true) {
         holder = Probe(keys[row], slot);
         bids[own - known] = {holder < own ? holder : kNone, static_cast<uint32_t>(slot)};
-        expected = holder == kNone ? kEmptySlot : SlotValue(keys[row], holder);
+        uint64_t expected = holder == kNone ? kEmptySlot : SlotValue(keys[row], holder);
         if (holder < own || std::atomic_ref(slots_[slot]).compare_exchange_strong(expected, SlotValue(keys[row], own)))
           break;
       }

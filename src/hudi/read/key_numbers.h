@@ -22,7 +22,7 @@ class KeyNumbers {
     Id first_new = 0;  // how many keys there were before this list
   };
 
-  KeyNumbers() { Reserve(1, 1); }
+  KeyNumbers() { MakeRoom(1, 1); }
 
   // Each list comes after the one before it, and is one thread's task.
   std::vector<Numbered> Add(std::span<const Keys> lists, int threads);
@@ -45,7 +45,7 @@ class KeyNumbers {
   uint64_t Load(size_t slot) const;
   Id Probe(const KeyHash& key, size_t& slot) const;
   void Prefetch(Keys keys, size_t row) const;
-  void Reserve(size_t keys, int threads);
+  void MakeRoom(size_t keys, int threads);
   void AddAlone(Keys keys, Numbered& numbered);
   void AddTogether(std::span<const Keys> lists, std::span<Numbered> numbered, int threads);
 

@@ -25,10 +25,12 @@ std::vector<TestRow> Difference(const std::vector<TestRow>& left, const std::vec
 
 class History {
  public:
-  explicit History(int seed) : random_(seed), table_(RandomDeclaration()) {
+  // With a `scale` above 1, there are so many times the keys and changes, and fewer steps.
+  History(int seed, int scale) : random_(seed), scale_(scale), table_(RandomDeclaration()) {
     // So little memory that buffers are flushed within a commit, merges take passes, and the index overflows.
     // With the least, it is several buffers large, so changes are parked in parts.
-    if (OneIn(2)) table_.runtime.memory_bytes = OneIn(2) ? 40'000 : 4'000;
+    if (OneIn(2)) table_.runtime.memory_bytes = (OneIn(2) ? 40'000 : 4'000) * (scale > 1 ? 5 * scale : 1);
+    if (scale > 1) table_.runtime.threads = 4;
     if (OneIn(3)) table_.options.files.small_file_bytes = 0;
     services_.clean = {.retain_commits = 2, .min_retention = Duration::zero()};
     services_.archive = {.min_commits = 3, .max_commits = 4};
@@ -42,7 +44,7 @@ class History {
                                     << ", changelog " << declared.changelog << ", buckets " << declared.bucket_index
                                     << ", global " << declared.global_index << ", ordered " << ordered() << ", partial "
                                     << partial() << ", memory " << table_.runtime.memory_bytes);
-    for (int step = 0; step < 16 && !testing::Test::HasFailure(); ++step) {
+    for (int step = 0; step < (scale_ > 1 ? 3 : 16) && !testing::Test::HasFailure(); ++step) {
       SCOPED_TRACE(testing::Message() << "step " << step);
       if (!writer_ || OneIn(6)) writer_ = Must(table_.OpenWriter(table_.Through()));
       WriteTransaction();
@@ -81,7 +83,7 @@ class History {
   bool partial() const { return table_.declared.merge_mode == MergeMode::kPartialUpdate; }
 
   void AddChange(std::map<Key, TestRow>& model, TestChanges& changes) {
-    TestRow row{static_cast<int64_t>(random_() % 400), "p" + std::to_string(random_() % 3), ++clock_};
+    TestRow row{static_cast<int64_t>(random_() % (400 * scale_)), "p" + std::to_string(random_() % 3), ++clock_};
     if (!OneIn(4)) row.note = std::string(random_() % 30, 'a' + random_() % 26);
     const Key key{row.id, table_.declared.global_index ? "" : row.part};
     const auto old = model.find(key);
@@ -105,7 +107,8 @@ class History {
     std::map<Key, TestRow> model = model_;
     for (int batches = 1 + random_() % 4; batches > 0; --batches) {
       TestChanges changes;
-      for (int count = 1 + random_() % (OneIn(2) ? 5 : 150); count > 0; --count) AddChange(model, changes);
+      for (int count = 1 + random_() % (OneIn(2) ? 5 : 150) + (scale_ - 1) * 150; count > 0; --count)
+        AddChange(model, changes);
       ASSERT_OK(writer_->Write(0, ToBatch(changes)));
       if (!OneIn(4)) continue;
       // Another job needs all the memory, so the buffer is parked.
@@ -148,6 +151,7 @@ class History {
   }
 
   std::mt19937 random_;
+  int scale_;
   TestTable table_;
   ServiceOptions services_;
   std::unique_ptr<TableWriter> writer_;
@@ -157,22 +161,25 @@ class History {
   std::string followed_{kBeginningOfTime};
 };
 
-TEST(RandomHistory, TableAndItsChangelogEqualTheModel) {
+void RunHistories(int scale, int last) {
   int first = 0;
-  int last = 23;
   if (const char* given = std::getenv("AGLET_TEST_SEEDS")) {
     const std::pair<std::string_view, std::string_view> range = absl::StrSplit(given, '-');
     ASSERT_TRUE(absl::SimpleAtoi(range.first, &first) && absl::SimpleAtoi(range.second, &last));
   }
-  for (int seed = first; seed <= last && !HasFailure(); ++seed) {
+  for (int seed = first; seed <= last && !testing::Test::HasFailure(); ++seed) {
     SCOPED_TRACE(testing::Message() << "seed " << seed);
     try {
-      History(seed).Run();
+      History(seed, scale).Run();
     } catch (const std::exception& error) {
       FAIL() << error.what();
     }
   }
 }
+
+TEST(RandomHistory, TableAndItsChangelogEqualTheModel) { RunHistories(1, 23); }
+
+TEST(RandomHistory, SoDoThoseWhoseChangesAreDividedAmongThreads) { RunHistories(100, 5); }
 
 }  // namespace
 }  // namespace aglet::hudi
