@@ -35,7 +35,8 @@ class Job:
 
 
 def _jobs(runner: Runner, rows: int) -> dict[str, Job]:
-    source = shop(runner, rows, rows)
+    source, orders = shop(runner, rows, rows), max(rows, runner.rows)
+    all_orders = source if orders == rows else shop(runner, orders, 1)
     files, _ = sweep.write_inputs(runner, SHAPES["plain"], rows)
     upsert = sweep.script_values(SHAPES["copy-on-write"], files["load"])
     append = sweep.script_values(Shape(options={"write.operation": "bulk_insert"}), files["load"])
@@ -46,9 +47,9 @@ def _jobs(runner: Runner, rows: int) -> dict[str, Job]:
         "file append": Job("shape", rows, append),
         "file upsert": Job("shape", rows, upsert),
         "rewrite": Job("shape", rows, change, runner.aglet_once("shape", runner.new_folder(), **upsert).table),
-        "copy": Job("copy", rows, {"SHOP": source, "CONDITION": "TRUE"}),
+        "copy": Job("copy", orders, {"SHOP": all_orders, "CONDITION": "TRUE"}),
         "stream-join": Job("stream-join", rows, {"SHOP": source}),
-        "stream-groups": Job("stream-groups", rows // 2, {"SHOP": source}),
+        "stream-groups": Job("stream-groups", orders // 2, {"SHOP": all_orders}),
     }
 
 

@@ -33,7 +33,6 @@ constexpr int64_t kLeastGrowth = 4;
 constexpr int64_t kEntriesNotWorthReplacing = 100'000;
 // Each writer holds a row group in memory.
 constexpr int64_t kRowGroupBytes = int64_t{4} << 20;
-constexpr int64_t kLargeSaveBytes = int64_t{16} << 20;
 // If Java rolls the latest commits back, the job goes on from an earlier one, whose files must still be there.
 constexpr int64_t kSavesKept = 8;
 
@@ -166,7 +165,7 @@ class StateFiles::Writers {
   }
 
   Status Write(int32_t state, const RecordBatchPtr& entries) {
-    const bool is_large = (bytes_ += BytesOf(*entries)) >= kLargeSaveBytes && lanes_.size() > 1;
+    const bool is_large = (bytes_ += BytesOf(*entries)) >= kRowGroupBytes && lanes_.size() > 1;
     Lane& lane = lanes_[is_large ? turns_++ % lanes_.size() : 0];
     const std::lock_guard lock(lane.mutex);
     ARROW_RETURN_NOT_OK(lane.Await());
