@@ -66,7 +66,7 @@ def test_these_load_like_clean_files(aglet, tmp_path, kind, columns, contents):
         ("csv", "id,full_name,id\n1,Ann,3\n", "has 'id' twice", None),
         ("csv", CLEAN.encode("utf-16"), "is in UTF-16", None),
         ("csv", CLEAN.encode("utf-16-le"), "UTF-16", None),
-        ("csv", gzip.compress(CLEAN.encode()), "compressed", None),
+        ("csv", gzip.compress(CLEAN.encode(), mtime=0), "compressed", None),
         ("json", LINES.encode("utf-16"), "is in UTF-16", None),
         ("json", json.dumps(OBJECTS, indent=2)[:-2], "line 9: the JSON array is not closed", None),
     ],
