@@ -26,7 +26,7 @@ struct HugePageAllocator {
 
   void deallocate(T* memory, size_t count) {  // NOLINT(readability-identifier-naming)
     if (count * sizeof(T) < kPageBytes) return std::allocator<T>().deallocate(memory, count);
-    munmap(memory, Rounded(count));
+    munmap(static_cast<void*>(memory), Rounded(count));
   }
 
   // Leaves a new element unset, so that each page is first touched by the thread that fills it.

@@ -3,7 +3,6 @@
 #include <atomic>
 #include <numeric>
 #include <optional>
-#include <random>
 #include <thread>
 
 #include "base/distribute.h"
@@ -38,11 +37,10 @@ TEST(ParallelFor, ReturnsAFailureOnceNoTaskRuns) {
 }
 
 TEST(Distribute, KeepsTheOrderWithinEachList) {
-  std::mt19937 random(1);
   std::vector<size_t> list_of(100'000);
   std::vector<std::vector<size_t>> expected(9);
   for (size_t item = 0; item < list_of.size(); ++item) {
-    list_of[item] = random() % 6 * 2;  // one is past the end, and the odd ones stay empty
+    list_of[item] = item * item / 7 % 6 * 2;  // one is past the end, and the odd ones stay empty
     if (list_of[item] < expected.size()) expected[list_of[item]].push_back(item);
   }
   for (const int threads : {1, 5}) {

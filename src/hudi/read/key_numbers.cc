@@ -88,7 +88,8 @@ void KeyNumbers::AddAlone(Keys keys, Numbered& numbered) {
   for (size_t row = 0; row < keys.size(); ++row) {
     Prefetch(keys, row);
     size_t slot = FirstSlot(keys[row].words[0]);
-    if ((numbered.ids[row] = Probe(keys[row], slot)) != kNone) continue;
+    numbered.ids[row] = Probe(keys[row], slot);
+    if (numbered.ids[row] != kNone) continue;
     numbered.ids[row] = size();
     slots_[slot] = SlotValue(keys[row], size());
     hashes_.push_back(keys[row]);
