@@ -37,15 +37,14 @@ size_t ShardOf(const KeyHash& key) { return key.shard() % kShards; }
 // Which of `parts` equal ranges of hashes it falls in.
 size_t PartOf(const Entry& entry, size_t parts) { return uint64_t{entry.key.words[0]} * parts >> 32; }
 
-// Keys with their values, in their order within each shard.
+// The keys of a search, in their order within each shard.
 class ByShard {
  public:
-  template <typename ValueOf>
-  ByShard(int threads, std::span<const KeyHash> keys, ValueOf value_of) : entries_(keys.size()) {
+  ByShard(int threads, std::span<const KeyHash> keys) : entries_(keys.size()) {
     Entry* next = entries_.data();
     Distribute(
         threads, keys.size(), kShards, [&](size_t i) { return ShardOf(keys[i]); },
-        [&](size_t i) { return Entry{keys[i], static_cast<uint32_t>(value_of(i))}; },
+        [&](size_t i) { return Entry{keys[i], static_cast<uint32_t>(i)}; },
         [&](size_t shard, size_t size) {
           shards_[shard] = {next, size};
           return std::exchange(next, next + size);
@@ -287,7 +286,7 @@ Result<HugeVector<uint32_t>> KeyedStore::Get(std::span<const KeyHash> keys) {
   ARROW_RETURN_NOT_OK(status_);
   if (shards_.empty()) return values;
 
-  const ByShard by_shard(threads_, keys, [](size_t place) { return place; });
+  const ByShard by_shard(threads_, keys);
   const int64_t unsorted_keys = std::exchange(unsorted_keys_, 0);
   const bool parallel = unsorted_keys + std::ssize(keys) >= kLeastParallelKeys;
   status_ = ParallelFor(parallel ? threads_ : 1, kShards / kShardsPerTask, [&](size_t task) {

@@ -88,7 +88,7 @@ class Runner:
 
     @contextmanager
     def spark(self, folder: Path | None = None) -> Iterator[Spark]:
-        """A JVM that is gone before anything else is timed."""
+        """A JVM that is gone at its end, and so competes with no later run."""
         spark = Spark("1.2.0", folder or self.new_folder(), full_speed=True)
         spark.timeout_s = TIME_LIMIT_S
         try:

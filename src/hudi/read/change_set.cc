@@ -83,9 +83,10 @@ struct ChangeSet::Arrival {
     Id id;
   };
 
-  const Input& input;
+  Input& input;
   uint32_t batch;
   uint16_t absent;
+  Id first_new;
   // The rows whose keys have come before. The keys are divided into a power of two of parts, one for each task.
   std::vector<std::vector<Repeat>> repeats;
   std::vector<uint64_t> ranks;  // empty without an ordering
@@ -161,18 +162,17 @@ Status ChangeSet::Add(std::span<Input> inputs, int threads) {
   entries_.resize(keys_.size());
 
   std::vector<Arrival> arrivals;
-  std::vector<Id> first_new;
   for (size_t i = 0; i < inputs.size(); ++i) {
     if (lists[i].empty()) continue;
-    const Input& input = inputs[i];
-    arrivals.push_back({input, AddBatch(input.batch.rows, std::move(numbered[i].ids)), InternAbsent(input.absent)});
-    first_new.push_back(numbered[i].first_new);
+    Input& input = inputs[i];
+    arrivals.push_back({input, AddBatch(input.batch.rows, std::move(numbered[i].ids)), InternAbsent(input.absent),
+                        numbered[i].first_new});
   }
   const size_t parts =
       threads == 1 || rule_.fills_nulls || absent_sets_.size() > 1 ? 1 : 2 * std::bit_ceil<size_t>(threads);
   ForEachInParallel(threads, arrivals.size(), [&](size_t i) {
     arrivals[i].repeats.resize(parts);
-    EnterFirsts(arrivals[i], first_new[i]);
+    EnterFirsts(arrivals[i], arrivals[i].first_new);
   });
 
   Blend blend(*this);  // used only if there is one part
@@ -186,8 +186,8 @@ Status ChangeSet::Add(std::span<Input> inputs, int threads) {
     first_loser_ = arrivals[i].input.batch.rows->Slice(row, 1);
   }
   for (size_t i = 0; rule_.keeps_history && i < arrivals.size(); ++i) {
-    states_[arrivals[i].batch].kinds = arrivals[i].input.batch.kinds;
-    states_[arrivals[i].batch].tags = arrivals[i].input.tags;
+    states_[arrivals[i].batch].kinds = std::move(arrivals[i].input.batch.kinds);
+    states_[arrivals[i].batch].tags = std::move(arrivals[i].input.tags);
   }
   return AddBlended(blend);
 }
