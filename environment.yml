@@ -15,13 +15,14 @@ dependencies:
   - clang-tools=22
   - compiler-rt=22
   # Libraries
-  - libarrow=25
+  - libarrow=25 # ./dev adapts it
   - libparquet=25
   - mariadb-connector-c=3.4
   - nlohmann_json=3
   - cli11=2
   - fmt=12
   - xxhash=0.8
+  - libdeflate=1
   - libabseil
   - openssl
   - libiconv

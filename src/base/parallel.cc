@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "base/chance.h"
+#include "base/crew.h"
 #include "base/team.h"
 
 namespace aglet {
@@ -94,7 +95,9 @@ Status ParallelFor(int threads, int64_t at_once, size_t count, const std::functi
 }
 
 Status ComputeInParallel(int threads, size_t count, const std::function<Status(size_t)>& task) {
+  Crew::Offer offer;
   return RunTasks(threads, threads, count, task, [&](std::function<void()> work) {
+    if (offer.Add(work)) return;
     arrow::internal::ThreadPool& pool = *arrow::internal::GetCpuThreadPool();
     // Without a helper, the caller does its tasks too.
     if (pool.GetCapacity() < threads) std::ignore = pool.SetCapacity(threads);

@@ -3,11 +3,12 @@
 import os
 import re
 import shutil
-import struct
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+
+from tools.elf import UNIQUE, weaken_symbols
 
 ENVIRONMENT = Path(sys.prefix)
 GLIBC = re.compile(r"(ld-linux[-\w]*|lib(c|m|dl|rt|pthread|resolv|util))\.so\.\d+")
@@ -62,18 +63,6 @@ def without_environment(image: bytes, library: str) -> bytes:
     return image.replace(prefix, nowhere)
 
 
-def weaken_unique_symbols(image: bytearray) -> None:
-    """The loader keeps one GNU_UNIQUE symbol of a name for the whole process, even across unrelated libraries."""
-    dynamic_symbols, symbol_size, info_offset, unique, weak = 11, 24, 4, 10, 2
-    sections, section_size, count = struct.unpack_from("<Q10xHH", image, 40)
-    for header in range(sections, sections + count * section_size, section_size):
-        kind, start, size = struct.unpack_from("<4xI16xQQ", image, header)
-        if kind == dynamic_symbols:
-            for info in range(start + info_offset, start + size, symbol_size):
-                if image[info] >> 4 == unique:
-                    image[info] = weak << 4 | image[info] & 0xF
-
-
 def relocate(source: Path, target: Path, folder: Path, names: list[str], soname: str | None) -> None:
     """Writes a copy of `source` that finds the libraries `names` in `folder`."""
     target.parent.mkdir(parents=True, exist_ok=True)
@@ -85,7 +74,8 @@ def relocate(source: Path, target: Path, folder: Path, names: list[str], soname:
     beside = f"$ORIGIN/{os.path.relpath(folder, target.parent)}"
     subprocess.run(["patchelf", "--force-rpath", "--set-rpath", beside, target], check=True)
     image = bytearray(without_environment(target.read_bytes(), source.name.split(".")[0]))
-    weaken_unique_symbols(image)
+    # The loader keeps one unique symbol of a name for the whole process, even across unrelated libraries.
+    weaken_symbols(image, lambda _, binding: binding == UNIQUE)
     target.write_bytes(image)
     target.chmod(0o755)
 

@@ -16,7 +16,8 @@ its source, is conda-forge's feedstock of that package. Only snappy is built oth
 distribution of DuckDB, under the same licence.
 
 The shared libraries were stripped and renamed, the paths compiled into them were rewritten, and their unique symbols
-were made weak. Their code is unchanged. Each is a file of its own, which you may replace with another build.
+were made weak. Arrow was unlinked from the libraries of its unused parts, and its allocator has other settings. Their
+code is unchanged. Each is a file of its own, which you may replace with another build.
 """
 
 

@@ -29,6 +29,9 @@ constexpr int64_t kRowGroupRows = 1 << 20;
 constexpr int64_t kRowGroupBytes = 32 << 20;
 // Until its page ends, a value holds a level and a dictionary index in memory, however small it will be.
 constexpr int64_t kPageRows = 1 << 15;
+// A page or a dictionary can end only between steps of so many values.
+constexpr int64_t kStepValues = 1024;
+constexpr int64_t kStepLongValues = 8;
 constexpr int64_t kDictionaryBytes = 512 << 10;
 // Arrow's default, 9, takes many times as long for a few percent.
 constexpr int kGzipLevel = 4;
@@ -46,12 +49,13 @@ constexpr CodecName kCodecs[] = {
     {"zstd", Codec::kZstd, arrow::Compression::ZSTD},
 };
 
-std::shared_ptr<parquet::WriterProperties> MakeProperties(Codec codec, bool dictionary) {
+std::shared_ptr<parquet::WriterProperties> MakeProperties(Codec codec, bool dictionary, int64_t step = kStepValues) {
   parquet::WriterProperties::Builder builder;
   builder.version(parquet::ParquetVersion::PARQUET_1_0)
       ->data_page_version(parquet::ParquetDataPageVersion::V1)
       ->compression(kCodecs[static_cast<int>(codec)].compression)
       ->data_pagesize(kParquetPageBytes)
+      ->write_batch_size(step)
       ->max_rows_per_page(kPageRows)
       ->dictionary_pagesize_limit(kDictionaryBytes)
       ->enable_write_page_index()
@@ -67,6 +71,7 @@ struct FileState {
   std::shared_ptr<arrow::io::OutputStream> output;
   std::shared_ptr<parquet::WriterProperties> plain;
   std::shared_ptr<parquet::WriterProperties> with_dictionary;
+  std::shared_ptr<parquet::WriterProperties> for_long_values;
   std::unique_ptr<parquet::PageIndexBuilder> page_index;
   RepeatedTasks tasks;  // that write a batch's columns
 };
@@ -157,15 +162,17 @@ class RowGroup {
                                              file_.page_index->GetOffsetIndexBuilder(leaf), options)};
   }
 
+  const parquet::WriterProperties* PropertiesFor(const LeafValues& values) const {
+    if (MeanBytes(values) * kStepValues > 2 * kParquetPageBytes) return file_.for_long_values.get();
+    return (SuitsDictionary(values) ? file_.with_dictionary : file_.plain).get();
+  }
+
   void WriteColumn(const arrow::RecordBatch& rows, int column) {
     size_t next = first_leaves_[column];
     ForEachLeaf(file_.spec.schema->avro_type().children[column], rows.column(column), [&](const LeafValues& values) {
       auto& [sink, writer, has_nan] = leaves_[next++];
       has_nan = has_nan || HasNan(values);
-      if (!writer) {
-        const auto& properties = SuitsDictionary(values) ? file_.with_dictionary : file_.plain;
-        writer = parquet::ColumnWriter::Make(sink.metadata, std::move(sink.pages), properties.get());
-      }
+      if (!writer) writer = parquet::ColumnWriter::Make(sink.metadata, std::move(sink.pages), PropertiesFor(values));
       WriteLeaf(values, *writer);
     });
   }
@@ -305,7 +312,7 @@ Result<std::unique_ptr<BaseFileWriter>> BaseFileWriter::Create(Storage& storage,
   SequenceNumbers numbers(spec);
   return CatchParquet([&]() -> Result<std::unique_ptr<BaseFileWriter>> {
     return std::make_unique<ParquetWriter>(FileState{std::move(spec), std::move(numbers), std::move(output),
-                                                     MakeProperties(codec, false), MakeProperties(codec, true)},
+                                                     MakeProperties(codec, false), MakeProperties(codec, true), MakeProperties(codec, true, kStepLongValues)},
                                            std::move(name));
   });
 }

@@ -214,6 +214,11 @@ bool SuitsDictionary(const LeafValues& leaf) {
   return distinct->length() * 100 <= (sample->length() - sample->null_count()) * kMostDistinctPercent;
 }
 
+int64_t MeanBytes(const LeafValues& leaf) {
+  if (!arrow::is_binary_like(leaf.array->type_id())) return leaf.array->type()->byte_width();
+  return static_cast<const arrow::BinaryArray&>(*leaf.array).total_values_length() / std::max<int64_t>(leaf.array->length(), 1);
+}
+
 bool HasNan(const LeafValues& leaf) {
   const auto any = [&]<typename Real>(const Real* values) {
     return std::any_of(values, values + leaf.array->length(), [](Real value) { return std::isnan(value); });

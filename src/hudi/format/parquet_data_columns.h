@@ -37,7 +37,8 @@ void ForEachLeaf(const AvroType& type, std::shared_ptr<arrow::Array> column,
 // Whether the first values repeat enough to be worth a dictionary.
 bool SuitsDictionary(const LeafValues& leaf);
 
-// It may also count one that is in no row.
+// These may also count a value that is in no row.
+int64_t MeanBytes(const LeafValues& leaf);
 bool HasNan(const LeafValues& leaf);
 
 void WriteLeaf(const LeafValues& leaf, parquet::ColumnWriter& writer);

@@ -10,6 +10,7 @@
 
 #include "base/distribute.h"
 #include "base/parallel.h"
+#include "base/team.h"
 
 namespace aglet::hudi {
 namespace {
@@ -52,10 +53,12 @@ UpsertWriter::UpsertWriter(const Table& table, const WritePlan& plan, const File
       index_(plan, groups_, spill_, runtime),
       holding_(Holding::Of::kWriteBuffers, runtime, [this] { parking_status_ &= Park(); }) {}
 
-Result<UpsertWriter::Keyed> UpsertWriter::ComputeKeys(ChangeBatch batch) const {
-  ARROW_ASSIGN_OR_RAISE(const StringArrayPtr keys, plan_.keys.RecordKeys(*batch.rows));
-  ARROW_ASSIGN_OR_RAISE(PartitionPaths partitions, plan_.keys.Partitions(*batch.rows));
-  std::vector<int32_t> buckets = plan_.buckets ? plan_.buckets->Buckets(*keys) : std::vector<int32_t>{};
+Status UpsertWriter::AddKeys(Keyed& rows) const {
+  auto& [input, partitions, buckets] = rows;
+  if (!input.hashes.empty()) return Status::OK();
+  ARROW_ASSIGN_OR_RAISE(const StringArrayPtr keys, plan_.keys.RecordKeys(*input.batch.rows));
+  ARROW_ASSIGN_OR_RAISE(partitions, plan_.keys.Partitions(*input.batch.rows));
+  if (plan_.buckets) buckets = plan_.buckets->Buckets(*keys);
   std::vector<uint64_t> scopes;
   if (!plan_.global_index) {
     std::ranges::transform(partitions.paths, std::back_inserter(scopes), KeyScope);
@@ -64,14 +67,18 @@ Result<UpsertWriter::Keyed> UpsertWriter::ComputeKeys(ChangeBatch batch) const {
       for (const int32_t index : partitions.indices) scopes.push_back(by_path[index]);
     }
   }
-  return Keyed{
-      {.batch = std::move(batch), .hashes = HashKeys(*keys, scopes)}, std::move(partitions), std::move(buckets)};
+  input.hashes = HashKeys(*keys, scopes);
+  return Status::OK();
 }
 
 Status UpsertWriter::Write(ChangeBatch batch) {
+  Keyed rows{{std::move(batch)}};
+  // Unless there are threads to spare, which can do it for the whole queue.
+  if (Team::ThreadsFor(kBatchBytes) == 1) ARROW_RETURN_NOT_OK(AddKeys(rows));
+  const std::lock_guard turn(writers_);
   const std::lock_guard lock(holding_);
   ARROW_RETURN_NOT_OK(parking_status_);
-  if (Queue(std::move(batch), runtime_.threads)) return Status::OK();
+  if (Queue(std::move(rows), runtime_.threads)) return Status::OK();
   if (!parked_.empty()) {
     ARROW_RETURN_NOT_OK(ParkQueued());
     holding_.Hold(0);
@@ -84,34 +91,32 @@ Status UpsertWriter::Write(ChangeBatch batch) {
   return Status::OK();
 }
 
-bool UpsertWriter::Queue(ChangeBatch batch, int threads) {
+bool UpsertWriter::Queue(Keyed rows, int threads) {
+  const ChangeBatch& batch = rows.input.batch;
   const bool is_worth_waiting = threads > 1 && batch.size() >= kLeastQueuedRows;
   queued_bytes_ += BatchBytes(*batch.rows) + batch.size() * kQueuedBytesPerRow;
-  queued_.push_back(std::move(batch));
+  queued_.push_back(std::move(rows));
   const int64_t enough = std::min(threads * kQueuedBytesPerThread, holding_.share_bytes() / kQueuesInShare);
   return is_worth_waiting && queued_bytes_ < enough && Hold();
 }
 
-Result<std::vector<UpsertWriter::Keyed>> UpsertWriter::TakeQueued(int threads, bool with_keys) {
-  std::vector<ChangeBatch> batches = std::exchange(queued_, {});
-  std::vector<Keyed> keyed(batches.size());
-  threads = with_keys ? ThreadsForItems(threads, queued_bytes_ / kQueuedBytesPerRow) : 1;
-  queued_bytes_ = 0;
-  ARROW_RETURN_NOT_OK(ComputeInParallel(threads, batches.size(), [&](size_t i) {
-    if (with_keys) return ComputeKeys(std::move(batches[i])).Value(&keyed[i]);
-    keyed[i].input.batch = std::move(batches[i]);
-    return Status::OK();
-  }));
-  return keyed;
+Result<std::vector<UpsertWriter::Keyed>> UpsertWriter::TakeQueued(int threads, const std::function<Status(Keyed&)>& prepare) {
+  std::vector<Keyed> taken = std::exchange(queued_, {});
+  threads = ThreadsForItems(threads, std::exchange(queued_bytes_, 0) / kQueuedBytesPerRow);
+  ARROW_RETURN_NOT_OK(ComputeInParallel(threads, taken.size(), [&](size_t i) { return prepare(taken[i]); }));
+  return taken;
 }
 
 Result<bool> UpsertWriter::BufferQueued(int threads) {
-  ARROW_ASSIGN_OR_RAISE(std::vector<Keyed> keyed, TakeQueued(threads, /*with_keys=*/true));
-  std::vector<ChangeSet::Input> inputs(keyed.size());
-  ForEachInParallel(threads, keyed.size(), [&](size_t i) {
-    inputs[i] = std::move(keyed[i].input);
-    inputs[i].tags = TagRows(keyed[i].partitions, keyed[i].buckets, inputs[i].batch.size());
-  });
+  const auto tag = [&](Keyed& rows) {
+    ARROW_RETURN_NOT_OK(AddKeys(rows));
+    rows.input.tags = TagRows(rows.partitions, rows.buckets, rows.input.batch.size());
+    return Status::OK();
+  };
+  ARROW_ASSIGN_OR_RAISE(std::vector<Keyed> taken, TakeQueued(threads, tag));
+  std::vector<ChangeSet::Input> inputs;
+  inputs.reserve(taken.size());
+  for (Keyed& rows : taken) inputs.push_back(std::move(rows.input));
   ARROW_RETURN_NOT_OK(changes_->Add(inputs, threads));
   inputs.clear();
   if (plan_.mirrors && changes_->first_loser()) return LostChangeError(table_, plan_, *changes_->first_loser());
@@ -120,8 +125,9 @@ Result<bool> UpsertWriter::BufferQueued(int threads) {
 }
 
 Status UpsertWriter::ParkQueued() {
-  ARROW_ASSIGN_OR_RAISE(const std::vector<Keyed> keyed, TakeQueued(runtime_.threads, parked_.divided()));
-  for (const Keyed& each : keyed) ARROW_RETURN_NOT_OK(parked_.Add(each.input.batch, each.input.hashes));
+  const auto prepare = [&](Keyed& rows) { return parked_.divided() ? AddKeys(rows) : Status::OK(); };
+  ARROW_ASSIGN_OR_RAISE(const std::vector<Keyed> taken, TakeQueued(parked_.divided() ? runtime_.threads : 1, prepare));
+  for (const Keyed& rows : taken) ARROW_RETURN_NOT_OK(parked_.Add(rows.input.batch, rows.input.hashes));
   return Status::OK();
 }
 
@@ -139,8 +145,9 @@ size_t UpsertWriter::Parts() const {
 Status UpsertWriter::Park() {
   if (parked_.empty()) parked_.Divide(Parts());
   ARROW_RETURN_NOT_OK(changes_->Export([&](const ChangeBatch& batch) {
-    ARROW_ASSIGN_OR_RAISE(const Keyed keyed, parked_.divided() ? ComputeKeys(batch) : Keyed());
-    return parked_.Add(batch, keyed.input.hashes);
+    Keyed rows{{batch}};
+    if (parked_.divided()) ARROW_RETURN_NOT_OK(AddKeys(rows));
+    return parked_.Add(batch, rows.input.hashes);
   }));
   EmptyBuffer();
   return ParkQueued();
@@ -167,7 +174,7 @@ Status UpsertWriter::Unpark(int64_t least_bytes, int threads) {
   bool has_room = Hold();
   while (!parked_.empty() && (has_room || changes_->size() == 0 || changes_->bytes() < least_bytes)) {
     ARROW_ASSIGN_OR_RAISE(ChangeBatch batch, parked_.Take());
-    if (Queue(std::move(batch), threads) && !parked_.empty()) continue;
+    if (Queue({{std::move(batch)}}, threads) && !parked_.empty()) continue;
     ARROW_ASSIGN_OR_RAISE(has_room, BufferQueued(threads));
   }
   return Status::OK();

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "base/budget.h"
+#include "base/crew.h"
 #include "hudi/write/flush.h"
 #include "hudi/write/parked_changes.h"
 
@@ -32,16 +33,18 @@ class UpsertWriter {
   UpsertWriter(const Table& table, const WritePlan& plan, const FileOptions& options, TransactionSource transaction,
                const Runtime& runtime, bool overwrite, MergeRule rule);
 
+  // Rows, and once AddKeys has seen them, their hashes and all that follows.
   struct Keyed {
     ChangeSet::Input input;
     PartitionPaths partitions;
     std::vector<int32_t> buckets;
   };
 
-  Result<Keyed> ComputeKeys(ChangeBatch batch) const;
+  Status AddKeys(Keyed& rows) const;
   // Batches wait until they are enough to divide among threads. Returns whether they may wait for more.
-  bool Queue(ChangeBatch batch, int threads);
-  Result<std::vector<Keyed>> TakeQueued(int threads, bool with_keys);
+  bool Queue(Keyed rows, int threads);
+  // Empties the queue, and has threads `prepare` each of its batches.
+  Result<std::vector<Keyed>> TakeQueued(int threads, const std::function<Status(Keyed&)>& prepare);
   // Returns whether the buffer still has room.
   Result<bool> BufferQueued(int threads);
   Status ParkQueued();
@@ -74,7 +77,7 @@ class UpsertWriter {
   std::vector<Destination> destinations_;
   std::map<Destination, int32_t> tags_;
   std::mutex tags_mutex_;
-  std::vector<ChangeBatch> queued_;  // these come after the buffer's and the parked changes
+  std::vector<Keyed> queued_;  // these come after the buffer's and the parked changes
   int64_t queued_bytes_ = 0;
   ParkedChanges parked_;  // between calls, either this or the buffer is empty
   Status parking_status_;
@@ -86,6 +89,7 @@ class UpsertWriter {
   std::string instant_;  // of the transaction last joined
   std::set<GroupNumber> spilled_groups_;
   Assumptions assumptions_;
+  Crew writers_;
   Holding holding_;  // of the buffer, and the lock on all that changes
 };
 
