@@ -1,7 +1,10 @@
 #include "base/keyed_store.h"
 
+#include <arrow/stl_allocator.h>
+
 #include <algorithm>
 #include <array>
+#include <functional>
 #include <numeric>
 #include <ranges>
 #include <utility>
@@ -20,9 +23,10 @@ constexpr size_t kRunRatio = 4;
 // Reading over a gap of so many entries costs less than another read.
 constexpr size_t kGapEntries = 512;
 constexpr size_t kWindowEntries = 16384;
-// Runs on disk are made of blocks of one size, so a merged run takes the pages of those that it was made from.
+// Runs are made of blocks of one size, so a merged run takes the pages of those that it was made from.
 constexpr size_t kBlockEntries = 4096;
 constexpr size_t kShardsPerTask = 16;
+constexpr size_t kShardsPerOverflow = 32;
 constexpr int64_t kLeastParallelKeys = 1 << 16;
 // Half a gigabyte. Fewer seldom reach the disk at all.
 constexpr int64_t kLeastKeysToWriteBack = 1 << 25;
@@ -31,7 +35,7 @@ struct Entry {
   KeyHash key;
   uint32_t value;  // in a search, the key's place among those asked for
 };
-using Entries = std::vector<Entry>;
+using Entries = std::vector<Entry, arrow::stl::allocator<Entry>>;  // for its huge pages
 
 size_t ShardOf(const KeyHash& key) { return key.shard() % kShards; }
 // Which of `parts` equal ranges of hashes it falls in.
@@ -95,18 +99,24 @@ const Entry* FindInBucket(std::span<const Entry> bucket, size_t buckets, const K
 
 struct Run {
   size_t size = 0;
-  Entries resident;  // empty if it is on disk
-  std::vector<int64_t> blocks;
+  std::vector<Entries> resident;  // its blocks, unless they are on disk
+  std::vector<int64_t> blocks;  // their offsets there
   std::vector<uint32_t> starts;  // of its buckets; none until it is sorted
 
   bool on_disk() const { return resident.empty(); }
   size_t buckets() const { return starts.size() - 1; }
 
-  Status Write(ScratchFile& file, std::span<const Entry> entries) {
+  // To memory if there is no file.
+  Status Write(ScratchFile* file, std::span<const Entry> entries) {
+    size = entries.size();
     for (size_t first = 0; first < size; first += kBlockEntries) {
-      ARROW_ASSIGN_OR_RAISE(blocks.emplace_back(), file.Allocate(kBlockEntries * sizeof(Entry)));
       const auto block = entries.subspan(first, std::min(kBlockEntries, size - first));
-      ARROW_RETURN_NOT_OK(file.Write(blocks.back(), std::as_bytes(block)));
+      if (file == nullptr) {
+        resident.emplace_back(block.begin(), block.end());
+        continue;
+      }
+      ARROW_ASSIGN_OR_RAISE(blocks.emplace_back(), file->Allocate(kBlockEntries * sizeof(Entry)));
+      ARROW_RETURN_NOT_OK(file->Write(blocks.back(), std::as_bytes(block)));
     }
     return Status::OK();
   }
@@ -115,25 +125,36 @@ struct Run {
     while (!entries.empty()) {
       const size_t within = first % kBlockEntries;
       const auto piece = entries.first(std::min(entries.size(), kBlockEntries - within));
-      const int64_t offset = blocks[first / kBlockEntries] + within * sizeof(Entry);
-      ARROW_RETURN_NOT_OK(file.Read(offset, std::as_writable_bytes(piece)));
+      if (on_disk()) {
+        const int64_t offset = blocks[first / kBlockEntries] + within * sizeof(Entry);
+        ARROW_RETURN_NOT_OK(file.Read(offset, std::as_writable_bytes(piece)));
+      } else {
+        std::ranges::copy(RestOfBlock(first).first(piece.size()), piece.begin());
+      }
       first += piece.size();
       entries = entries.subspan(piece.size());
     }
     return Status::OK();
   }
 
+  // Empty unless it is in memory.
+  std::span<const Entry> RestOfBlock(size_t first) const {
+    if (first / kBlockEntries >= resident.size()) return {};
+    return std::span(resident[first / kBlockEntries]).subspan(first % kBlockEntries);
+  }
+
   // Sets the values of the sorted `wanted` keys that it has, and takes them off that list.
   Status Search(const ScratchFile& file, Entries& wanted, std::span<uint32_t> values) const {
     Entries buffer;
-    std::span<const Entry> window = resident;
+    std::span<const Entry> window;
     size_t window_begin = 0;
     size_t missing = 0;
     for (size_t i = 0; i < wanted.size(); ++i) {
       const size_t bucket = PartOf(wanted[i], buckets());
-      if (starts[bucket + 1] > window_begin + window.size()) {
-        window_begin = starts[bucket];
-        const size_t count = WindowEnd(std::span(wanted).subspan(i)) - window_begin;
+      const auto is_outside = [&] { return starts[bucket + 1] > window_begin + window.size(); };
+      if (is_outside()) window = RestOfBlock(window_begin = starts[bucket]);
+      if (is_outside()) {
+        const size_t count = (on_disk() ? WindowEnd(std::span(wanted).subspan(i)) : starts[bucket + 1]) - window_begin;
         if (buffer.size() < count) buffer.resize(count);
         ARROW_RETURN_NOT_OK(Read(file, window_begin, {buffer.data(), count}));
         window = {buffer.data(), count};
@@ -166,13 +187,13 @@ struct Run {
 
 class KeyedStore::Shard {
  public:
-  // Once the shard is on disk, entries follow a block at a time, through memory that is used again.
+  // Entries follow the last run a block at a time, to memory or to disk.
   Status Put(const Entry& entry, ScratchFile& file) {
     fresh_.push_back(entry);
-    if (fresh_.size() != next_block_entries_ || runs_.empty() || !runs_.back().on_disk()) return Status::OK();
-    ARROW_RETURN_NOT_OK(AddOnDisk(file, Run{fresh_.size()}, fresh_));
-    fresh_.clear();
+    if (fresh_.size() != next_block_entries_) return Status::OK();
     next_block_entries_ = kBlockEntries;
+    ARROW_RETURN_NOT_OK(AddRun(!runs_.empty() && runs_.back().on_disk() ? &file : nullptr, fresh_));
+    fresh_.clear();
     return Status::OK();
   }
 
@@ -184,7 +205,7 @@ class KeyedStore::Shard {
     Entries entries;
     ARROW_RETURN_NOT_OK(TakeFrom(FirstResident(), file, entries));
     if (entries.empty()) return Status::OK();
-    return AddOnDisk(file, Run{entries.size()}, entries);
+    return AddRun(&file, entries);
   }
 
   Status Search(ScratchFile& file, std::span<const Entry> keys, std::span<uint32_t> values, Workspace& workspace) {
@@ -196,9 +217,10 @@ class KeyedStore::Shard {
   }
 
  private:
-  Status AddOnDisk(ScratchFile& file, Run run, std::span<const Entry> entries) {
-    overflowed_entries_ += entries.size();
-    return runs_.emplace_back(std::move(run)).Write(file, entries);
+  // In memory if there is no file.
+  Status AddRun(ScratchFile* file, std::span<const Entry> entries, std::vector<uint32_t> starts = {}) {
+    (file == nullptr ? resident_entries_ : overflowed_entries_) += entries.size();
+    return runs_.emplace_back(Run{.starts = std::move(starts)}).Write(file, entries);
   }
 
   size_t FirstResident() const { return std::ranges::partition_point(runs_, &Run::on_disk) - runs_.begin(); }
@@ -212,11 +234,9 @@ class KeyedStore::Shard {
     entries.resize(SizeFrom(first));
     Entry* next = entries.data();
     for (const Run& run : runs_ | std::views::drop(first)) {
-      if (run.on_disk()) ARROW_RETURN_NOT_OK(run.Read(file, 0, {next, run.size}));
+      ARROW_RETURN_NOT_OK(run.Read(file, 0, {next, run.size}));
       for (const int64_t block : run.blocks) file.Free(block, kBlockEntries * sizeof(Entry));
-      std::ranges::copy(run.resident, next);
-      resident_entries_ -= run.resident.capacity();
-      overflowed_entries_ -= run.size - run.resident.size();
+      (run.on_disk() ? overflowed_entries_ : resident_entries_) -= run.size;
       next += run.size;
     }
     std::ranges::copy(std::exchange(fresh_, {}), next);
@@ -249,11 +269,7 @@ class KeyedStore::Shard {
     }
     if (kept == 0) return Status::OK();
     entries.resize(kept);
-    Run run{.size = kept, .starts = PartStarts(entries, kept / kBucketEntries + 1)};
-    if (on_disk) return AddOnDisk(file, std::move(run), entries);
-    run.resident = entries;
-    resident_entries_ += runs_.emplace_back(std::move(run)).resident.capacity();
-    return Status::OK();
+    return AddRun(on_disk ? &file : nullptr, entries, PartStarts(entries, kept / kBucketEntries + 1));
   }
 
   // From old to new: runs on disk, runs in memory, and what has been put since.
@@ -265,7 +281,7 @@ class KeyedStore::Shard {
 };
 
 KeyedStore::KeyedStore(const Runtime& runtime)
-    : threads_(runtime.threads), holding_(Holding::Of::kKeyIndexes, runtime, [this] { status_ &= Overflow(); }) {}
+    : threads_(runtime.threads), holding_(Holding::Of::kKeyIndexes, runtime, [this] { status_ &= Overflow(kShards); }) {}
 
 KeyedStore::~KeyedStore() = default;
 
@@ -311,22 +327,23 @@ void KeyedStore::Clear() {
 }
 
 Status KeyedStore::Account() {
-  int64_t bytes = 0;
-  for (const Shard& shard : shards_) bytes += shard.resident_bytes();
-  if (status_.ok() && !holding_.Hold(bytes)) {
-    status_ = Overflow();
-    holding_.Hold(0);
+  const auto sum = [&](auto bytes_of) {
+    return std::transform_reduce(shards_.begin(), shards_.end(), int64_t{0}, std::plus{}, std::mem_fn(bytes_of));
+  };
+  for (int64_t bytes = 0; status_.ok() && !holding_.Hold(bytes = sum(&Shard::resident_bytes)) && bytes > 0;) {
+    status_ = Overflow(kShardsPerOverflow);
   }
-  bytes = 0;
-  for (const Shard& shard : shards_) bytes += shard.overflowed_bytes();
-  overflowed_bytes_ = bytes;
+  overflowed_bytes_ = sum(&Shard::overflowed_bytes);
   return status_;
 }
 
-Status KeyedStore::Overflow() {
+Status KeyedStore::Overflow(size_t count) {
+  std::vector<size_t> numbers(shards_.size());
+  std::iota(numbers.begin(), numbers.end(), 0);
+  std::ranges::sort(numbers, std::greater{}, [&](size_t number) { return shards_[number].resident_bytes(); });
   // Shards fill at one pace. With next blocks of all sizes they take turns to write, and no Put holds up the others.
-  for (size_t i = 0; i < shards_.size(); ++i) {
-    ARROW_RETURN_NOT_OK(shards_[i].Overflow(file_, kBlockEntries * (i + 1) / kShards));
+  for (const size_t number : numbers | std::views::take(count)) {
+    ARROW_RETURN_NOT_OK(shards_[number].Overflow(file_, kBlockEntries * (number + 1) / kShards));
   }
   return Status::OK();
 }

@@ -36,7 +36,8 @@ class KeyedStore {
   class Shard;
 
   Status Account();
-  Status Overflow();
+  // Moves so many shards to disk, those with the most in memory.
+  Status Overflow(size_t count);
 
   int threads_;
   std::vector<Shard> shards_;  // none until the first Put

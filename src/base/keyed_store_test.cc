@@ -38,5 +38,26 @@ TEST(KeyedStore, AgreesWithAMapInMemoryAndOnDisk) {
   }
 }
 
+TEST(KeyedStore, FindsKeysInRunsOfManyBlocks) {
+  std::mt19937 random(1);
+  std::vector<KeyHash> keys(100'000);
+  std::vector<uint32_t> values(keys.size());
+  for (uint32_t i = 0; i < keys.size(); ++i) {
+    // All in four shards, so that each has many blocks.
+    do std::ranges::generate(keys[i].words, std::ref(random));
+    while (keys[i].shard() % 128 != 0);
+    values[i] = i;
+  }
+  for (const int64_t memory_bytes : {int64_t{1} << 30, int64_t{4} << 20}) {
+    KeyedStore store({.memory_bytes = memory_bytes});
+    for (size_t first = 0; first < keys.size(); first += 25'000) {
+      ASSERT_OK(store.Put(std::span(keys).subspan(first, 25'000), std::span(values).subspan(first, 25'000)));
+      ASSERT_EQ(Must(store.Get({&keys[first], 1}))[0], first);
+    }
+    EXPECT_EQ(store.overflowed_bytes() > 0, memory_bytes < 1 << 30);
+    EXPECT_TRUE(std::ranges::equal(Must(store.Get(keys)), values));
+  }
+}
+
 }  // namespace
 }  // namespace aglet
