@@ -5,6 +5,7 @@
 #include <optional>
 #include <thread>
 
+#include "base/crew.h"
 #include "base/distribute.h"
 #include "base/make_ahead.h"
 #include "base/testing.h"
@@ -34,6 +35,31 @@ TEST(ParallelFor, ReturnsAFailureOnceNoTaskRuns) {
   EXPECT_EQ(status.message(), "the eleventh");
   EXPECT_EQ(running, 0);
   EXPECT_EQ(most, 0);
+}
+
+TEST(Crew, AdmitsOneAtATimeAndHasItsWaitersHelp) {
+  Crew crew;
+  int holders = 0;
+  std::atomic<int> leaves = 0;
+  std::atomic<int> helped = 0;
+  static thread_local bool is_member = false;
+  ASSERT_OK(ParallelFor(3, 60, [&](size_t) {
+    is_member = true;
+    const std::lock_guard lock(crew);
+    EXPECT_EQ(++holders, 1);
+    const auto holder = std::this_thread::get_id();
+    ForEachInParallel(3, 2, [&](size_t) {
+      ForEachInParallel(2, 3, [&](size_t) {
+        std::this_thread::sleep_for(std::chrono::microseconds(200));
+        if (is_member && std::this_thread::get_id() != holder) ++helped;
+        ++leaves;
+      });
+    });
+    --holders;
+    return Status::OK();
+  }));
+  EXPECT_EQ(leaves, 360);
+  EXPECT_GT(helped, 0);
 }
 
 TEST(Distribute, KeepsTheOrderWithinEachList) {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/chance.h"
 #include "base/make_ahead.h"
 #include "base/parallel.h"
 #include "hudi/write/group_files.h"
@@ -33,7 +34,7 @@ Flush::Flush(const FlushContext& context, ChangeSet changes, std::vector<Destina
       destinations_(std::move(destinations)),
       routes_(std::move(routes)) {}
 
-Status Flush::Run() {
+Status Flush::Write() {
   std::vector<Task> tasks;
   const int64_t row_bytes = changes_.bytes_per_row();
   for (size_t tag = 0; tag < routes_.new_groups.size(); ++tag) {
@@ -76,8 +77,24 @@ Status Flush::Run() {
   const bool is_mostly_logs = table_.merge_on_read() && largest_merge == 0 && new_files <= budget.threads;
   if (is_mostly_logs && threads > 1) threads = std::max(threads, kThreadsPerCoreForLogs * budget.threads);
   ARROW_ASSIGN_OR_RAISE(const Turn turn, Turn::Await(Turn::For::kFlush, bytes, context_.runtime));
-  ARROW_RETURN_NOT_OK(ParallelFor(context_.runtime.threads, threads, tasks.size(),
-                                  [&](size_t i) { return tasks[i].run(budget.bytes_each); }));
+  Status written = ParallelFor(context_.runtime.threads, threads, tasks.size(), [&](size_t i) {
+    if (i + 1 == tasks.size()) are_all_begun_ = true;
+    return tasks[i].run(budget.bytes_each);
+  });
+  changes_ = ChangeSet(context_.plan.schema->arrow(), context_.rule);
+  routes_ = {};
+  return written;
+}
+
+Status Flush::CloseFile(std::function<Status()> close) {
+  if (context_.last || !are_all_begun_) return close();
+  const std::lock_guard lock(mutex_);
+  closing_.push_back(std::async(IsChanceSimulated() ? std::launch::deferred : std::launch::async, std::move(close)));
+  return Status::OK();
+}
+
+Status Flush::Settle() {
+  for (std::future<Status>& closed : closing_) ARROW_RETURN_NOT_OK(closed.get());
   groups_.AddFiles(transaction_.stats());
   for (const auto& [group, keys] : new_keys_)
     ARROW_RETURN_NOT_OK(context_.large_index->Add(groups_.NumberOf(group), keys));
@@ -108,16 +125,17 @@ Status Flush::ForEachGathered(std::span<const RowRef> rows, std::span<const RowK
 Status Flush::WriteNewGroups(const Destination& destination, std::span<const RowRef> rows) {
   // See Routes for why. A reader begins with the base files of a table's first commit.
   const bool logged = table_.merge_on_read() && !context_.overwrite && !table_.timeline().CompletedWrites().empty();
-  NewGroupWriter writer(transaction_, destination.partition, context_.files, destination.bucket, logged);
+  const auto writer = std::make_shared<NewGroupWriter>(transaction_, destination.partition, context_.files, destination.bucket, logged);
   ARROW_RETURN_NOT_OK(ForEachGathered(rows, {}, [&](const StoredRows& stored) {
-    ARROW_RETURN_NOT_OK(writer.Write(stored));
+    ARROW_RETURN_NOT_OK(writer->Write(stored));
     if (context_.large_index == nullptr) return Status::OK();
     const std::vector<KeyHash> keys = context_.large_index->Hash(*stored.keys, destination.partition);
-    const std::lock_guard lock(groups_mutex_);
-    std::ranges::copy(keys, std::back_inserter(new_keys_[{destination.partition, writer.file_id()}]));
+    const std::lock_guard lock(mutex_);
+    std::ranges::copy(keys, std::back_inserter(new_keys_[{destination.partition, writer->file_id()}]));
     return Status::OK();
   }));
-  return writer.Close();
+  ARROW_RETURN_NOT_OK(writer->EndRowGroup());
+  return CloseFile([writer] { return writer->Close(); });
 }
 
 Status Flush::WriteLog(GroupNumber number, const GroupChanges& changes, int64_t memory_bytes) {
@@ -132,9 +150,14 @@ Status Flush::WriteLog(GroupNumber number, const GroupChanges& changes, int64_t 
   }));
   // The log belongs to the old slice. Java's rollback would leave one on a new slice behind, to hide the old.
   const bool rewrites = changes.inserts > 0 && !LogsHistory(table_, *context_.plan.schema);
-  ARROW_RETURN_NOT_OK(log.Close(rewrites ? 0 : changes.inserts));
-  if (context_.large_index != nullptr) Uncache(table_.storage(), log.path());
-  return rewrites ? Rewrite(number, changes, memory_bytes) : Status::OK();
+  const auto close = [this, log = std::make_shared<LogWriter>(std::move(log)), inserts = rewrites ? 0 : changes.inserts] {
+    ARROW_RETURN_NOT_OK(log->Close(inserts));
+    if (context_.large_index != nullptr) Uncache(table_.storage(), log->path());
+    return Status::OK();
+  };
+  if (!rewrites) return CloseFile(close);
+  ARROW_RETURN_NOT_OK(close());
+  return Rewrite(number, changes, memory_bytes);
 }
 
 std::vector<LazyChanges> Flush::Unwritten(const GroupChanges& changes) const {
@@ -183,7 +206,7 @@ Status Flush::Rewrite(GroupNumber number, const GroupChanges& changes, int64_t m
   }
   group.spilled.clear();
   transaction_.AddStat(stat);
-  const std::lock_guard lock(groups_mutex_);
+  const std::lock_guard lock(mutex_);
   groups_.SetBaseFile(number, stat);
   return Status::OK();
 }

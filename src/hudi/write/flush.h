@@ -1,7 +1,9 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <functional>
+#include <future>
 #include <map>
 #include <mutex>
 #include <span>
@@ -32,10 +34,13 @@ class Flush {
   Flush(const FlushContext& context, ChangeSet changes, std::vector<Destination> destinations, Routes routes);
 
   int64_t bytes() const { return changes_.bytes(); }
-  // Once. Nothing else may use the groups or the spill meanwhile.
-  Status Run();
+  // Each is called once. From the one until the other has returned, nothing else may use the groups or the spill.
+  // Write frees the changes, and may leave its last files to close in the background, so that nobody waits for the store.
+  Status Write();
+  Status Settle();
 
  private:
+  Status CloseFile(std::function<Status()> close);
   Status WriteNewGroups(const Destination& destination, std::span<const RowRef> rows);
   Status WriteLog(GroupNumber number, const GroupChanges& changes, int64_t memory_bytes);
   std::vector<LazyChanges> Unwritten(const GroupChanges& changes) const;
@@ -50,11 +55,13 @@ class Flush {
   Transaction& transaction_;
   const Table& table_;
   GroupDirectory& groups_;
-  std::mutex groups_mutex_;
+  std::mutex mutex_;  // for the groups, the new keys and the closing files
   std::map<FileGroupId, std::vector<KeyHash>> new_keys_;  // for a large index
   ChangeSet changes_;
   std::vector<Destination> destinations_;
   Routes routes_;
+  std::atomic<bool> are_all_begun_ = false;
+  std::vector<std::future<Status>> closing_;
 };
 
 }  // namespace aglet::hudi

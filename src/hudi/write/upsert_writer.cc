@@ -159,13 +159,13 @@ Status UpsertWriter::FlushParked(bool last) {
   while (true) {
     ARROW_RETURN_NOT_OK(Unpark(WorthFlushing(), runtime_.threads));
     if (parked_.empty()) return FlushBuffer(last);
-    ARROW_ASSIGN_OR_RAISE(auto flush, RouteBuffer(false));
-    flushing_bytes_ = flush->bytes();
+    ARROW_RETURN_NOT_OK(RouteBuffer(false));
+    flushing_bytes_ = flush_->bytes();
     ARROW_RETURN_NOT_OK(ParallelFor(runtime_.threads, 2, [&](size_t task) {
       if (task == 1) return Unpark(0, std::max(runtime_.threads / 2, 1));
-      Status written = std::exchange(flush, nullptr)->Run();
+      const Status written = flush_->Write();
       flushing_bytes_ = 0;
-      return written;
+      return written.ok() ? SettleFlush() : written;
     }));
   }
 }
@@ -206,6 +206,7 @@ Result<Assumptions> UpsertWriter::Finish() {
   if (!queued_.empty()) ARROW_RETURN_NOT_OK(parked_.empty() ? BufferQueued(runtime_.threads).status() : ParkQueued());
   if (!parked_.empty()) ARROW_RETURN_NOT_OK(FlushParked(true));
   if (changes_->size() > 0 || !spilled_groups_.empty()) ARROW_RETURN_NOT_OK(FlushBuffer(true));
+  ARROW_RETURN_NOT_OK(SettleFlush());
   return std::exchange(assumptions_, {});
 }
 
@@ -220,7 +221,8 @@ Result<Transaction*> UpsertWriter::Join() {
   return transaction;
 }
 
-Result<std::unique_ptr<Flush>> UpsertWriter::RouteBuffer(bool last) {
+Status UpsertWriter::RouteBuffer(bool last) {
+  ARROW_RETURN_NOT_OK(SettleFlush());
   ChangeSet changes = *std::move(changes_);
   std::vector<Destination> destinations = std::move(destinations_);
   EmptyBuffer();
@@ -241,16 +243,18 @@ Result<std::unique_ptr<Flush>> UpsertWriter::RouteBuffer(bool last) {
   }
   KeyIndex* const large_index = !last && index_.overflowed_bytes() > 0 ? &index_ : nullptr;
   changes.KeepOnlyRows(parked_.empty() ? nullptr : &*changes_, runtime_.threads);
-  return std::make_unique<Flush>(
+  flush_ = std::make_unique<Flush>(
       FlushContext{plan_, options_, rule_, runtime_, *transaction, groups_, spill_, overwrite_, last, large_index},
       std::move(changes), std::move(destinations), std::move(routes));
+  return Status::OK();
 }
 
 Status UpsertWriter::FlushBuffer(bool last) {
   const absl::Cleanup release = [&] { holding_.Hold(0); };
-  ARROW_ASSIGN_OR_RAISE(const auto flush, RouteBuffer(last));
-  ARROW_RETURN_NOT_OK(flush->Run());
+  ARROW_RETURN_NOT_OK(RouteBuffer(last));
+  ARROW_RETURN_NOT_OK(flush_->Write());
   if (!last) return Status::OK();
+  ARROW_RETURN_NOT_OK(SettleFlush());
   spill_.Clear();
   // A transaction with no files is dropped, and another may then get its time.
   ARROW_ASSIGN_OR_RAISE(const Transaction* const transaction, transaction_());

@@ -5,6 +5,7 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "base/budget.h"
@@ -61,8 +62,9 @@ class UpsertWriter {
 
   std::vector<int32_t> TagRows(const PartitionPaths& partitions, const std::vector<int32_t>& buckets, int64_t rows);
   Result<Transaction*> Join();
-  // Empties the buffer.
-  Result<std::unique_ptr<Flush>> RouteBuffer(bool last);
+  // Empties the buffer into flush_.
+  Status RouteBuffer(bool last);
+  Status SettleFlush() { return flush_ ? std::exchange(flush_, nullptr)->Settle() : Status::OK(); }
   Status FlushBuffer(bool last);
 
   Table table_;  // for its config
@@ -89,6 +91,7 @@ class UpsertWriter {
   std::string instant_;  // of the transaction last joined
   std::set<GroupNumber> spilled_groups_;
   Assumptions assumptions_;
+  std::unique_ptr<Flush> flush_;  // until it is settled
   Crew writers_;
   Holding holding_;  // of the buffer, and the lock on all that changes
 };
