@@ -29,6 +29,16 @@ def test_a_script_comes_from_a_file_an_argument_or_standard_input(aglet):
     assert aglet.run(*flags, stdin=script).rows == [{"n": 1}]
 
 
+def test_arrow_runs_without_the_libraries_of_its_unused_parts(aglet):
+    assert not re.search("libazure|libprotobuf", subprocess.check_output(["ldd", AGLET], text=True))
+    script = """SET 'aglet.threads' = '4';
+        CREATE TABLE many (n INT) WITH ('connector' = 'datagen', 'rows-per-second' = '1000000000',
+          'number-of-rows' = '300000');
+        CREATE TABLE t (n INT PRIMARY KEY NOT ENFORCED) WITH ('connector' = 'hudi', 'path' = '${WAREHOUSE}/t');
+        INSERT INTO t SELECT * FROM many;"""
+    aglet.run(sql=script, env={"ARROW_TRACING_BACKEND": "ostream"})
+
+
 def test_usage(aglet):
     assert re.fullmatch(r"aglet \d+\.\d+\.\d+\n", aglet.run("--version").stdout)
     assert "--until-caught-up" in aglet.run("--help").stdout

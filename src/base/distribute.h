@@ -28,11 +28,19 @@ void ForEachInParallel(int threads, size_t count, Task task) {
   });
 }
 
-// Calls visit(begin, end) for stretches that together make up 0 ... items - 1.
+// Calls visit(begin, end), or visit(begin, end, number), for ThreadsForItems stretches that make up 0 ... items - 1.
 template <typename Visit>
 void ForEachStretch(int threads, size_t items, Visit visit) {
   const int stretches = ThreadsForItems(threads, items);
-  ForEachInParallel(stretches, stretches, [&](size_t i) { visit(items * i / stretches, items * (i + 1) / stretches); });
+  ForEachInParallel(stretches, stretches, [&](size_t number) {
+    const size_t begin = items * number / stretches;
+    const size_t end = items * (number + 1) / stretches;
+    if constexpr (std::is_invocable_v<Visit, size_t, size_t>) {
+      visit(begin, end);
+    } else {
+      visit(begin, end, number);
+    }
+  });
 }
 
 template <typename T>
@@ -61,15 +69,14 @@ void Reserve(int threads, HugeVector<T>& items, size_t capacity) {
 // asks that, in the order of the lists.
 template <typename ListOf, typename ValueOf, typename MakeRoom>
 void Distribute(int threads, size_t items, size_t lists, ListOf list_of, ValueOf value_of, MakeRoom make_room) {
-  const int stretches = ThreadsForItems(threads, items);
-  std::vector<std::vector<uint32_t>> places(stretches);  // for each stretch, in each list
+  std::vector<std::vector<uint32_t>> places(ThreadsForItems(threads, items));  // for each stretch, in each list
   const auto for_each_listed = [&](auto visit) {
-    ForEachInParallel(stretches, stretches, [&](size_t stretch) {
+    ForEachStretch(threads, items, [&](size_t begin, size_t end, size_t stretch) {
       // The padding keeps two threads' counts out of one cache line.
       constexpr size_t kPadding = 16;
       places[stretch].resize(lists + kPadding);
       uint32_t* const place = places[stretch].data();
-      for (size_t item = items * stretch / stretches, end = items * (stretch + 1) / stretches; item < end; ++item) {
+      for (size_t item = begin; item < end; ++item) {
         if (const size_t list = list_of(item); list < lists) visit(item, list, place[list]++);
       }
     });

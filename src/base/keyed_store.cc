@@ -100,8 +100,8 @@ const Entry* FindInBucket(std::span<const Entry> bucket, size_t buckets, const K
 struct Run {
   size_t size = 0;
   std::vector<Entries> resident;  // its blocks, unless they are on disk
-  std::vector<int64_t> blocks;  // their offsets there
-  std::vector<uint32_t> starts;  // of its buckets; none until it is sorted
+  std::vector<int64_t> blocks;    // their offsets there
+  std::vector<uint32_t> starts;   // of its buckets; none until it is sorted
 
   bool on_disk() const { return resident.empty(); }
   size_t buckets() const { return starts.size() - 1; }
@@ -281,7 +281,8 @@ class KeyedStore::Shard {
 };
 
 KeyedStore::KeyedStore(const Runtime& runtime)
-    : threads_(runtime.threads), holding_(Holding::Of::kKeyIndexes, runtime, [this] { status_ &= Overflow(kShards); }) {}
+    : threads_(runtime.threads),
+      holding_(Holding::Of::kKeyIndexes, runtime, [this] { status_ &= Overflow(kShards); }) {}
 
 KeyedStore::~KeyedStore() = default;
 

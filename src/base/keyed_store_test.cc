@@ -39,7 +39,7 @@ TEST(KeyedStore, AgreesWithAMapInMemoryAndOnDisk) {
 }
 
 TEST(KeyedStore, FindsKeysInRunsOfManyBlocks) {
-  std::mt19937 random(1);
+  std::mt19937 random(GTEST_FLAG_GET(random_seed));
   std::vector<KeyHash> keys(100'000);
   std::vector<uint32_t> values(keys.size());
   for (uint32_t i = 0; i < keys.size(); ++i) {

@@ -1,6 +1,7 @@
 #include "base/parallel.h"
 
 #include <atomic>
+#include <mutex>
 #include <numeric>
 #include <optional>
 #include <thread>

@@ -1,11 +1,13 @@
 #include "exec/expanding.h"
 
+#include <absl/container/flat_hash_map.h>
 #include <arrow/array.h>
 #include <arrow/builder.h>
 #include <arrow/compute/exec.h>
 
 #include <utility>
 
+#include "base/calendar.h"
 #include "base/gather.h"
 #include "exec/stateful/ticks.h"
 
@@ -102,10 +104,12 @@ class WindowAssigner final : public Transform {
     const int64_t size = step_.size.count();
     const int64_t step = step_.step.count();
     const bool cumulates = step_.kind == Kind::kCumulate;
+    ZoneOffsets offsets(zone_.value_or(absl::UTCTimeZone()));
     Windows windows;
     for (uint32_t row = 0; row < batch.size(); ++row) {
       if (times->IsNull(row)) continue;
-      const int64_t time = WallClock(ToMillis(times->Value(row), time_type_));
+      int64_t time = ToMillis(times->Value(row), time_type_);
+      if (zone_) time += int64_t{1000} * offsets.At(FloorDivide(time, 1000));
       const int64_t last_start = FloorTo(time, cumulates ? size : step, step_.offset.count());
       const int64_t first_end = FloorTo(time, step, cumulates ? last_start : last_start + size) + step;
       for (int64_t end = first_end; end <= last_start + size; end += step) {
@@ -125,12 +129,7 @@ class WindowAssigner final : public Transform {
     std::vector<int64_t> ends;
   };
 
-  int64_t WallClock(int64_t time) const {
-    return zone_ ? time + int64_t{1000} * zone_->At(absl::FromUnixMillis(time)).offset : time;
-  }
-
   int64_t Instant(int64_t wall_clock) const {
-    if (!zone_) return wall_clock;
     const absl::TimeZone::CivilInfo civil = absl::UTCTimeZone().At(absl::FromUnixMillis(wall_clock));
     return absl::ToUnixMillis(zone_->At(civil.cs).post + civil.subsecond);
   }
@@ -138,7 +137,12 @@ class WindowAssigner final : public Transform {
   Status Give(const ChangeBatch& batch, Windows windows, const Emit& emit) const {
     std::vector<int64_t> last_moments;
     last_moments.reserve(windows.ends.size());
-    for (const int64_t end : windows.ends) last_moments.push_back(Instant(end - 1));
+    absl::flat_hash_map<int64_t, int64_t> instants;
+    const auto instant_of = [&](int64_t wall_clock) {
+      const auto [known, is_new] = instants.try_emplace(wall_clock);
+      return is_new ? known->second = Instant(wall_clock) : known->second;
+    };
+    for (const int64_t end : windows.ends) last_moments.push_back(zone_ ? instant_of(end - 1) : end - 1);
     arrow::ArrayVector columns;
     for (auto* values : {&windows.starts, &windows.ends, &last_moments}) {
       const auto& type = schema_->field(batch.rows->num_columns() + static_cast<int>(columns.size()))->type();

@@ -4,20 +4,19 @@
 #include <algorithm>
 #include <deque>
 
-#include "exec/stateful/accumulating_state.h"
 #include "exec/stateful/accumulator.h"
 #include "exec/stateful/keyed_operator.h"
 #include "exec/stateful/row_groups.h"
 #include "exec/stateful/sharded_operator.h"
-#include "exec/stateful/timers.h"
 #include "exec/stateful/waiting_items.h"
+#include "exec/stateful/windowed_state.h"
 
 namespace aglet::exec {
 namespace {
 
 constexpr std::string_view kNoKey = "";  // NOLINT(readability-redundant-string-init): its data is not null
 
-class Groups final : public AccumulatingState {
+class Groups final : public WindowedState {
  public:
   static constexpr bool kOrdersKeys = false;
 
@@ -34,14 +33,13 @@ class Groups final : public AccumulatingState {
 
   Groups(const sql::Aggregate& step, std::span<const Column> columns, const StatefulContext& context,
          const ShardPlace& place, int64_t most_held_bytes)
-      : AccumulatingState(columns, context, place),
+      : WindowedState(columns, step.window, context, place),
         step_(step),
         most_held_bytes_(most_held_bytes),
         waiting_(step_.calls.size(), context.memory_bytes) {
     for (const sql::AggregateCall& call : step_.calls) calls_.emplace_back(call, context.input_retracts[0], store());
     summarizes_ = keyless() && !context.input_retracts[0] && std::ranges::all_of(calls_, &Accumulator::summarizes);
     retracts_ = !step_.window && (context.input_retracts[0] || !calls_.empty());
-    if (step_.window) timers_.emplace(store(), step_.window->kind, step_.window->instants, context.runtime.time_zone);
   }
 
   bool retracts() const { return retracts_; }
@@ -93,10 +91,9 @@ class Groups final : public AccumulatingState {
     return Status::OK();
   }
 
-  Status Advance(const Times& times, const Emit& emit) {
-    if (timers_) return CloseWindows(times, emit);
+  Status Advance(const Times& /*times*/, const Emit& emit) {
     Output output = Begin(emit);
-    if (keyless() && !Load(kNoKey)) {
+    if (keyless() && !timers_ && !Load(kNoKey)) {
       Open(kNoKey);
       Save(kNoKey);
     }
@@ -189,17 +186,8 @@ class Groups final : public AccumulatingState {
     held_bytes_ = 0;
   }
 
-  Status CloseWindows(const Times& times, const Emit& emit) {
-    Output output = Begin(emit);
-    InsertAllWaiting();
-    timers_->Fire(times, [&](int64_t /*time*/, std::span<const std::string_view> keys) {
-      ForEachKey(keys, [&](size_t i) {
-        Load(keys[i]);
-        if (rows_ > 0) output.Add(RowKind::kInsert, keys[i], Results());
-        Drop(keys[i]);
-      });
-    });
-    return output.Finish();
+  void GiveResult(std::string_view key, Output& output) override {
+    if (rows_ > 0) output.Add(RowKind::kInsert, key, Results());
   }
 
   bool Load(std::string_view key) override {
@@ -240,7 +228,6 @@ class Groups final : public AccumulatingState {
   bool retracts_;
 
   WaitingItems waiting_;  // values, by call
-  std::optional<Timers> timers_;
   std::deque<Held> held_;
   int64_t held_bytes_ = 0;
   int64_t round_ = 0;  // names the time between two releases
@@ -263,7 +250,7 @@ OperatorResult MakeAggregate(const sql::PlanNode& node, StatefulContext context)
   const int64_t held_bytes = step.window ? 0 : context.memory_bytes / 4;
   context.memory_bytes -= held_bytes;
   return std::make_unique<ShardedOperator<Groups>>(
-      context, !step.window && !step.keys.empty(), [=, columns = node.columns](const ShardPlace& place) {
+      context, !step.keys.empty(), [=, columns = node.columns](const ShardPlace& place) {
         return std::make_unique<Groups>(step, columns, context, place, held_bytes / place.shards);
       });
 }

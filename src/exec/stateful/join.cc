@@ -156,6 +156,7 @@ class JoinKeys final : public KeyedState {
     const std::vector<int64_t> ticks = TicksOf(*batch.column(input == 0 ? times.left : times.right));
     timers_->Load();
     for (size_t row = 0; row < ticks.size(); ++row) {
+      if (!Owns(keys[row])) continue;
       entry_ = Numbers(input);
       AppendSized(entry_, keys[row]);
       timers_->Add(ToMillis(ticks[row], sides_[input].time_type) + wait, entry_.append(rows[row]));
@@ -390,7 +391,7 @@ OperatorResult MakeJoin(const sql::PlanNode& node, StatefulContext context) {
     ARROW_ASSIGN_OR_RAISE(condition, sql::Compile(*expression, context.runtime.time_zone, *context.runtime.clock));
   }
   if (join.versioned) return MakeTemporalJoin(node, context, std::move(condition));
-  const bool divisible = !join.keys.empty() && !join.lookup && !ForgetsByTime(join, context);
+  const bool divisible = !join.keys.empty() && !join.lookup;
   return std::make_unique<ShardedOperator<JoinKeys>>(context, divisible, [=](const ShardPlace& place) {
     return std::make_unique<JoinKeys>(node, context, place, condition);
   });

@@ -255,6 +255,8 @@ void CheckEventTime(const sql::PlanNode& node, int64_t lag, bool retracts, const
     SCOPED_TRACE(fmt::format("seed {}", seed));
     std::mt19937 random(seed + 1000 * GTEST_FLAG_GET(random_seed));
     Harness harness(node, retracts, seed % 2 == 0 ? 0 : 64 << 20);
+    harness.context().shards = 1U << seed % 3 * 2;
+    harness.Restart();
     Rows sent;
     Rows kept;
     int64_t watermark = 0;

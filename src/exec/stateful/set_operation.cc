@@ -4,36 +4,53 @@
 
 #include "exec/stateful/encoding.h"
 #include "exec/stateful/keyed_operator.h"
+#include "exec/stateful/sharded_operator.h"
 
 namespace aglet::exec {
 namespace {
 
-class SetOperator final : public KeyedOperator<> {
+class RowCounts final : public KeyedState {
  public:
-  SetOperator(const sql::PlanNode& node, const StatefulContext& context)
-      : KeyedOperator(node.columns, context),
+  static constexpr bool kOrdersKeys = true;
+
+  struct Encoded {
+    int input;
+    ChangeBatch batch;
+    EncodedRows rows;
+
+    std::span<const std::string_view> keys() const { return rows.rows; }
+  };
+
+  RowCounts(const sql::PlanNode& node, const StatefulContext& context, const ShardPlace& place)
+      : KeyedState(node.columns, context, place),
         intersects_(node.As<sql::SetOperation>()->kind == sql::SetOperation::Kind::kIntersectAll),
         retracts_(!intersects_ || std::ranges::count(context.input_retracts, true) > 0),
         counts_(node.inputs.size()) {}
 
-  bool retracts() const override { return retracts_; }
+  bool retracts() const { return retracts_; }
+  static bool saved() { return true; }
 
-  Status Push(int input, ChangeBatch batch, const Emit& emit) override {
-    const EncodedRows rows = EncodeRows(*batch.rows);
-    Output output = Begin(emit);
-    std::string entry;
-    ForEachKey(rows.rows, [&](size_t row) {
-      Load(rows[row]);
-      const int64_t before = Copies();
-      counts_[input] = std::max<int64_t>(counts_[input] + (IsRetraction(batch.kind(row)) ? -1 : 1), 0);
-      if (Copies() != before) output.Add(Copies() > before ? RowKind::kInsert : RowKind::kDelete, rows[row]);
-      if (std::ranges::max(counts_) == 0) return store().Erase(rows[row]);
-      entry = Numbers(stamp());
-      for (const int64_t count : counts_) AppendInteger(entry, count);
-      store().Put(rows[row], entry);
-    });
-    return output.Finish();
+  static Encoded Encode(int input, ChangeBatch batch) {
+    EncodedRows rows = EncodeRows(*batch.rows);
+    return {input, std::move(batch), std::move(rows)};
   }
+
+  void Start(const Encoded& /*encoded*/) {}
+
+  void Take(const Encoded& encoded, size_t row, Output& output) {
+    const auto& [input, batch, rows] = encoded;
+    Load(rows[row]);
+    const int64_t before = Copies();
+    counts_[input] = std::max<int64_t>(counts_[input] + (IsRetraction(batch.kind(row)) ? -1 : 1), 0);
+    if (Copies() != before) output.Add(Copies() > before ? RowKind::kInsert : RowKind::kDelete, rows[row]);
+    if (std::ranges::max(counts_) == 0) return store().Erase(rows[row]);
+    entry_ = Numbers(stamp());
+    for (const int64_t count : counts_) AppendInteger(entry_, count);
+    store().Put(rows[row], entry_);
+  }
+
+  static Status End(const Encoded& /*encoded*/, Output& /*output*/) { return Status::OK(); }
+  Status Advance(const Times& /*times*/, const Emit& /*emit*/) { return ExpireSome(); }
 
  private:
   int64_t Copies() const {
@@ -57,12 +74,15 @@ class SetOperator final : public KeyedOperator<> {
   bool intersects_;
   bool retracts_;
   std::vector<int64_t> counts_;  // of the row that is loaded
+  std::string entry_;
 };
 
 }  // namespace
 
 OperatorResult MakeSetOperation(const sql::PlanNode& node, const StatefulContext& context) {
-  return std::make_unique<SetOperator>(node, context);
+  return std::make_unique<ShardedOperator<RowCounts>>(context, /*divisible=*/true, [=](const ShardPlace& place) {
+    return std::make_unique<RowCounts>(node, context, place);
+  });
 }
 
 }  // namespace aglet::exec

@@ -4,6 +4,7 @@
 #include <array>
 #include <atomic>
 #include <bit>
+#include <concepts>
 #include <functional>
 #include <memory>
 #include <numeric>
@@ -14,7 +15,7 @@
 #include "base/distribute.h"
 #include "base/parallel.h"
 #include "base/team.h"
-#include "exec/stateful/keyed_state.h"
+#include "exec/stateful/windowed_state.h"
 
 namespace aglet::exec {
 
@@ -56,7 +57,15 @@ class ShardedOperator final : public Operator, private DividedState {
 
   Status Advance(const Times& times, const Emit& emit) override {
     const int threads = new_items_.exchange(0) < kBatchRows ? 1 : threads_;
-    return ParallelFor(threads, shards_.size(), [&](size_t shard) { return shards_[shard]->Advance(times, emit); });
+    ARROW_RETURN_NOT_OK(
+        ParallelFor(threads, shards_.size(), [&](size_t shard) { return shards_[shard]->Advance(times, emit); }));
+    if constexpr (std::derived_from<Shard, WindowedState>) {
+      std::vector<WindowedState*> states;
+      states.reserve(shards_.size());
+      for (const auto& shard : shards_) states.push_back(shard.get());
+      return WindowedState::EndWindows(states, times, threads_, emit);
+    }
+    return Status::OK();
   }
 
  private:

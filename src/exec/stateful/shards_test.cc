@@ -77,6 +77,32 @@ TEST(Shards, TakeBatchesFromSeveralThreadsAtOnce) {
   EXPECT_TRUE(std::ranges::all_of(counts, [](const auto& entry) { return entry.second == 4; }));
 }
 
+// A sink whose key leaves out the window depends on that.
+TEST(Shards, EndWindowsLargeAndSmallInTheirOrder) {
+  const sql::Aggregate step{{kTime, kKey}, {Call(sql::AggregateCall::Function::kCount)}, sql::WindowEnd{kTime}};
+  Harness harness(Node(step), /*retracts=*/false, 1 << 26);
+  harness.context().shards = 4;
+  harness.context().runtime.threads = 3;
+  harness.Restart();
+  Changes inserts;
+  Rows expected;
+  for (int64_t window = 1; window <= 3000; ++window) {
+    const bool is_large = window == 2 || window == 3 || window == 2900;
+    for (int64_t key = 0; key < (is_large ? kBatchRows + 1 : window % 4); ++key) {
+      inserts.push_back({RowKind::kInsert, {key, 0, 0, window}});
+      expected.push_back({window, key, 1});
+    }
+  }
+  std::ranges::shuffle(inserts, std::mt19937(GTEST_FLAG_GET(random_seed)));
+  harness.PushUnordered(0, inserts);
+  Changes given = harness.Commit(false, {.watermark = 2899});
+  harness.Restart();
+  EXPECT_EQ(given.back().second[0], 2900);
+  std::ranges::copy(harness.Commit(false, {.ended = true}), std::back_inserter(given));
+  EXPECT_TRUE(std::ranges::is_sorted(given, {}, [](const auto& change) { return change.second[0]; }));
+  EXPECT_TRUE(harness.result() == expected);
+}
+
 TEST(Shards, KeepTheirKeysInEveryRelease) {
   std::string shards;
   for (const size_t length : {0, 1, 3, 8, 16, 100, 200, 300}) {

@@ -145,6 +145,8 @@ TEST(IntervalJoin, ForgetsOnlyWhatNoRowInTimeCanMeet) {
     const sql::Join window{.kind = kind, .keys = {{kKey, kKey}, {kTime, kTime}}, .times = {{kTime, kTime}}};
     sql::PlanNode node = Node(seed < 4 ? IntervalJoin(kind) : window);
     Harness harness(node, /*retracts=*/false, seed % 2 == 0 ? 0 : 64 << 20);
+    harness.context().shards = 1U << seed % 3;
+    harness.Restart();
     std::get<sql::Join>(node.step).times.reset();
     Harness ordinary(node, /*retracts=*/false);
     History history(seed);

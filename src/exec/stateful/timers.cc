@@ -61,11 +61,13 @@ int64_t Timers::Passed(const Times& times) const {
   return wall_clock_ ? WallClockPassed(*instant, zone_) : *instant;
 }
 
-void Timers::Fire(const Times& times, absl::FunctionRef<void(int64_t, std::span<const std::string_view>)> take) {
+bool Timers::Fire(const Times& times, absl::FunctionRef<void(int64_t, std::span<const std::string_view>)> take,
+                  size_t enough_bytes) {
   Load();
   const int64_t passed = Passed(times);
   if (kind_ == sql::TimeKind::kEvent) passed_ = std::max(passed_, passed);
   std::vector<std::string_view> items;
+  size_t bytes = 0;
   SortedMap(store_, queue_).Walk("", [&](SortedMap::Cursor& chunk) {
     const int64_t time = IntegerOf(chunk.key);
     if (time > passed && !times.ended) return false;
@@ -74,10 +76,12 @@ void Timers::Fire(const Times& times, absl::FunctionRef<void(int64_t, std::span<
       items.push_back(ReadSized(in));
     }
     take(time, items);
+    bytes += chunk.key.size() + chunk.value.size();
     chunk.Erase();
-    return true;
+    return bytes < enough_bytes;
   });
   Save();
+  return bytes >= enough_bytes;
 }
 
 }  // namespace aglet::exec

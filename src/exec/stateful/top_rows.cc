@@ -6,14 +6,13 @@
 #include <algorithm>
 #include <array>
 
-#include "exec/stateful/accumulating_state.h"
 #include "exec/stateful/arrivals.h"
 #include "exec/stateful/encoding.h"
 #include "exec/stateful/keyed_operator.h"
 #include "exec/stateful/sharded_operator.h"
 #include "exec/stateful/sorted_map.h"
-#include "exec/stateful/timers.h"
 #include "exec/stateful/waiting_items.h"
+#include "exec/stateful/windowed_state.h"
 
 namespace aglet::exec {
 namespace {
@@ -26,7 +25,7 @@ constexpr int kReserve = 2;
 // What only a retraction reads, and so may wait: the reserve, and the arrivals.
 enum WaitingList { kPlaces, kRows, kArrivals, kWaitingLists };
 
-class Partitions final : public AccumulatingState {
+class Partitions final : public WindowedState {
  public:
   static constexpr bool kOrdersKeys = true;
 
@@ -43,7 +42,7 @@ class Partitions final : public AccumulatingState {
   // With an `identity`, a retraction is matched by those columns alone, and is passed on if its partition is unknown.
   Partitions(std::span<const Column> columns, sql::TopRows step, int64_t offset,
              std::optional<std::vector<int>> identity, const StatefulContext& context, const ShardPlace& place)
-      : AccumulatingState(columns, context, place),
+      : WindowedState(columns, step.window, context, place),
         step_(std::move(step)),
         input_retracts_(context.input_retracts[0]),
         identity_(std::move(identity)),
@@ -55,7 +54,6 @@ class Partitions final : public AccumulatingState {
     tiers_[kShown].capacity = step_.rows;
     tiers_[kReserve].capacity = input_retracts_ ? INT64_MAX : 0;
     displaces_ = input_retracts_ || latest_first_ || !step_.order.empty();
-    if (step_.window) timers_.emplace(store(), step_.window->kind, step_.window->instants, context.runtime.time_zone);
   }
 
   bool retracts() const { return displaces_ && !timers_; }
@@ -96,22 +94,9 @@ class Partitions final : public AccumulatingState {
     return Status::OK();
   }
 
-  Status Advance(const Times& times, const Emit& emit) {
+  Status Advance(const Times& /*times*/, const Emit& /*emit*/) {
     PutAllWaiting();
-    if (!timers_) return ExpireSome();
-    Output output = Begin(emit);
-    timers_->Fire(times, [&](int64_t /*time*/, std::span<const std::string_view> keys) {
-      ForEachKey(keys, [&](size_t i) {
-        Load(keys[i]);
-        int64_t number = 0;
-        RowsOf(kShown).Walk("", [&](SortedMap::Cursor& row) {
-          output.Add(RowKind::kInsert, row.value, Numbered(++number));
-          return true;
-        });
-        Drop(keys[i]);
-      });
-    });
-    return output.Finish();
+    return ExpireSome();
   }
 
  private:
@@ -293,6 +278,14 @@ class Partitions final : public AccumulatingState {
     });
   }
 
+  void GiveResult(std::string_view /*key*/, Output& output) override {
+    int64_t number = 0;
+    RowsOf(kShown).Walk("", [&](SortedMap::Cursor& row) {
+      output.Add(RowKind::kInsert, row.value, Numbered(++number));
+      return true;
+    });
+  }
+
   bool Load(std::string_view key) override {
     key_ = key;
     new_timer_.reset();
@@ -340,7 +333,6 @@ class Partitions final : public AccumulatingState {
   bool latest_first_;
   bool displaces_;  // whether a row that is shown may lose its place
   std::optional<std::vector<int>> identity_;
-  std::optional<Timers> timers_;
   WaitingItems waiting_;
 
   // The partition that is loaded.
@@ -365,7 +357,7 @@ class Partitions final : public AccumulatingState {
 std::unique_ptr<Operator> Make(std::span<const Column> columns, const sql::TopRows& step, int64_t offset,
                                const std::optional<std::vector<int>>& identity, const StatefulContext& context) {
   return std::make_unique<ShardedOperator<Partitions>>(
-      context, !step.window && !step.partition.empty(),
+      context, !step.partition.empty(),
       [=, columns = std::vector(columns.begin(), columns.end())](const ShardPlace& place) {
         return std::make_unique<Partitions>(columns, step, offset, identity, context, place);
       });

@@ -311,9 +311,10 @@ Result<std::unique_ptr<BaseFileWriter>> BaseFileWriter::Create(Storage& storage,
   ARROW_RETURN_NOT_OK(output->Write("PAR1"));
   SequenceNumbers numbers(spec);
   return CatchParquet([&]() -> Result<std::unique_ptr<BaseFileWriter>> {
-    return std::make_unique<ParquetWriter>(FileState{std::move(spec), std::move(numbers), std::move(output),
-                                                     MakeProperties(codec, false), MakeProperties(codec, true), MakeProperties(codec, true, kStepLongValues)},
-                                           std::move(name));
+    return std::make_unique<ParquetWriter>(
+        FileState{std::move(spec), std::move(numbers), std::move(output), MakeProperties(codec, false),
+                  MakeProperties(codec, true), MakeProperties(codec, true, kStepLongValues)},
+        std::move(name));
   });
 }
 

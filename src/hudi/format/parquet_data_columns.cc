@@ -216,7 +216,8 @@ bool SuitsDictionary(const LeafValues& leaf) {
 
 int64_t MeanBytes(const LeafValues& leaf) {
   if (!arrow::is_binary_like(leaf.array->type_id())) return leaf.array->type()->byte_width();
-  return static_cast<const arrow::BinaryArray&>(*leaf.array).total_values_length() / std::max<int64_t>(leaf.array->length(), 1);
+  return static_cast<const arrow::BinaryArray&>(*leaf.array).total_values_length() /
+         std::max<int64_t>(leaf.array->length(), 1);
 }
 
 bool HasNan(const LeafValues& leaf) {

@@ -125,7 +125,8 @@ Status Flush::ForEachGathered(std::span<const RowRef> rows, std::span<const RowK
 Status Flush::WriteNewGroups(const Destination& destination, std::span<const RowRef> rows) {
   // See Routes for why. A reader begins with the base files of a table's first commit.
   const bool logged = table_.merge_on_read() && !context_.overwrite && !table_.timeline().CompletedWrites().empty();
-  const auto writer = std::make_shared<NewGroupWriter>(transaction_, destination.partition, context_.files, destination.bucket, logged);
+  const auto writer =
+      std::make_shared<NewGroupWriter>(transaction_, destination.partition, context_.files, destination.bucket, logged);
   ARROW_RETURN_NOT_OK(ForEachGathered(rows, {}, [&](const StoredRows& stored) {
     ARROW_RETURN_NOT_OK(writer->Write(stored));
     if (context_.large_index == nullptr) return Status::OK();
@@ -150,7 +151,8 @@ Status Flush::WriteLog(GroupNumber number, const GroupChanges& changes, int64_t 
   }));
   // The log belongs to the old slice. Java's rollback would leave one on a new slice behind, to hide the old.
   const bool rewrites = changes.inserts > 0 && !LogsHistory(table_, *context_.plan.schema);
-  const auto close = [this, log = std::make_shared<LogWriter>(std::move(log)), inserts = rewrites ? 0 : changes.inserts] {
+  const auto close = [this, log = std::make_shared<LogWriter>(std::move(log)),
+                      inserts = rewrites ? 0 : changes.inserts] {
     ARROW_RETURN_NOT_OK(log->Close(inserts));
     if (context_.large_index != nullptr) Uncache(table_.storage(), log->path());
     return Status::OK();

@@ -35,7 +35,8 @@ class Flush {
 
   int64_t bytes() const { return changes_.bytes(); }
   // Each is called once. From the one until the other has returned, nothing else may use the groups or the spill.
-  // Write frees the changes, and may leave its last files to close in the background, so that nobody waits for the store.
+  // Write frees the changes, and may leave its last files to close in the background, so that nobody waits for the
+  // store.
   Status Write();
   Status Settle();
 
@@ -55,7 +56,7 @@ class Flush {
   Transaction& transaction_;
   const Table& table_;
   GroupDirectory& groups_;
-  std::mutex mutex_;  // for the groups, the new keys and the closing files
+  std::mutex mutex_;                                      // for the groups, the new keys and the closing files
   std::map<FileGroupId, std::vector<KeyHash>> new_keys_;  // for a large index
   ChangeSet changes_;
   std::vector<Destination> destinations_;

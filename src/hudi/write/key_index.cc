@@ -5,6 +5,8 @@
 
 #include <algorithm>
 #include <atomic>
+#include <functional>
+#include <numeric>
 #include <utility>
 
 #include "base/distribute.h"
@@ -289,17 +291,18 @@ Status KeyIndex::Move(std::span<const KeyHash> keys, std::span<const GroupNumber
   const auto if_indexed = [&](GroupNumber number) {
     return number != kNoGroup && groups_[number].indexed ? number : kNoGroup;
   };
-  const size_t stretches = ThreadsForItems(runtime_.threads, keys.size());
-  return ComputeInParallel(runtime_.threads, stretches, [&](size_t stretch) {
+  std::vector<Status> outcomes(ThreadsForItems(runtime_.threads, keys.size()));
+  ForEachStretch(runtime_.threads, keys.size(), [&](size_t begin, size_t end, size_t stretch) {
     std::vector<KeyHash> moved;
     std::vector<GroupNumber> numbers;
-    for (size_t i = keys.size() * stretch / stretches, end = keys.size() * (stretch + 1) / stretches; i < end; ++i) {
+    for (size_t i = begin; i < end; ++i) {
       if (from[i] == to[i] || if_indexed(from[i]) == if_indexed(to[i])) continue;
       moved.push_back(keys[i]);
       numbers.push_back(if_indexed(to[i]));
     }
-    return store_.Put(moved, numbers);
+    outcomes[stretch] = store_.Put(moved, numbers);
   });
+  return std::reduce(outcomes.begin(), outcomes.end(), Status::OK(), std::bit_and{});
 }
 
 }  // namespace aglet::hudi

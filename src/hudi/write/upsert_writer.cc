@@ -100,7 +100,8 @@ bool UpsertWriter::Queue(Keyed rows, int threads) {
   return is_worth_waiting && queued_bytes_ < enough && Hold();
 }
 
-Result<std::vector<UpsertWriter::Keyed>> UpsertWriter::TakeQueued(int threads, const std::function<Status(Keyed&)>& prepare) {
+Result<std::vector<UpsertWriter::Keyed>> UpsertWriter::TakeQueued(int threads,
+                                                                  const std::function<Status(Keyed&)>& prepare) {
   std::vector<Keyed> taken = std::exchange(queued_, {});
   threads = ThreadsForItems(threads, std::exchange(queued_bytes_, 0) / kQueuedBytesPerRow);
   ARROW_RETURN_NOT_OK(ComputeInParallel(threads, taken.size(), [&](size_t i) { return prepare(taken[i]); }));
