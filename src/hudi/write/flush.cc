@@ -8,7 +8,6 @@
 #include "base/chance.h"
 #include "base/make_ahead.h"
 #include "base/parallel.h"
-#include "hudi/write/group_files.h"
 #include "storage/uncache.h"
 
 namespace aglet::hudi {
@@ -17,6 +16,7 @@ namespace {
 // New rows are divided among threads, and so among files, only in shares at least this large.
 constexpr int64_t kLeastShareBytes = int64_t{48} << 20;
 constexpr int kThreadsPerCoreForLogs = 3;
+constexpr size_t kMostClosingFiles = 32;
 
 struct Task {
   int64_t bytes;
@@ -53,7 +53,8 @@ Status Flush::Write() {
   int64_t largest_merge = 0;
   for (const auto& [number, changes] : routes_.existing) {
     int64_t bytes = (changes.rows.size() + changes.deletes.size()) * row_bytes;
-    if (table_.merge_on_read()) {
+    const bool is_planned = groups_[number].is_planned;
+    if (table_.merge_on_read() && !is_planned) {
       if (changes.inserts > 0) {
         largest_merge = std::max(largest_merge, bytes * 2 + LogBytes(groups_[number].slice));
         bytes += SliceBytes(groups_[number].slice);
@@ -62,10 +63,10 @@ Status Flush::Write() {
     } else if (!context_.last) {
       tasks.push_back({bytes, [&](int64_t) { return Spill(number, changes); }});
     } else {
-      for (const auto& spilled : groups_[number].spilled) bytes += spilled.ticket.bytes;
+      bytes += groups_[number].spilled_bytes();
       largest_merge = std::max(largest_merge, bytes * 2);
-      tasks.push_back({bytes + BaseBytes(groups_[number].slice),
-                       [&](int64_t merge_bytes) { return Rewrite(number, changes, merge_bytes); }});
+      tasks.push_back({bytes + BaseBytes(groups_[number].slice), [&, is_planned](int64_t merge_bytes) {
+                         return is_planned ? WritePlanned(number, changes, merge_bytes) : Rewrite(number, changes, merge_bytes); }});
     }
   }
   // The longest go first, so that the threads end together.
@@ -87,8 +88,13 @@ Status Flush::Write() {
 }
 
 Status Flush::CloseFile(std::function<Status()> close) {
-  if (context_.last || !are_all_begun_) return close();
-  const std::lock_guard lock(mutex_);
+  // A remote file keeps its last parts in memory.
+  const size_t most = table_.storage().traits().remote ? context_.runtime.threads : kMostClosingFiles;
+  std::unique_lock lock(mutex_);
+  if (closing_.size() >= most || (context_.last && are_all_begun_)) {
+    lock.unlock();
+    return close();
+  }
   closing_.push_back(std::async(IsChanceSimulated() ? std::launch::deferred : std::launch::async, std::move(close)));
   return Status::OK();
 }
@@ -122,11 +128,34 @@ Status Flush::ForEachGathered(std::span<const RowRef> rows, std::span<const RowK
   return MakeAhead(rows.size() * changes_.bytes_per_row(), gather, [&](const auto& stored) { return use(*stored); });
 }
 
-Status Flush::WriteNewGroups(const Destination& destination, std::span<const RowRef> rows) {
+std::shared_ptr<NewGroupWriter> Flush::NewWriter(const std::string& partition, std::string only_file_id) const {
   // See Routes for why. A reader begins with the base files of a table's first commit.
   const bool logged = table_.merge_on_read() && !context_.overwrite && !table_.timeline().CompletedWrites().empty();
-  const auto writer =
-      std::make_shared<NewGroupWriter>(transaction_, destination.partition, context_.files, destination.bucket, logged);
+  return std::make_shared<NewGroupWriter>(transaction_, partition, context_.files, std::move(only_file_id), logged);
+}
+
+Status Flush::Close(const std::shared_ptr<NewGroupWriter>& writer) {
+  ARROW_RETURN_NOT_OK(writer->EndRowGroup());
+  return CloseFile([writer] { return writer->Close(); });
+}
+
+// If all its keys have been deleted again, the group stays planned.
+Status Flush::WritePlanned(GroupNumber number, const GroupChanges& changes, int64_t memory_bytes) {
+  const FileSlice& slice = groups_[number].slice;
+  const TableSchemaPtr& schema = context_.plan.schema;
+  SliceRead read = TakeWaiting(number, changes, memory_bytes);
+  read.wanted = RewriteColumns(*schema);
+  ARROW_ASSIGN_OR_RAISE(const auto rows, SliceReader::Open(table_, schema, slice, std::move(read)));
+  const auto writer = NewWriter(slice.partition, slice.file_id);
+  ARROW_RETURN_NOT_OK(ForEachBatch(*rows, [&](const RecordBatchPtr& batch) {
+    const StoredRows stored = ToStoredRows(*batch, *schema);
+    return batch->num_rows() == 0 ? Status::OK() : writer->Write({.data = stored.data, .keys = stored.keys});
+  }));
+  return Close(writer);
+}
+
+Status Flush::WriteNewGroups(const Destination& destination, std::span<const RowRef> rows) {
+  const auto writer = NewWriter(destination.partition, destination.bucket ? NewBucketFileId(*destination.bucket) : "");
   ARROW_RETURN_NOT_OK(ForEachGathered(rows, {}, [&](const StoredRows& stored) {
     ARROW_RETURN_NOT_OK(writer->Write(stored));
     if (context_.large_index == nullptr) return Status::OK();
@@ -135,8 +164,7 @@ Status Flush::WriteNewGroups(const Destination& destination, std::span<const Row
     std::ranges::copy(keys, std::back_inserter(new_keys_[{destination.partition, writer->file_id()}]));
     return Status::OK();
   }));
-  ARROW_RETURN_NOT_OK(writer->EndRowGroup());
-  return CloseFile([writer] { return writer->Close(); });
+  return Close(writer);
 }
 
 Status Flush::WriteLog(GroupNumber number, const GroupChanges& changes, int64_t memory_bytes) {
@@ -190,11 +218,16 @@ Status Flush::Spill(GroupNumber number, const GroupChanges& changes) {
   return Status::OK();
 }
 
-Status Flush::Rewrite(GroupNumber number, const GroupChanges& changes, int64_t memory_bytes) {
-  GroupDirectory::Group& group = groups_[number];
-  const FileSlice& slice = group.slice;
-  SliceRead read{.memory_bytes = memory_bytes, .unwritten = SpilledChanges(group, context_.spill)};
+SliceRead Flush::TakeWaiting(GroupNumber number, const GroupChanges& changes, int64_t memory_bytes) {
+  SliceRead read{.memory_bytes = memory_bytes, .unwritten = SpilledChanges(groups_[number], context_.spill)};
   std::ranges::move(Unwritten(changes), std::back_inserter(read.unwritten));
+  groups_[number].spilled = {};
+  return read;
+}
+
+Status Flush::Rewrite(GroupNumber number, const GroupChanges& changes, int64_t memory_bytes) {
+  const FileSlice& slice = groups_[number].slice;
+  SliceRead read = TakeWaiting(number, changes, memory_bytes);
   // A group has one base file for each instant, so one that this transaction began gives way to another.
   const bool is_ours = slice.base_instant == transaction_.instant();
   std::string file_id = slice.file_id;
@@ -206,7 +239,6 @@ Status Flush::Rewrite(GroupNumber number, const GroupChanges& changes, int64_t m
     stat.num_inserts = stat.num_writes;
     stat.num_updates = stat.num_deletes = 0;
   }
-  group.spilled.clear();
   transaction_.AddStat(stat);
   const std::lock_guard lock(mutex_);
   groups_.SetBaseFile(number, stat);

@@ -9,6 +9,7 @@
 #include <span>
 #include <vector>
 
+#include "hudi/write/group_files.h"
 #include "hudi/write/routing.h"
 
 namespace aglet::hudi {
@@ -22,7 +23,7 @@ struct FlushContext {
   GroupDirectory& groups;
   SpillFile& spill;
   bool overwrite;
-  bool last;  // of the transaction. Until then, changes to a copy-on-write group wait in `spill`
+  bool last;  // of the transaction. Until then, changes to a planned or copy-on-write group wait in `spill`
   // If it lies on disk, and the next buffer is about to search it. It gets the keys of new groups, and each log is
   // dropped from the kernel's cache, which the index needs more.
   KeyIndex* large_index;
@@ -35,13 +36,17 @@ class Flush {
 
   int64_t bytes() const { return changes_.bytes(); }
   // Each is called once. From the one until the other has returned, nothing else may use the groups or the spill.
-  // Write frees the changes, and may leave its last files to close in the background, so that nobody waits for the
+  // Write frees the changes, and may leave files to close in the background, so that nobody waits for the
   // store.
   Status Write();
   Status Settle();
 
  private:
   Status CloseFile(std::function<Status()> close);
+  std::shared_ptr<NewGroupWriter> NewWriter(const std::string& partition, std::string only_file_id) const;
+  Status Close(const std::shared_ptr<NewGroupWriter>& writer);
+  Status WritePlanned(GroupNumber number, const GroupChanges& changes, int64_t memory_bytes);
+  SliceRead TakeWaiting(GroupNumber number, const GroupChanges& changes, int64_t memory_bytes);
   Status WriteNewGroups(const Destination& destination, std::span<const RowRef> rows);
   Status WriteLog(GroupNumber number, const GroupChanges& changes, int64_t memory_bytes);
   std::vector<LazyChanges> Unwritten(const GroupChanges& changes) const;

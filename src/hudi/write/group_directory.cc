@@ -8,6 +8,12 @@
 
 namespace aglet::hudi {
 
+int64_t GroupDirectory::Group::spilled_bytes() const {
+  int64_t bytes = 0;
+  for (const Spilled& each : spilled) bytes += each.ticket.bytes;
+  return bytes;
+}
+
 Result<bool> GroupDirectory::Advance(const Table& table, std::string_view own_instant) {
   const auto writes = WritesBetween(std::exchange(table_, table), table);
   bool keys_changed = !writes;
@@ -28,10 +34,18 @@ Result<bool> GroupDirectory::Advance(const Table& table, std::string_view own_in
   return false;
 }
 
-void GroupDirectory::Put(FileSlice slice) {
+GroupNumber GroupDirectory::Put(FileSlice slice) {
   const auto [entry, is_new] = numbers_[slice.partition].try_emplace(slice.file_id, groups_.size());
   if (is_new) groups_.emplace_back();
   groups_[entry->second].slice = std::move(slice);
+  groups_[entry->second].is_planned = false;
+  return entry->second;
+}
+
+GroupNumber GroupDirectory::Plan(const std::string& partition) {
+  const GroupNumber number = Put({.partition = partition, .file_id = NewFileId()});
+  groups_[number].is_planned = groups_[number].indexed = true;
+  return number;
 }
 
 Status GroupDirectory::Refresh(const std::set<std::string>& partitions) {
@@ -70,7 +84,8 @@ void GroupDirectory::AddFiles(std::span<const WriteStat> stats) {
     const auto& numbers = numbers_[stat.partition];
     std::optional<LogFile> log = ParseLogFileName(FileNameOf(stat));
     if (!log) {
-      if (!numbers.contains(stat.file_id)) Put(SliceOfBaseFile(stat));
+      const auto known = numbers.find(stat.file_id);
+      if (known == numbers.end() || groups_[known->second].is_planned) Put(SliceOfBaseFile(stat));
       continue;
     }
     log->size = stat.file_size;

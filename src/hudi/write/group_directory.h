@@ -24,12 +24,14 @@ class GroupDirectory {
  public:
   struct Group {
     FileSlice slice;
-    // Changes to a copy-on-write group that wait for the end of the transaction.
+    bool is_planned = false;  // it has no file yet
+    // Changes to a planned or copy-on-write group that wait for the end of the transaction.
     struct Spilled {
       SpillFile::Ticket ticket;
       RowKind kind;
     };
     std::vector<Spilled> spilled;
+    int64_t spilled_bytes() const;
     // For KeyIndex.
     bool indexed = false;
     bool scanned = false;
@@ -57,13 +59,15 @@ class GroupDirectory {
   GroupNumber NumberOf(const FileGroupId& group) const { return numbers_.at(group.partition).at(group.file_id); }
   size_t size() const { return groups_.size(); }
 
+  // Adds a planned group, which is indexed since it has no keys.
+  GroupNumber Plan(const std::string& partition);
   // Takes note of the new groups and logs among the files of the writer's transaction, unless it has.
   void AddFiles(std::span<const WriteStat> stats);
   // The group's slice is now this base file alone.
   void SetBaseFile(GroupNumber number, const WriteStat& stat);
 
  private:
-  void Put(FileSlice slice);
+  GroupNumber Put(FileSlice slice);
   bool IsListed(const std::string& partition) const { return all_listed_ || listed_.contains(partition); }
   Status Refresh(const std::set<std::string>& partitions);
 

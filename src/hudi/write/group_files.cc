@@ -62,13 +62,13 @@ Status LogWriter::Close(int64_t inserts) {
 }
 
 Status NewGroupWriter::Write(const StoredRows& rows) {
-  if (file_ && !bucket_) {
+  if (file_ && only_file_id_.empty()) {
     const int64_t expected_growth = file_->bytes() * rows.data->num_rows() / std::max<int64_t>(file_->rows(), 1);
     if (file_->bytes() + expected_growth > options_.max_file_bytes)
       ARROW_RETURN_NOT_OK(EndFile(/*meanwhile=*/!IsChanceSimulated()));
   }
   if (!file_) {
-    stat_ = {.partition = partition_, .file_id = bucket_ ? NewBucketFileId(*bucket_) : NewFileId()};
+    stat_ = {.partition = partition_, .file_id = only_file_id_.empty() ? NewFileId() : only_file_id_};
     ARROW_ASSIGN_OR_RAISE(file_, CreateBaseFile(target_, stat_, options_.codec));
     if (logged_) {
       ARROW_ASSIGN_OR_RAISE(log_, LogWriter::Create(target_, SliceOfBaseFile(stat_)));

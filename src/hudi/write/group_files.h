@@ -40,10 +40,10 @@ class LogWriter {
 // Writes new file groups in one partition, beginning another whenever a file is full.
 class NewGroupWriter {
  public:
-  // A bucket has one group, however large. With `logged`, each group also gets its rows in a log.
+  // With `only_file_id`, there is that one group, however large. With `logged`, each group also gets its rows in a log.
   NewGroupWriter(FileTarget& target, std::string partition, const FileOptions& options,
-                 std::optional<int> bucket = std::nullopt, bool logged = false)
-      : target_(target), partition_(std::move(partition)), options_(options), bucket_(bucket), logged_(logged) {}
+                 std::string only_file_id = {}, bool logged = false)
+      : target_(target), partition_(std::move(partition)), options_(options), only_file_id_(std::move(only_file_id)), logged_(logged) {}
 
   Status Write(const StoredRows& rows);
   // Frees the memory of the open file.
@@ -62,7 +62,7 @@ class NewGroupWriter {
   FileTarget& target_;
   std::string partition_;
   FileOptions options_;
-  std::optional<int> bucket_;
+  std::string only_file_id_;
   bool logged_;
 
   std::unique_ptr<BaseFileWriter> file_;

@@ -24,6 +24,9 @@ constexpr int64_t kTailBytes = int64_t{8} << 20;
 constexpr int64_t kWorthwhileRewriteFactor = 4;
 // With this many small groups in a partition, not adding another matters most.
 constexpr size_t kManySmallGroups = 16;
+// Fewer bytes of new rows are not worth a file while more may follow, and gather in a planned group until it is full.
+constexpr int64_t kLeastFileBytes = int64_t{1} << 20;
+constexpr int64_t kMostPlannedBytes = int64_t{32} << 20;
 // Roughly what Parquet makes of rows in memory or in a log.
 constexpr int64_t kParquetShrinkage = 2;
 
@@ -271,7 +274,8 @@ class Router {
   // The group that should take so many bytes of new rows, if any.
   Result<GroupNumber> FindTail(const Destination& destination, int64_t bytes) {
     const bool rewrites_logged_group = table_.merge_on_read() && !LogsHistory(table_, *context_.plan.schema);
-    if (destination.bucket || !context_.is_only_flush) return kNoGroup;
+    if (destination.bucket) return kNoGroup;
+    if (!context_.is_only_flush) return FindPlanned(destination.partition, bytes);
     ARROW_ASSIGN_OR_RAISE(const auto small, SmallGroups(destination.partition, bytes));
     for (const GroupNumber number : small) {
       const FileSlice& slice = context_.groups[number].slice;
@@ -283,6 +287,17 @@ class Router {
       if (!has_deletes || small.size() >= kManySmallGroups) return number;
     }
     return kNoGroup;
+  }
+
+  // Without this, each buffer of a load would leave a crumb in each of thousands of partitions.
+  Result<GroupNumber> FindPlanned(const std::string& partition, int64_t bytes) {
+    if (LogsHistory(table_, *context_.plan.schema)) return kNoGroup;
+    const int64_t room = std::min(kMostPlannedBytes, context_.files.max_file_bytes / 2) - bytes;
+    ARROW_ASSIGN_OR_RAISE(const auto numbers, context_.groups.InPartition(partition));
+    for (const GroupNumber number : numbers) {
+      if (context_.groups[number].is_planned && context_.groups[number].spilled_bytes() <= room) return number;
+    }
+    return context_.more_to_come && bytes < kLeastFileBytes && room >= 0 ? context_.groups.Plan(partition) : kNoGroup;
   }
 
   GroupChanges& ChangesTo(GroupNumber number) {

@@ -239,8 +239,10 @@ Status UpsertWriter::RouteBuffer(bool last) {
   assumptions_.quiet_partitions.merge(routes.partitions_with_new_keys);
   if (last) {
     for (const GroupNumber number : std::exchange(spilled_groups_, {})) routes.existing[number];
-  } else if (!transaction->table().merge_on_read()) {
-    for (const auto& [number, unused] : routes.existing) spilled_groups_.insert(number);
+  } else {
+    for (const auto& [number, unused] : routes.existing) {
+      if (groups_[number].is_planned || !transaction->table().merge_on_read()) spilled_groups_.insert(number);
+    }
   }
   KeyIndex* const large_index = !last && index_.overflowed_bytes() > 0 ? &index_ : nullptr;
   changes.KeepOnlyRows(parked_.empty() ? nullptr : &*changes_, runtime_.threads);
