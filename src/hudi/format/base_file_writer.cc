@@ -7,6 +7,7 @@
 #include <parquet/properties.h>
 #include <parquet/statistics.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "base/gather.h"
@@ -33,6 +34,8 @@ constexpr int64_t kPageRows = 1 << 15;
 constexpr int64_t kStepValues = 1024;
 constexpr int64_t kStepLongValues = 8;
 constexpr int64_t kDictionaryBytes = 512 << 10;
+constexpr int64_t kColumnsAtFullSize = 40;
+constexpr int64_t kMostShrinkage = 8;
 // Arrow's default, 9, takes many times as long for a few percent.
 constexpr int kGzipLevel = 4;
 
@@ -49,29 +52,40 @@ constexpr CodecName kCodecs[] = {
     {"zstd", Codec::kZstd, arrow::Compression::ZSTD},
 };
 
-std::shared_ptr<parquet::WriterProperties> MakeProperties(Codec codec, bool dictionary, int64_t step = kStepValues) {
-  parquet::WriterProperties::Builder builder;
-  builder.version(parquet::ParquetVersion::PARQUET_1_0)
-      ->data_page_version(parquet::ParquetDataPageVersion::V1)
-      ->compression(kCodecs[static_cast<int>(codec)].compression)
-      ->data_pagesize(kParquetPageBytes)
-      ->write_batch_size(step)
-      ->max_rows_per_page(kPageRows)
-      ->dictionary_pagesize_limit(kDictionaryBytes)
-      ->enable_write_page_index()
-      ->set_size_statistics_level(parquet::SizeStatisticsLevel::None);
-  if (!dictionary) builder.disable_dictionary();
-  return builder.build();
-}
+struct ColumnProperties {
+  ColumnProperties(Codec codec, int64_t columns) {
+    // Each column holds several pages' worth of buffers, and a hash table of several times its dictionary.
+    const int64_t shrinkage = std::clamp<int64_t>(columns / kColumnsAtFullSize, 1, kMostShrinkage);
+    parquet::WriterProperties::Builder builder;
+    builder.version(parquet::ParquetVersion::PARQUET_1_0)
+        ->data_page_version(parquet::ParquetDataPageVersion::V1)
+        ->compression(kCodecs[static_cast<int>(codec)].compression)
+        ->data_pagesize(kParquetPageBytes / shrinkage)
+        ->max_rows_per_page(kPageRows / shrinkage)
+        ->dictionary_pagesize_limit(kDictionaryBytes / shrinkage)
+        ->enable_write_page_index()
+        ->set_size_statistics_level(parquet::SizeStatisticsLevel::None);
+    for_long_values = builder.write_batch_size(kStepLongValues)->build();
+    with_dictionary = builder.write_batch_size(kStepValues)->build();
+    plain = builder.disable_dictionary()->build();
+  }
+
+  const parquet::WriterProperties* For(const LeafValues& values) const {
+    if (MeanBytes(values) * kStepValues > 2 * kParquetPageBytes) return for_long_values.get();
+    return (SuitsDictionary(values) ? with_dictionary : plain).get();
+  }
+
+  std::shared_ptr<parquet::WriterProperties> plain;
+  std::shared_ptr<parquet::WriterProperties> with_dictionary;
+  std::shared_ptr<parquet::WriterProperties> for_long_values;
+};
 
 // What the row groups of a file share.
 struct FileState {
   DataFileSpec spec;
   SequenceNumbers sequence_numbers;
   std::shared_ptr<arrow::io::OutputStream> output;
-  std::shared_ptr<parquet::WriterProperties> plain;
-  std::shared_ptr<parquet::WriterProperties> with_dictionary;
-  std::shared_ptr<parquet::WriterProperties> for_long_values;
+  ColumnProperties properties;
   std::unique_ptr<parquet::PageIndexBuilder> page_index;
   RepeatedTasks tasks;  // that write a batch's columns
 };
@@ -149,7 +163,7 @@ class RowGroup {
 
   ChunkSink NextChunk() {
     parquet::ColumnChunkMetaDataBuilder* chunk = metadata_.NextColumnChunk();
-    const arrow::Compression::type codec = file_.plain->compression(chunk->descr()->path());
+    const arrow::Compression::type codec = file_.properties.plain->compression(chunk->descr()->path());
     const auto options =
         codec == arrow::Compression::GZIP ? arrow::util::CodecOptions(kGzipLevel) : arrow::util::CodecOptions();
     const int leaf = metadata_.current_column();
@@ -162,17 +176,13 @@ class RowGroup {
                                              file_.page_index->GetOffsetIndexBuilder(leaf), options)};
   }
 
-  const parquet::WriterProperties* PropertiesFor(const LeafValues& values) const {
-    if (MeanBytes(values) * kStepValues > 2 * kParquetPageBytes) return file_.for_long_values.get();
-    return (SuitsDictionary(values) ? file_.with_dictionary : file_.plain).get();
-  }
-
   void WriteColumn(const arrow::RecordBatch& rows, int column) {
     size_t next = first_leaves_[column];
     ForEachLeaf(file_.spec.schema->avro_type().children[column], rows.column(column), [&](const LeafValues& values) {
       auto& [sink, writer, has_nan] = leaves_[next++];
       has_nan = has_nan || HasNan(values);
-      if (!writer) writer = parquet::ColumnWriter::Make(sink.metadata, std::move(sink.pages), PropertiesFor(values));
+      if (!writer)
+        writer = parquet::ColumnWriter::Make(sink.metadata, std::move(sink.pages), file_.properties.For(values));
       WriteLeaf(values, *writer);
     });
   }
@@ -212,7 +222,7 @@ class ParquetWriter final : public BaseFileWriter {
  public:
   ParquetWriter(FileState file, std::string name) : file_(std::move(file)), name_(std::move(name)) {
     schema_.Init(ToParquetSchema(*file_.spec.schema, file_.spec.table_version));
-    metadata_ = parquet::FileMetaDataBuilder::Make(&schema_, file_.plain);
+    metadata_ = parquet::FileMetaDataBuilder::Make(&schema_, file_.properties.plain);
     file_.page_index = parquet::PageIndexBuilder::Make(&schema_);
   }
 
@@ -311,10 +321,9 @@ Result<std::unique_ptr<BaseFileWriter>> BaseFileWriter::Create(Storage& storage,
   ARROW_RETURN_NOT_OK(output->Write("PAR1"));
   SequenceNumbers numbers(spec);
   return CatchParquet([&]() -> Result<std::unique_ptr<BaseFileWriter>> {
+    ColumnProperties properties(codec, spec.schema->arrow()->num_fields());
     return std::make_unique<ParquetWriter>(
-        FileState{std::move(spec), std::move(numbers), std::move(output), MakeProperties(codec, false),
-                  MakeProperties(codec, true), MakeProperties(codec, true, kStepLongValues)},
-        std::move(name));
+        FileState{std::move(spec), std::move(numbers), std::move(output), std::move(properties)}, std::move(name));
   });
 }
 

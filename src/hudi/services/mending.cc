@@ -187,7 +187,8 @@ class Mender {
       return Rewrite(*transaction, slices_[rewritten[i]], groups_.at(rewritten[i]), budget.bytes_each);
     }));
     for (const auto& [home, group] : new_groups_) {
-      NewGroupWriter writer(*transaction, home.partition, options_, home.bucket ? NewBucketFileId(*home.bucket) : "", table_.merge_on_read());
+      NewGroupWriter writer(*transaction, home.partition, options_, home.bucket ? NewBucketFileId(*home.bucket) : "",
+                            table_.merge_on_read());
       ARROW_ASSIGN_OR_RAISE(const std::vector<StoredRows> added, AddedTo(group));
       for (const StoredRows& rows : added) ARROW_RETURN_NOT_OK(writer.Write(rows));
       ARROW_RETURN_NOT_OK(writer.Close());

@@ -66,7 +66,9 @@ Status Flush::Write() {
       bytes += groups_[number].spilled_bytes();
       largest_merge = std::max(largest_merge, bytes * 2);
       tasks.push_back({bytes + BaseBytes(groups_[number].slice), [&, is_planned](int64_t merge_bytes) {
-                         return is_planned ? WritePlanned(number, changes, merge_bytes) : Rewrite(number, changes, merge_bytes); }});
+                         return is_planned ? WritePlanned(number, changes, merge_bytes)
+                                           : Rewrite(number, changes, merge_bytes);
+                       }});
     }
   }
   // The longest go first, so that the threads end together.

@@ -41,9 +41,13 @@ class LogWriter {
 class NewGroupWriter {
  public:
   // With `only_file_id`, there is that one group, however large. With `logged`, each group also gets its rows in a log.
-  NewGroupWriter(FileTarget& target, std::string partition, const FileOptions& options,
-                 std::string only_file_id = {}, bool logged = false)
-      : target_(target), partition_(std::move(partition)), options_(options), only_file_id_(std::move(only_file_id)), logged_(logged) {}
+  NewGroupWriter(FileTarget& target, std::string partition, const FileOptions& options, std::string only_file_id = {},
+                 bool logged = false)
+      : target_(target),
+        partition_(std::move(partition)),
+        options_(options),
+        only_file_id_(std::move(only_file_id)),
+        logged_(logged) {}
 
   Status Write(const StoredRows& rows);
   // Frees the memory of the open file.
