@@ -50,6 +50,7 @@ def _jobs(runner: Runner, rows: int) -> dict[str, Job]:
         "copy": Job("copy", orders, {"SHOP": all_orders, "CONDITION": "TRUE"}),
         "stream-join": Job("stream-join", rows, {"SHOP": source}),
         "stream-groups": Job("stream-groups", orders // 2, {"SHOP": all_orders}),
+        "stream-windows": Job("stream-windows", (orders + 1) // 60_000 * 10_000, {"SHOP": all_orders}),
     }
 
 
