@@ -186,8 +186,8 @@ class Groups final : public WindowedState {
     held_bytes_ = 0;
   }
 
-  void GiveResult(std::string_view key, Output& output) override {
-    if (rows_ > 0) output.Add(RowKind::kInsert, key, Results());
+  void GiveResult(std::string_view key, RowList& results) override {
+    if (rows_ > 0) results.Add(key, Results());
   }
 
   bool Load(std::string_view key) override {

@@ -39,6 +39,7 @@ class KeyedState {
   // Does that for the keys whose turn has come. It is part of each Advance.
   Status ExpireSome();
 
+  const std::shared_ptr<arrow::Schema>& schema() const { return schema_; }
   int64_t now() const { return now_; }
   bool Owns(std::string_view key) const { return place_.shards == 1 || ShardOf(key, place_.shards) == place_.shard; }
 

@@ -44,6 +44,7 @@ class RowList {
   }
 
   size_t size() const { return bounds_.size() - 1; }
+  size_t bytes() const { return bytes_.size() + bounds_.size() * sizeof(size_t); }
   bool fills_batch() const { return size() >= kBatchRows || bytes_.size() >= kBatchBytes; }
   std::string_view operator[](size_t row) const {
     return {bytes_.data() + bounds_[row], bounds_[row + 1] - bounds_[row]};

@@ -88,7 +88,7 @@ TEST(Shards, EndWindowsLargeAndSmallInTheirOrder) {
   Rows expected;
   for (int64_t window = 1; window <= 3000; ++window) {
     const bool is_large = window == 2 || window == 3 || window == 2900;
-    for (int64_t key = 0; key < (is_large ? kBatchRows + 1 : window % 4); ++key) {
+    for (int64_t key = 0; key < (is_large ? 5 * kBatchRows : window % 4); ++key) {
       inserts.push_back({RowKind::kInsert, {key, 0, 0, window}});
       expected.push_back({window, key, 1});
     }

@@ -7,7 +7,6 @@
 
 #include <algorithm>
 #include <map>
-#include <mutex>
 #include <optional>
 #include <set>
 #include <string>
@@ -213,7 +212,6 @@ class Harness {
   Status Take(const ChangeBatch& batch) {
     if (batch.size() == 0) return Status::OK();
     ARROW_RETURN_NOT_OK(batch.rows->ValidateFull());
-    const std::lock_guard lock(mutex_);
     const arrow::ArrayVector& columns = batch.rows->columns();
     for (int64_t i = 0; i < batch.size(); ++i) {
       Row row;
@@ -238,7 +236,6 @@ class Harness {
   StatefulContext context_;
   std::unique_ptr<Operator> operator_;
   Emit emit_ = [this](const ChangeBatch& batch) { return Take(batch); };
-  std::mutex mutex_;  // for the next two, while shards emit
   std::multiset<Row> result_;
   Changes given_;
   std::vector<std::pair<size_t, RecordBatchPtr>> increments_;

@@ -61,13 +61,12 @@ int64_t Timers::Passed(const Times& times) const {
   return wall_clock_ ? WallClockPassed(*instant, zone_) : *instant;
 }
 
-bool Timers::Fire(const Times& times, absl::FunctionRef<void(int64_t, std::span<const std::string_view>)> take,
-                  size_t enough_bytes) {
+void Timers::Fire(const Times& times, absl::FunctionRef<void(int64_t, std::span<const std::string_view>)> take,
+                  absl::FunctionRef<bool()> is_enough) {
   Load();
   const int64_t passed = Passed(times);
   if (kind_ == sql::TimeKind::kEvent) passed_ = std::max(passed_, passed);
   std::vector<std::string_view> items;
-  size_t bytes = 0;
   SortedMap(store_, queue_).Walk("", [&](SortedMap::Cursor& chunk) {
     const int64_t time = IntegerOf(chunk.key);
     if (time > passed && !times.ended) return false;
@@ -76,12 +75,10 @@ bool Timers::Fire(const Times& times, absl::FunctionRef<void(int64_t, std::span<
       items.push_back(ReadSized(in));
     }
     take(time, items);
-    bytes += chunk.key.size() + chunk.value.size();
     chunk.Erase();
-    return bytes < enough_bytes;
+    return !is_enough();
   });
   Save();
-  return bytes >= enough_bytes;
 }
 
 }  // namespace aglet::exec

@@ -31,10 +31,11 @@ class Timers {
   bool IsLate(int64_t time) const { return time <= passed_; }
   void Add(int64_t time, std::string_view bytes);
 
-  // Gives what is due, by time and then in the order of adding, some at a time, and forgets it. Returns whether
-  // it has stopped short, for having given `enough_bytes`.
-  bool Fire(const Times& times, absl::FunctionRef<void(int64_t, std::span<const std::string_view>)> take,
-            size_t enough_bytes = SIZE_MAX);
+  // Gives what is due, by time and then in the order of adding, some at a time, and forgets it. It stops early once
+  // what it has given `is_enough`.
+  void Fire(
+      const Times& times, absl::FunctionRef<void(int64_t, std::span<const std::string_view>)> take,
+      absl::FunctionRef<bool()> is_enough = [] { return false; });
 
  private:
   int64_t Passed(const Times& times) const;

@@ -278,10 +278,10 @@ class Partitions final : public WindowedState {
     });
   }
 
-  void GiveResult(std::string_view /*key*/, Output& output) override {
+  void GiveResult(std::string_view /*key*/, RowList& results) override {
     int64_t number = 0;
     RowsOf(kShown).Walk("", [&](SortedMap::Cursor& row) {
-      output.Add(RowKind::kInsert, row.value, Numbered(++number));
+      results.Add(row.value, Numbered(++number));
       return true;
     });
   }

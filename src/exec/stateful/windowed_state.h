@@ -5,6 +5,7 @@
 #include <optional>
 #include <span>
 #include <string_view>
+#include <vector>
 
 #include "exec/stateful/accumulating_state.h"
 #include "exec/stateful/timers.h"
@@ -22,22 +23,24 @@ class WindowedState : public AccumulatingState {
                 const StatefulContext& context, const ShardPlace& place);
 
   // Of the key that is loaded.
-  virtual void GiveResult(std::string_view key, Output& output) = 0;
+  virtual void GiveResult(std::string_view key, RowList& results) = 0;
 
   std::optional<Timers> timers_;  // with the keys, if they have windows
 
  private:
-  struct Due {
+  struct Ended {
     int64_t time;
-    RowList keys;
+    RowList rows;
   };
 
-  // Of the next window to end, or INT64_MAX.
-  int64_t NextTime(const Times& times);
-  // Returns the number of its keys.
-  int64_t EndWindow(int64_t time, const Times& times, Output& output);
+  // Ends some more windows, unless enough results wait.
+  Status EndSome(const Times& times);
+  // Takes the results that wait, up to those of that time.
+  void TakeUntil(int64_t time, std::vector<Ended>& taken);
+  Status Give(std::span<const Ended> results, int threads, const Emit& emit) const;
 
-  std::deque<Due> due_;  // taken from the timers, and empty outside EndWindows
+  std::deque<Ended> ended_;  // empty outside EndWindows
+  size_t ended_bytes_ = 0;
   bool are_more_due_ = false;
 };
 

@@ -36,8 +36,7 @@ class Flush {
 
   int64_t bytes() const { return changes_.bytes(); }
   // Each is called once. From the one until the other has returned, nothing else may use the groups or the spill.
-  // Write frees the changes, and may leave files to close in the background, so that nobody waits for the
-  // store.
+  // Write frees the changes, and may leave files to close in the background.
   Status Write();
   Status Settle();
 

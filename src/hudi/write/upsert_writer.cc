@@ -21,7 +21,7 @@ constexpr size_t kLeastBuffersOfIndex = 4;
 constexpr size_t kMostParts = 128;
 // A trickle is buffered at once, so that a bad key shows at once.
 constexpr int64_t kLeastQueuedRows = 64;
-constexpr int64_t kQueuedBytesPerThread = int64_t{8} << 20;
+constexpr int64_t kQueuedBytesPerThread = int64_t{16} << 20;
 constexpr int64_t kQueuesInShare = 8;
 constexpr int64_t kQueuedBytesPerRow = 64;  // that buffering it will take
 
