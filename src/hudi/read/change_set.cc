@@ -98,15 +98,25 @@ struct ChangeSet::Arrival {
   }
 };
 
+// A batch to be made of the needed rows of sparse ones. Each of those is freed with the last copy that takes from it.
+struct ChangeSet::Copy {
+  struct Source {
+    RecordBatchPtr rows;
+    std::vector<Id> ids;
+  };
+
+  uint32_t batch;
+  size_t skipped;  // needed rows of the first source, which went to copies before this one
+  size_t rows = 0;
+  std::vector<std::shared_ptr<const Source>> sources;
+};
+
 ChangeSet::ChangeSet(std::shared_ptr<arrow::Schema> schema, MergeRule rule)
     : schema_(std::move(schema)), rule_(std::move(rule)), absent_sets_{std::vector<bool>(schema_->num_fields())} {
   for (const int column : rule_.ordering) comparators_.push_back(ComparatorFor(*schema_->field(column)->type()));
 }
 
-uint32_t ChangeSet::AddBatch(RecordBatchPtr rows, std::vector<Id> ids) {
-  const int64_t bytes = BatchBytes(*rows) + ids.size() * sizeof(Id);
-  total_rows_ += rows->num_rows();
-  row_bytes_ += bytes;
+uint32_t ChangeSet::NewBatch() {
   if (free_batches_.empty()) {
     free_batches_.push_back(batches_.size());
     batches_.emplace_back();
@@ -114,9 +124,16 @@ uint32_t ChangeSet::AddBatch(RecordBatchPtr rows, std::vector<Id> ids) {
   }
   const uint32_t batch = free_batches_.back();
   free_batches_.pop_back();
+  return batch;
+}
+
+// Several threads may call it, for different batches.
+void ChangeSet::Fill(uint32_t batch, RecordBatchPtr rows, std::vector<Id> ids) {
+  const int64_t bytes = BatchBytes(*rows) + ids.size() * sizeof(Id);
+  std::atomic_ref(total_rows_) += rows->num_rows();
+  std::atomic_ref(row_bytes_) += bytes;
   states_[batch] = {.ids = std::move(ids), .needed_rows = rows->num_rows(), .bytes = bytes};
   batches_[batch] = std::move(rows);
-  return batch;
 }
 
 // Several threads may call it, for different rows.
@@ -165,14 +182,14 @@ Status ChangeSet::Add(std::span<Input> inputs, int threads) {
   for (size_t i = 0; i < inputs.size(); ++i) {
     if (lists[i].empty()) continue;
     Input& input = inputs[i];
-    arrivals.push_back({input, AddBatch(input.batch.rows, std::move(numbered[i].ids)), InternAbsent(input.absent),
-                        numbered[i].first_new});
+    arrivals.push_back({input, NewBatch(), InternAbsent(input.absent), numbered[i].first_new});
+    Fill(arrivals.back().batch, input.batch.rows, std::move(numbered[i].ids));
   }
   const size_t parts =
       threads == 1 || rule_.fills_nulls || absent_sets_.size() > 1 ? 1 : 2 * std::bit_ceil<size_t>(threads);
   ForEachInParallel(threads, arrivals.size(), [&](size_t i) {
     arrivals[i].repeats.resize(parts);
-    EnterFirsts(arrivals[i], arrivals[i].first_new);
+    EnterFirsts(arrivals[i]);
   });
 
   Blend blend(*this);  // used only if there is one part
@@ -192,7 +209,8 @@ Status ChangeSet::Add(std::span<Input> inputs, int threads) {
   return AddBlended(blend);
 }
 
-void ChangeSet::EnterFirsts(Arrival& arrival, Id next) {
+void ChangeSet::EnterFirsts(Arrival& arrival) {
+  Id next = arrival.first_new;
   if (!rule_.ordering.empty()) arrival.ranks = Ranks(*arrival.input.batch.rows->column_data(rule_.ordering[0]));
   const std::span<const Id> ids = states_[arrival.batch].ids;
   for (uint32_t row = 0; row < ids.size(); ++row) {
@@ -247,7 +265,8 @@ std::optional<uint32_t> ChangeSet::MeetEarlier(const Arrival& arrival, size_t pa
 Status ChangeSet::AddBlended(const Blend& blend) {
   if (blend.rows_of_keys.empty()) return Status::OK();
   ARROW_ASSIGN_OR_RAISE(RecordBatchPtr rows, blend.Finish());
-  const uint32_t batch = AddBatch(std::move(rows), std::vector(blend.size(), kNone));
+  const uint32_t batch = NewBatch();
+  Fill(batch, std::move(rows), std::vector(blend.size(), kNone));
   states_[batch].needed_rows = kUncounted;
   for (const auto& [id, row] : blend.rows_of_keys) {
     Release(entries_[id].latest.row);
@@ -308,67 +327,57 @@ std::vector<RowRef> ChangeSet::Unapplied() const {
   return rows;
 }
 
-void ChangeSet::Free(uint32_t batch) {
-  total_rows_ -= states_[batch].ids.size();
-  row_bytes_ -= states_[batch].bytes;
-  states_[batch] = {};
-  batches_[batch] = nullptr;
-  free_batches_.push_back(batch);
-}
-
 // Copying a batch only once a fifth of it is garbage bounds the copying by four rows for each row freed. The copies are
 // full batches, whose equal sizes keep the allocator from fragmenting.
 Status ChangeSet::Compact(int threads) {
   const size_t full = rows_per_batch();
   threads = ThreadsForItems(threads, total_rows_);
-  std::vector<std::vector<RowRef>> kept(states_.size());
-  std::vector<uint8_t> is_sparse(states_.size());
   ForEachInParallel(threads, states_.size(), [&](size_t batch) {
     BatchState& state = states_[batch];
     if (state.needed_rows == kUncounted) state.needed_rows = state.ids.size() - std::ranges::count(state.ids, kNone);
-    const size_t needed = state.needed_rows;
-    if (!batches_[batch] || (needed * 5 >= state.ids.size() * 4 && needed * 2 >= full)) return;
-    is_sparse[batch] = 1;
-    kept[batch].reserve(needed);
-    for (uint32_t row = 0; row < state.ids.size(); ++row) {
-      if (state.ids[row] != kNone) kept[batch].push_back({static_cast<uint32_t>(batch), row});
-    }
   });
-
-  // A batch for each thread is copied at a time, and what that has emptied is freed.
-  std::vector<RowRef> rows;
-  for (uint32_t batch = 0; batch < kept.size(); ++batch) {
-    if (is_sparse[batch] != 0 && kept[batch].empty()) Free(batch);
-    rows.insert(rows.end(), kept[batch].begin(), kept[batch].end());
-    const size_t count = batch + 1 == kept.size() ? rows.size() : rows.size() / (full * threads) * (full * threads);
-    if (count == 0) continue;
-    ARROW_RETURN_NOT_OK(Copy(std::span(rows).first(count), full, threads));
-    for (size_t i = 0; i < count; ++i) {
-      if (i + 1 == rows.size() || rows[i + 1].batch != rows[i].batch) Free(rows[i].batch);
+  std::vector<Copy> copies;
+  for (uint32_t batch = 0; batch < states_.size(); ++batch) {
+    const size_t needed = states_[batch].needed_rows;
+    if (!batches_[batch] || (needed * 5 >= states_[batch].ids.size() * 4 && needed * 2 >= full)) continue;
+    const auto source = std::make_shared<Copy::Source>(std::move(batches_[batch]), std::move(states_[batch].ids));
+    total_rows_ -= source->ids.size();
+    row_bytes_ -= std::exchange(states_[batch], {}).bytes;
+    free_batches_.push_back(batch);
+    for (size_t taken = 0; taken < needed;) {
+      if (copies.empty() || copies.back().rows == full) copies.push_back({NewBatch(), taken});
+      const size_t rows = std::min(needed - taken, full - copies.back().rows);
+      copies.back().sources.push_back(source);
+      copies.back().rows += rows;
+      taken += rows;
     }
-    rows.erase(rows.begin(), rows.begin() + count);
   }
-  return Status::OK();
+  return ComputeInParallel(threads, copies.size(), [&](size_t i) { return Make(std::move(copies[i])); });
 }
 
-Status ChangeSet::Copy(std::span<const RowRef> rows, size_t rows_each, int threads) {
-  std::vector<RecordBatchPtr> copies((rows.size() + rows_each - 1) / rows_each);
-  const auto rows_of = [&](size_t copy) {
-    return rows.subspan(copy * rows_each, std::min(rows_each, rows.size() - copy * rows_each));
-  };
-  ARROW_RETURN_NOT_OK(
-      ComputeInParallel(threads, copies.size(), [&](size_t i) { return Gather(rows_of(i)).Value(&copies[i]); }));
-  std::vector<uint32_t> batches;
-  batches.reserve(copies.size());
-  for (const RecordBatchPtr& copy : copies) batches.push_back(AddBatch(copy, std::vector<Id>(copy->num_rows())));
-  ForEachInParallel(threads, copies.size(), [&](size_t i) {
-    std::vector<Id>& ids = states_[batches[i]].ids;
-    std::ranges::transform(rows_of(i), ids.begin(), [&](RowRef row) { return IdOf(row); });
-    for (uint32_t row = 0; row < ids.size(); ++row) {
-      if (row + kPrefetchDistance < ids.size()) __builtin_prefetch(&entries_[ids[row + kPrefetchDistance]], 1);
-      entries_[ids[row]].latest.row = {batches[i], row};
+Status ChangeSet::Make(Copy copy) {
+  std::vector<RecordBatchPtr> batches;
+  std::vector<RowRef> needed;
+  for (uint32_t batch = 0; const auto& source : copy.sources) {
+    batches.push_back(source->rows);
+    size_t count = needed.size();
+    needed.resize(count + source->ids.size());
+    for (uint32_t row = 0; row < source->ids.size(); ++row) {
+      needed[count] = {batch, row};
+      count += source->ids[row] != kNone ? 1 : 0;
     }
-  });
+    needed.resize(count);
+    ++batch;
+  }
+  const auto rows = std::span(needed).subspan(copy.skipped, copy.rows);
+  ARROW_ASSIGN_OR_RAISE(RecordBatchPtr copied, GatherRows(schema_, batches, rows));
+  std::vector<Id> ids(rows.size());
+  std::ranges::transform(rows, ids.begin(), [&](RowRef row) { return copy.sources[row.batch]->ids[row.row]; });
+  for (uint32_t row = 0; row < ids.size(); ++row) {
+    if (row + kPrefetchDistance < ids.size()) __builtin_prefetch(&entries_[ids[row + kPrefetchDistance]], 1);
+    entries_[ids[row]].latest.row = {copy.batch, row};
+  }
+  Fill(copy.batch, std::move(copied), std::move(ids));
   return Status::OK();
 }
 

@@ -114,9 +114,11 @@ class ChangeSet {
   };
   class Blend;
   struct Arrival;
+  struct Copy;
 
-  uint32_t AddBatch(RecordBatchPtr rows, std::vector<Id> ids);
-  void EnterFirsts(Arrival& arrival, Id next);
+  uint32_t NewBatch();
+  void Fill(uint32_t batch, RecordBatchPtr rows, std::vector<Id> ids);
+  void EnterFirsts(Arrival& arrival);
   // Returns the first row that lost by its ordering value.
   std::optional<uint32_t> MeetEarlier(const Arrival& arrival, size_t part, Blend& blend);
   Status AddBlended(const Blend& blend);
@@ -124,9 +126,8 @@ class ChangeSet {
   bool Beats(const Version& newer, const arrow::RecordBatch& older, std::span<const int> ordering, int64_t row) const;
   uint16_t InternAbsent(const std::vector<bool>& absent);
   uint16_t AbsentFromBoth(uint16_t first, uint16_t second);
-  void Free(uint32_t batch);
   Status Compact(int threads);
-  Status Copy(std::span<const RowRef> rows, size_t rows_each, int threads);
+  Status Make(Copy copy);
 
   std::shared_ptr<arrow::Schema> schema_;
   MergeRule rule_;
