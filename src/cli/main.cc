@@ -30,6 +30,8 @@ void PrepareProcess() {
   aglet::PrepareForJobs();
   // Otherwise the heap keeps the old copies of large, growing hash tables.
   mallopt(M_MMAP_THRESHOLD, 2 << 20);
+  // Otherwise what one batch has freed goes back to the system, and the next faults it in again.
+  mallopt(M_TRIM_THRESHOLD, 8 << 20);
   // Each arena keeps what was freed in it, and by default hundreds of jobs would get eight for each core.
   mallopt(M_ARENA_MAX, static_cast<int>(std::thread::hardware_concurrency()) + 2);
 }

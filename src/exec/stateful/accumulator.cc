@@ -204,6 +204,7 @@ void Accumulator::Add(const Summary& summary) {
 
 void Accumulator::AppendResult(std::string& out) {
   if (form_ == Form::kCount) return AppendInteger(out, sum_.count);
+  if (form_ == Form::kExactSum && !call_.type.nullable) return AppendExactSum(out);
   if (sum_.count == 0 && values_.empty()) return out.push_back(kNullByte);
   if (form_ == Form::kExactSum) return AppendExactSum(out);
   if (form_ == Form::kDoubleSum) {

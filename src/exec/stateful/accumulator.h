@@ -47,6 +47,7 @@ class Accumulator {
   Summary Summarize(const arrow::RecordBatch& batch) const;
   void Add(const Summary& summary);
 
+  // An exact sum of no values is 0 if its type cannot be NULL.
   void AppendResult(std::string& out);
 
   // Starts on a group without rows. Clear frees the present group's pages first.

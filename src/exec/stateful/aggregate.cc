@@ -1,10 +1,13 @@
 // GROUP BY. A group's entry is its stamp, the round in which it last changed, its number of rows, and its accumulators.
+// In the parts of a funnel, a group's key is the number of a bucket.
 #include <arrow/array/data.h>
 
 #include <algorithm>
 #include <deque>
+#include <numeric>
 
 #include "exec/stateful/accumulator.h"
+#include "exec/stateful/funnel.h"
 #include "exec/stateful/keyed_operator.h"
 #include "exec/stateful/row_groups.h"
 #include "exec/stateful/sharded_operator.h"
@@ -16,10 +19,20 @@ namespace {
 
 constexpr std::string_view kNoKey = "";  // NOLINT(readability-redundant-string-init): its data is not null
 
+using Function = sql::AggregateCall::Function;
+
+// For each value, the encoded number of its bucket. Saved state depends on it.
+EncodedRows BucketsOf(const EncodedRows& values) {
+  EncodedRows buckets{std::make_unique<char[]>(kSmallIntegers)};
+  std::iota(buckets.bytes.get(), buckets.bytes.get() + kSmallIntegers, kZeroByte);
+  buckets.rows.reserve(values.rows.size());
+  for (const std::string_view value : values.rows)
+    buckets.rows.emplace_back(&buckets.bytes[ShardOf(value, kSmallIntegers)], 1);
+  return buckets;
+}
+
 class Groups final : public WindowedState {
  public:
-  static constexpr bool kOrdersKeys = false;
-
   // Its items are groups.
   struct Encoded {
     ChangeBatch batch;
@@ -31,17 +44,20 @@ class Groups final : public WindowedState {
     std::span<const std::string_view> keys() const { return groups ? std::span(groups->keys) : std::span(&kNoKey, 1); }
   };
 
-  Groups(const sql::Aggregate& step, std::span<const Column> columns, const StatefulContext& context,
-         const ShardPlace& place, int64_t most_held_bytes)
+  // With `bucketing`, rows are grouped by the bucket of that call's argument.
+  Groups(const sql::Aggregate& step, std::optional<size_t> bucketing, std::span<const Column> columns,
+         const StatefulContext& context, const ShardPlace& place, int64_t most_held_bytes)
       : WindowedState(columns, step.window, context, place),
         step_(step),
+        bucketing_(bucketing),
         most_held_bytes_(most_held_bytes),
-        waiting_(step_.calls.size(), context.memory_bytes) {
+        waiting_(step_.calls.size(), context.memory_bytes, place) {
     for (const sql::AggregateCall& call : step_.calls) calls_.emplace_back(call, context.input_retracts[0], store());
     summarizes_ = keyless() && !context.input_retracts[0] && std::ranges::all_of(calls_, &Accumulator::summarizes);
     retracts_ = !step_.window && (context.input_retracts[0] || !calls_.empty());
   }
 
+  static bool orders_keys() { return false; }
   bool retracts() const { return retracts_; }
   static bool saved() { return true; }
 
@@ -51,8 +67,9 @@ class Groups final : public WindowedState {
     if (summarizes_) {
       for (const Accumulator& call : calls_) encoded.summaries.push_back(call.Summarize(rows));
     } else {
-      encoded.groups.emplace(encoded.encoded_keys = EncodeColumns(rows, step_.keys));
       for (const Accumulator& call : calls_) encoded.arguments.push_back(call.Arguments(rows));
+      encoded.encoded_keys = bucketing_ ? BucketsOf(encoded.arguments[*bucketing_]) : EncodeColumns(rows, step_.keys);
+      encoded.groups.emplace(encoded.encoded_keys);
     }
     return encoded;
   }
@@ -109,7 +126,7 @@ class Groups final : public WindowedState {
     RowList results;
   };
 
-  bool keyless() const { return step_.keys.empty(); }
+  bool keyless() const { return step_.keys.empty() && !bucketing_; }
 
   void AddSummaries(const Encoded& encoded) {
     Open(kNoKey);
@@ -163,11 +180,9 @@ class Groups final : public WindowedState {
 
   void Release(Output& output) {
     InsertAllWaiting();
-    std::vector<std::string_view> keys;
     for (; !held_.empty() && output.ok(); held_.pop_front()) {
       const Held& held = held_.front();
-      keys.resize(held.keys.size());
-      for (size_t i = 0; i < keys.size(); ++i) keys[i] = held.keys[i];
+      const std::vector<std::string_view> keys = held.keys.Views();
       ForEachKey(keys, [&](size_t i) {
         const bool given = held.results[i][0] == 'y';
         const std::string_view before = held.results[i].substr(1);
@@ -186,8 +201,8 @@ class Groups final : public WindowedState {
     held_bytes_ = 0;
   }
 
-  void GiveResult(std::string_view key, RowList& results) override {
-    if (rows_ > 0) results.Add(key, Results());
+  void GiveResult(std::string_view key, int64_t time, TimedResults& results) override {
+    if (rows_ > 0) results.Add(time, key, Results());
   }
 
   bool Load(std::string_view key) override {
@@ -223,6 +238,7 @@ class Groups final : public WindowedState {
   }
 
   sql::Aggregate step_;
+  std::optional<size_t> bucketing_;
   int64_t most_held_bytes_;
   bool summarizes_;
   bool retracts_;
@@ -241,18 +257,57 @@ class Groups final : public WindowedState {
   std::string results_;
 };
 
+MakeStep GroupsFor(const sql::Aggregate& step, const std::vector<Column>& columns,
+                   std::optional<size_t> bucketing = std::nullopt) {
+  return [=](StatefulContext context) {
+    const int64_t held_bytes = step.window ? 0 : context.memory_bytes / 4;
+    context.memory_bytes -= held_bytes;
+    return std::make_unique<ShardedOperator<Groups>>(
+        context, !step.keys.empty() || bucketing, [=](const ShardPlace& place) {
+          return std::make_unique<Groups>(step, bucketing, columns, context, place, held_bytes / place.shards);
+        });
+  };
+}
+
+// A call that keeps its argument's values, if every call's result follows exactly from those of that one's buckets.
+std::optional<size_t> BucketingCall(std::span<const sql::AggregateCall> calls, bool retracts) {
+  const auto is_extreme = [](const auto& call) {
+    return call.function == Function::kMin || call.function == Function::kMax;
+  };
+  auto keeper = std::ranges::find_if(calls, &sql::AggregateCall::distinct);
+  if (keeper == calls.end() && retracts) keeper = std::ranges::find_if(calls, is_extreme);
+  const auto follows = [&](const sql::AggregateCall& call) {
+    const bool adds_up =
+        call.function == Function::kCount || (call.function == Function::kSum && call.type.kind == TypeKind::kBigInt);
+    return is_extreme(call) || (adds_up && (!call.distinct || call.argument == keeper->argument));
+  };
+  if (keeper == calls.end() || !std::ranges::all_of(calls, follows)) return std::nullopt;
+  return keeper - calls.begin();
+}
+
+// Over a bucket's number and its results.
+sql::Aggregate OverBuckets(sql::Aggregate step) {
+  for (int column = 0; sql::AggregateCall& call : step.calls) {
+    call.argument = ++column;
+    call.distinct = false;
+    call.type.nullable = call.function != Function::kCount;
+    if (call.function == Function::kCount) call.function = Function::kSum;
+  }
+  return step;
+}
+
 }  // namespace
 
 OperatorResult MakeAggregate(const sql::PlanNode& node, StatefulContext context) {
   const sql::Aggregate& step = *node.As<sql::Aggregate>();
   // Windows end by themselves, and the one row without keys must stay one.
   if (step.window || step.keys.empty()) context.ttl = {};
-  const int64_t held_bytes = step.window ? 0 : context.memory_bytes / 4;
-  context.memory_bytes -= held_bytes;
-  return std::make_unique<ShardedOperator<Groups>>(
-      context, !step.keys.empty(), [=, columns = node.columns](const ShardPlace& place) {
-        return std::make_unique<Groups>(step, columns, context, place, held_bytes / place.shards);
-      });
+  const MakeStep whole = GroupsFor(step, node.columns);
+  const std::optional<size_t> bucketing = BucketingCall(step.calls, context.input_retracts[0]);
+  if (!step.keys.empty() || !bucketing) return whole(context);
+  std::vector<Column> of_bucket = node.columns;
+  of_bucket.insert(of_bucket.begin(), {"bucket", {TypeKind::kInt}});
+  return MakeFunnel(context, whole, GroupsFor(step, of_bucket, bucketing), GroupsFor(OverBuckets(step), node.columns));
 }
 
 }  // namespace aglet::exec

@@ -13,9 +13,14 @@ constexpr size_t kMostShards = 32;
 
 // A store among those of its operator. They have copies of one.
 struct ShardPlace {
+  struct Shared {
+    std::atomic<int64_t> held_bytes = 0;     // by all of them
+    std::atomic<int64_t> waiting_round = 0;  // for WaitingItems
+  };
+
   size_t shard = 0;
   size_t shards = 1;
-  std::shared_ptr<std::atomic<int64_t>> held_bytes = std::make_shared<std::atomic<int64_t>>();  // by all of them
+  std::shared_ptr<Shared> shared = std::make_shared<Shared>();
 };
 
 // One store's part of its operator's memory, and of what all operators of the process share: in each, what the others
@@ -37,7 +42,7 @@ class Allowance {
   // Takes note of what the store holds now.
   bool Covers(int64_t bytes) {
     const int64_t growth = bytes - std::exchange(held_, bytes);
-    const int64_t own_total = *place_.held_bytes += growth;
+    const int64_t own_total = place_.shared->held_bytes += growth;
     const int64_t total = all_held += growth;
     return (own_total <= own_bytes_ || bytes <= own_bytes_ / static_cast<int64_t>(place_.shards)) &&
            (total <= all_bytes_ || bytes <= all_bytes_ / all_weight * weight());

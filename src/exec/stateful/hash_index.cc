@@ -84,7 +84,7 @@ void HashIndex::AddPage(int depth, const Slots& slots, int used) {
   Page& page = pages_.emplace_back(Page{.used = static_cast<uint16_t>(used), .depth = static_cast<uint16_t>(depth)});
   if (resident_pages_ < most_resident_pages_) {
     const size_t offset = resident_pages_++ * sizeof(Slots) % block_bytes_;
-    if (offset == 0) blocks_.push_back(std::make_unique_for_overwrite<char[]>(block_bytes_));
+    if (offset == 0) blocks_.push_back(NewBlock(block_bytes_));
     page.slots = new (blocks_.back().get() + offset) Slots(slots);
   } else {
     page.block = file_.Allocate(sizeof(Slots)) / sizeof(Slots);

@@ -1,21 +1,13 @@
 #pragma once
 
-#include <algorithm>
 #include <array>
-#include <bit>
 #include <cstdint>
-#include <memory>
 #include <vector>
 
+#include "exec/stateful/block.h"
 #include "exec/stateful/overflow_file.h"
 
 namespace aglet::exec {
-
-// The memory of a store comes in blocks of one size, so that what its log frees its index can use.
-constexpr size_t kLeastBlockBytes = 4096;
-inline size_t BlockBytes(int64_t memory_bytes) {
-  return std::bit_floor(std::clamp<size_t>(memory_bytes / 32, kLeastBlockBytes, 1 << 20));
-}
 
 // Addresses by the hashes of their keys, at 8 bytes a slot. The table is made of pages that split one at a time
 // (extendible hashing), so no insert pays for rehashing it all, and pages past its memory live on disk.
@@ -82,7 +74,7 @@ class HashIndex {
   int64_t most_resident_pages_;
   size_t block_bytes_;
   OverflowFile& file_;
-  std::vector<std::unique_ptr<char[]>> blocks_;
+  std::vector<Block> blocks_;
   std::vector<Page> pages_;
   std::vector<uint32_t> directory_;  // pages by the first depth_ bits of a hash
   int depth_ = kFirstDepth;

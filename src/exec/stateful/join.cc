@@ -54,8 +54,6 @@ bool ForgetsByTime(const sql::Join& join, const StatefulContext& context) {
 
 class JoinKeys final : public KeyedState {
  public:
-  static constexpr bool kOrdersKeys = true;
-
   struct Encoded {
     int input;
     ChangeBatch batch;
@@ -93,6 +91,7 @@ class JoinKeys final : public KeyedState {
     }
   }
 
+  static bool orders_keys() { return true; }
   bool retracts() const { return retracts_; }
   bool saved() const { return !step_.lookup; }
 
@@ -141,7 +140,7 @@ class JoinKeys final : public KeyedState {
 
   Status Advance(const Times& times, const Emit& /*emit*/) {
     if (timers_ && !times.ended) {
-      timers_->Fire(times, [&](int64_t, std::span<const std::string_view> timers) {
+      timers_->Fire(times, [&](std::span<const int64_t>, std::span<const std::string_view> timers) {
         for (const std::string_view timer : timers) Forget(timer);
       });
     }
@@ -390,7 +389,7 @@ OperatorResult MakeJoin(const sql::PlanNode& node, StatefulContext context) {
   if (const auto& expression = join.condition) {
     ARROW_ASSIGN_OR_RAISE(condition, sql::Compile(*expression, context.runtime.time_zone, *context.runtime.clock));
   }
-  if (join.versioned) return MakeTemporalJoin(node, context, std::move(condition));
+  if (join.versioned) return MakeTemporalJoin(node, context, condition);
   const bool divisible = !join.keys.empty() && !join.lookup;
   return std::make_unique<ShardedOperator<JoinKeys>>(context, divisible, [=](const ShardPlace& place) {
     return std::make_unique<JoinKeys>(node, context, place, condition);

@@ -10,15 +10,14 @@
 namespace aglet::exec {
 
 // One that keeps all its keys in one KeyedState.
-template <typename State = KeyedState>
-class KeyedOperator : public Operator, public State {
+class KeyedOperator : public Operator, public KeyedState {
  public:
   bool concurrent() const override { return true; }
-  Status Advance(const Times& /*times*/, const Emit& /*emit*/) override { return State::ExpireSome(); }
-  DividedState* state() override { return &State::store(); }
+  Status Advance(const Times& /*times*/, const Emit& /*emit*/) override { return ExpireSome(); }
+  DividedState* state() override { return &store(); }
 
  protected:
-  KeyedOperator(std::span<const Column> columns, const StatefulContext& context) : State(columns, context) {}
+  using KeyedState::KeyedState;
 };
 
 // The first `count` columns but `columns`.
@@ -29,7 +28,7 @@ using OperatorResult = Result<std::unique_ptr<Operator>>;
 OperatorResult MakeAggregate(const sql::PlanNode& node, StatefulContext context);
 OperatorResult MakeJoin(const sql::PlanNode& node, StatefulContext context);
 std::unique_ptr<Operator> MakeTemporalJoin(const sql::PlanNode& node, const StatefulContext& context,
-                                           sql::Evaluator condition);
+                                           const sql::Evaluator& condition);
 OperatorResult MakeSetOperation(const sql::PlanNode& node, const StatefulContext& context);
 OperatorResult MakeLimit(const sql::PlanNode& node, const StatefulContext& context);
 std::unique_ptr<Operator> MakeCountingLimit(const sql::Limit& step);

@@ -7,7 +7,7 @@
 
 namespace aglet::exec {
 
-size_t ShardOf(std::string_view key, size_t shards) { return XXH3_64bits(key.data(), key.size()) & (shards - 1); }
+size_t ShardOf(std::string_view key, size_t shards) { return XXH3_64bits(key.data(), key.size()) % shards; }
 
 KeyedState::KeyedState(std::span<const Column> columns, const StatefulContext& context, const ShardPlace& place)
     : place_(place),
@@ -46,13 +46,6 @@ void KeyedState::ForEachKey(std::span<const std::string_view> keys, absl::Functi
     store_.Prefetch(keys.subspan(begin, end - begin));
     for (size_t i = begin; i < end; ++i) visit(i);
   }
-}
-
-void KeyedState::ForEachChange(const ChangeBatch& batch, const EncodedRows& keys,
-                               absl::FunctionRef<void(const Change&)> visit) {
-  ForEachKey(keys.rows, [&](size_t row) {
-    if (const auto change = ChangeAt(batch, keys, row)) visit(*change);
-  });
 }
 
 }  // namespace aglet::exec

@@ -17,7 +17,7 @@
 
 namespace aglet::exec {
 
-// Which of a power of two of shards keeps an encoded key. Saved state depends on it.
+// Which of so many shards keeps an encoded key. Saved state depends on it.
 size_t ShardOf(std::string_view key, size_t shards);
 
 // What the operators share: a store with an entry for each key, and the expiry of what has been idle. Only the work on
@@ -27,6 +27,7 @@ class KeyedState {
   virtual ~KeyedState() = default;
 
   StateStore& store() { return store_; }
+  const std::shared_ptr<arrow::Schema>& schema() const { return schema_; }
   // Begins work on the states of shards, in their order, and reads the clock. They are this thread's until the Output
   // is finished.
   static Output Begin(std::span<KeyedState* const> states, const Emit& emit);
@@ -39,7 +40,8 @@ class KeyedState {
   // Does that for the keys whose turn has come. It is part of each Advance.
   Status ExpireSome();
 
-  const std::shared_ptr<arrow::Schema>& schema() const { return schema_; }
+  // Reads the clock.
+  void Tick() { now_ = clock_.Now().time_since_epoch().count(); }
   int64_t now() const { return now_; }
   bool Owns(std::string_view key) const { return place_.shards == 1 || ShardOf(key, place_.shards) == place_.shard; }
 
@@ -70,13 +72,10 @@ class KeyedState {
     if (IsRetraction(batch.kind(row))) return begins_update(row) ? Change{row, row + 1} : Change{.before = row};
     return row > 0 && begins_update(row - 1) ? std::nullopt : std::optional(Change{.after = row});
   }
-  void ForEachChange(const ChangeBatch& batch, const EncodedRows& keys, absl::FunctionRef<void(const Change&)> visit);
 
   Output Begin(const Emit& emit) { return Begin(std::array{this}, emit); }
 
  private:
-  void Tick() { now_ = clock_.Now().time_since_epoch().count(); }
-
   ShardPlace place_;
   std::shared_ptr<arrow::Schema> schema_;
   StateStore store_;

@@ -5,7 +5,7 @@
 namespace aglet::exec {
 namespace {
 
-class Normalizer final : public KeyedOperator<> {
+class Normalizer final : public KeyedOperator {
  public:
   Normalizer(std::span<const Column> columns, std::vector<int> key, const StatefulContext& context)
       : KeyedOperator(columns, context), kept_(OtherColumns(columns.size(), {})), key_(std::move(key)) {}
@@ -18,14 +18,16 @@ class Normalizer final : public KeyedOperator<> {
     const EncodedRows rows = EncodeRows(*kept);
     Output output = Begin(emit);
     std::string entry;
-    ForEachChange(batch, keys, [&](const Change& change) {
-      const std::string_view key = keys[change.row()];
+    ForEachKey(keys.rows, [&](size_t row) {
+      const std::optional<Change> change = ChangeAt(batch, keys, row);
+      if (!change) return;
+      const std::string_view key = keys[row];
       const MaybeBytes before = RowOf(key);
-      if (!change.after) {
+      if (!change->after) {
         if (before) output.Add(RowKind::kDelete, *before);
         return store().Erase(key);
       }
-      const std::string_view after = rows[*change.after];
+      const std::string_view after = rows[*change->after];
       if (before && !IsNews(*before, after)) return;
       if (before) output.Add(RowKind::kUpdateBefore, *before);
       output.Add(before ? RowKind::kUpdateAfter : RowKind::kInsert, after);

@@ -131,11 +131,13 @@ std::vector<sql::AggregateCall> PlainCalls() {
 }
 
 TEST(Operators, Aggregate) {
-  std::vector<sql::AggregateCall> calls = PlainCalls();
+  std::vector<sql::AggregateCall> funnelled = PlainCalls();
+  funnelled.push_back(Call(Function::kCount, kNumber, /*distinct=*/true));
+  funnelled.push_back(Call(Function::kSum, kNumber, /*distinct=*/true));
+  std::vector<sql::AggregateCall> calls = funnelled;
   calls.push_back(Call(Function::kCount, kText, /*distinct=*/true));
-  calls.push_back(Call(Function::kSum, kNumber, /*distinct=*/true));
   for (const sql::Aggregate& step :
-       {sql::Aggregate{{kKey}, calls}, {{}, calls}, {{}, PlainCalls()}, {{kText, kKey}, {}}}) {
+       {sql::Aggregate{{kKey}, calls}, {{}, calls}, {{}, funnelled}, {{}, PlainCalls()}, {{kText, kKey}, {}}}) {
     CheckHistories(Node(step), AggregateModel(step));
   }
 }
@@ -216,8 +218,10 @@ TEST(Operators, TopRows) {
   for (const auto& order : orders) {
     for (const int rows : {1, 2, 25}) {
       for (const bool numbered : {false, true}) {
-        const sql::TopRows step{{kKey}, order, rows, numbered};
-        for (int i = 0; i < 3; ++i) CheckHistory(Node(step), i > 0, seed += 5, TopModel(step), 8);
+        for (int i = 0; i < 5; ++i) {
+          const sql::TopRows step{i < 3 ? std::vector{kKey} : std::vector<int>(), order, rows, numbered};
+          CheckHistory(Node(step), i > 0, seed += 5, TopModel(step), 8);
+        }
       }
     }
   }

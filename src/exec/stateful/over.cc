@@ -5,10 +5,12 @@
 
 #include <algorithm>
 #include <numeric>
+#include <tuple>
 
 #include "exec/stateful/accumulating_state.h"
 #include "exec/stateful/accumulator.h"
 #include "exec/stateful/keyed_operator.h"
+#include "exec/stateful/sharded_operator.h"
 #include "exec/stateful/timers.h"
 
 namespace aglet::exec {
@@ -16,10 +18,22 @@ namespace {
 
 using Function = sql::Over::Call::Function;
 
-class OverOperator final : public KeyedOperator<AccumulatingState> {
+class Frames final : public AccumulatingState {
  public:
-  OverOperator(const sql::PlanNode& node, sql::Over step, const StatefulContext& context)
-      : KeyedOperator(node.columns, context),
+  struct Encoded {
+    RecordBatchPtr input;
+    EncodedRows partitions;
+    EncodedRows rows;
+    const int64_t* times = nullptr;      // null in processing time
+    std::vector<EncodedRows> arguments;  // for each call; empty if it has none
+    std::vector<EncodedRows> fallbacks;
+    bool has_retractions = false;
+
+    std::span<const std::string_view> keys() const { return partitions.rows; }
+  };
+
+  Frames(const sql::PlanNode& node, sql::Over step, const StatefulContext& context, const ShardPlace& place)
+      : AccumulatingState(node.columns, context, place),
         step_(std::move(step)),
         input_schema_(ToArrowSchema(node.inputs[0].columns)) {
     for (const sql::Over::Call& call : step_.calls) {
@@ -34,100 +48,104 @@ class OverOperator final : public KeyedOperator<AccumulatingState> {
     }
   }
 
-  bool retracts() const override { return false; }
+  bool orders_keys() const { return !timers_; }
+  static bool retracts() { return false; }
+  static bool saved() { return true; }
+  bool timed() const { return timers_.has_value(); }
 
-  Status Push(int /*input*/, ChangeBatch batch, const Emit& emit) override {
-    // Not refused beforehand, because a Hudi table that is only appended to cannot promise so.
-    if (std::ranges::any_of(batch.kinds, IsRetraction)) {
-      return Status::NotImplemented("OVER on an endless source takes only inserts, but a row was updated or deleted");
-    }
-    if (!timers_) return Compute(*batch.rows, emit);
-    const arrow::ArrayData& times = *batch.rows->column_data()[step_.order[0].column];
-    const EncodedRows rows = EncodeRows(*batch.rows);
-    Output output = Begin(emit);
-    timers_->Load();
-    for (int64_t row = 0; row < batch.size(); ++row) {
-      const int64_t time = times.GetValues<int64_t>(1)[row];
-      if (times.IsValid(row) && !timers_->IsLate(time)) timers_->Add(time, rows[row]);
-    }
-    timers_->Save();
-    return output.Finish();
+  Encoded Encode(int /*input*/, const ChangeBatch& changes) const {
+    Encoded batch = Read(changes.rows, /*with_arguments=*/!timers_);
+    batch.has_retractions = std::ranges::any_of(changes.kinds, IsRetraction);
+    return batch;
   }
 
-  Status Advance(const Times& times, const Emit& emit) override {
-    if (timers_) {
-      RowList due;
-      int64_t last_time = 0;
-      Status status;
-      const auto compute = [&] {
-        const auto batch = DecodeRows(input_schema_, due);
-        if (status.ok()) status = batch.ok() ? Compute(**batch, emit) : batch.status();
-        due.Clear();
-      };
-      timers_->Fire(times, [&](int64_t time, std::span<const std::string_view> rows) {
-        // Peers stay in one batch.
-        if (std::exchange(last_time, time) != time && due.fills_batch()) compute();
-        for (const std::string_view row : rows) due.Add(row);
-      });
-      if (due.size() > 0) compute();
-      ARROW_RETURN_NOT_OK(status);
+  void Start(const Encoded& /*batch*/) {
+    if (timers_) timers_->Load();
+  }
+
+  void Take(const Encoded& batch, uint32_t row, Output& output) {
+    if (batch.has_retractions) return;
+    if (!timers_) {
+      AddPeers(batch, {&row, 1}, [&](size_t, auto results) { output.Add(RowKind::kInsert, batch.rows[row], results); });
+    } else if (batch.input->column_data()[step_.order[0].column]->IsValid(row) && !timers_->IsLate(batch.times[row])) {
+      timers_->Add(batch.times[row], batch.rows[row]);
     }
-    return KeyedOperator::Advance(times, emit);
+  }
+
+  Status End(const Encoded& batch, Output& /*output*/) {
+    // Not refused beforehand, because a Hudi table that is only appended to cannot promise so.
+    if (batch.has_retractions) {
+      return Status::NotImplemented("OVER on an endless source takes only inserts, but a row was updated or deleted");
+    }
+    if (timers_) timers_->Save();
+    return Status::OK();
+  }
+
+  Status Advance(const Times& /*times*/, const Emit& /*emit*/) { return ExpireSome(); }
+
+  Result<bool> Fire(const Times& times, TimedResults& results) {
+    Status status;
+    const auto gather = [&](std::span<const int64_t> due, std::span<const std::string_view> rows) {
+      for (size_t i = 0; i < rows.size(); ++i) {
+        // Peers stay in one batch.
+        if (std::exchange(due_time_, due[i]) != due[i] && due_.bytes() >= kBytesAtOnce) status &= ComputeDue(results);
+        due_.Add(rows[i]);
+      }
+    };
+    timers_->Fire(times, gather, [&] { return results.full() || !status.ok(); });
+    const bool are_more_due = results.full();
+    if (!are_more_due && due_.size() > 0) status &= ComputeDue(results);
+    ARROW_RETURN_NOT_OK(status & store().status());
+    return are_more_due;
   }
 
  private:
-  struct Batch {
-    const int64_t* times = nullptr;      // null in processing time
-    std::vector<EncodedRows> arguments;  // for each call; empty if it has none
-    std::vector<EncodedRows> fallbacks;
-  };
+  static constexpr size_t kBytesAtOnce = 128 << 10;
 
-  Batch Encode(const arrow::RecordBatch& rows) const {
-    Batch batch{timers_ ? rows.column_data()[step_.order[0].column]->GetValues<int64_t>(1) : nullptr};
+  Encoded Read(const RecordBatchPtr& input, bool with_arguments) const {
+    Encoded batch{input, EncodeColumns(*input, step_.partition), EncodeRows(*input)};
+    if (timers_) batch.times = input->column_data()[step_.order[0].column]->GetValues<int64_t>(1);
+    if (!with_arguments) return batch;
     const auto encode = [&](std::optional<int> column) {
-      return column ? EncodeColumns(rows, {&*column, 1}) : EncodedRows();
+      return column ? EncodeColumns(*input, {&*column, 1}) : EncodedRows();
     };
     auto accumulator = accumulators_.begin();
     for (const sql::Over::Call& call : step_.calls) {
-      batch.arguments.push_back(call.function == Function::kAggregate ? accumulator++->Arguments(rows)
+      batch.arguments.push_back(call.function == Function::kAggregate ? accumulator++->Arguments(*input)
                                                                       : encode(call.aggregate.argument));
       batch.fallbacks.push_back(encode(call.fallback));
     }
     return batch;
   }
 
-  Status Compute(const arrow::RecordBatch& input, const Emit& emit) {
-    const Batch batch = Encode(input);
-    const EncodedRows order = timers_ ? EncodeOrder(input, step_.order) : EncodedRows();
-    std::vector<uint32_t> sorted(input.num_rows());
-    std::iota(sorted.begin(), sorted.end(), 0);
-    if (timers_) std::ranges::stable_sort(sorted, {}, [&](uint32_t row) { return order[row]; });
-    const EncodedRows keys = EncodeColumns(input, step_.partition);
-    const EncodedRows rows = EncodeRows(input);
-
+  Status ComputeDue(TimedResults& results) {
+    ARROW_ASSIGN_OR_RAISE(const RecordBatchPtr input, DecodeRows(input_schema_, due_));
+    due_.Clear();
+    const Encoded batch = Read(input, /*with_arguments=*/true);
+    const EncodedRows order = EncodeOrder(*input, step_.order);
     // Within one time the partitions go one after another, so that peers are neighbours.
-    if (timers_ && !step_.partition.empty()) {
-      std::ranges::stable_sort(sorted, {}, [&](uint32_t row) { return std::pair(batch.times[row], keys[row]); });
-    }
-    std::vector<std::string_view> sorted_keys;
-    sorted_keys.reserve(sorted.size());
-    for (const uint32_t row : sorted) sorted_keys.push_back(keys[row]);
-    Output output = Begin(emit);
+    const auto place = [&](uint32_t row) { return std::tuple(batch.times[row], batch.partitions[row], order[row]); };
+    std::vector<uint32_t> sorted(input->num_rows());
+    std::iota(sorted.begin(), sorted.end(), 0);
+    if (!std::ranges::is_sorted(sorted, {}, place)) std::ranges::stable_sort(sorted, {}, place);
+    std::vector<std::string_view> keys;
+    keys.reserve(sorted.size());
+    for (const uint32_t row : sorted) keys.push_back(batch.partitions[row]);
     size_t end = 0;
-    ForEachKey(sorted_keys, [&](size_t first) {
+    ForEachKey(keys, [&](size_t first) {
       if (first < end) return;
-      const auto is_peer = [&](size_t i) {
-        return sorted_keys[i] == sorted_keys[first] && order[sorted[i]] == order[sorted[first]];
-      };
-      for (end = first + 1; timers_ && end < sorted.size() && is_peer(end);) ++end;
-      if (Load(sorted_keys[first]) && Expired(stamp_)) Clear();
-      AddPeers(batch, std::span(sorted).subspan(first, end - first), rows, output);
-      Save(sorted_keys[first]);
+      for (end = first + 1; end < sorted.size() && place(sorted[end]) == place(sorted[first]);) ++end;
+      AddPeers(batch, std::span(sorted).subspan(first, end - first),
+               [&](size_t row, auto values) { results.Add(batch.times[row], batch.rows[row], values); });
     });
-    return output.Finish();
+    return Status::OK();
   }
 
-  void AddPeers(const Batch& batch, std::span<const uint32_t> peers, const EncodedRows& rows, Output& output) {
+  // Gives each row with its results.
+  void AddPeers(const Encoded& batch, std::span<const uint32_t> peers,
+                absl::FunctionRef<void(size_t, std::string_view)> give) {
+    const std::string_view key = batch.partitions[peers[0]];
+    if (Load(key) && Expired(stamp_)) Clear();
     const int64_t rank = rows_ + 1;
     ++peer_groups_;
     // A frame of RANGE holds all of a row's peers.
@@ -135,7 +153,7 @@ class OverOperator final : public KeyedOperator<AccumulatingState> {
     int64_t number = rank;
     for (const uint32_t row : peers) {
       if (step_.frame.by_rows) AddRow(batch, row);
-      output.Add(RowKind::kInsert, rows[row], Results(batch, row, number++, rank));
+      give(row, Results(batch, row, number++, rank));
     }
     const int64_t first_needed = std::min(step_.frame.start ? rows_out_of_frame_ : rows_, rows_ - longest_lag_) + 1;
     History().Walk("", [&](SortedMap::Cursor& row) {
@@ -143,9 +161,10 @@ class OverOperator final : public KeyedOperator<AccumulatingState> {
       row.Erase();
       return true;
     });
+    Save(key);
   }
 
-  void AddRow(const Batch& batch, size_t row) {
+  void AddRow(const Encoded& batch, size_t row) {
     const int64_t time = batch.times != nullptr ? batch.times[row] : now();
     ++rows_;
     entry_ = Numbers(time);
@@ -172,7 +191,7 @@ class OverOperator final : public KeyedOperator<AccumulatingState> {
     });
   }
 
-  std::string_view Results(const Batch& batch, size_t row, int64_t number, int64_t rank) {
+  std::string_view Results(const Encoded& batch, size_t row, int64_t number, int64_t rank) {
     results_.clear();
     auto accumulator = accumulators_.begin();
     for (size_t i = 0; i < step_.calls.size(); ++i) {
@@ -187,7 +206,7 @@ class OverOperator final : public KeyedOperator<AccumulatingState> {
     return results_;
   }
 
-  std::string_view Lagged(const Batch& batch, size_t call, size_t row, int64_t number) {
+  std::string_view Lagged(const Encoded& batch, size_t call, size_t row, int64_t number) {
     if (step_.calls[call].number == 0) return batch.arguments[call][row];
     const auto earlier = History().Find(Numbers(number - step_.calls[call].number));
     if (!earlier) return step_.calls[call].fallback ? batch.fallbacks[call][row] : std::string_view(&kNullByte, 1);
@@ -225,6 +244,8 @@ class OverOperator final : public KeyedOperator<AccumulatingState> {
   std::shared_ptr<arrow::Schema> input_schema_;
   int64_t longest_lag_ = 0;
   std::optional<Timers> timers_;  // hold rows until the watermark, in event time
+  RowList due_;                   // rows from the timers that have yet to be computed; empty once all have fired
+  int64_t due_time_ = 0;          // of the last of them
 
   // The partition that is loaded.
   int64_t rows_ = 0;
@@ -272,7 +293,9 @@ Status CheckStreams(const sql::PlanNode& node, const sql::Over& over) {
 OperatorResult MakeOver(const sql::PlanNode& node, const StatefulContext& context) {
   const sql::Over& over = *node.As<sql::Over>();
   ARROW_RETURN_NOT_OK(CheckStreams(node, over));
-  return std::make_unique<OverOperator>(node, over, context);
+  return std::make_unique<ShardedOperator<Frames>>(context, !over.partition.empty(), [=](const ShardPlace& place) {
+    return std::make_unique<Frames>(node, over, context, place);
+  });
 }
 
 }  // namespace aglet::exec

@@ -128,8 +128,7 @@ size_t RecordLog::AddSegment(size_t capacity) {
   }
   const size_t id = free_.back();
   free_.pop_back();
-  segments_[id] = {
-      .bytes = std::make_unique_for_overwrite<char[]>(capacity), .capacity = capacity, .serial = ++segments_made_};
+  segments_[id] = {.bytes = NewBlock(capacity), .capacity = capacity, .serial = ++segments_made_};
   memory_bytes_ += capacity;
   return id;
 }
@@ -146,6 +145,7 @@ void RecordLog::Prefetch(std::span<const Address> addresses) {
   }
   if (on_disk.empty()) return;
   ForgetFetched();
+  fetched_.reserve(on_disk.size());
   std::ranges::sort(on_disk);
   for (size_t first = 0, end = 0; first < on_disk.size() && fetched_bytes_.size() < kMostFetchedBytes; first = end) {
     for (end = first + 1; end < on_disk.size() && SegmentOf(on_disk[end]) == SegmentOf(on_disk[first]) &&
@@ -187,7 +187,7 @@ void RecordLog::Fetch(std::span<const Address> neighbours) {
 }
 
 void RecordLog::ForgetFetched() {
-  fetched_.erase(fetched_.begin(), fetched_.end());  // unlike clear(), keeps the table
+  fetched_.clear();
   fetched_bytes_.clear();
 }
 

@@ -4,7 +4,6 @@
 
 #include <array>
 #include <cstdint>
-#include <memory>
 #include <span>
 #include <string>
 #include <string_view>
@@ -32,7 +31,7 @@ class RecordLog {
   };
 
   struct Segment {
-    std::unique_ptr<char[]> bytes;  // null if it is on disk or free
+    Block bytes;  // null if it is on disk or free
     int64_t file_offset = -1;
     size_t capacity = 0;  // 0 if it is free
     size_t used = 0;

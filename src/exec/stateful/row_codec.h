@@ -43,11 +43,24 @@ class RowList {
     bounds_.resize(1);
   }
 
+  void EraseFirst(size_t count) {
+    const size_t bytes = bounds_[count];
+    bytes_.erase(0, bytes);
+    bounds_.erase(bounds_.begin(), bounds_.begin() + count);
+    for (size_t& bound : bounds_) bound -= bytes;
+  }
+
   size_t size() const { return bounds_.size() - 1; }
   size_t bytes() const { return bytes_.size() + bounds_.size() * sizeof(size_t); }
   bool fills_batch() const { return size() >= kBatchRows || bytes_.size() >= kBatchBytes; }
   std::string_view operator[](size_t row) const {
     return {bytes_.data() + bounds_[row], bounds_[row + 1] - bounds_[row]};
+  }
+
+  std::vector<std::string_view> Views() const {
+    std::vector<std::string_view> rows(size());
+    for (size_t row = 0; row < rows.size(); ++row) rows[row] = (*this)[row];
+    return rows;
   }
 
  private:

@@ -11,8 +11,6 @@ namespace {
 
 class RowCounts final : public KeyedState {
  public:
-  static constexpr bool kOrdersKeys = true;
-
   struct Encoded {
     int input;
     ChangeBatch batch;
@@ -27,6 +25,7 @@ class RowCounts final : public KeyedState {
         retracts_(!intersects_ || std::ranges::count(context.input_retracts, true) > 0),
         counts_(node.inputs.size()) {}
 
+  static bool orders_keys() { return true; }
   bool retracts() const { return retracts_; }
   static bool saved() { return true; }
 

@@ -4,7 +4,6 @@
 #include <array>
 #include <atomic>
 #include <bit>
-#include <concepts>
 #include <functional>
 #include <memory>
 #include <numeric>
@@ -15,16 +14,18 @@
 #include "base/distribute.h"
 #include "base/parallel.h"
 #include "base/team.h"
-#include "exec/stateful/windowed_state.h"
+#include "exec/stateful/keyed_state.h"
+#include "exec/stateful/timed_results.h"
 
 namespace aglet::exec {
 
 // An operator whose keys are divided among shards, so that several threads can work on its state. Rows that have an
 // order still go through in that order, on one thread. A Shard is a KeyedState with:
 //
-//   kOrdersKeys      Whether its output shows the order between rows of different keys.
+//   orders_keys      Whether what it gives at once shows the order between rows of different keys.
 //   Encode           From any thread: an Encoded batch, with the keys() of its items.
 //   Start, Take, End Under the shard's lock: Take gets the index of each item that has one of its keys.
+//   timed, Fire      If it keeps rows until their time. After Advance, it is asked for those as TimedResults::Fire is.
 //   retracts, saved, Advance
 template <typename Shard>
 class ShardedOperator final : public Operator, private DividedState {
@@ -39,8 +40,7 @@ class ShardedOperator final : public Operator, private DividedState {
 
   // Handing a large state back to the system takes a while.
   ~ShardedOperator() override {
-    const int threads = ThreadsForItems(threads_, shards_[0]->store().entries() * shards_.size());
-    ForEachInParallel(threads, shards_.size(), [&](size_t shard) { shards_[shard].reset(); });
+    ForEachInParallel(ThreadsForState(), shards_.size(), [&](size_t shard) { shards_[shard].reset(); });
   }
 
   bool concurrent() const override { return true; }
@@ -48,7 +48,7 @@ class ShardedOperator final : public Operator, private DividedState {
   DividedState* state() override { return shards_[0]->saved() ? this : nullptr; }
 
   Status Push(int input, ChangeBatch batch, const Emit& emit) override {
-    return Apply(input, std::move(batch), Shard::kOrdersKeys, emit);
+    return Apply(input, std::move(batch), shards_[0]->orders_keys(), emit);
   }
 
   Status PushUnordered(int input, ChangeBatch batch, const Emit& emit) override {
@@ -59,11 +59,10 @@ class ShardedOperator final : public Operator, private DividedState {
     const int threads = new_items_.exchange(0) < kBatchRows ? 1 : threads_;
     ARROW_RETURN_NOT_OK(
         ParallelFor(threads, shards_.size(), [&](size_t shard) { return shards_[shard]->Advance(times, emit); }));
-    if constexpr (std::derived_from<Shard, WindowedState>) {
-      std::vector<WindowedState*> states;
-      states.reserve(shards_.size());
-      for (const auto& shard : shards_) states.push_back(shard.get());
-      return WindowedState::EndWindows(states, times, threads_, emit);
+    if constexpr (requires { &Shard::Fire; }) {
+      const auto fire = [&](size_t shard, TimedResults& results) { return shards_[shard]->Fire(times, results); };
+      if (shards_[0]->timed())
+        return TimedResults::GiveAll(shards_.size(), fire, shards_[0]->schema(), ThreadsForState(), emit);
     }
     return Status::OK();
   }
@@ -95,6 +94,8 @@ class ShardedOperator final : public Operator, private DividedState {
     MakeShards(count);
     return true;
   }
+
+  int ThreadsForState() const { return ThreadsForItems(threads_, shards_[0]->store().entries() * shards_.size()); }
 
   void MakeShards(size_t count) {
     shards_.clear();

@@ -40,6 +40,23 @@ TEST(Shards, GiveTheChangesOfOneStateInItsOrder) {
   }
 }
 
+TEST(Shards, ShowNothingOfTheRowsThatMoveWithinAFunnel) {
+  const sql::PlanNode node = Node(sql::TopRows{{}, {{kNumber}}, 5});
+  std::mt19937 random(GTEST_FLAG_GET(random_seed));
+  Harness whole(node, /*retracts=*/true);
+  Harness divided(node, /*retracts=*/true);
+  divided.context().shards = 2;
+  divided.Restart();
+  Rows table;
+  for (int i = 0; i < 2000; ++i) {
+    const Row row{0, random() % 20, 0, i};
+    Changes changes{{i < 30 ? RowKind::kInsert : RowKind::kUpdateAfter, row}};
+    if (i < 30) table.push_back(row);
+    if (i >= 30) changes.emplace(changes.begin(), RowKind::kUpdateBefore, std::exchange(table[random() % 30], row));
+    ASSERT_EQ(divided.Push(0, changes), whole.Push(0, changes)) << i;
+  }
+}
+
 TEST(Shards, TakeBatchesFromSeveralThreadsAtOnce) {
   constexpr int kThreads = 4;
   constexpr int kKeys = 20'000;
@@ -103,12 +120,45 @@ TEST(Shards, EndWindowsLargeAndSmallInTheirOrder) {
   EXPECT_TRUE(harness.result() == expected);
 }
 
+// Far more rows than wait at once, of which runs share a time.
+TEST(Shards, GiveTheRowsOfOverAndTemporalJoinsInTheOrderOfTime) {
+  const sql::Over over{{kKey}, {{kTime}}, {}, {{.aggregate = Call(sql::AggregateCall::Function::kCount)}}};
+  const sql::Join join{.kind = sql::Join::Kind::kLeft,
+                       .keys = {{kKey, kKey}},
+                       .condition = Less(kNumber, kColumns + kNumber),
+                       .versioned = true,
+                       .times = sql::Join::Times{kTime, kTime}};
+  constexpr int64_t kRows = 150'000;
+  Changes inserts;
+  for (int64_t i = 0; i < kRows; ++i) inserts.push_back({RowKind::kInsert, {i % 7, i % 3, i, i < 9000 ? 0 : i / 20}});
+  std::ranges::shuffle(inserts, std::mt19937(GTEST_FLAG_GET(random_seed)));
+  for (const sql::PlanNode& node : {Node(over), Node(join)}) {
+    std::vector<Rows> results;
+    for (const int shards : {1, 4}) {
+      Harness harness(node, /*retracts=*/false, 1 << 26);
+      harness.context().shards = harness.context().runtime.threads = shards;
+      harness.Restart();
+      harness.Push(0, inserts);
+      if (node.inputs.size() == 2) harness.Push(1, {{RowKind::kInsert, {1, 1, 0, 500}}});
+      const Changes given = harness.Commit(false, {.ended = true});
+      EXPECT_EQ(given.size(), kRows);
+      EXPECT_TRUE(std::ranges::is_sorted(given, {}, [](const auto& change) { return change.second[kTime]; }));
+      results.push_back(harness.result());
+    }
+    EXPECT_TRUE(results[0] == results[1]);
+    // In a frame of RANGE, a row counts all its peers.
+    const auto counts_too_few = [](const Row& row) { return row[kTime] == 0 && row.back() < 9000 / 7; };
+    EXPECT_TRUE(node.inputs.size() == 2 || std::ranges::none_of(results[1], counts_too_few));
+  }
+}
+
 TEST(Shards, KeepTheirKeysInEveryRelease) {
   std::string shards;
   for (const size_t length : {0, 1, 3, 8, 16, 100, 200, 300}) {
     shards += fmt::format("{} ", ShardOf(std::string(length, 'k'), kMostShards));
   }
   EXPECT_EQ(shards, "2 29 10 3 19 18 16 0 ");
+  EXPECT_EQ(fmt::format("{} {}", ShardOf("", 7), ShardOf("", 192)), "4 130");
 }
 
 TEST(Shards, AreNotChosenAgainOnceTheyHoldState) {
@@ -120,6 +170,12 @@ TEST(Shards, AreNotChosenAgainOnceTheyHoldState) {
   EXPECT_FALSE(divisible->state()->Divide(2));
   const auto keyless = Must(MakeStatefulOperator(Node(sql::Join{}), {.input_retracts = {true, true}, .shards = 4}));
   EXPECT_FALSE(keyless->state()->Divide(4));
+  const auto funnel =
+      Must(MakeStatefulOperator(Node(sql::TopRows{{}, {{kNumber}}}), {.input_retracts = {true}, .shards = 4}));
+  EXPECT_EQ(funnel->state()->shards().size(), 8);
+  EXPECT_TRUE(funnel->state()->Divide(1));
+  ASSERT_OK(funnel->Push(0, ToBatch({{RowKind::kInsert, {1, 1, 1, 1}}}), [](auto) { return Status::OK(); }));
+  EXPECT_FALSE(funnel->state()->Divide(2));
 }
 
 }  // namespace

@@ -247,9 +247,7 @@ void SortedMap::PutAll(const RowList& keys, const RowList* values) {
   const std::vector<uint32_t> order = SortedOrder(keys);
   const RowList sorted_keys = InOrder(keys, order);
   const RowList sorted_values = values != nullptr ? InOrder(*values, order) : RowList();
-  std::vector<std::string_view> rising(order.size());
-  for (size_t i = 0; i < rising.size(); ++i) rising[i] = sorted_keys[i];
-  UpdateAll(rising, [&](size_t i, Value) { return values != nullptr ? sorted_values[i] : ""; });
+  UpdateAll(sorted_keys.Views(), [&](size_t i, Value) { return values != nullptr ? sorted_values[i] : ""; });
 }
 
 void SortedMap::Erase(std::string_view key) {

@@ -9,7 +9,7 @@
 namespace aglet::exec {
 namespace {
 
-class Stabilizer final : public KeyedOperator<> {
+class Stabilizer final : public KeyedOperator {
  public:
   Stabilizer(std::span<const Column> columns, std::span<const int> unstable, const StatefulContext& context,
              const std::optional<sql::WindowEnd>& window)
@@ -62,7 +62,7 @@ class Stabilizer final : public KeyedOperator<> {
 
   Status Advance(const Times& times, const Emit& emit) override {
     if (!timers_) return KeyedOperator::Advance(times, emit);
-    timers_->Fire(times, [&](int64_t /*time*/, std::span<const std::string_view> keys) {
+    timers_->Fire(times, [&](std::span<const int64_t> /*times*/, std::span<const std::string_view> keys) {
       ForEachKey(keys, [&](size_t i) {
         Load(keys[i]);
         SortedMap(store(), root_).Clear();

@@ -17,7 +17,7 @@ struct StatefulContext {
   Duration ttl{};                    // table.exec.state.ttl; zero keeps state for good
   std::vector<bool> input_retracts;  // for each input. A retraction carries its whole row
   int64_t all_bytes = INT64_MAX;     // the share of all operators in the process
-  size_t shards = 1;                 // into which joins, groups, top rows and set operations divide new state
+  size_t shards = 1;                 // into which new state is divided, where it can be
 };
 
 size_t ShardsFor(int threads, int64_t memory_bytes);

@@ -15,6 +15,7 @@
 
 #include "exec/stateful/encoding.h"
 #include "exec/stateful/keyed_operator.h"
+#include "exec/stateful/sharded_operator.h"
 #include "exec/stateful/sorted_map.h"
 #include "exec/stateful/ticks.h"
 #include "exec/stateful/timers.h"
@@ -29,40 +30,40 @@ constexpr std::string_view kVersionTimersKey = "\xFEv";
 // Gives rows with their versions, having tested the join's condition on a batch of them at a time.
 class Pairs {
  public:
+  // Takes a row in two pieces, with the time that it was added with.
+  using Give = absl::FunctionRef<void(RowKind, int64_t, std::string_view, std::string_view)>;
+
   Pairs(const sql::PlanNode& node, sql::Evaluator condition)
       : outer_(node.As<sql::Join>()->kind == sql::Join::Kind::kLeft),
         condition_(std::move(condition)),
         schema_(ToArrowSchema(node.columns)),
         padding_(node.inputs[1].columns.size(), kNullByte) {}
 
-  void Add(RowKind kind, std::string_view row, std::string_view version, Output& output) {
+  void Add(RowKind kind, int64_t time, std::string_view row, std::string_view version, Give give) {
     if (version == kNoVersion && !outer_) return;
     const std::string_view partner = version == kNoVersion ? padding_ : version.substr(1);
-    if (!condition_) return output.Add(kind, row, partner);
-    if (kind != RowKind::kUpdateAfter && untested_.fills_batch()) Flush(output);
+    if (!condition_) return give(kind, time, row, partner);
+    if (kind != RowKind::kUpdateAfter && untested_.fills_batch()) std::ignore = Flush(give);
     untested_.Add(row, partner);
-    lefts_.push_back({kind, row.size()});
+    lefts_.push_back({kind, time, row.size()});
   }
 
-  Status Finish(Output& output) {
-    Flush(output);
-    ARROW_RETURN_NOT_OK(status_);
-    return output.Finish();
+  // Returns the first failure so far.
+  Status Flush(Give give) {
+    if (status_.ok() && !lefts_.empty()) status_ = Test(give);
+    untested_.Clear();
+    lefts_.clear();
+    return status_;
   }
 
  private:
   struct Left {
     RowKind kind;
+    int64_t time;
     size_t bytes;
   };
 
-  void Flush(Output& output) {
-    if (status_.ok() && !lefts_.empty()) status_ = Test(output);
-    untested_.Clear();
-    lefts_.clear();
-  }
-
-  Status Test(Output& output) const {
+  Status Test(Give give) const {
     ARROW_ASSIGN_OR_RAISE(const auto batch, DecodeRows(schema_, untested_));
     ARROW_ASSIGN_OR_RAISE(const auto result, condition_(*batch));
     const arrow::BooleanArray flags(result->data());
@@ -72,9 +73,9 @@ class Pairs {
       if (!outer_ && kind == RowKind::kUpdateBefore && !meets(i + 1)) kind = RowKind::kDelete;
       if (!outer_ && kind == RowKind::kUpdateAfter && !meets(i - 1)) kind = RowKind::kInsert;
       if (meets(i)) {
-        output.Add(kind, untested_[i]);
+        give(kind, lefts_[i].time, untested_[i], {});
       } else if (outer_) {
-        output.Add(kind, untested_[i].substr(0, lefts_[i].bytes), padding_);
+        give(kind, lefts_[i].time, untested_[i].substr(0, lefts_[i].bytes), padding_);
       }
     }
     return Status::OK();
@@ -89,10 +90,26 @@ class Pairs {
   Status status_;
 };
 
-class TemporalJoin final : public KeyedOperator<> {
+auto AtOnce(Output& output) {
+  return [&](RowKind kind, int64_t /*time*/, std::string_view first, std::string_view second) {
+    output.Add(kind, first, second);
+  };
+}
+
+class Versions final : public KeyedState {
  public:
-  TemporalJoin(const sql::PlanNode& node, const StatefulContext& context, sql::Evaluator condition)
-      : KeyedOperator(node.columns, context),
+  struct Encoded {
+    int input;
+    ChangeBatch batch;
+    EncodedRows join_keys;
+    EncodedRows rows;
+    std::vector<int64_t> times;  // NULL too for a version whose key has a NULL
+
+    std::span<const std::string_view> keys() const { return join_keys.rows; }
+  };
+
+  Versions(const sql::PlanNode& node, const StatefulContext& context, const ShardPlace& place, sql::Evaluator condition)
+      : KeyedState(node.columns, context, place),
         times_(*node.As<sql::Join>()->times),
         time_type_(node.inputs[0].columns[times_.left].type),
         retracts_(context.input_retracts[0]),
@@ -105,46 +122,69 @@ class TemporalJoin final : public KeyedOperator<> {
     }
   }
 
-  bool retracts() const override { return retracts_; }
+  bool orders_keys() const { return retracts_; }
+  bool retracts() const { return retracts_; }
+  static bool saved() { return true; }
+  static bool timed() { return true; }
 
-  Status Push(int input, ChangeBatch batch, const Emit& emit) override {
-    const Input rows{EncodeColumns(*batch.rows, keys_[input]), EncodeRows(*batch.rows),
-                     TicksOf(*batch.rows->column(input == 0 ? times_.left : times_.right))};
-    Output output = Begin(emit);
-    Timers& timers = input == 0 ? waiting_ : outdating_;
-    timers.Load();
-    if (input == 1) {
-      AddVersions(batch, rows);
-    } else if (retracts_) {
-      ForEachChange(batch, rows.keys, [&](const Change& change) { ApplyChange(rows, change, output); });
-    } else {
-      for (size_t i = 0; i < rows.times.size(); ++i) Wait(rows.keys[i], rows.times[i], rows.rows[i]);
+  Encoded Encode(int input, ChangeBatch batch) const {
+    const arrow::RecordBatch& rows = *batch.rows;
+    Encoded encoded{input, std::move(batch), EncodeColumns(rows, keys_[input]), EncodeRows(rows),
+                    TicksOf(*rows.column(input == 0 ? times_.left : times_.right))};
+    for (size_t i = 0; input == 1 && i < keys_[1].size(); ++i) {
+      const arrow::ArrayData& key = *rows.column_data()[keys_[1][i]];
+      for (int64_t row = 0; key.MayHaveNulls() && row < key.length; ++row) {
+        if (key.IsNull(row)) encoded.times[row] = kNullTicks;
+      }
     }
-    timers.Save();
-    return pairs_.Finish(output);
+    return encoded;
   }
 
-  Status Advance(const Times& times, const Emit& emit) override {
-    Output output = Begin(emit);
-    waiting_.Fire(times, [&](int64_t, std::span<const std::string_view> timers) {
-      for (const std::string_view timer : timers) Release(timer, output);
-    });
+  void Start(const Encoded& encoded) { TimersOf(encoded.input).Load(); }
+
+  void Take(const Encoded& encoded, size_t row, Output& output) {
+    if (encoded.input == 0 && !retracts_) return Wait(encoded.join_keys[row], encoded.times[row], encoded.rows[row]);
+    const std::optional<Change> change = ChangeAt(encoded.batch, encoded.join_keys, row);
+    if (change) encoded.input == 1 ? AddVersion(encoded, *change) : ApplyChange(encoded, *change, AtOnce(output));
+  }
+
+  Status End(const Encoded& encoded, Output& output) {
+    TimersOf(encoded.input).Save();
+    return pairs_.Flush(AtOnce(output));
+  }
+
+  // Nothing expires before the rows that are due have met it.
+  Status Advance(const Times& /*times*/, const Emit& /*emit*/) {
+    Tick();
+    return Status::OK();
+  }
+
+  Result<bool> Fire(const Times& times, TimedResults& results) {
+    const auto give = [&](RowKind, int64_t time, std::string_view first, std::string_view second) {
+      results.Add(time, first, second);
+    };
+    const auto release = [&](std::span<const int64_t> due, std::span<const std::string_view> timers) {
+      std::vector<std::string_view> keys;
+      keys.reserve(timers.size());
+      for (const std::string_view timer : timers) {
+        const char* in = timer.data();
+        keys.push_back(ReadSized(in));
+      }
+      ForEachKey(keys, [&](size_t i) { Release(timers[i], due[i], give); });
+    };
+    waiting_.Fire(times, release, [&] { return results.full(); });
+    ARROW_RETURN_NOT_OK(pairs_.Flush(give) & store().status());
+    if (results.full()) return true;
     if (times.watermark) {
-      outdating_.Fire(times, [&](int64_t, std::span<const std::string_view> keys) {
+      outdating_.Fire(times, [&](std::span<const int64_t>, std::span<const std::string_view> keys) {
         ForEachKey(keys, [&](size_t i) { FreeVersions(keys[i], *times.watermark); });
       });
     }
-    ARROW_RETURN_NOT_OK(pairs_.Finish(output));
-    return KeyedOperator::Advance(times, emit);
+    ARROW_RETURN_NOT_OK(ExpireSome());
+    return false;
   }
 
  private:
-  struct Input {
-    EncodedRows keys;
-    EncodedRows rows;
-    std::vector<int64_t> times;
-  };
-
   struct Entry {
     std::string key;
     int64_t stamp = 0;
@@ -152,24 +192,19 @@ class TemporalJoin final : public KeyedOperator<> {
     std::string met;
   };
 
+  Timers& TimersOf(int input) { return input == 0 ? waiting_ : outdating_; }
+
   // An update ends a version by beginning the next. A delete replaces the version of its own time.
-  void AddVersions(const ChangeBatch& batch, const Input& input) {
-    std::vector<std::shared_ptr<arrow::Array>> key_columns;
-    key_columns.reserve(keys_[1].size());
-    for (const int column : keys_[1]) key_columns.push_back(batch.rows->column(column));
-    ForEachChange(batch, input.keys, [&](const Change& change) {
-      const size_t row = change.after.value_or(change.row());
-      const int64_t time = input.times[row];
-      if (time == kNullTicks || std::ranges::any_of(key_columns, [&](const auto& it) { return it->IsNull(row); })) {
-        return;
-      }
-      bytes_.assign(1, change.after ? kValueByte : kNullByte);
-      if (change.after) bytes_ += input.rows[row];
-      Load(versions_, input.keys[row]);
-      MapOf(versions_).Put(Numbers(~time), bytes_);
-      Save(versions_);
-      outdating_.Add(ToMillis(time, time_type_), input.keys[row]);
-    });
+  void AddVersion(const Encoded& input, const Change& change) {
+    const size_t row = change.after.value_or(change.row());
+    const int64_t time = input.times[row];
+    if (time == kNullTicks) return;
+    bytes_.assign(1, change.after ? kValueByte : kNullByte);
+    if (change.after) bytes_ += input.rows[row];
+    Load(versions_, input.join_keys[row]);
+    MapOf(versions_).Put(Numbers(~time), bytes_);
+    Save(versions_);
+    outdating_.Add(ToMillis(time, time_type_), input.join_keys[row]);
   }
 
   // Keeps the version that is valid at the watermark, and those after it.
@@ -206,45 +241,45 @@ class TemporalJoin final : public KeyedOperator<> {
     waiting_.Add(ToMillis(time, time_type_), bytes_.append(row));
   }
 
-  void Release(std::string_view timer, Output& output) {
+  void Release(std::string_view timer, int64_t due, Pairs::Give give) {
     const char* in = timer.data();
     const std::string_view key = ReadSized(in);
     const int64_t time = ReadInteger(in);
     if (!retracts_) {
       FindVersion(key, time, version_);
-      return pairs_.Add(RowKind::kInsert, timer.substr(in - timer.data()), version_, output);
+      return pairs_.Add(RowKind::kInsert, due, timer.substr(in - timer.data()), version_, give);
     }
     Load(moment_, key, Numbers(time));
     if (moment_.root.empty() || !moment_.met.empty()) return;
     FindVersion(key, time, moment_.met);
     MapOf(moment_).Walk("", [&](SortedMap::Cursor& row) {
       for (int64_t copies = IntegerOf(row.value); copies > 0; --copies) {
-        pairs_.Add(RowKind::kInsert, row.key, moment_.met, output);
+        pairs_.Add(RowKind::kInsert, due, row.key, moment_.met, give);
       }
       return true;
     });
     Save(moment_);
   }
 
-  void ApplyChange(const Input& input, Change change, Output& output) {
+  void ApplyChange(const Encoded& input, Change change, Pairs::Give give) {
     if (change.before && change.after && input.times[*change.before] != input.times[*change.after]) {
-      ApplyChange(input, {.before = change.before}, output);
+      ApplyChange(input, {.before = change.before}, give);
       change.before.reset();
     }
     const size_t row = change.row();
-    Load(moment_, input.keys[row], Numbers(input.times[row]));
-    if (moment_.root.empty() && change.after) Wait(input.keys[row], input.times[row], {});
+    Load(moment_, input.join_keys[row], Numbers(input.times[row]));
+    if (moment_.root.empty() && change.after) Wait(input.join_keys[row], input.times[row], {});
     if (change.before && MapOf(moment_).Count(input.rows[*change.before], -1) == 0) change.before.reset();
     if (change.after) MapOf(moment_).Count(input.rows[*change.after], 1);
     Save(moment_);
     if (moment_.met.empty()) return;
     if (change.before) {
-      pairs_.Add(change.after ? RowKind::kUpdateBefore : RowKind::kDelete, input.rows[*change.before], moment_.met,
-                 output);
+      pairs_.Add(change.after ? RowKind::kUpdateBefore : RowKind::kDelete, /*time=*/0, input.rows[*change.before],
+                 moment_.met, give);
     }
     if (change.after) {
-      pairs_.Add(change.before ? RowKind::kUpdateAfter : RowKind::kInsert, input.rows[*change.after], moment_.met,
-                 output);
+      pairs_.Add(change.before ? RowKind::kUpdateAfter : RowKind::kInsert, /*time=*/0, input.rows[*change.after],
+                 moment_.met, give);
     }
   }
 
@@ -298,8 +333,12 @@ class TemporalJoin final : public KeyedOperator<> {
 }  // namespace
 
 std::unique_ptr<Operator> MakeTemporalJoin(const sql::PlanNode& node, const StatefulContext& context,
-                                           sql::Evaluator condition) {
-  return std::make_unique<TemporalJoin>(node, context, std::move(condition));
+                                           const sql::Evaluator& condition) {
+  // Changes wait for the test of a condition in their shard, and would leave their order.
+  const bool divisible = !node.As<sql::Join>()->keys.empty() && !(condition && context.input_retracts[0]);
+  return std::make_unique<ShardedOperator<Versions>>(context, divisible, [=](const ShardPlace& place) {
+    return std::make_unique<Versions>(node, context, place, condition);
+  });
 }
 
 }  // namespace aglet::exec

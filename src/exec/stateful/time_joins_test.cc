@@ -96,6 +96,8 @@ TEST(TemporalJoin, GivesTheVersionOfEachRowsTime) {
     if (seed % 4 < 2) step.condition = Less(kNumber, kColumns + kNumber);
     const bool retracts = seed % 8 < 4;
     Harness harness(Node(step), retracts, seed < 8 ? 0 : 64 << 20);
+    harness.context().shards = 1U << seed % 3;
+    harness.Restart();
     History history(seed);
     Rows rows;
     Changes versions;

@@ -1,7 +1,8 @@
 #include "exec/stateful/timers.h"
 
 #include <algorithm>
-#include <vector>
+#include <numeric>
+#include <utility>
 
 #include "exec/stateful/encoding.h"
 #include "exec/stateful/sorted_map.h"
@@ -34,8 +35,7 @@ void Timers::Load() {
 }
 
 void Timers::Save() {
-  for (auto& [time, chunk] : added_) Enqueue(time, chunk);
-  added_.clear();
+  Enqueue();
   std::string value;
   AppendInteger(value, passed_);
   AppendSized(value, queue_);
@@ -43,14 +43,28 @@ void Timers::Save() {
 }
 
 void Timers::Add(int64_t time, std::string_view bytes) {
-  std::string& chunk = added_[time];
-  if (chunk.size() >= kChunkBytes) Enqueue(time, chunk);
-  AppendSized(chunk, bytes);
+  added_.Add(bytes);
+  added_times_.push_back(time);
 }
 
-void Timers::Enqueue(int64_t time, std::string& chunk) {
-  SortedMap(store_, queue_).Put(Numbers(time, store_.NextNumber()), chunk);
-  chunk.clear();
+void Timers::Enqueue() {
+  const RowList added = std::exchange(added_, {});
+  const std::vector<int64_t> times = std::exchange(added_times_, {});
+  std::vector<uint32_t> order(times.size());
+  std::iota(order.begin(), order.end(), 0);
+  if (!std::ranges::is_sorted(times)) std::ranges::stable_sort(order, {}, [&](uint32_t i) { return times[i]; });
+  RowList keys;
+  RowList chunks;
+  std::string chunk;
+  for (size_t i = 0; i < order.size(); ++i) {
+    const int64_t time = times[order[i]];
+    AppendSized(chunk, added[order[i]]);
+    if (chunk.size() < kChunkBytes && i + 1 < order.size() && times[order[i + 1]] == time) continue;
+    keys.Add(Numbers(time, store_.NextNumber()));
+    chunks.Add(chunk);
+    chunk.clear();
+  }
+  SortedMap(store_, queue_).UpdateAll(keys.Views(), [&](size_t i, SortedMap::Value) { return chunks[i]; });
 }
 
 int64_t Timers::Passed(const Times& times) const {
@@ -61,23 +75,25 @@ int64_t Timers::Passed(const Times& times) const {
   return wall_clock_ ? WallClockPassed(*instant, zone_) : *instant;
 }
 
-void Timers::Fire(const Times& times, absl::FunctionRef<void(int64_t, std::span<const std::string_view>)> take,
-                  absl::FunctionRef<bool()> is_enough) {
+void Timers::Fire(const Times& times, Take take, absl::FunctionRef<bool()> is_enough) {
   Load();
   const int64_t passed = Passed(times);
   if (kind_ == sql::TimeKind::kEvent) passed_ = std::max(passed_, passed);
-  std::vector<std::string_view> items;
+  RowList due;
+  std::vector<int64_t> due_times;
   SortedMap(store_, queue_).Walk("", [&](SortedMap::Cursor& chunk) {
     const int64_t time = IntegerOf(chunk.key);
     if (time > passed && !times.ended) return false;
-    items.clear();
-    for (const char* in = chunk.value.data(); in != chunk.value.data() + chunk.value.size();) {
-      items.push_back(ReadSized(in));
-    }
-    take(time, items);
+    for (const char* in = chunk.value.data(); in != chunk.value.data() + chunk.value.size();) due.Add(ReadSized(in));
+    due_times.resize(due.size(), time);
     chunk.Erase();
+    if (due.size() < StateStore::kPrefetchKeys && !due.fills_batch()) return true;
+    take(due_times, due.Views());
+    due.Clear();
+    due_times.clear();
     return !is_enough();
   });
+  if (due.size() > 0) take(due_times, due.Views());
   Save();
 }
 

@@ -1,6 +1,9 @@
 // Deduplication, top-N and LIMIT over changing rows. A row's place is its sort key followed by the number of its
 // arrival. A partition's entry is its stamp, then for each tier the number of rows and a SortedMap from place to row,
 // then the arrivals.
+//
+// In a funnel, each part is one partition of the rows whose sort keys hash to its shard, and keeps the number of a
+// row's arrival as a further column. The last step ranks the rows that the parts show.
 #include <arrow/array/data.h>
 
 #include <algorithm>
@@ -8,6 +11,7 @@
 
 #include "exec/stateful/arrivals.h"
 #include "exec/stateful/encoding.h"
+#include "exec/stateful/funnel.h"
 #include "exec/stateful/keyed_operator.h"
 #include "exec/stateful/sharded_operator.h"
 #include "exec/stateful/sorted_map.h"
@@ -25,10 +29,28 @@ constexpr int kReserve = 2;
 // What only a retraction reads, and so may wait: the reserve, and the arrivals.
 enum WaitingList { kPlaces, kRows, kArrivals, kWaitingLists };
 
+// Beyond that, too many of a funnel's rows would reach its last step.
+constexpr int64_t kMostFunnelledRows = 10'000;
+
+struct Ranking {
+  std::vector<Column> columns;  // of the result
+  sql::TopRows step;
+  int64_t offset = 0;
+  // With these, a retraction is matched by them alone, and is passed on if its partition is unknown.
+  std::optional<std::vector<int>> identity;
+  bool is_part = false;
+};
+
+// Takes the arrival out of an order, with the keys after it, and says whether it puts the latest first.
+bool CutAtArrival(std::vector<sql::SortKey>& order) {
+  const auto arrival = std::ranges::find(order, sql::SortKey::kArrival, &sql::SortKey::column);
+  const bool latest_first = arrival != order.end() && arrival->descending;
+  order.erase(arrival, order.end());
+  return latest_first;
+}
+
 class Partitions final : public WindowedState {
  public:
-  static constexpr bool kOrdersKeys = true;
-
   struct Encoded {
     ChangeBatch batch;
     EncodedRows partitions;
@@ -39,30 +61,31 @@ class Partitions final : public WindowedState {
     std::span<const std::string_view> keys() const { return partitions.rows; }
   };
 
-  // With an `identity`, a retraction is matched by those columns alone, and is passed on if its partition is unknown.
-  Partitions(std::span<const Column> columns, sql::TopRows step, int64_t offset,
-             std::optional<std::vector<int>> identity, const StatefulContext& context, const ShardPlace& place)
-      : WindowedState(columns, step.window, context, place),
-        step_(std::move(step)),
+  Partitions(const Ranking& ranking, const StatefulContext& context, const ShardPlace& place)
+      : WindowedState(ranking.columns, ranking.step.window, context, place),
+        step_(ranking.step),
         input_retracts_(context.input_retracts[0]),
-        identity_(std::move(identity)),
-        waiting_(kWaitingLists, context.memory_bytes) {
-    const auto arrival = std::ranges::find(step_.order, sql::SortKey::kArrival, &sql::SortKey::column);
-    latest_first_ = arrival != step_.order.end() && arrival->descending;
-    step_.order.erase(arrival, step_.order.end());
-    tiers_[kSkipped].capacity = offset;
+        latest_first_(CutAtArrival(step_.order)),
+        is_part_(ranking.is_part),
+        kept_(OtherColumns(ranking.columns.size() - (step_.numbered || is_part_ ? 1 : 0), {})),
+        identity_(ranking.identity),
+        waiting_(kWaitingLists, context.memory_bytes, place) {
+    tiers_[kSkipped].capacity = ranking.offset;
     tiers_[kShown].capacity = step_.rows;
     tiers_[kReserve].capacity = input_retracts_ ? INT64_MAX : 0;
     displaces_ = input_retracts_ || latest_first_ || !step_.order.empty();
   }
 
+  bool orders_keys() const { return !timers_; }
   bool retracts() const { return displaces_ && !timers_; }
   static bool saved() { return true; }
 
   Encoded Encode(int /*input*/, ChangeBatch batch) const {
     const arrow::RecordBatch& rows = *batch.rows;
-    return {std::move(batch), EncodeColumns(rows, step_.partition), EncodeRows(rows), EncodeOrder(rows, step_.order),
-            identity_ ? EncodeColumns(rows, *identity_) : EncodedRows()};
+    Encoded encoded{std::move(batch), EncodeColumns(rows, step_.partition), EncodeColumns(rows, kept_),
+                    EncodeOrder(rows, step_.order), identity_ ? EncodeColumns(rows, *identity_) : EncodedRows()};
+    if (is_part_) encoded.partitions.rows = encoded.order.rows;
+    return encoded;
   }
 
   void Start(const Encoded& /*encoded*/) {
@@ -75,10 +98,11 @@ class Partitions final : public WindowedState {
     const arrow::ArrayData* ends = timers_ ? encoded.batch.rows->column_data()[step_.window->column].get() : nullptr;
     const int64_t time = timers_ ? ends->GetValues<int64_t>(1)[row] - 1 : 0;
     if (timers_ && (ends->IsNull(row) || timers_->IsLate(time))) return;
+    const std::string_view key = is_part_ ? "" : encoded.partitions[row];
     // A run of changes to one partition loads it once.
-    if (!in_run_ || key_ != encoded.partitions[row]) {
+    if (!in_run_ || key_ != key) {
       if (std::exchange(in_run_, true)) Save();
-      const bool known = Load(encoded.partitions[row]);
+      const bool known = Load(key);
       if (known && Expired(stamp_)) Clear();
       if (timers_ && !known) new_timer_ = time;
     }
@@ -124,6 +148,7 @@ class Partitions final : public WindowedState {
       const int64_t arrival = store().NextNumber();
       SetPlace(coming_.key, batch.order[*change.after], arrival);
       coming_.value = batch.rows[*change.after];
+      if (is_part_) coming_.value += Numbers(arrival);
       if (SortedMap::HasPages(arrivals_)) {
         waiting_.Add(waiting_.For(key_)[kArrivals], ArrivalKey(Identity(batch, *change.after), arrival));
       } else if (input_retracts_) {
@@ -140,8 +165,11 @@ class Partitions final : public WindowedState {
     left_.Clear();
     entered_.Clear();
     if (tier) Remove(*tier);
+    if (is_part_) PassMoves(RowKind::kInsert, batch.batch.kind(change.row()), output);
     if (change.after) Insert();
-    if (renumbers) {
+    if (is_part_) {
+      PassMoves(batch.batch.kind(change.after.value_or(change.row())), RowKind::kDelete, output);
+    } else if (renumbers) {
       ListShown(after_);
       GiveRenumbered(unmoved, tier == kShown, change.after.has_value(), output);
     } else if (!timers_) {
@@ -155,7 +183,8 @@ class Partitions final : public WindowedState {
     TakeArrival(store(), arrivals_, Identity(batch, row), [&](int64_t arrival) {
       SetPlace(going_.key, batch.order[row], arrival);
       for (int tier = kSkipped; tier <= kReserve && !found; ++tier) {
-        if (const auto held = RowsOf(tier).Find(going_.key); held && (identity_ || *held == batch.rows[row])) {
+        if (const auto held = RowsOf(tier).Find(going_.key);
+            held && (identity_ || held->starts_with(batch.rows[row]))) {
           going_.value = *held;
           found = tier;
         }
@@ -230,6 +259,15 @@ class Partitions final : public WindowedState {
     }
   }
 
+  // The row that moves up comes before the one that goes, and the one that is pushed down after the one that comes. So
+  // the last step shows neither, and sees the change itself as it was made.
+  void PassMoves(RowKind entering, RowKind leaving, Output& output) {
+    if (entered_.size() > 0) output.Add(entering, entered_[0]);
+    if (left_.size() > 0) output.Add(leaving, left_[0]);
+    entered_.Clear();
+    left_.Clear();
+  }
+
   void ListShown(RowList& rows) {
     rows.Clear();
     RowsOf(kShown).Walk(first_place_, [&](SortedMap::Cursor& row) {
@@ -278,10 +316,10 @@ class Partitions final : public WindowedState {
     });
   }
 
-  void GiveResult(std::string_view /*key*/, RowList& results) override {
+  void GiveResult(std::string_view /*key*/, int64_t time, TimedResults& results) override {
     int64_t number = 0;
     RowsOf(kShown).Walk("", [&](SortedMap::Cursor& row) {
-      results.Add(row.value, Numbered(++number));
+      results.Add(time, row.value, Numbered(++number));
       return true;
     });
   }
@@ -331,7 +369,9 @@ class Partitions final : public WindowedState {
   sql::TopRows step_;  // with its order cut off at the arrival
   bool input_retracts_;
   bool latest_first_;
-  bool displaces_;  // whether a row that is shown may lose its place
+  bool is_part_;
+  bool displaces_;         // whether a row that is shown may lose its place
+  std::vector<int> kept_;  // of the input's columns
   std::optional<std::vector<int>> identity_;
   WaitingItems waiting_;
 
@@ -354,13 +394,12 @@ class Partitions final : public WindowedState {
   std::string entry_;
 };
 
-std::unique_ptr<Operator> Make(std::span<const Column> columns, const sql::TopRows& step, int64_t offset,
-                               const std::optional<std::vector<int>>& identity, const StatefulContext& context) {
-  return std::make_unique<ShardedOperator<Partitions>>(
-      context, !step.partition.empty(),
-      [=, columns = std::vector(columns.begin(), columns.end())](const ShardPlace& place) {
-        return std::make_unique<Partitions>(columns, step, offset, identity, context, place);
-      });
+MakeStep PartitionsFor(const Ranking& ranking) {
+  return [=](const StatefulContext& context) {
+    return std::make_unique<ShardedOperator<Partitions>>(
+        context, !ranking.step.partition.empty() || ranking.is_part,
+        [=](const ShardPlace& place) { return std::make_unique<Partitions>(ranking, context, place); });
+  };
 }
 
 }  // namespace
@@ -368,14 +407,28 @@ std::unique_ptr<Operator> Make(std::span<const Column> columns, const sql::TopRo
 OperatorResult MakeTopRows(std::span<const Column> columns, const sql::TopRows& top, int64_t offset,
                            StatefulContext context) {
   if (top.window || top.partition.empty()) context.ttl = {};
-  return Make(columns, top, offset, std::nullopt, context);
+  const Ranking whole{{columns.begin(), columns.end()}, top, offset};
+  Ranking last = whole;
+  const bool latest_first = CutAtArrival(last.step.order);
+  // Without retractions, a row that is not shown is only compared and dropped.
+  if (!top.partition.empty() || !context.input_retracts[0] || last.step.order.empty() ||
+      top.rows > kMostFunnelledRows - offset) {
+    return PartitionsFor(whole)(context);
+  }
+  const int arrival = static_cast<int>(columns.size()) - (top.numbered ? 1 : 0);
+  Ranking parts{whole.columns, {.order = top.order, .rows = offset + top.rows}, 0, std::nullopt, /*is_part=*/true};
+  parts.columns.resize(arrival);
+  parts.columns.push_back({"arrival", {TypeKind::kBigInt}});
+  last.step.order.push_back({arrival, latest_first});
+  last.identity = OtherColumns(parts.columns.size(), {});
+  return MakeFunnel(context, PartitionsFor(whole), PartitionsFor(parts), PartitionsFor(last));
 }
 
 Result<std::unique_ptr<Operator>> MakeUpsertMaterializer(std::span<const Column> columns, std::vector<int> key,
                                                          StatefulContext context, std::span<const int> unstable) {
   context.input_retracts = {true};
   const sql::TopRows latest{std::move(key), {{.column = sql::SortKey::kArrival, .descending = true}}};
-  return Make(columns, latest, 0, OtherColumns(columns.size(), unstable), context);
+  return PartitionsFor({{columns.begin(), columns.end()}, latest, 0, OtherColumns(columns.size(), unstable)})(context);
 }
 
 }  // namespace aglet::exec

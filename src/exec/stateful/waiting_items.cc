@@ -26,7 +26,14 @@ void WaitingItems::Add(RowList& list, std::string_view item) {
   bytes_ += 2 * std::ssize(item) + kBytesPerItem;
 }
 
-bool WaitingItems::Full() { return (process_bytes += bytes_ - std::exchange(counted_bytes_, bytes_)) > most_bytes_; }
+bool WaitingItems::Full() {
+  const bool is_crowded = (process_bytes += bytes_ - std::exchange(counted_bytes_, bytes_)) > most_bytes_;
+  // One that holds little has just been emptied, or is crowded by another operator.
+  if (int64_t round = emptied_in_; is_crowded && bytes_ * 2 * static_cast<int64_t>(place_.shards) > most_bytes_) {
+    place_.shared->waiting_round.compare_exchange_strong(round, round + 1);
+  }
+  return is_crowded || emptied_in_ != place_.shared->waiting_round;
+}
 
 void WaitingItems::Take(std::string_view key, absl::FunctionRef<void(Lists)> put) {
   if (by_key_.empty()) return;
@@ -34,6 +41,7 @@ void WaitingItems::Take(std::string_view key, absl::FunctionRef<void(Lists)> put
 }
 
 void WaitingItems::TakeAll(absl::FunctionRef<void(std::string_view, Lists)> put) {
+  emptied_in_ = place_.shared->waiting_round;
   for (auto& [key, lists] : std::exchange(by_key_, {})) put(key, std::exchange(lists, {}));
   bytes_ = 0;
   process_bytes -= std::exchange(counted_bytes_, 0);

@@ -9,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include "exec/stateful/allowance.h"
 #include "exec/stateful/row_codec.h"
 
 namespace aglet::exec {
@@ -21,7 +22,8 @@ class WaitingItems {
   using Lists = std::span<const RowList>;
 
   // The items of all operators in the process get a part of `memory_bytes`.
-  WaitingItems(size_t lists, int64_t memory_bytes) : lists_(lists), most_bytes_(memory_bytes / 4) {}
+  WaitingItems(size_t lists, int64_t memory_bytes, ShardPlace place)
+      : lists_(lists), most_bytes_(memory_bytes / 4), place_(std::move(place)) {}
   ~WaitingItems();
   WaitingItems(const WaitingItems&) = delete;
   WaitingItems& operator=(const WaitingItems&) = delete;
@@ -31,7 +33,8 @@ class WaitingItems {
   // Adds to one of the lists that For gave.
   void Add(RowList& list, std::string_view item);
 
-  // Call it after each batch.
+  // Call it after each batch. The shards of an operator become full together, so that each thread can empty one while
+  // the others do, and does not wait for them.
   bool Full();
   // These give what waits, and forget it.
   void Take(std::string_view key, absl::FunctionRef<void(Lists)> put);
@@ -40,6 +43,8 @@ class WaitingItems {
  private:
   size_t lists_;
   int64_t most_bytes_;
+  ShardPlace place_;
+  int64_t emptied_in_ = 0;  // the round
   absl::flat_hash_map<std::string, std::vector<RowList>> by_key_;
   int64_t bytes_ = 0;          // since the last TakeAll
   int64_t counted_bytes_ = 0;  // in the total of the process

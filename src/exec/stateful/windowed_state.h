@@ -1,13 +1,12 @@
 #pragma once
 
 #include <cstdint>
-#include <deque>
 #include <optional>
 #include <span>
 #include <string_view>
-#include <vector>
 
 #include "exec/stateful/accumulating_state.h"
+#include "exec/stateful/timed_results.h"
 #include "exec/stateful/timers.h"
 
 namespace aglet::exec {
@@ -15,33 +14,32 @@ namespace aglet::exec {
 // One whose keys may each belong to a window, at whose end the key's result is given and it is forgotten.
 class WindowedState : public AccumulatingState {
  public:
-  // Ends the windows that are due in an operator's shards. All of a window's results come before a later one's.
-  static Status EndWindows(std::span<WindowedState* const> shards, const Times& times, int threads, const Emit& emit);
+  bool timed() const { return timers_.has_value(); }
+
+  Result<bool> Fire(const Times& times, TimedResults& results) {
+    const auto end = [&](std::span<const int64_t> ends, std::span<const std::string_view> keys) {
+      ForEachKey(keys, [&](size_t i) {
+        Load(keys[i]);
+        GiveResult(keys[i], ends[i], results);
+        Drop(keys[i]);
+      });
+    };
+    timers_->Fire(times, end, [&] { return results.full(); });
+    ARROW_RETURN_NOT_OK(store().status());
+    return results.full();
+  }
 
  protected:
   WindowedState(std::span<const Column> columns, const std::optional<sql::WindowEnd>& window,
-                const StatefulContext& context, const ShardPlace& place);
+                const StatefulContext& context, const ShardPlace& place)
+      : AccumulatingState(columns, context, place) {
+    if (window) timers_.emplace(store(), window->kind, window->instants, context.runtime.time_zone);
+  }
 
   // Of the key that is loaded.
-  virtual void GiveResult(std::string_view key, RowList& results) = 0;
+  virtual void GiveResult(std::string_view key, int64_t time, TimedResults& results) = 0;
 
   std::optional<Timers> timers_;  // with the keys, if they have windows
-
- private:
-  struct Ended {
-    int64_t time;
-    RowList rows;
-  };
-
-  // Ends some more windows, unless enough results wait.
-  Status EndSome(const Times& times);
-  // Takes the results that wait, up to those of that time.
-  void TakeUntil(int64_t time, std::vector<Ended>& taken);
-  Status Give(std::span<const Ended> results, int threads, const Emit& emit) const;
-
-  std::deque<Ended> ended_;  // empty outside EndWindows
-  size_t ended_bytes_ = 0;
-  bool are_more_due_ = false;
 };
 
 }  // namespace aglet::exec
