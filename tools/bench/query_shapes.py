@@ -3,6 +3,7 @@
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from tools.bench.measure import Measurement, measure_spark
 from tools.bench.queries import add_views, shop
@@ -28,12 +29,32 @@ SHAPES = {
         WHERE place <= 2""",
     "sort": "SELECT id AS v FROM orders ORDER BY amount, id LIMIT 1000",
     "over": "SELECT SUM(id) OVER (PARTITION BY customer_id ORDER BY id) AS v FROM orders",
+    "as-of": "SELECT fee AS v FROM orders o JOIN payments p ON o.customer_id = p.id AND 2 * p.id <= o.id",
 }
-NOT_STREAMED = {"over"}  # A stream is ordered only by time.
+# The same results, where a stream needs event time for them.
+AS_STREAMS = SHAPES | {
+    "over": "SELECT SUM(id) OVER (PARTITION BY customer_id ORDER BY placed) AS v FROM orders",
+    "as-of": """SELECT fee AS v FROM orders o
+        JOIN payments FOR SYSTEM_TIME AS OF o.placed AS p ON CAST(o.customer_id AS BIGINT) = p.id""",
+}
 
 
-def _totals(name: str) -> str:
-    return f"SELECT COUNT(*) AS n, SUM(CAST(v AS BIGINT)) AS total FROM ({SHAPES[name]}) found"
+def _totals(name: str, shapes: dict[str, str] = SHAPES) -> str:
+    return f"SELECT COUNT(*) AS n, SUM(CAST(v AS BIGINT)) AS total FROM ({shapes[name]}) found"
+
+
+def stream_values(source: Path, name: str) -> dict[str, object]:
+    return {"SHOP": source, "OPTIONS": STREAMED, "QUERY": _totals(name, AS_STREAMS)}
+
+
+def ask_duckdb(source: Path, name: str, runs: int = 1) -> tuple[list[Any], float]:
+    """Its answer and its time."""
+    views = [f"CREATE VIEW {table} AS FROM '{source / table}/*.parquet'" for table in ("orders", "payments")]
+    return parquet.timed_query(*views, _totals(name), runs=runs)
+
+
+def require_answer(what: str, folder: Path, expected: list[Any]) -> None:
+    require(what, last_row((folder / "stdout").read_text())[-2:], expected)
 
 
 def _started(runner: Runner, source: Path, name: str, once: Measurement) -> Measurement:
@@ -44,12 +65,13 @@ def _started(runner: Runner, source: Path, name: str, once: Measurement) -> Meas
 
 def _run(runner: Runner, source: Path, name: str) -> tuple[dict[str, Measurement], float]:
     """Aglet's runs by mode, and DuckDB's time. DuckDB's answer checks them."""
-    views = [f"CREATE VIEW {table} AS FROM '{source / table}/*.parquet'" for table in ("orders", "payments")]
-    expected, floor_s = parquet.timed_query(*views, _totals(name), runs=runner.runs)
-    modes = {"batch": ""} | ({} if name in NOT_STREAMED else {"stream": STREAMED})
-    runs = {mode: runner.aglet("query", SHOP=source, OPTIONS=text, QUERY=_totals(name)) for mode, text in modes.items()}
+    expected, floor_s = ask_duckdb(source, name, runner.runs)
+    runs = {
+        "batch": runner.aglet("query", SHOP=source, OPTIONS="", QUERY=_totals(name)),
+        "stream": runner.aglet("query", None, **stream_values(source, name)),
+    }
     for mode, run in runs.items():
-        require(f"{name} as a {mode}", last_row((run.folder / "stdout").read_text())[-2:], expected)
+        require_answer(f"{name} as a {mode}", run.folder, expected)
     return runs, floor_s
 
 

@@ -1,12 +1,13 @@
 """Work that is bound by the CPU: on one core, on two, and as it would go on many."""
 
 import os
+import shutil
 from dataclasses import dataclass, field
-from functools import partial
 from pathlib import Path
+from typing import Any
 
-from tools.bench import sweep
-from tools.bench.measure import Measurement, touch_memory
+from tools.bench import query_shapes, sweep
+from tools.bench.measure import Measurement
 from tools.bench.parallelism import Parallelism, measure_parallelism
 from tools.bench.queries import shop
 from tools.bench.result import Result, require
@@ -14,7 +15,8 @@ from tools.bench.runner import Runner
 from tools.bench.shapes import SHAPES, Shape
 
 AT_LEAST_ON_TWO = 1.7
-TOUCHED_BYTES_PER_ROW = 200
+# Those whose operators no other job has.
+STREAMED_SHAPES = ("distinct", "top-n", "sort", "over", "as-of")
 MANY_CORES = 16
 AT_LEAST_ON_MANY = 10
 MEMORY_OF_MANY_CORES = "4gb"
@@ -23,15 +25,18 @@ MEMORY_OF_MANY_CORES = "4gb"
 @dataclass(frozen=True)
 class Job:
     script: str
-    rows: int  # That it leaves.
+    leaves: int | list[Any]  # So many rows, or a query's answer.
     values: dict[str, object] = field(default_factory=dict)
     before: Path | None = None
     tolerance: float = 0  # As a share of the rows, if they are left to chance.
 
     def check(self, runner: Runner, folder: Path) -> None:
+        if isinstance(self.leaves, list):
+            query_shapes.require_answer(str(self.values["QUERY"]), folder, self.leaves)
+            return
         count = runner.count_with_aglet(folder / "script.sql")
-        if abs(count - self.rows) > self.tolerance * self.rows:
-            require(f"counting the rows of {self.script}", count, self.rows)
+        if abs(count - self.leaves) > self.tolerance * self.leaves:
+            require(f"counting the rows of {self.script}", count, self.leaves)
 
 
 def _jobs(runner: Runner, rows: int) -> dict[str, Job]:
@@ -51,25 +56,34 @@ def _jobs(runner: Runner, rows: int) -> dict[str, Job]:
         "stream-join": Job("stream-join", rows, {"SHOP": source}),
         "stream-groups": Job("stream-groups", orders // 2, {"SHOP": all_orders}),
         "stream-windows": Job("stream-windows", (orders + 1) // 60_000 * 10_000, {"SHOP": all_orders}),
+    } | {
+        f"stream-{name}": Job(
+            "query", query_shapes.ask_duckdb(source, name)[0], query_shapes.stream_values(source, name)
+        )
+        for name in STREAMED_SHAPES
     }
 
 
 def _on_cores(runner: Runner, job: Job, cores: int, folder: Path) -> Measurement:
-    touch_memory(runner.rows * TOUCHED_BYTES_PER_ROW)
     with runner.on_cores(cores):
-        return runner.aglet_once(job.script, folder, **job.values)
+        run = runner.aglet_once(job.script, folder, **job.values)
+    job.check(runner, folder)
+    # The next run gets the same pages, which a virtual machine's host need not back anew.
+    shutil.rmtree(run.table, ignore_errors=True)
+    return run
 
 
 def one_and_two(runner: Runner) -> Result:
+    """The quickest run of each side counts, since other work on a shared host slows two cores more often than one."""
     runs: dict[str, Measurement] = {}
     targets = []
     with runner.in_memory():
         for name, job in _jobs(runner, runner.rows // 2).items():
             with runner.passing_folders():
-                sides = {f"{name} on {cores}": partial(_on_cores, runner, job, cores) for cores in (1, 2)}
-                for side, run in runner.in_turns(runner.runs, dict(sides), job.before).items():
-                    runs[side] = run
-                    job.check(runner, run.folder)
+                for cores in (1, 2) * runner.runs:
+                    run = _on_cores(runner, job, cores, runner.new_folder(job.before))
+                    side = f"{name} on {cores}"
+                    runs[side] = min(run, runs.get(side, run), key=lambda each: each.wall_s)
             gain = runs[f"{name} on 1"].wall_s / runs[f"{name} on 2"].wall_s
             found = f"{name}: {gain:.2f}x as fast on two cores"
             targets.append((found, f"at least {AT_LEAST_ON_TWO}x", gain >= AT_LEAST_ON_TWO))

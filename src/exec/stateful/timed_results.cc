@@ -62,13 +62,19 @@ Status TimedResults::Merge(std::span<const TimedResults> shards, Place from, Pla
     uint32_t end;
   };
   std::vector<Run> runs;
+  std::vector<size_t> bounds{0};  // of each shard's
   for (const TimedResults& shard : shards) {
     for (uint32_t row = shard.CountBefore(from), end = shard.CountBefore(to); row < end; row = runs.back().end) {
       Run& run = runs.emplace_back(shard.times_[row], &shard.rows_, row, row + 1);
       while (run.end < end && shard.times_[run.end] == run.time) ++run.end;
     }
+    bounds.push_back(runs.size());
   }
-  if (shards.size() > 1) std::ranges::stable_sort(runs, {}, &Run::time);
+  const auto start_of = [&](size_t shard) { return runs.begin() + bounds[std::min(shard, shards.size())]; };
+  for (size_t width = 1; width < shards.size(); width *= 2) {
+    for (size_t first = 0; first < shards.size(); first += 2 * width)
+      std::ranges::inplace_merge(start_of(first), start_of(first + width), start_of(first + 2 * width), {}, &Run::time);
+  }
   Output output(schema, emit);
   for (const Run& run : runs) {
     for (size_t row = run.begin; row < run.end; ++row) output.Add(RowKind::kInsert, (*run.rows)[row]);
