@@ -3,7 +3,7 @@
 CREATE TABLE new_orders (id BIGINT PRIMARY KEY NOT ENFORCED, customer_id INT, cents INT, note STRING) WITH (
   'connector' = 'datagen', 'rows-per-second' = '1000000000',
   'fields.id.kind' = 'sequence', 'fields.id.start' = '1', 'fields.id.end' = '${ROWS}',
-  'fields.customer_id.min' = '1', 'fields.customer_id.max' = '1000000',
+  'fields.customer_id.min' = '1', 'fields.customer_id.max' = '${CUSTOMERS}',
   'fields.cents.min' = '1', 'fields.cents.max' = '99999', 'fields.note.length' = '12');
 CREATE TABLE new_payments (id BIGINT PRIMARY KEY NOT ENFORCED, `method` STRING, fee INT) WITH (
   'connector' = 'datagen', 'rows-per-second' = '1000000000',

@@ -128,6 +128,16 @@ def test_a_bulk_insert_of_many_partitions_in_random_order_gives_each_whole_files
 
 
 @layouts(versions=[6])
+def test_an_upsert_of_many_buffers_gives_each_partition_one_file(aglet, layout):
+    table = HudiTable(aglet, layout)
+    source = generator("g", 150_000, v_length=150, p_max=39)
+    repeated = "INSERT INTO t (id, v, p) SELECT MOD(id, 100000), v, CAST(p AS STRING) FROM g;"
+    aglet.sql("SET 'aglet.memory' = '32mb'; SET 'aglet.threads' = '1';" + table.ddl() + source + repeated)
+    assert len(table.files()) == 40
+    assert (table.count(), len(table.rows(where="id < 100"))) == (100_000, 100)
+
+
+@layouts(versions=[6])
 @pytest.mark.parametrize("operation", ["upsert", "bulk_insert"])
 def test_files_roll_over_at_their_size_and_stay_indexed(aglet, layout, operation):
     table = HudiTable(aglet, layout | {"write.parquet.max.file.size": 2})

@@ -31,6 +31,8 @@ def adapt(library: Path) -> None:
     weaken_symbols(image, lambda name, _: name in missing)
     for old, new in TEXTS.items():
         assert len(new) == len(old)
+        if old not in image and new not in image:
+            print(f"This build of Arrow lacks the setting {old.decode()}, which stays as it is.", file=sys.stderr)
         image = image.replace(old, new)
     copy.write_bytes(image)
     subprocess.run([sys.executable, "-c", "import ctypes, sys; ctypes.CDLL(sys.argv[1])", copy], check=True)

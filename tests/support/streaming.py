@@ -40,6 +40,10 @@ QUERIES = {
     ),
     "lowered_ts": ("k INT | ts INT", "SELECT k, MAX(id) FROM a WHERE k IS NOT NULL GROUP BY k"),
     "total": ("one INT | n BIGINT, d DECIMAL(20, 2)", "SELECT 1, COUNT(*), SUM(d) FILTER (WHERE k > 1) FROM b"),
+    "distinct_total": (
+        "one INT | n BIGINT, kinds BIGINT, top INT",
+        "SELECT 1, COUNT(*), COUNT(DISTINCT v), MAX(k) FROM a",
+    ),
     "groups_of_groups": (
         "n BIGINT | m BIGINT",
         "SELECT n, COUNT(*) FROM (SELECT COUNT(*) AS n FROM a GROUP BY k, s HAVING SUM(v) > 3) GROUP BY n",
@@ -70,6 +74,7 @@ QUERIES = {
     ),
     "top_of_all": ("id INT | v INT", "SELECT id, v FROM a ORDER BY v DESC, id LIMIT 5"),
     "first_event": ("k INT | id INT", f"SELECT k, id FROM {ranked('e', 'at_s, id')} WHERE n = 1 AND k > 0"),
+    "running_sum": ("id INT | total INT", "SELECT id, SUM(v) OVER (PARTITION BY k ORDER BY t) FROM e WHERE k > 0"),
     "tumble": window("TUMBLE", "INTERVAL '20' SECOND"),
     "window_of_semi_join": (
         "w STRING | n BIGINT",

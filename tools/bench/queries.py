@@ -16,7 +16,7 @@ from tools.peers.spark import Spark
 def shop(runner: Runner, orders: int, payments: int) -> Path:
     """A folder with the tables `orders` and `payments`."""
     folder = runner.new_folder()
-    script = runner.script("shop", folder, ROWS=orders, KEYS=payments)
+    script = runner.script("shop", folder, ROWS=orders, KEYS=payments, CUSTOMERS=orders // 5)
     measure_process([AGLET, "-f", script], None, folder)
     return folder
 

@@ -234,7 +234,7 @@ TEST(Operators, Limit) {
     for (uint32_t seed = 0; seed < 4; ++seed)
       CheckHistory(node, seed % 2 == 0, seed, TopModel({.rows = limit.rows}, limit.offset));
     node.inputs = {Node(sql::Sort{sorted.order})};
-    for (uint32_t seed = 0; seed < 4; ++seed) CheckHistory(node, seed % 2 == 0, seed, TopModel(sorted, limit.offset));
+    for (uint32_t seed = 0; seed < 10; ++seed) CheckHistory(node, seed % 4 != 1, seed, TopModel(sorted, limit.offset));
   }
 }
 

@@ -23,7 +23,8 @@ namespace aglet::exec {
 // order still go through in that order, on one thread. A Shard is a KeyedState with:
 //
 //   orders_keys      Whether what it gives at once shows the order between rows of different keys.
-//   Encode           From any thread: an Encoded batch, with the keys() of its items.
+//   Encode           From any thread: an Encoded batch, with the keys() of its items. If an item's entry is not under
+//                    its key, entry_key(item) says what to prefetch.
 //   Start, Take, End Under the shard's lock: Take gets the index of each item that has one of its keys.
 //   timed, Fire      If it keeps rows until their time. After Advance, it is asked for those as TimedResults::Fire is.
 //   retracts, saved, Advance
@@ -151,7 +152,7 @@ class ShardedOperator final : public Operator, private DividedState {
     std::array<std::vector<std::string_view>, kMostShards> keys;
     for (size_t first = 0; first < items.size(); first += StateStore::kPrefetchKeys) {
       const auto some = items.subspan(first, std::min(StateStore::kPrefetchKeys, items.size() - first));
-      for (const uint32_t item : some) keys[work.shards[item]].push_back(work.encoded.keys()[item]);
+      for (const uint32_t item : some) keys[work.shards[item]].push_back(EntryKey(work.encoded, item));
       ForEachIn(mask, [&](size_t shard) {
         shards_[shard]->store().Prefetch(keys[shard]);
         keys[shard].clear();
@@ -162,6 +163,14 @@ class ShardedOperator final : public Operator, private DividedState {
     ForEachIn(mask, [&](size_t shard) { status &= shards_[shard]->End(work.encoded, output); });
     ARROW_RETURN_NOT_OK(status);
     return output.Finish();
+  }
+
+  static std::string_view EntryKey(const Encoded& encoded, size_t item) {
+    if constexpr (requires { encoded.entry_key(item); }) {
+      return encoded.entry_key(item);
+    } else {
+      return encoded.keys()[item];
+    }
   }
 
   template <typename Visit>

@@ -57,6 +57,28 @@ TEST(Shards, ShowNothingOfTheRowsThatMoveWithinAFunnel) {
   }
 }
 
+TEST(Shards, OfAFunnelGiveOnlyTheOutcomeOfALoad) {
+  Harness harness(Node(sql::TopRows{{}, {{kNumber, true}}, 3}), /*retracts=*/true);
+  harness.context().shards = 2;
+  harness.Restart();
+  const auto row = [](int64_t number) { return Row{0, number, 0, 0}; };
+  const auto load = [&](int64_t first) {
+    Changes inserts;
+    for (int64_t i = first; i < first + 1000; ++i) inserts.emplace_back(RowKind::kInsert, row(i));
+    EXPECT_EQ(harness.PushUnordered(0, inserts), Changes());
+  };
+  load(0);
+  EXPECT_LT(harness.Commit().size(), 20);
+  harness.Restart();
+  load(1000);
+  for (int64_t i = 1999; i > 1500; --i) harness.Push(0, {{RowKind::kDelete, row(i)}});
+  load(-1000);
+  harness.Commit();
+  EXPECT_EQ(harness.result(), (Rows{row(1498), row(1499), row(1500)}));
+  for (int64_t i = 1500; i >= 0; --i) harness.Push(0, {{RowKind::kDelete, row(i)}});
+  EXPECT_EQ(harness.result(), (Rows{row(-3), row(-2), row(-1)}));
+}
+
 TEST(Shards, TakeBatchesFromSeveralThreadsAtOnce) {
   constexpr int kThreads = 4;
   constexpr int kKeys = 20'000;

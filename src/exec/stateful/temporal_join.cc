@@ -104,8 +104,10 @@ class Versions final : public KeyedState {
     EncodedRows join_keys;
     EncodedRows rows;
     std::vector<int64_t> times;  // NULL too for a version whose key has a NULL
+    RowList moments;             // each key with its time, for a first input that retracts
 
     std::span<const std::string_view> keys() const { return join_keys.rows; }
+    std::string_view entry_key(size_t row) const { return moments.size() > 0 ? moments[row] : join_keys[row]; }
   };
 
   Versions(const sql::PlanNode& node, const StatefulContext& context, const ShardPlace& place, sql::Evaluator condition)
@@ -137,6 +139,8 @@ class Versions final : public KeyedState {
         if (key.IsNull(row)) encoded.times[row] = kNullTicks;
       }
     }
+    for (size_t row = 0; input == 0 && retracts_ && row < encoded.times.size(); ++row)
+      encoded.moments.Add(encoded.join_keys[row], Numbers(encoded.times[row]));
     return encoded;
   }
 
@@ -165,12 +169,14 @@ class Versions final : public KeyedState {
     };
     const auto release = [&](std::span<const int64_t> due, std::span<const std::string_view> timers) {
       std::vector<std::string_view> keys;
-      keys.reserve(timers.size());
+      keys.reserve(2 * timers.size());
       for (const std::string_view timer : timers) {
         const char* in = timer.data();
-        keys.push_back(ReadSized(in));
+        const std::string_view key = keys.emplace_back(ReadSized(in));
+        if (retracts_) keys.push_back(timer.substr(key.data() - timer.data()));  // with its time
       }
-      ForEachKey(keys, [&](size_t i) { Release(timers[i], due[i], give); });
+      store().Prefetch(keys);
+      for (size_t i = 0; i < timers.size(); ++i) Release(timers[i], due[i], give);
     };
     waiting_.Fire(times, release, [&] { return results.full(); });
     ARROW_RETURN_NOT_OK(pairs_.Flush(give) & store().status());
@@ -267,7 +273,7 @@ class Versions final : public KeyedState {
       change.before.reset();
     }
     const size_t row = change.row();
-    Load(moment_, input.join_keys[row], Numbers(input.times[row]));
+    Load(moment_, input.moments[row]);
     if (moment_.root.empty() && change.after) Wait(input.join_keys[row], input.times[row], {});
     if (change.before && MapOf(moment_).Count(input.rows[*change.before], -1) == 0) change.before.reset();
     if (change.after) MapOf(moment_).Count(input.rows[*change.after], 1);

@@ -12,6 +12,7 @@
 #include "exec/stateful/arrivals.h"
 #include "exec/stateful/encoding.h"
 #include "exec/stateful/funnel.h"
+#include "exec/stateful/held_moves.h"
 #include "exec/stateful/keyed_operator.h"
 #include "exec/stateful/sharded_operator.h"
 #include "exec/stateful/sorted_map.h"
@@ -31,13 +32,15 @@ enum WaitingList { kPlaces, kRows, kArrivals, kWaitingLists };
 
 // Beyond that, too many of a funnel's rows would reach its last step.
 constexpr int64_t kMostFunnelledRows = 10'000;
+// A part takes a batch of so many inserts for a load, whose passing results nobody waits for.
+constexpr int64_t kLeastRowsOfLoad = 256;
 
 struct Ranking {
   std::vector<Column> columns;  // of the result
   sql::TopRows step;
   int64_t offset = 0;
-  // With these, a retraction is matched by them alone, and is passed on if its partition is unknown.
-  std::optional<std::vector<int>> identity;
+  std::optional<std::vector<int>> identity;  // the columns by which a retraction is matched, if not the result's
+  bool passes_unknown = false;               // a retraction whose partition shows no row
   bool is_part = false;
 };
 
@@ -66,6 +69,7 @@ class Partitions final : public WindowedState {
         step_(ranking.step),
         input_retracts_(context.input_retracts[0]),
         latest_first_(CutAtArrival(step_.order)),
+        passes_unknown_(ranking.passes_unknown),
         is_part_(ranking.is_part),
         kept_(OtherColumns(ranking.columns.size() - (step_.numbered || is_part_ ? 1 : 0), {})),
         identity_(ranking.identity),
@@ -88,7 +92,8 @@ class Partitions final : public WindowedState {
     return encoded;
   }
 
-  void Start(const Encoded& /*encoded*/) {
+  void Start(const Encoded& encoded) {
+    is_holding_ = is_part_ && encoded.batch.kinds.empty() && encoded.batch.size() >= kLeastRowsOfLoad;
     if (timers_) timers_->Load();
   }
 
@@ -107,7 +112,8 @@ class Partitions final : public WindowedState {
       if (timers_ && !known) new_timer_ = time;
     }
     if (change->before) PutWaiting();
-    if (identity_ && !change->after && tiers_[kShown].rows == 0) output.Add(RowKind::kDelete, encoded.rows[row]);
+    if (is_part_ && !is_holding_) held_.Give(output);
+    if (passes_unknown_ && !change->after && tiers_[kShown].rows == 0) output.Add(RowKind::kDelete, encoded.rows[row]);
     Apply(encoded, *change, output);
   }
 
@@ -118,8 +124,11 @@ class Partitions final : public WindowedState {
     return Status::OK();
   }
 
-  Status Advance(const Times& /*times*/, const Emit& /*emit*/) {
+  Status Advance(const Times& /*times*/, const Emit& emit) {
     PutAllWaiting();
+    Output output = Begin(emit);
+    held_.Give(output);
+    ARROW_RETURN_NOT_OK(output.Finish());
     return ExpireSome();
   }
 
@@ -225,7 +234,7 @@ class Partitions final : public WindowedState {
     }
     tiers_[tier].last_place.clear();
     ++tiers_[tier].rows;
-    if (tier == kShown) entered_.Add(row.value);
+    if (tier == kShown) is_holding_ ? held_.Enter(row) : entered_.Add(row.value);
     changed_ = true;
   }
 
@@ -233,7 +242,7 @@ class Partitions final : public WindowedState {
     RowsOf(tier).Erase(row.key);
     tiers_[tier].last_place.clear();
     --tiers_[tier].rows;
-    if (tier == kShown) left_.Add(row.value);
+    if (tier == kShown) is_holding_ ? held_.Leave(row) : left_.Add(row.value);
     changed_ = true;
   }
 
@@ -369,11 +378,14 @@ class Partitions final : public WindowedState {
   sql::TopRows step_;  // with its order cut off at the arrival
   bool input_retracts_;
   bool latest_first_;
+  bool passes_unknown_;
   bool is_part_;
   bool displaces_;         // whether a row that is shown may lose its place
   std::vector<int> kept_;  // of the input's columns
   std::optional<std::vector<int>> identity_;
   WaitingItems waiting_;
+  HeldMoves held_;
+  bool is_holding_ = false;  // for the batch in hand
 
   // The partition that is loaded.
   std::string key_;
@@ -416,7 +428,7 @@ OperatorResult MakeTopRows(std::span<const Column> columns, const sql::TopRows& 
     return PartitionsFor(whole)(context);
   }
   const int arrival = static_cast<int>(columns.size()) - (top.numbered ? 1 : 0);
-  Ranking parts{whole.columns, {.order = top.order, .rows = offset + top.rows}, 0, std::nullopt, /*is_part=*/true};
+  Ranking parts{.columns = whole.columns, .step = {.order = top.order, .rows = offset + top.rows}, .is_part = true};
   parts.columns.resize(arrival);
   parts.columns.push_back({"arrival", {TypeKind::kBigInt}});
   last.step.order.push_back({arrival, latest_first});
@@ -428,7 +440,10 @@ Result<std::unique_ptr<Operator>> MakeUpsertMaterializer(std::span<const Column>
                                                          StatefulContext context, std::span<const int> unstable) {
   context.input_retracts = {true};
   const sql::TopRows latest{std::move(key), {{.column = sql::SortKey::kArrival, .descending = true}}};
-  return PartitionsFor({{columns.begin(), columns.end()}, latest, 0, OtherColumns(columns.size(), unstable)})(context);
+  return PartitionsFor({.columns = {columns.begin(), columns.end()},
+                        .step = latest,
+                        .identity = OtherColumns(columns.size(), unstable),
+                        .passes_unknown = true})(context);
 }
 
 }  // namespace aglet::exec
