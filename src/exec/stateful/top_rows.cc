@@ -112,7 +112,7 @@ class Partitions final : public WindowedState {
       if (timers_ && !known) new_timer_ = time;
     }
     if (change->before) PutWaiting();
-    if (is_part_ && !is_holding_) held_.Give(output);
+    if (is_part_ && (!is_holding_ || held_.full())) held_.Give(output);
     if (passes_unknown_ && !change->after && tiers_[kShown].rows == 0) output.Add(RowKind::kDelete, encoded.rows[row]);
     Apply(encoded, *change, output);
   }
