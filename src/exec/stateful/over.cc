@@ -53,8 +53,8 @@ class Frames final : public AccumulatingState {
   static bool saved() { return true; }
   bool timed() const { return timers_.has_value(); }
 
-  Encoded Encode(int /*input*/, const ChangeBatch& changes) const {
-    Encoded batch = Read(changes.rows, /*with_arguments=*/!timers_);
+  Encoded Encode(int /*input*/, ChangeBatch changes) const {
+    Encoded batch = Read(std::move(changes.rows), /*with_arguments=*/!timers_);
     batch.has_retractions = std::ranges::any_of(changes.kinds, IsRetraction);
     return batch;
   }
@@ -102,16 +102,17 @@ class Frames final : public AccumulatingState {
  private:
   static constexpr size_t kBytesAtOnce = 128 << 10;
 
-  Encoded Read(const RecordBatchPtr& input, bool with_arguments) const {
-    Encoded batch{input, EncodeColumns(*input, step_.partition), EncodeRows(*input)};
-    if (timers_) batch.times = input->column_data()[step_.order[0].column]->GetValues<int64_t>(1);
+  Encoded Read(RecordBatchPtr rows, bool with_arguments) const {
+    const arrow::RecordBatch& input = *rows;
+    Encoded batch{std::move(rows), EncodeColumns(input, step_.partition), EncodeRows(input)};
+    if (timers_) batch.times = input.column_data()[step_.order[0].column]->GetValues<int64_t>(1);
     if (!with_arguments) return batch;
     const auto encode = [&](std::optional<int> column) {
-      return column ? EncodeColumns(*input, {&*column, 1}) : EncodedRows();
+      return column ? EncodeColumns(input, {&*column, 1}) : EncodedRows();
     };
     auto accumulator = accumulators_.begin();
     for (const sql::Over::Call& call : step_.calls) {
-      batch.arguments.push_back(call.function == Function::kAggregate ? accumulator++->Arguments(*input)
+      batch.arguments.push_back(call.function == Function::kAggregate ? accumulator++->Arguments(input)
                                                                       : encode(call.aggregate.argument));
       batch.fallbacks.push_back(encode(call.fallback));
     }

@@ -196,7 +196,7 @@ TEST(Shards, AreNotChosenAgainOnceTheyHoldState) {
       Must(MakeStatefulOperator(Node(sql::TopRows{{}, {{kNumber}}}), {.input_retracts = {true}, .shards = 4}));
   EXPECT_EQ(funnel->state()->shards().size(), 8);
   EXPECT_TRUE(funnel->state()->Divide(1));
-  ASSERT_OK(funnel->Push(0, ToBatch({{RowKind::kInsert, {1, 1, 1, 1}}}), [](auto) { return Status::OK(); }));
+  ASSERT_OK(funnel->Push(0, ToBatch({{RowKind::kInsert, {1, 1, 1, 1}}}), [](const auto&) { return Status::OK(); }));
   EXPECT_FALSE(funnel->state()->Divide(2));
 }
 
