@@ -1,11 +1,9 @@
-#include <malloc.h>
-
 #include <CLI/CLI.hpp>
 #include <algorithm>
 #include <csignal>
 #include <exception>
-#include <thread>
 
+#include "base/heap.h"
 #include "base/process.h"
 #include "base/version.h"
 #include "cli/check_command.h"
@@ -28,12 +26,7 @@ using aglet::cli::ScriptArguments;
 void PrepareProcess() {
   std::signal(SIGPIPE, SIG_IGN);  // a closed pipe or socket is then an error of the write
   aglet::PrepareForJobs();
-  // Otherwise the heap keeps the old copies of large, growing hash tables.
-  mallopt(M_MMAP_THRESHOLD, 2 << 20);
-  // Otherwise what one batch has freed goes back to the system, and the next faults it in again.
-  mallopt(M_TRIM_THRESHOLD, 8 << 20);
-  // Each arena keeps what was freed in it, and by default hundreds of jobs would get eight for each core.
-  mallopt(M_ARENA_MAX, static_cast<int>(std::thread::hardware_concurrency()) + 2);
+  aglet::TuneOwnHeap();
 }
 
 void AddKeyOption(CLI::App& app, aglet::Options& keys, const std::string& about = "SET this before anything else") {

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "base/budget.h"
+#include "base/heap.h"
 #include "base/log.h"
 #include "base/quantity_text.h"
 #include "connectors/registry.h"
@@ -231,6 +232,8 @@ Status Job::Attempt::RunRound(Round round) {
     staged_ = false;  // its readers have reached no barrier
     return Status::OK();
   }
+  std::optional<HeapReserve> reserve;
+  if (round.kind != StageKind::kLive) reserve.emplace();
   Pace pace(interval(), round.kind, job_.rows_read_);
   const auto consume = [&](int lane, ChangeBatch batch) -> Result<bool> {
     job_.rows_read_ += batch.size();
