@@ -7,7 +7,7 @@ namespace aglet {
 void TuneOwnHeap();
 
 // While any of these lives, the heap keeps some megabytes that one batch has freed for the next, which would otherwise
-// fault them in again. A job that only follows its source should not hold on to them.
+// fault them in again. That pays for operators that encode their rows, while a load or backlog pours through them.
 class HeapReserve {
  public:
   HeapReserve();

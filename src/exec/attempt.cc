@@ -233,7 +233,7 @@ Status Job::Attempt::RunRound(Round round) {
     return Status::OK();
   }
   std::optional<HeapReserve> reserve;
-  if (round.kind != StageKind::kLive) reserve.emplace();
+  if (round.kind != StageKind::kLive && !flow_->direct) reserve.emplace();
   Pace pace(interval(), round.kind, job_.rows_read_);
   const auto consume = [&](int lane, ChangeBatch batch) -> Result<bool> {
     job_.rows_read_ += batch.size();
