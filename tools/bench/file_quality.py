@@ -21,7 +21,7 @@ SPARK_INSERT = inputs.SPARK_OPTIONS | {
     "hoodie.copyonwrite.record.size.estimate": "40",
     "hoodie.copyonwrite.insert.split.size": "3000000",
 }
-ROUNDS = 25  # A lookup takes 15 ms, and Spark is still warming up for the first several.
+ROUNDS = 25  # A lookup is short, and so its time varies much.
 NOISE = 1.1
 
 

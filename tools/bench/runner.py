@@ -123,11 +123,9 @@ class Runner:
     def median(self, run: Callable[[Path], Measurement], copy_of: Path | None = None) -> Measurement:
         return median([run(self.new_folder(copy_of)) for _ in range(self.runs)])
 
-    def in_turns(
-        self, rounds: int, sides: dict[str, Callable[[Path], Measurement]], copy_of: Path | None = None
-    ) -> dict[str, Measurement]:
+    def in_turns(self, rounds: int, sides: dict[str, Callable[[Path], Measurement]]) -> dict[str, Measurement]:
         """The median of each. They alternate, so that a change in the machine's load favours none."""
-        runs = [{name: run(self.new_folder(copy_of)) for name, run in sides.items()} for _ in range(rounds)]
+        runs = [{name: run(self.new_folder()) for name, run in sides.items()} for _ in range(rounds)]
         return {name: median([each[name] for each in runs]) for name in sides}
 
     def aglet(self, workload: str, copy_of: Path | None = None, **values: object) -> Measurement:

@@ -255,7 +255,7 @@ class Versions final : public KeyedState {
       FindVersion(key, time, version_);
       return pairs_.Add(RowKind::kInsert, due, timer.substr(in - timer.data()), version_, give);
     }
-    Load(moment_, key, Numbers(time));
+    Load(moment_, timer.substr(key.data() - timer.data()));
     if (moment_.root.empty() || !moment_.met.empty()) return;
     FindVersion(key, time, moment_.met);
     MapOf(moment_).Walk("", [&](SortedMap::Cursor& row) {
@@ -304,8 +304,8 @@ class Versions final : public KeyedState {
 
   SortedMap MapOf(Entry& entry) { return {store(), entry.root}; }
 
-  void Load(Entry& entry, std::string_view key, std::string_view time = {}) {
-    entry.key.assign(key).append(time);
+  void Load(Entry& entry, std::string_view key) {
+    entry.key = key;
     entry.root.clear();
     entry.met.clear();
     const auto value = store().Get(entry.key);
