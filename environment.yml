@@ -54,4 +54,3 @@ dependencies:
   - selenium
   - ruff=0.16
   - mypy=1
-  - maven=3

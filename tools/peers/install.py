@@ -14,10 +14,9 @@ HOME = CACHE / "peers"
 SOURCES = Path(__file__).parent
 
 
-def run(*command: str | Path) -> None:
-    """Runs a set-up command, showing its output only if it fails."""
-    # Maven needs a JDK, and finds the one installed beside it only in an activated environment.
-    environment = {**os.environ, "JAVA_HOME": str(Path(sys.prefix) / "lib" / "jvm")}
+def run(*command: str | Path, **variables: str) -> None:
+    """Runs a set-up command with those further environment variables, showing its output only if it fails."""
+    environment = {**os.environ, **variables}
     done = subprocess.run(command, env=environment, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
     if done.returncode != 0:
         raise RuntimeError(f"{' '.join(map(str, command))} failed:\n{done.stdout}")
@@ -99,14 +98,17 @@ def maven_jars(name: str, coordinates: Sequence[str]) -> Path:
             f"<configuration><artifactItems>{items}</artifactItems><outputDirectory>.</outputDirectory>"
             "</configuration></plugin></plugins></build></project>"
         )
+        # Beside the toolchain's libraries, conda may find no JDK but one from 2018.
+        maven = conda_package("maven", "maven=3", "openjdk=11")
         run(
-            "mvn",
+            maven / "bin" / "mvn",
             "--quiet",
             "--batch-mode",
             *_java_trust_flags(folder),
             "--file",
             folder / "pom.xml",
             "dependency:copy",
+            JAVA_HOME=str(maven / "lib" / "jvm"),
         )
 
     return installed(name, install, "\n".join(coordinates))
