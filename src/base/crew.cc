@@ -29,11 +29,11 @@ void Crew::lock() {
   --waiters_;
   is_held_ = true;
   // Simulated processes share one thread.
-  if (!IsChanceSimulated()) held = this;
+  if (!IsChanceSimulated()) outer_ = std::exchange(held, this);
 }
 
 void Crew::unlock() {
-  held = nullptr;
+  held = outer_;
   const std::lock_guard lock(mutex_);
   is_held_ = false;
   if (std::exchange(holder_has_offered_, false)) expected_waiters_ = waiters_;

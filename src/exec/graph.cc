@@ -43,7 +43,8 @@ Status Graph::Push(Vertex from, ChangeBatch batch, const Emit& result, bool in_o
   if (!node.step->concurrent()) lock.lock();
   // A retraction must stay behind its row.
   in_order = in_order || !batch.kinds.empty();
-  const Emit emit = [&](ChangeBatch rows) { return Push(*to, std::move(rows), result, in_order); };
+  if (in_order) node.gives_in_order = true;
+  const Emit emit = [&](ChangeBatch rows) { return Push(*to, std::move(rows), result, node.gives_in_order); };
   const int place = nodes_[from].place;
   return in_order ? node.step->Push(place, std::move(batch), emit)
                   : node.step->PushUnordered(place, std::move(batch), emit);
@@ -85,6 +86,7 @@ Status Graph::Advance(TimePoint now, bool caught_up, const Emit& result) {
     times.caught_up = caught_up;
     ARROW_RETURN_NOT_OK(
         node.step->Advance(times, [&](ChangeBatch rows) { return Push(vertex, std::move(rows), result); }));
+    node.gives_in_order = false;
     node.output = {.watermark = node.step->watermark(times),
                    .ended = times.ended || node.step->satisfied(),
                    .idle = node.step->idle(times)};

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <deque>
 #include <memory>
 #include <mutex>
@@ -10,8 +11,8 @@
 
 namespace aglet::exec {
 
-// A tree of operators. A batch runs through it on the thread that read it, with no queue on the way. The last vertex to
-// be added is the root.
+// A tree of operators. A batch runs through it on the thread that read it, as far as a step that holds it back. The
+// last vertex to be added is the root.
 class Graph {
  public:
   using Vertex = int;
@@ -43,6 +44,8 @@ class Graph {
     int place = 0;  // among the inputs of `next`
     std::optional<int64_t> input_watermark;
     Times output;
+    // It has taken rows with an order since it last advanced, and may give their results in any call.
+    std::atomic<bool> gives_in_order = false;
     // Held until the rows that it gives have been passed on, so that they stay in order.
     std::mutex mutex;
   };

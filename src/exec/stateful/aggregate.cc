@@ -201,7 +201,7 @@ class Groups final : public WindowedState {
     held_bytes_ = 0;
   }
 
-  void GiveResult(std::string_view key, int64_t time, TimedResults& results) override {
+  void GiveResult(std::string_view key, int64_t time, ShardResults& results) override {
     if (rows_ > 0) results.Add(time, key, Results());
   }
 

@@ -1,41 +1,55 @@
 // Flink's ChangelogNormalize. A key's entry is its stamp and its row.
 #include "exec/stateful/encoding.h"
 #include "exec/stateful/keyed_operator.h"
+#include "exec/stateful/sharded_operator.h"
 
 namespace aglet::exec {
 namespace {
 
-class Normalizer final : public KeyedOperator {
+class LatestRows final : public KeyedState {
  public:
-  Normalizer(std::span<const Column> columns, std::vector<int> key, const StatefulContext& context)
-      : KeyedOperator(columns, context), kept_(OtherColumns(columns.size(), {})), key_(std::move(key)) {}
+  struct Encoded {
+    ChangeBatch batch;
+    EncodedRows row_keys;
+    EncodedRows rows;
 
-  bool retracts() const override { return true; }
+    std::span<const std::string_view> keys() const { return row_keys.rows; }
+  };
 
-  Status Push(int /*input*/, ChangeBatch batch, const Emit& emit) override {
-    const EncodedRows keys = EncodeColumns(*batch.rows, key_);
-    ARROW_ASSIGN_OR_RAISE(const auto kept, batch.rows->SelectColumns(kept_));
-    const EncodedRows rows = EncodeRows(*kept);
-    Output output = Begin(emit);
-    std::string entry;
-    ForEachKey(keys.rows, [&](size_t row) {
-      const std::optional<Change> change = ChangeAt(batch, keys, row);
-      if (!change) return;
-      const std::string_view key = keys[row];
-      const MaybeBytes before = RowOf(key);
-      if (!change->after) {
-        if (before) output.Add(RowKind::kDelete, *before);
-        return store().Erase(key);
-      }
-      const std::string_view after = rows[*change->after];
-      if (before && !IsNews(*before, after)) return;
-      if (before) output.Add(RowKind::kUpdateBefore, *before);
-      output.Add(before ? RowKind::kUpdateAfter : RowKind::kInsert, after);
-      entry = Numbers(stamp());
-      store().Put(key, entry.append(after));
-    });
-    return output.Finish();
+  LatestRows(std::span<const Column> columns, std::vector<int> key, const StatefulContext& context,
+             const ShardPlace& place)
+      : KeyedState(columns, context, place), kept_(OtherColumns(columns.size(), {})), key_(std::move(key)) {}
+
+  static bool orders_keys() { return true; }
+  static bool retracts() { return true; }
+  static bool saved() { return true; }
+
+  Encoded Encode(int /*input*/, ChangeBatch batch) const {
+    const arrow::RecordBatch& rows = *batch.rows;
+    return {std::move(batch), EncodeColumns(rows, key_), EncodeColumns(rows, kept_)};
   }
+
+  void Start(const Encoded& /*encoded*/) {}
+
+  void Take(const Encoded& encoded, size_t row, Output& output) {
+    const std::optional<Change> change = ChangeAt(encoded.batch, encoded.row_keys, row);
+    if (!change) return;
+    const std::string_view key = encoded.row_keys[row];
+    const MaybeBytes before = RowOf(key);
+    if (!change->after) {
+      if (before) output.Add(RowKind::kDelete, *before);
+      return store().Erase(key);
+    }
+    const std::string_view after = encoded.rows[*change->after];
+    if (before && !IsNews(*before, after)) return;
+    if (before) output.Add(RowKind::kUpdateBefore, *before);
+    output.Add(before ? RowKind::kUpdateAfter : RowKind::kInsert, after);
+    entry_ = Numbers(stamp());
+    store().Put(key, entry_.append(after));
+  }
+
+  static Status End(const Encoded& /*encoded*/, Output& /*output*/) { return Status::OK(); }
+  Status Advance(const Times& /*times*/, const Emit& /*emit*/) { return ExpireSome(); }
 
  private:
   // None if it has expired.
@@ -53,13 +67,18 @@ class Normalizer final : public KeyedOperator {
 
   std::vector<int> kept_;
   std::vector<int> key_;
+  std::string entry_;
 };
 
 }  // namespace
 
 std::unique_ptr<Operator> MakeNormalizer(std::span<const Column> columns, std::vector<int> key,
                                          const StatefulContext& context) {
-  return std::make_unique<Normalizer>(columns, std::move(key), context);
+  return std::make_unique<ShardedOperator<LatestRows>>(
+      context, /*divisible=*/true,
+      [columns = std::vector(columns.begin(), columns.end()), key = std::move(key), context](const ShardPlace& place) {
+        return std::make_unique<LatestRows>(columns, key, context, place);
+      });
 }
 
 }  // namespace aglet::exec

@@ -10,11 +10,25 @@ Output::Output(std::shared_ptr<arrow::Schema> schema, Emit emit, std::vector<Tur
   for (Turnstile* turnstile : turnstiles_) state_locks_.emplace_back(turnstile->state);
 }
 
+void Output::CheckStores() {
+  for (const Turnstile* turnstile : turnstiles_) status_ &= turnstile->store.status();
+}
+
+void Output::AwaitTurnToEmit() {
+  while (output_locks_.size() < turnstiles_.size())
+    output_locks_.emplace_back(turnstiles_[output_locks_.size()]->output);
+}
+
+Status Output::Pass(ChangeBatch batch) {
+  CheckStores();
+  AwaitTurnToEmit();
+  if (status_.ok()) status_ = emit_(std::move(batch));
+  return status_;
+}
+
 void Output::Flush(bool last) {
-  for (Turnstile* turnstile : turnstiles_) {
-    status_ &= turnstile->store.status();
-    if (!kinds_.empty() && output_locks_.size() < turnstiles_.size()) output_locks_.emplace_back(turnstile->output);
-  }
+  CheckStores();
+  if (!kinds_.empty()) AwaitTurnToEmit();
   if (last) state_locks_.clear();
   if (status_.ok() && !kinds_.empty()) {
     if (std::ranges::count(kinds_, RowKind::kInsert) == std::ssize(kinds_)) kinds_.clear();

@@ -32,6 +32,18 @@ class Output {
     kinds_.push_back(kind);
   }
 
+  // In place of Add, for rows that have been decoded.
+  Status Pass(ChangeBatch batch);
+  // Appends the rows that it has yet to emit, and forgets them.
+  void MoveTo(RowList& rows, std::vector<RowKind>& kinds) {
+    for (size_t row = 0; row < kinds_.size(); ++row) {
+      rows.Add(rows_[row]);
+      kinds.push_back(kinds_[row]);
+    }
+    rows_.Clear();
+    kinds_.clear();
+  }
+
   bool ok() const { return status_.ok(); }
 
   Status Finish() {
@@ -41,6 +53,8 @@ class Output {
 
  private:
   void Flush(bool last);
+  void CheckStores();
+  void AwaitTurnToEmit();
 
   std::shared_ptr<arrow::Schema> schema_;
   Emit emit_;

@@ -83,7 +83,7 @@ class Frames final : public AccumulatingState {
 
   Status Advance(const Times& /*times*/, const Emit& /*emit*/) { return ExpireSome(); }
 
-  Result<bool> Fire(const Times& times, TimedResults& results) {
+  Result<bool> Fire(const Times& times, ShardResults& results) {
     Status status;
     const auto gather = [&](std::span<const int64_t> due, std::span<const std::string_view> rows) {
       for (size_t i = 0; i < rows.size(); ++i) {
@@ -119,7 +119,7 @@ class Frames final : public AccumulatingState {
     return batch;
   }
 
-  Status ComputeDue(TimedResults& results) {
+  Status ComputeDue(ShardResults& results) {
     ARROW_ASSIGN_OR_RAISE(const RecordBatchPtr input, DecodeRows(input_schema_, due_));
     due_.Clear();
     const Encoded batch = Read(input, /*with_arguments=*/true);

@@ -9,35 +9,100 @@
 namespace aglet::exec {
 namespace {
 
+void Append(Changes& all, const Changes& more) { all.insert(all.end(), more.begin(), more.end()); }
+
 // Updates move rows from key to key, so a sink that has another key depends on the order between shards.
 TEST(Shards, GiveTheChangesOfOneStateInItsOrder) {
   const sql::Join::Key key{kKey, kKey};
-  for (const sql::PlanNode& node :
-       {Node(sql::Join{.keys = {key}}),
-        Node(sql::Join{.kind = sql::Join::Kind::kFull, .keys = {key}, .condition = Less(kNumber, kColumns + kNumber)}),
-        Node(sql::TopRows{{kKey}, {{kNumber, true}}, 3, /*numbered=*/true})}) {
-    std::mt19937 random(node.columns.size());
-    Harness whole(node, /*retracts=*/true);
-    Harness divided(node, /*retracts=*/true);
-    divided.context().shards = 8;
-    divided.Restart();
-    std::vector<Rows> tables(node.inputs.size());
-    for (int batch = 0; batch < 30; ++batch) {
-      const int input = batch % std::ssize(tables);
-      Changes changes;
-      for (int i = 0; i < 40; ++i) {
-        const Row row{random() % 30, random() % 100, batch, i};
-        if (tables[input].empty() || random() % 2 == 0) {
-          changes.emplace_back(RowKind::kInsert, tables[input].emplace_back(row));
-          continue;
+  const auto of = [](const sql::PlanNode& node) -> Harness::Factory {
+    return [node](const StatefulContext& context) { return MakeStatefulOperator(node, context); };
+  };
+  const std::vector<std::pair<int, Harness::Factory>> operators{
+      {2, of(Node(sql::Join{.keys = {key}}))},
+      {2, of(Node(sql::Join{
+              .kind = sql::Join::Kind::kFull, .keys = {key}, .condition = Less(kNumber, kColumns + kNumber)}))},
+      {2, of(Node(sql::Join{.kind = sql::Join::Kind::kLeft,
+                            .keys = {key},
+                            .condition = Less(kNumber, kColumns + kNumber),
+                            .versioned = true,
+                            .times = sql::Join::Times{kTime, kTime}}))},
+      {2, of(Node(sql::SetOperation{sql::SetOperation::Kind::kExceptAll}))},
+      {1, of(Node(sql::TopRows{{kKey}, {{kNumber, true}}, 3, /*numbered=*/true}))},
+      {1, [](const StatefulContext& context) { return MakeNormalizer(InputColumns(), {kKey}, context); }}};
+  // The large batches wait for each other, and give more than a shard holds at once.
+  for (const auto& [batch_size, batches] : {std::pair(40, 30), std::pair(6000, 10)}) {
+    for (int number = 0; const auto& [inputs, factory] : operators) {
+      SCOPED_TRACE(fmt::format("operator {}, batches of {}", number++, batch_size));
+      std::mt19937 random(GTEST_FLAG_GET(random_seed) + number);
+      Harness whole(factory, /*retracts=*/true, 1 << 28);
+      Harness divided(factory, /*retracts=*/true, 1 << 28);
+      divided.context().shards = 4;
+      divided.context().runtime.threads = 3;
+      divided.Restart();
+      std::vector<Rows> tables(inputs);
+      Changes expected;
+      Changes given;
+      for (int batch = 0; batch < batches; ++batch) {
+        const int input = batch % inputs;
+        Changes changes;
+        for (int i = 0; i < batch_size; ++i) {
+          const Row row{random() % batch_size, random() % 100, batch, 0};
+          if (tables[input].empty() || random() % 2 == 0) {
+            changes.emplace_back(RowKind::kInsert, tables[input].emplace_back(row));
+            continue;
+          }
+          changes.emplace_back(RowKind::kUpdateBefore,
+                               std::exchange(tables[input][random() % tables[input].size()], row));
+          changes.emplace_back(RowKind::kUpdateAfter, row);
         }
-        changes.emplace_back(RowKind::kUpdateBefore,
-                             std::exchange(tables[input][random() % tables[input].size()], row));
-        changes.emplace_back(RowKind::kUpdateAfter, row);
+        Append(expected, whole.Push(input, changes));
+        Append(given, divided.Push(input, changes));
+        if (batch != 1) continue;
+        // A temporal join gives its rows now, in no order between keys, and their later changes at once.
+        EXPECT_EQ(divided.Commit(false, {.watermark = 1}).size() + std::exchange(given, {}).size(),
+                  whole.Commit(false, {.watermark = 1}).size() + std::exchange(expected, {}).size());
       }
-      ASSERT_EQ(divided.Push(input, changes), whole.Push(input, changes));
+      Append(given, divided.Commit());
+      EXPECT_GT(expected.size(), batch_size);
+      EXPECT_TRUE(given == expected);
     }
   }
+}
+
+TEST(Shards, KeepTheOrderAroundAChangeThatGivesManyBatches) {
+  std::vector<Changes> given;
+  for (const int shards : {1, 4}) {
+    Harness harness(Node(sql::Join{.keys = {{kKey, kKey}}}), /*retracts=*/true, 1 << 28);
+    harness.context().shards = harness.context().runtime.threads = shards;
+    harness.Restart();
+    Changes partners;
+    for (int key = 0; key < 12; ++key) {
+      for (int i = 0; i < (key % 4 == 1 ? kBatchRows + 9 : 2); ++i)
+        partners.push_back({RowKind::kInsert, {key, i, 0, 0}});
+    }
+    harness.PushUnordered(0, partners);
+    Changes changes;
+    for (int key = 0; key < 12; ++key) changes.push_back({RowKind::kInsert, {key, 0, 0, 0}});
+    for (int key = 11; key >= 0; --key) {
+      changes.push_back({RowKind::kUpdateBefore, {key, 0, 0, 0}});
+      changes.push_back({RowKind::kUpdateAfter, {key, 1, 0, 0}});
+    }
+    given.push_back(harness.Push(1, changes));
+    EXPECT_EQ(given.back().size(), 3 * partners.size());
+  }
+  EXPECT_TRUE(given[0] == given[1]);
+}
+
+TEST(Shards, LetNoRowOvertakeTheChangesThatWait) {
+  Harness harness(Node(sql::Join{.keys = {{kKey, kKey}}}), /*retracts=*/true, 1 << 28);
+  harness.context().shards = harness.context().runtime.threads = 2;
+  harness.Restart();
+  Changes inserts;
+  for (int key = 0; key < 1000; ++key) inserts.push_back({RowKind::kInsert, {key, 0, 0, 0}});
+  EXPECT_EQ(harness.Push(0, inserts), Changes());
+  EXPECT_EQ(harness.PushUnordered(1, inserts).size(), 1000);
+  EXPECT_EQ(harness.Push(0, inserts), Changes());
+  EXPECT_EQ(harness.Push(0, {inserts[0]}).size(), 1001);
 }
 
 TEST(Shards, ShowNothingOfTheRowsThatMoveWithinAFunnel) {
@@ -111,6 +176,7 @@ TEST(Shards, TakeBatchesFromSeveralThreadsAtOnce) {
     threads.reserve(kThreads);
     for (int thread = 0; thread < kThreads; ++thread) threads.emplace_back(push, thread);
   }
+  ASSERT_OK(first->Advance({}, pass_on));
   ASSERT_OK(second->Advance({}, collect));
   EXPECT_EQ(counts.size(), kKeys);
   EXPECT_TRUE(std::ranges::all_of(counts, [](const auto& entry) { return entry.second == 4; }));

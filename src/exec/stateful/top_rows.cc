@@ -325,7 +325,7 @@ class Partitions final : public WindowedState {
     });
   }
 
-  void GiveResult(std::string_view /*key*/, int64_t time, TimedResults& results) override {
+  void GiveResult(std::string_view /*key*/, int64_t time, ShardResults& results) override {
     int64_t number = 0;
     RowsOf(kShown).Walk("", [&](SortedMap::Cursor& row) {
       results.Add(time, row.value, Numbered(++number));

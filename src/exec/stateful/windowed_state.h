@@ -6,7 +6,7 @@
 #include <string_view>
 
 #include "exec/stateful/accumulating_state.h"
-#include "exec/stateful/timed_results.h"
+#include "exec/stateful/shard_results.h"
 #include "exec/stateful/timers.h"
 
 namespace aglet::exec {
@@ -16,7 +16,7 @@ class WindowedState : public AccumulatingState {
  public:
   bool timed() const { return timers_.has_value(); }
 
-  Result<bool> Fire(const Times& times, TimedResults& results) {
+  Result<bool> Fire(const Times& times, ShardResults& results) {
     const auto end = [&](std::span<const int64_t> ends, std::span<const std::string_view> keys) {
       ForEachKey(keys, [&](size_t i) {
         Load(keys[i]);
@@ -37,7 +37,7 @@ class WindowedState : public AccumulatingState {
   }
 
   // Of the key that is loaded.
-  virtual void GiveResult(std::string_view key, int64_t time, TimedResults& results) = 0;
+  virtual void GiveResult(std::string_view key, int64_t time, ShardResults& results) = 0;
 
   std::optional<Timers> timers_;  // with the keys, if they have windows
 };
