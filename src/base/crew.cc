@@ -29,11 +29,11 @@ void Crew::lock() {
   --waiters_;
   is_held_ = true;
   // Simulated processes share one thread.
-  if (!IsChanceSimulated()) outer_ = std::exchange(held, this);
+  if (!IsChanceSimulated()) held = this;
 }
 
 void Crew::unlock() {
-  held = outer_;
+  held = nullptr;
   const std::lock_guard lock(mutex_);
   is_held_ = false;
   if (std::exchange(holder_has_offered_, false)) expected_waiters_ = waiters_;

@@ -41,7 +41,6 @@ class Crew {
   std::mutex mutex_;
   std::condition_variable changed_;
   bool is_held_ = false;
-  Crew* outer_ = nullptr;  // the one that its holder took before
   size_t waiters_ = 0;
   std::vector<Work> not_begun_;
   size_t offered_ = 0;

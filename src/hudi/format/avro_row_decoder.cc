@@ -210,7 +210,7 @@ class AvroRowDecoder::Field {
   std::vector<Field> children_;
 };
 
-AvroRowDecoder::AvroRowDecoder(AvroType record, const arrow::Schema& wanted) : record_(std::move(record)) {
+AvroRowDecoder::AvroRowDecoder(const AvroType& record, const arrow::Schema& wanted) : record_(record) {
   for (const AvroType& field : record_.children)
     fields_.emplace_back(field, !wanted.GetAllFieldIndices(field.name).empty());
   while (!fields_.empty() && !fields_.back().wanted()) fields_.pop_back();
@@ -223,10 +223,8 @@ Status AvroRowDecoder::Add(std::span<const std::string_view> datums) {
   std::vector<AvroInput> inputs;
   for (size_t first = 0; first < datums.size(); first += kStepDatums) {
     inputs.clear();
-    for (const std::string_view datum : datums.subspan(first, std::min(kStepDatums, datums.size() - first))) {
+    for (const std::string_view datum : datums.subspan(first, std::min(kStepDatums, datums.size() - first)))
       inputs.emplace_back(datum);
-      bytes_ += std::ssize(datum);
-    }
     for (Field& field : fields_) field.Read(inputs);
     for (const AvroInput& input : inputs) {
       if (!input.ok() || (reads_to_end && input.remaining() > 0))
@@ -245,7 +243,6 @@ Result<RecordBatchPtr> AvroRowDecoder::Finish() {
     ARROW_ASSIGN_OR_RAISE(columns.emplace_back(), field.Finish());
     fields.push_back(arrow::field(field.name(), columns.back()->type));
   }
-  bytes_ = 0;
   return arrow::RecordBatch::Make(arrow::schema(std::move(fields)), std::exchange(rows_, 0), std::move(columns));
 }
 

@@ -24,24 +24,22 @@ void EncodeAvroRows(const StoredRows& rows, int64_t first, int64_t last, const D
 // Gathers datums into a batch of those of the record's fields that are named in `wanted`, in their stored types.
 class AvroRowDecoder {
  public:
-  AvroRowDecoder(AvroType record, const arrow::Schema& wanted);
+  // `record` must outlive it.
+  AvroRowDecoder(const AvroType& record, const arrow::Schema& wanted);
   ~AvroRowDecoder();
   AvroRowDecoder(const AvroRowDecoder&) = delete;
   AvroRowDecoder& operator=(const AvroRowDecoder&) = delete;
 
   Status Add(std::span<const std::string_view> datums);
-  int64_t rows() const { return rows_; }
-  int64_t bytes() const { return bytes_; }  // of the datums
   // Starts afresh.
   Result<RecordBatchPtr> Finish();
 
  private:
   class Field;
 
-  AvroType record_;
+  const AvroType& record_;
   std::vector<Field> fields_;  // up to the last that is wanted
   int64_t rows_ = 0;
-  int64_t bytes_ = 0;
 };
 
 }  // namespace aglet::hudi

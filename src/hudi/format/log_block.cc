@@ -1,4 +1,5 @@
 #include "hudi/format/log_block.h"
+#include "base/parallel.h"
 
 #include <arrow/buffer.h>
 #include <arrow/io/interfaces.h>
@@ -235,8 +236,9 @@ std::string MakeAvroBlock(const LogHeader& header, std::span<const std::string> 
 }
 
 Result<AvroBlockRecords> AvroBlockRecords::Open(std::shared_ptr<arrow::io::RandomAccessFile> file,
-                                                const LogFrame& frame) {
+                                                const LogFrame& frame, int threads) {
   AvroBlockRecords records;
+  records.threads_ = threads;
   records.file_ = std::move(file);
   records.offset_ = frame.content_offset;
   records.end_ = frame.content_offset + frame.content_size;
@@ -258,9 +260,19 @@ Result<AvroBlockRecords> AvroBlockRecords::Open(std::shared_ptr<arrow::io::Rando
 Status AvroBlockRecords::Load(int64_t at_least) {
   if (at_least <= std::ssize(unread_)) return Status::OK();
   if (at_least > end_ - offset_) return Status::IOError("a record runs past the end of its block");
-  const int64_t size = std::min(std::max(at_least, kPieceBytes), end_ - offset_);
-  ARROW_ASSIGN_OR_RAISE(piece_, file_->ReadAt(offset_, size));
-  if (piece_->size() < size) return Status::IOError("it ends inside a block");
+  const int64_t size = std::min(std::max(at_least, threads_ * kPieceBytes), end_ - offset_);
+  if (threads_ == 1) {
+    ARROW_ASSIGN_OR_RAISE(piece_, file_->ReadAt(offset_, size));
+    if (piece_->size() < size) return Status::IOError("it ends inside a block");
+  } else {
+    ARROW_ASSIGN_OR_RAISE(piece_, arrow::AllocateBuffer(size));
+    ARROW_RETURN_NOT_OK(ComputeInParallel(threads_, threads_, [&](int64_t part) {
+      const int64_t begin = size * part / threads_;
+      const int64_t end = size * (part + 1) / threads_;
+      return file_->ReadAt(offset_ + begin, end - begin, /*allow_short_read=*/false, piece_->mutable_data() + begin)
+          .status();
+    }));
+  }
   unread_ = std::string_view(*piece_);
   return Status::OK();
 }
@@ -272,7 +284,8 @@ Status AvroBlockRecords::Next(int64_t limit, std::vector<std::string_view>& datu
   ARROW_RETURN_NOT_OK(Load(4));
   ARROW_RETURN_NOT_OK(Load(next_size()));
   limit = std::min(limit, remaining_);
-  for (int64_t size = 0; std::ssize(datums) < limit && (size = next_size()) <= std::ssize(unread_);) {
+  for (int64_t size = 0, end = offset_ + kPieceBytes;
+       std::ssize(datums) < limit && offset_ < end && (size = next_size()) <= std::ssize(unread_);) {
     datums.emplace_back(unread_.data() + 4, size - 4);
     unread_.remove_prefix(size);
     offset_ += size;

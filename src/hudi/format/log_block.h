@@ -79,12 +79,15 @@ std::string MakeAvroBlock(const LogHeader& header, std::span<const std::string> 
 // Reads the records of an Avro block, a piece of the file at a time.
 class AvroBlockRecords {
  public:
-  static Result<AvroBlockRecords> Open(std::shared_ptr<arrow::io::RandomAccessFile> file, const LogFrame& frame);
+  // Several `threads` each read a part of a larger piece.
+  static Result<AvroBlockRecords> Open(std::shared_ptr<arrow::io::RandomAccessFile> file, const LogFrame& frame,
+                                       int threads = 1);
 
   int64_t remaining() const { return remaining_; }
   // Replaces `datums` with the next records: at least one unless none remain, and at most `limit` or about
-  // kBatchBytes. They are valid until the next call.
+  // a megabyte. They lie in piece(), which the next call may replace.
   Status Next(int64_t limit, std::vector<std::string_view>& datums);
+  const std::shared_ptr<arrow::Buffer>& piece() const { return piece_; }
 
  private:
   AvroBlockRecords() = default;
@@ -96,6 +99,7 @@ class AvroBlockRecords {
   int64_t offset_ = 0;       // of unread_ in the file
   int64_t end_ = 0;
   int64_t remaining_ = 0;
+  int threads_ = 1;
 };
 
 }  // namespace aglet::hudi

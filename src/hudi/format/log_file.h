@@ -54,6 +54,9 @@ class LogBlock {
   // The instant that wrote it.
   std::string_view instant() const { return frame_.Get(LogHeaderKey::kInstantTime); }
   int64_t bytes() const { return frame_.content_size; }
+  // Then its file is best read from start to end.
+  bool is_remote() const { return storage_->traits().remote; }
+  bool is_avro() const { return frame_.type == LogBlockType::kAvro; }
   bool is_delete() const { return frame_.type == LogBlockType::kDelete; }
 
   // For blocks of rows:

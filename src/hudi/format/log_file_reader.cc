@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/team.h"
 #include "hudi/format/avro_rows.h"
 #include "hudi/format/base_file.h"
 #include "hudi/format/conform.h"
@@ -51,31 +52,50 @@ class AvroStream final : public BatchStream {
  public:
   AvroStream(AvroBlockRecords records, AvroType record, std::shared_ptr<arrow::Schema> wanted, std::string name)
       : records_(std::move(records)),
-        decoder_(std::move(record), *wanted),
-        wanted_(std::move(wanted)),
-        name_(std::move(name)) {}
+        form_(std::make_shared<Form>(std::move(record), std::move(wanted), std::move(name))) {}
 
   Result<RecordBatchPtr> Next() override {
-    if (records_.remaining() == 0) return nullptr;
-    const Result<RecordBatchPtr> rows = ReadStored();
-    ARROW_RETURN_NOT_OK(Damaged(name_, rows.status()));
-    return Annotate(Conform(*rows, wanted_), name_);
+    ARROW_ASSIGN_OR_RAISE(const Lazy decode, NextLazily());
+    return decode ? decode() : nullptr;
+  }
+
+  Result<Lazy> NextLazily() override {
+    std::vector<Piece> pieces;
+    for (int64_t rows = 0, bytes = 0; records_.remaining() > 0 && rows < kBatchRows && bytes < kBatchBytes;) {
+      auto& [buffer, datums] = pieces.emplace_back();
+      ARROW_RETURN_NOT_OK(Damaged(form_->name, records_.Next(kBatchRows - rows, datums)));
+      buffer = records_.piece();
+      rows += std::ssize(datums);
+      bytes += datums.back().data() + datums.back().size() - datums.front().data();
+    }
+    if (pieces.empty()) return Lazy();
+    return Lazy([form = form_, pieces = std::move(pieces)]() -> Result<RecordBatchPtr> {
+      const Result<RecordBatchPtr> rows = form->Decode(pieces);
+      ARROW_RETURN_NOT_OK(Damaged(form->name, rows.status()));
+      return Annotate(Conform(*rows, form->wanted), form->name);
+    });
   }
 
  private:
-  Result<RecordBatchPtr> ReadStored() {
-    while (records_.remaining() > 0 && decoder_.rows() < kBatchRows && decoder_.bytes() < kBatchBytes) {
-      ARROW_RETURN_NOT_OK(records_.Next(kBatchRows - decoder_.rows(), datums_));
-      ARROW_RETURN_NOT_OK(decoder_.Add(datums_));
+  struct Piece {
+    std::shared_ptr<arrow::Buffer> buffer;
+    std::vector<std::string_view> datums;
+  };
+
+  struct Form {
+    AvroType record;
+    std::shared_ptr<arrow::Schema> wanted;
+    std::string name;
+
+    Result<RecordBatchPtr> Decode(std::span<const Piece> pieces) const {
+      AvroRowDecoder decoder(record, *wanted);
+      for (const Piece& piece : pieces) ARROW_RETURN_NOT_OK(decoder.Add(piece.datums));
+      return decoder.Finish();
     }
-    return decoder_.Finish();
-  }
+  };
 
   AvroBlockRecords records_;
-  AvroRowDecoder decoder_;
-  std::shared_ptr<arrow::Schema> wanted_;
-  std::string name_;
-  std::vector<std::string_view> datums_;
+  std::shared_ptr<const Form> form_;
 };
 
 }  // namespace
@@ -106,7 +126,8 @@ Result<std::unique_ptr<BatchStream>> LogBlock::ReadRows(std::shared_ptr<arrow::S
   }
   Result<AvroType> record = ParseAvroSchema(avro_schema());
   ARROW_RETURN_NOT_OK(Damaged(name, record.status()));
-  Result<AvroBlockRecords> records = AvroBlockRecords::Open(std::move(file), frame_);
+  Result<AvroBlockRecords> records =
+      AvroBlockRecords::Open(std::move(file), frame_, is_remote() ? 1 : Team::ThreadsFor(bytes()));
   ARROW_RETURN_NOT_OK(Damaged(name, records.status()));
   return std::make_unique<AvroStream>(*std::move(records), *std::move(record), std::move(wanted), std::move(name));
 }

@@ -4,6 +4,7 @@
 #include <arrow/type_fwd.h>
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -56,6 +57,13 @@ class BatchStream {
   virtual ~BatchStream() = default;
   // Null at the end, and never empty.
   virtual Result<RecordBatchPtr> Next() = 0;
+
+  // As Next, but it may leave work to a function, which any thread can call while the stream goes on.
+  using Lazy = std::function<Result<RecordBatchPtr>()>;
+  virtual Result<Lazy> NextLazily() {
+    ARROW_ASSIGN_OR_RAISE(RecordBatchPtr rows, Next());
+    return rows ? Lazy([rows] { return rows; }) : Lazy();
+  }
 };
 
 // The failure of a reader as an IOError that names the file.

@@ -4,9 +4,12 @@
 #include <arrow/type.h>
 
 #include <algorithm>
+#include <atomic>
 #include <optional>
+#include <ranges>
 #include <utility>
 
+#include "base/make_ahead.h"
 #include "hudi/format/base_file.h"
 #include "hudi/format/conform.h"
 
@@ -110,60 +113,45 @@ class MergingReader final : public SliceReader {
   // Returns whether the changes to this pass's keys fit in memory.
   Result<bool> LoadChanges() {
     changes_.emplace(columns_, rule_);
-    fits_ = true;
-    for (const LogBlock& block : blocks_) {
-      if (fits_) ARROW_RETURN_NOT_OK(block.is_delete() ? LoadDeletes(block) : LoadRows(block));
-    }
-    for (const LazyChanges& make : read_.unwritten) {
-      if (!fits_) break;
-      ARROW_ASSIGN_OR_RAISE(ChangeBatch batch, make());
-      ARROW_ASSIGN_OR_RAISE(batch.rows, Conform(batch.rows, columns_));
-      ARROW_RETURN_NOT_OK(Add({.batch = std::move(batch)}));
-    }
-    return fits_;
+    SliceChanges source(blocks_, read_.unwritten, columns_, rule_.ordering);
+    const int threads = Team::ThreadsFor(source.bytes());
+    std::atomic<bool> fits = true;
+    ARROW_RETURN_NOT_OK(MakeAhead(
+        source.bytes(), [&] { return source.Take(fits ? BatchesAtOnce(threads) : 0); },
+        [&](const std::optional<std::vector<LazyInputs>>& inputs) -> Status {
+          if (!fits) return Status::OK();
+          ARROW_ASSIGN_OR_RAISE(fits, Add(*inputs, threads));
+          return Status::OK();
+        }));
+    return fits.load();
   }
 
-  Status LoadRows(const LogBlock& block) {
-    std::vector<bool> absent;
-    if (block.is_partial()) {
-      ARROW_ASSIGN_OR_RAISE(const auto carried, block.ColumnNames());
-      for (const auto& field : columns_->fields()) absent.push_back(std::ranges::count(carried, field->name()) == 0);
-    }
-    ARROW_ASSIGN_OR_RAISE(const ChangeStream next, ReadLoggedChanges(block, columns_));
-    while (fits_) {
-      ARROW_ASSIGN_OR_RAISE(ChangeBatch batch, next());
-      if (!batch.rows) break;
-      ARROW_RETURN_NOT_OK(Add({.batch = std::move(batch), .absent = absent}));
-    }
-    return Status::OK();
+  // Until they have been added, they lie in memory as they were stored, and so do the next.
+  size_t BatchesAtOnce(int threads) const {
+    // A partial row is compared with the whole one that those before it have made.
+    if (threads == 1 || std::ranges::any_of(blocks_, &LogBlock::is_partial)) return 1;
+    return std::clamp<int64_t>(read_.memory_bytes / (6 * kBatchBytes), 1, 2 * threads);
   }
 
-  Status LoadDeletes(const LogBlock& block) {
-    arrow::FieldVector fields;
-    for (const int column : rule_.ordering) fields.push_back(columns_->field(column));
-    const auto type = fields.size() > 1 ? arrow::struct_(fields) : fields.empty() ? nullptr : fields[0]->type();
-    ARROW_ASSIGN_OR_RAISE(const DeletedKeys deleted, block.ReadDeletes(type));
-    arrow::ArrayVector values(fields.size(), deleted.ordering);
-    if (fields.size() > 1) {
-      ARROW_ASSIGN_OR_RAISE(values, static_cast<const arrow::StructArray&>(*deleted.ordering).Flatten());
-    }
-    fields.push_back(columns_->GetFieldByName(kRecordKeyColumn));
-    values.push_back(deleted.keys);
-    const int64_t count = deleted.keys->length();
-    auto rows = arrow::RecordBatch::Make(arrow::schema(std::move(fields)), count, std::move(values));
-    ARROW_ASSIGN_OR_RAISE(rows, Conform(rows, columns_));
-    return Add({.batch = {std::move(rows), std::vector(count, RowKind::kDelete)}});
-  }
-
-  Status Add(ChangeSet::Input input) {
+  // Returns whether all still fits.
+  Result<bool> Add(std::span<const LazyInputs> lazy, int threads) {
     ARROW_RETURN_NOT_OK(CheckNotStopped());
-    input.hashes = HashKeys(*TextColumn(*input.batch.rows, kRecordKeyColumn));
-    ARROW_RETURN_NOT_OK(KeepWanted(input.batch, input.hashes));
-    ARROW_RETURN_NOT_OK(changes_->Add(std::move(input)));
-    ARROW_ASSIGN_OR_RAISE(fits_, changes_->Fit(read_.memory_bytes));
+    std::vector<std::vector<ChangeSet::Input>> made(lazy.size());
+    ARROW_RETURN_NOT_OK(ComputeInParallel(threads, lazy.size(), [&](size_t i) {
+      ARROW_ASSIGN_OR_RAISE(made[i], lazy[i]());
+      for (ChangeSet::Input& input : made[i]) {
+        input.hashes = HashKeys(*TextColumn(*input.batch.rows, kRecordKeyColumn));
+        ARROW_RETURN_NOT_OK(KeepWanted(input.batch, input.hashes));
+      }
+      return Status::OK();
+    }));
+    std::vector<ChangeSet::Input> inputs;
+    std::ranges::move(std::views::join(made), std::back_inserter(inputs));
+    ARROW_RETURN_NOT_OK(changes_->Add(inputs, threads));
+    inputs.clear();
+    ARROW_ASSIGN_OR_RAISE(const bool fits, changes_->Fit(read_.memory_bytes, threads));
     // A handful of huge rows cannot be divided further.
-    fits_ = fits_ || changes_->size() < 16;
-    return Status::OK();
+    return fits || changes_->size() < 16;
   }
 
   // Drops the rows of other passes or keys, and before-images: the row that follows one says what became of the key.
@@ -223,7 +211,6 @@ class MergingReader final : public SliceReader {
   bool in_pass_ = false;
   HashRange range_;
   std::optional<ChangeSet> changes_;
-  bool fits_ = true;
   std::unique_ptr<BatchStream> base_rows_;
   std::vector<RowRef> inserted_;
   size_t next_inserted_ = 0;
@@ -309,37 +296,6 @@ Result<std::vector<LogBlock>> ScanLogs(const Table& table, const FileSlice& slic
   return ScanLogFiles(table.storage(), files, [&](std::string_view instant) {
     return instant == own_instant || (table.timeline().IsCommitted(instant) && (as_of.empty() || instant <= as_of));
   });
-}
-
-Result<ChangeStream> ReadLoggedChanges(const LogBlock& block, const std::shared_ptr<arrow::Schema>& columns) {
-  ARROW_ASSIGN_OR_RAISE(const auto carried, block.ColumnNames());
-  const bool has_operation = std::ranges::count(carried, kOperationColumn) > 0;
-  auto wanted = has_operation ? WithField(columns, kOperationColumn, arrow::utf8()) : columns;
-  if (std::ranges::count(carried, kIsDeletedColumn) > 0) wanted = WithField(wanted, kIsDeletedColumn, arrow::boolean());
-  ARROW_ASSIGN_OR_RAISE(const std::shared_ptr<BatchStream> stream, block.ReadRows(wanted));
-  return [=]() -> Result<ChangeBatch> {
-    ChangeBatch batch;
-    ARROW_ASSIGN_OR_RAISE(batch.rows, stream->Next());
-    if (!batch.rows) return batch;
-    if (has_operation) {
-      const StringArrayPtr names = TextColumn(*batch.rows, kOperationColumn);
-      for (const auto name : *names)
-        batch.kinds.push_back(ParseOperation(name.value_or("")).value_or(RowKind::kInsert));
-    }
-    MarkDeletedRows(batch);
-    batch.rows = LeadingColumns(*batch.rows, columns);
-    return batch;
-  };
-}
-
-void MarkDeletedRows(ChangeBatch& batch) {
-  const auto flags =
-      std::dynamic_pointer_cast<arrow::BooleanArray>(batch.rows->GetColumnByName(std::string(kIsDeletedColumn)));
-  if (!flags || flags->true_count() == 0) return;
-  batch.kinds.resize(batch.size(), RowKind::kInsert);
-  for (int64_t row = 0; row < batch.size(); ++row) {
-    if ((*flags)[row].value_or(false)) batch.kinds[row] = RowKind::kDelete;
-  }
 }
 
 MergeBudget::MergeBudget(const Runtime& runtime, int64_t largest_change_bytes) {

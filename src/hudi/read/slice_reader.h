@@ -17,16 +17,10 @@
 #include "base/runtime.h"
 #include "hudi/format/log_file.h"
 #include "hudi/read/change_set.h"
+#include "hudi/read/slice_changes.h"
 #include "hudi/read/table.h"
 
 namespace aglet::hudi {
-
-// Makes a batch of changes each time it is called. The batch has the record key and, unless it deletes, the data
-// columns.
-using LazyChanges = std::function<Result<ChangeBatch>()>;
-
-// Gives the next batch each time it is called, and at the end one with no rows.
-using ChangeStream = std::function<Result<ChangeBatch>()>;
 
 using KeySet = absl::flat_hash_set<KeyHash, KeyHash::Hasher>;
 
@@ -90,10 +84,6 @@ Result<MergeRule> MergeRuleFor(const TableConfig& config, const TableSchema& sch
 // The committed blocks of a slice's logs, up to `as_of` if given.
 Result<std::vector<LogBlock>> ScanLogs(const Table& table, const FileSlice& slice, std::string_view as_of,
                                        std::string_view own_instant = {});
-// The rows of a data block, as `columns`, with the kinds that their markings give them.
-Result<ChangeStream> ReadLoggedChanges(const LogBlock& block, const std::shared_ptr<arrow::Schema>& columns);
-// Turns the rows in which _hoodie_is_deleted is true into deletes.
-void MarkDeletedRows(ChangeBatch& batch);
 
 // How many slices to merge at once, and in how much memory each, if the largest has so many bytes of changes.
 struct MergeBudget {
