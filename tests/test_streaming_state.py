@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from tests.support.aglet import with_clause
-from tests.support.cdc import create_names, source
+from tests.support.cdc import create_names, numbers, source
 
 COUNTS = "SELECT MOD(id, 3), COUNT(*) FROM source GROUP BY MOD(id, 3)"
 
@@ -117,6 +117,26 @@ def test_a_large_state_is_saved_in_several_files_and_comes_back_whole(aglet):
     saves = [file.name.split("-")[0] for file in state_files(aglet)]
     assert max(map(saves.count, saves)) == 3
     assert aglet.query(f"{TARGET} SELECT n, COUNT(*) AS c FROM target GROUP BY n;") == [{"n": 2, "c": keys}]
+
+
+@pytest.mark.parametrize("materialize", ["NONE", "FORCE"])
+def test_a_large_backlog_that_moves_rows_between_join_keys_ends_as_mysql_joins_them(aglet, mysql, materialize):
+    mysql.sql(f"""
+        CREATE TABLE t (id BIGINT PRIMARY KEY, k BIGINT); CREATE TABLE u (k BIGINT PRIMARY KEY, n BIGINT);
+        INSERT INTO t SELECT n, n % 5000 FROM ({numbers(60_000)}) numbers;
+        INSERT INTO u SELECT n - 1, n FROM ({numbers(4500)}) numbers""")
+    query = "SELECT id, n FROM {} t JOIN u ON t.k = u.k"
+    script = f"""SET 'aglet.threads' = '4'; SET 'table.exec.source.cdc-events-duplicate' = 'true';
+        SET 'table.exec.sink.upsert-materialize' = '{materialize}';
+        {source(mysql, "id BIGINT PRIMARY KEY NOT ENFORCED, k BIGINT")} {TARGET}
+        CREATE TABLE u (k BIGINT PRIMARY KEY NOT ENFORCED, n BIGINT) {with_clause(mysql.cdc_options("u"))};
+        INSERT INTO target {query.format("source")};"""
+    aglet.sql(script)
+    mysql.sql("""
+        UPDATE t SET k = IF(id % 3 = 0, 7, id * 31 % 5000); UPDATE u SET n = -n WHERE k % 7 = 0;
+        DELETE FROM t WHERE id % 11 = 0; UPDATE t SET k = (k + id) % 5000 WHERE id % 2 = 0; UPDATE u SET n = n + 1""")
+    aglet.sql(script)
+    assert counts(aglet) == dict(mysql.sql(query.format("t")))
 
 
 def test_a_bounded_side_is_read_once_and_a_lookup_side_at_each_run(aglet, mysql):

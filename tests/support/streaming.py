@@ -44,6 +44,10 @@ QUERIES = {
         "one INT | n BIGINT, kinds BIGINT, top INT",
         "SELECT 1, COUNT(*), COUNT(DISTINCT v), MAX(k) FROM a",
     ),
+    "distinct_sums": (
+        "one INT | kinds BIGINT, d DECIMAL(20, 2), halves DOUBLE",
+        "SELECT 1, COUNT(DISTINCT k), SUM(d), SUM(CAST(id AS DOUBLE) / 2) FROM b",
+    ),
     "groups_of_groups": (
         "n BIGINT | m BIGINT",
         "SELECT n, COUNT(*) FROM (SELECT COUNT(*) AS n FROM a GROUP BY k, s HAVING SUM(v) > 3) GROUP BY n",

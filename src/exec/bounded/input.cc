@@ -7,6 +7,7 @@
 #include <numeric>
 #include <utility>
 
+#include "base/team.h"
 #include "exec/bounded/vectors.h"
 
 namespace aglet::exec::bounded {
@@ -26,12 +27,13 @@ struct Input::Cursor {
   int64_t given = 0;
 };
 
-Input::Input(const Statement::Input& input, std::unique_ptr<Source> source, Failure& failure)
+Input::Input(const Statement::Input& input, std::unique_ptr<Source> source, int threads, Failure& failure)
     : name_(input.name),
       schema_(ToArrowSchema(input.node->columns)),
       in_order_(input.in_order),
       most_rows_(input.most_rows),
       source_(std::move(source)),
+      threads_(threads),
       failure_(failure) {}
 
 Status Input::Start() {
@@ -45,6 +47,7 @@ Result<std::optional<int64_t>> Input::TakeStage() {
   ended_ = !stage;
   if (!stage) return 0;
   std::ranges::move(stage->readers, std::back_inserter(idle_));
+  readers_ = idle_.size();
   return stage->estimated_rows;
 }
 
@@ -70,9 +73,14 @@ Status Input::Advance(Cursor& cursor) {
   while (!cursor.batch) {
     ARROW_ASSIGN_OR_RAISE(std::unique_ptr<SplitReader> reader, BorrowReader());
     if (!reader) return Status::OK();
+    Team team(threads_, in_order_ ? 1 : readers_.load());
+    const Team::Worker worker(team);
     const Result<SplitReader::Step> step = reader->Next();
     failure_.Set(step.status());
-    if (!step.ok() || step->finished) reader.reset();
+    if (!step.ok() || step->finished) {
+      reader.reset();
+      --readers_;
+    }
     if (step.ok() && step->batch.size() > 0) cursor.batch = step->batch.rows;
     const std::lock_guard lock(mutex_);
     --borrowed_;

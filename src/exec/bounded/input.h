@@ -20,7 +20,7 @@ namespace aglet::exec::bounded {
 // even if there is only one reader.
 class Input {
  public:
-  Input(const Statement::Input& input, std::unique_ptr<Source> source, Failure& failure);
+  Input(const Statement::Input& input, std::unique_ptr<Source> source, int threads, Failure& failure);
 
   // Takes the first stage, and with it the estimate.
   Status Start();
@@ -50,6 +50,7 @@ class Input {
   const bool in_order_;  // each reader is read to its end before the next
   const int64_t most_rows_;
   const std::unique_ptr<Source> source_;
+  const int threads_;
   Failure& failure_;
   int64_t estimated_rows_ = 0;
   std::atomic<bool> scanned_ = false;
@@ -57,6 +58,7 @@ class Input {
   std::mutex mutex_;
   std::condition_variable returned_;
   std::deque<std::unique_ptr<SplitReader>> idle_;
+  std::atomic<size_t> readers_ = 0;  // of the stage, that have not finished
   int borrowed_ = 0;
   int64_t rows_ = 0;
   bool ended_ = false;

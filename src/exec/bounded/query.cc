@@ -57,7 +57,7 @@ class QuerySource final : public Source {
     }
     for (const Statement::Input& input : statement_.inputs) {
       ARROW_ASSIGN_OR_RAISE(std::unique_ptr<Source> source, open_input(*input.node));
-      inputs_.push_back(std::make_unique<Input>(input, std::move(source), failure_));
+      inputs_.push_back(std::make_unique<Input>(input, std::move(source), runtime_.threads, failure_));
     }
     return Status::OK();
   }

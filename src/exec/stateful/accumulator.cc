@@ -164,32 +164,41 @@ void Accumulator::AddToSequence(std::string_view value, int sign) {
 }
 
 bool Accumulator::summarizes() const {
-  if (call_.distinct || retracts_) return false;
+  // A large double that is retracted must go before a small one comes, or it would swallow that.
+  if (call_.distinct || (retracts_ && form_ == Form::kDoubleSum)) return false;
   if (call_.function == Function::kCount || call_.function == Function::kSum) return true;
-  return (call_.function == Function::kMin || call_.function == Function::kMax) &&
+  return !retracts_ && (call_.function == Function::kMin || call_.function == Function::kMax) &&
          ComparatorFor(*call_.type.ToArrow()) != nullptr;
 }
 
-Accumulator::Summary Accumulator::Summarize(const arrow::RecordBatch& batch) const {
-  Sum sum{.count = batch.num_rows()};
-  if (!call_.argument) return {sum};
-  const arrow::ArrayData& data = *batch.column_data()[*call_.argument];
-  sum.count -= data.GetNullCount();
-  if (sum.count == 0 || form_ == Form::kCount) return {sum};
+Accumulator::Summary Accumulator::Summarize(const ChangeBatch& batch) const {
+  const arrow::ArrayData* data = call_.argument ? batch.rows->column_data()[*call_.argument].get() : nullptr;
+  const int64_t values = batch.size() - (data != nullptr ? data->GetNullCount() : 0);
+  if (values == 0) return {};
   if (form_ == Form::kOneValue) {
-    const int64_t row = ExtremeRow(data, call_.function == Function::kMax);
-    return {.extreme = std::string(Arguments(*batch.Slice(row, 1))[0])};
+    const int64_t row = ExtremeRow(*data, call_.function == Function::kMax);
+    return {.extreme = std::string(Arguments(*batch.rows->Slice(row, 1))[0])};
   }
+  int64_t retractions = 0;
+  for (int64_t row = 0; row < std::ssize(batch.kinds); ++row)
+    retractions += IsRetraction(batch.kinds[row]) && (values == batch.size() || data->IsValid(row)) ? 1 : 0;
+  Sum sum{.count = values - 2 * retractions};
+  const auto for_each = [&](auto add) {
+    if (retractions == 0) return ForEachValid(*data, [&](int64_t row) { add(row, 1); });
+    ForEachValid(*data, [&](int64_t row) { add(row, IsRetraction(batch.kinds[row]) ? -1 : 1); });
+  };
   if (form_ == Form::kDoubleSum) {
-    ForEachValid(data, [&, values = data.GetValues<double>(1)](int64_t row) { sum.AddDouble(values[row], 1); });
-  } else if (call_.type.kind == TypeKind::kDecimal) {
-    ForEachValid(data, [&, values = data.GetValues<arrow::Decimal128>(1)](int64_t row) {
-      sum.AddExact(Int128{values[row].high_bits()} << 64 | values[row].low_bits());
+    ForEachValid(*data, [&, reals = data->GetValues<double>(1)](int64_t row) { sum.AddDouble(reals[row], 1); });
+  } else if (form_ == Form::kExactSum && call_.type.kind == TypeKind::kDecimal) {
+    for_each([&, decimals = data->GetValues<arrow::Decimal128>(1)](int64_t row, int sign) {
+      sum.AddExact(sign * (Int128{decimals[row].high_bits()} << 64 | decimals[row].low_bits()));
     });
-  } else {
-    ForEachValid(data, [&, values = data.GetValues<int64_t>(1)](int64_t row) { sum.exact += values[row]; });
+  } else if (form_ == Form::kExactSum) {
+    for_each([&, integers = data->GetValues<int64_t>(1)](int64_t row, int sign) {
+      sum.exact += sign * Int128{integers[row]};
+    });
   }
-  return {sum};
+  return {sum, retractions};
 }
 
 void Accumulator::Add(const Summary& summary) {

@@ -38,13 +38,16 @@ class Accumulator {
     void AddDouble(double value, int sign);
   };
 
-  // A whole batch of inserts, reduced a column at a time.
+  // A whole batch, reduced a column at a time.
   struct Summary {
-    Sum sum;
+    Sum sum;  // less what is retracted
+    int64_t retractions = 0;
     std::string extreme;
   };
   bool summarizes() const;
-  Summary Summarize(const arrow::RecordBatch& batch) const;
+  Summary Summarize(const ChangeBatch& batch) const;
+  // Whether that has the effect of its rows one by one. A sum that loses its last value begins afresh.
+  bool CanAdd(const Summary& summary) const { return summary.retractions == 0 || summary.retractions < sum_.count; }
   void Add(const Summary& summary);
 
   // An exact sum of no values is 0 if its type cannot be NULL.

@@ -53,7 +53,7 @@ class Groups final : public WindowedState {
         most_held_bytes_(most_held_bytes),
         waiting_(step_.calls.size(), context.memory_bytes, place) {
     for (const sql::AggregateCall& call : step_.calls) calls_.emplace_back(call, context.input_retracts[0], store());
-    summarizes_ = keyless() && !context.input_retracts[0] && std::ranges::all_of(calls_, &Accumulator::summarizes);
+    summarizes_ = keyless() && std::ranges::all_of(calls_, &Accumulator::summarizes);
     retracts_ = !step_.window && (context.input_retracts[0] || !calls_.empty());
   }
 
@@ -63,12 +63,12 @@ class Groups final : public WindowedState {
 
   Encoded Encode(int /*input*/, ChangeBatch batch) const {
     Encoded encoded{std::move(batch)};
-    const arrow::RecordBatch& rows = *encoded.batch.rows;
     if (summarizes_) {
-      for (const Accumulator& call : calls_) encoded.summaries.push_back(call.Summarize(rows));
+      for (const Accumulator& call : calls_) encoded.summaries.push_back(call.Summarize(encoded.batch));
     } else {
-      for (const Accumulator& call : calls_) encoded.arguments.push_back(call.Arguments(rows));
-      encoded.encoded_keys = bucketing_ ? BucketsOf(encoded.arguments[*bucketing_]) : EncodeColumns(rows, step_.keys);
+      encoded.arguments = Arguments(encoded.batch);
+      encoded.encoded_keys =
+          bucketing_ ? BucketsOf(encoded.arguments[*bucketing_]) : EncodeColumns(*encoded.batch.rows, step_.keys);
       encoded.groups.emplace(encoded.encoded_keys);
     }
     return encoded;
@@ -128,10 +128,26 @@ class Groups final : public WindowedState {
 
   bool keyless() const { return step_.keys.empty() && !bucketing_; }
 
+  std::vector<EncodedRows> Arguments(const ChangeBatch& batch) const {
+    std::vector<EncodedRows> arguments;
+    arguments.reserve(calls_.size());
+    for (const Accumulator& call : calls_) arguments.push_back(call.Arguments(*batch.rows));
+    return arguments;
+  }
+
   void AddSummaries(const Encoded& encoded) {
+    const ChangeBatch& batch = encoded.batch;
     Open(kNoKey);
-    rows_ += encoded.batch.size();
-    for (size_t i = 0; i < calls_.size(); ++i) calls_[i].Add(encoded.summaries[i]);
+    const int64_t retractions = std::ranges::count_if(batch.kinds, IsRetraction);
+    bool can_add = retractions == 0 || retractions < rows_;
+    for (size_t i = 0; i < calls_.size(); ++i) can_add = can_add && calls_[i].CanAdd(encoded.summaries[i]);
+    if (can_add) {
+      rows_ += batch.size() - 2 * retractions;
+      for (size_t i = 0; i < calls_.size(); ++i) calls_[i].Add(encoded.summaries[i]);
+    } else {
+      const std::vector<EncodedRows> arguments = Arguments(batch);
+      for (int64_t row = 0; row < batch.size(); ++row) AddRow(arguments, row, IsRetraction(batch.kind(row)) ? -1 : 1);
+    }
     Save(kNoKey);
   }
 
@@ -269,8 +285,19 @@ MakeStep GroupsFor(const sql::Aggregate& step, const std::vector<Column>& column
   };
 }
 
-// A call that keeps its argument's values, if every call's result follows exactly from those of that one's buckets.
-std::optional<size_t> BucketingCall(std::span<const sql::AggregateCall> calls, bool retracts) {
+// A bucket's sum that overflowed would be NULL, and so be left out. Fewer than 2^63 values of 19 digits cannot do that.
+bool MayOverflow(const sql::AggregateCall& call, const sql::PlanNode& input) {
+  if (call.type.kind != TypeKind::kDecimal) return false;
+  const auto* project = input.As<sql::Project>();
+  const sql::Expression* widened = project != nullptr ? &project->expressions[*call.argument] : nullptr;
+  if (widened == nullptr || widened->kind != sql::Expression::Kind::kCast) return true;
+  const SqlType& type = widened->operands[0].type;
+  return type.kind != TypeKind::kDecimal || type.precision - type.scale + call.type.scale > 19;
+}
+
+// A call that keeps its argument's values, if every call's result follows from those of that one's buckets.
+std::optional<size_t> BucketingCall(const sql::PlanNode& node, bool retracts) {
+  const std::vector<sql::AggregateCall>& calls = node.As<sql::Aggregate>()->calls;
   const auto is_extreme = [](const auto& call) {
     return call.function == Function::kMin || call.function == Function::kMax;
   };
@@ -278,7 +305,7 @@ std::optional<size_t> BucketingCall(std::span<const sql::AggregateCall> calls, b
   if (keeper == calls.end() && retracts) keeper = std::ranges::find_if(calls, is_extreme);
   const auto follows = [&](const sql::AggregateCall& call) {
     const bool adds_up =
-        call.function == Function::kCount || (call.function == Function::kSum && call.type.kind == TypeKind::kBigInt);
+        call.function == Function::kCount || (call.function == Function::kSum && !MayOverflow(call, node.inputs[0]));
     return is_extreme(call) || (adds_up && (!call.distinct || call.argument == keeper->argument));
   };
   if (keeper == calls.end() || !std::ranges::all_of(calls, follows)) return std::nullopt;
@@ -303,7 +330,7 @@ OperatorResult MakeAggregate(const sql::PlanNode& node, StatefulContext context)
   // Windows end by themselves, and the one row without keys must stay one.
   if (step.window || step.keys.empty()) context.ttl = {};
   const MakeStep whole = GroupsFor(step, node.columns);
-  const std::optional<size_t> bucketing = BucketingCall(step.calls, context.input_retracts[0]);
+  const std::optional<size_t> bucketing = BucketingCall(node, context.input_retracts[0]);
   if (!step.keys.empty() || !bucketing) return whole(context);
   std::vector<Column> of_bucket = node.columns;
   of_bucket.insert(of_bucket.begin(), {"bucket", {TypeKind::kInt}});

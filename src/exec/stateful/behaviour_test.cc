@@ -72,6 +72,29 @@ TEST(Aggregate, SumsSurviveOverflowAndInfinity) {
   }
 }
 
+TEST(Aggregate, WithoutKeysForgetsTheRetractionsThatItHadNoRowsFor) {
+  Harness harness(Node(sql::Aggregate{{}, {Call(kCount), Call(kSum, kNumber)}}), /*retracts=*/true);
+  harness.Push(0, {{kInsert, kA}, {kInsert, kNone}, {kInsert, kNone}});
+  harness.Push(0, {{kDelete, kB}, {kDelete, kB}, {kInsert, kC}});
+  harness.Commit();
+  EXPECT_EQ(harness.result(), (Rows{{2, 30}}));
+  harness.Push(0, {{kDelete, kNone}, {kDelete, kNone}, {kDelete, kNone}, {kInsert, kA}});
+  harness.Commit();
+  EXPECT_EQ(harness.result(), (Rows{{1, 10}}));
+}
+
+TEST(Aggregate, WithoutKeysIsDividedUnlessAPartialSumCouldOverflow) {
+  for (const int digits : {19, 20}) {
+    const SqlType wide{TypeKind::kDecimal, 38, 2};
+    const sql::Expression amount{.kind = sql::Expression::Kind::kColumn, .type = {TypeKind::kDecimal, digits, 2}};
+    const sql::PlanNode input{sql::Project{{{sql::Expression::Kind::kCast, wide, {amount}}}}, {{"amount", wide}}};
+    const sql::Aggregate step{{}, {{kCount, 0, /*distinct=*/true, {TypeKind::kBigInt}}, {kSum, 0, false, wide}}};
+    const sql::PlanNode node{step, {{"n", {TypeKind::kBigInt}}, {"total", wide}}, {input}};
+    const auto total = Must(MakeStatefulOperator(node, {.input_retracts = {false}, .shards = 2}));
+    EXPECT_EQ(total->state()->shards().size(), digits == 19 ? 4 : 1);
+  }
+}
+
 TEST(Join, KeepsAnUpdateAnUpdate) {
   Harness harness(JoinNode(sql::Join::Kind::kLeft), true);
   harness.Push(0, {{kInsert, kA}});
@@ -175,6 +198,7 @@ TEST(Normalizer, RetractsTheRowThatAKeyHad) {
   EXPECT_EQ(harness.Push(0, {{kUpdateAfter, first}, {kInsert, first}, {kDelete, {2, {}, {}, {}}}}),
             (Changes{{kInsert, first}}));
   harness.Commit();
+  harness.context().shards = 4;  // as when state of a version that had only one is opened
   harness.Restart();
   EXPECT_EQ(harness.Push(0, {{kUpdateAfter, second}}), (Changes{{kUpdateBefore, first}, {kUpdateAfter, second}}));
   EXPECT_EQ(harness.Push(0, {{kDelete, {1, {}, {}, {}}}}), (Changes{{kDelete, second}}));

@@ -136,8 +136,13 @@ TEST(Operators, Aggregate) {
   funnelled.push_back(Call(Function::kSum, kNumber, /*distinct=*/true));
   std::vector<sql::AggregateCall> calls = funnelled;
   calls.push_back(Call(Function::kCount, kText, /*distinct=*/true));
-  for (const sql::Aggregate& step :
-       {sql::Aggregate{{kKey}, calls}, {{}, calls}, {{}, funnelled}, {{}, PlainCalls()}, {{kText, kKey}, {}}}) {
+  const std::vector summarized{Call(Function::kCount), Call(Function::kCount, kText), Call(Function::kSum, kNumber)};
+  for (const sql::Aggregate& step : {sql::Aggregate{{kKey}, calls},
+                                     {{}, calls},
+                                     {{}, funnelled},
+                                     {{}, PlainCalls()},
+                                     {{}, summarized},
+                                     {{kText, kKey}, {}}}) {
     CheckHistories(Node(step), AggregateModel(step));
   }
 }

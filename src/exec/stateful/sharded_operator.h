@@ -11,7 +11,6 @@
 #include <utility>
 #include <vector>
 
-#include "base/crew.h"
 #include "base/distribute.h"
 #include "base/parallel.h"
 #include "base/team.h"
@@ -181,6 +180,7 @@ class ShardedOperator final : public Operator, private DividedState {
         shards_.size(),
         [&](size_t shard, ShardResults& results) { return Fill(shard, works, progress[shard], results); },
         shards_[0]->schema(), threads, [&](ChangeBatch batch) { return output.Pass(std::move(batch)); }));
+    ForEachInParallel(threads, works.size(), [&](size_t i) { works[i] = {}; });
     return output.Finish();
   }
 
@@ -235,7 +235,7 @@ class ShardedOperator final : public Operator, private DividedState {
   bool divisible_;
   Factory make_;
   std::vector<std::unique_ptr<Shard>> shards_;
-  Crew pushers_;  // the lock on queue_, held until what is taken from it has been given
+  std::mutex pushers_;  // the lock on queue_, held until what is taken from it has been given
   BatchQueue queue_;
   std::array<std::atomic<int>, kMostShards> users_{};  // the threads that work on each or wait for it
   std::atomic<int64_t> new_items_ = 0;                 // since the last Advance

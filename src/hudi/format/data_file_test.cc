@@ -245,6 +245,29 @@ TEST_F(DataFileTest, RandomNestedRowsSurviveBothKindsOfFile) {
   }
 }
 
+TEST_F(DataFileTest, ThreadsThatShareALargeBlockGiveItsRowsInOrder) {
+  constexpr int kRows = 700'000;
+  Texts datums(kRows, "\2");
+  for (int n = 0; n < kRows; ++n) AppendAvroLong(datums[n], n);
+  const LogHeader header{{LogHeaderKey::kInstantTime, "1"}, {LogHeaderKey::kSchema, schema_->avro()}};
+  // As Java writes it, without a checksum.
+  const std::string path = Put(".f_1.log.1_0-1-0", MakeAvroBlock(header, datums));
+  const auto file = Must(storage_->Open(path));
+  LogFrame frame = Must(ReadLogFrame(*file, Must(file->GetSize()), 0));
+  frame.content_checksum.clear();
+  Team team(3, 1);
+  const Team::Worker worker(team);
+  const auto stream = Must(LogBlock(*storage_, path, frame).ReadRows(schema_->arrow()));
+  std::vector<BatchStream::Lazy> batches;
+  while (BatchStream::Lazy next = Must(stream->NextLazily())) batches.push_back(std::move(next));
+  int n = 0;
+  for (const BatchStream::Lazy& decode : batches) {
+    const RecordBatchPtr rows = Must(decode());
+    for (int64_t row = 0; row < rows->num_rows(); ++row) ASSERT_EQ(rows->column_data(0)->GetValues<int>(1)[row], n++);
+  }
+  EXPECT_EQ(n, kRows);
+}
+
 TEST_F(DataFileTest, ThreadsThatShareTheColumnsGiveTheSameRows) {
   constexpr int kCopies = 200;
   Team team(4, 1);

@@ -7,6 +7,7 @@
 #include <random>
 #include <ranges>
 
+#include "base/team.h"
 #include "hudi/read/change_reader.h"
 #include "hudi/services/cleaning.h"
 #include "hudi/services/clustering.h"
@@ -39,6 +40,8 @@ class History {
   }
 
   void Run() {
+    Team team(scale_ > 1 ? table_.runtime.threads : 1, 1);
+    const Team::Worker worker(team);
     const TableDeclaration& declared = table_.declared;
     SCOPED_TRACE(testing::Message() << "type " << static_cast<int>(*declared.type) << ", version " << *declared.version
                                     << ", changelog " << declared.changelog << ", buckets " << declared.bucket_index

@@ -5,6 +5,7 @@
 #include <charconv>
 #include <cmath>
 #include <numbers>
+#include <utility>
 
 #include "base/value_parser.h"
 #include "sql/functions/function.h"
@@ -92,6 +93,15 @@ Result<Vector> Remainder(const Call& call) {
     return Map(call, [decimals = Decimals(call)](Int128 left, Int128 right) -> Result<MaybeDecimal> {
       if (right == 0) return DivisionByZero();
       return decimals.Remainder(left, right);
+    });
+  }
+  const Vector& divisor = call.arguments[1];
+  const int64_t constant = divisor.array || divisor.constant.is_null() ? 0 : divisor.constant.integer();
+  if (constant > 0 && std::in_range<uint32_t>(constant)) {
+    // For 32 bits, two multiplications do the work of a division (Lemire, Kaser and Kurz, 2019).
+    return Map(call, [constant, inverse = UINT64_MAX / constant + 1](int64_t left) {
+      const uint64_t fraction = inverse * left;
+      return std::in_range<uint32_t>(left) ? static_cast<int64_t>(Int128{fraction} * constant >> 64) : left % constant;
     });
   }
   return Map(call, [](int64_t left, int64_t right) -> Result<int64_t> {

@@ -140,6 +140,27 @@ TEST(Functions, GiveAnySliceOfAColumnWhatTheyGiveEachConstant) {
   }
 }
 
+TEST(Functions, GiveTheRemainderByAConstantOfAnySize) {
+  std::mt19937_64 random(GTEST_FLAG_GET(random_seed));
+  std::vector<int64_t> numbers{0, 1, -1, 2, INT32_MAX, UINT32_MAX - 1, UINT32_MAX, int64_t{1} << 32, INT64_MAX};
+  while (numbers.size() < 200) numbers.push_back(static_cast<int64_t>(random()) >> random() % 64);
+  std::vector<Value> values;
+  values.reserve(numbers.size());
+  for (const int64_t number : numbers) values.push_back({number});
+  Columns names;
+  names.columns = {{"n", {TypeKind::kBigInt}}};
+  names.batch = arrow::RecordBatch::Make(ToArrowSchema(names.columns), std::ssize(values),
+                                         {Must(ToArray(values, names.columns[0].type))});
+  for (const int64_t divisor : numbers) {
+    if (divisor == 0) continue;
+    const Expression expression = Must(names.Bind("n % CAST(" + std::to_string(divisor) + " AS BIGINT)"));
+    const auto given = Must(Must(Compile(expression, names.settings.zone))(*names.batch));
+    for (size_t row = 0; row < numbers.size(); ++row) {
+      ASSERT_EQ(given->data()->GetValues<int64_t>(1)[row], numbers[row] % divisor) << numbers[row] << " % " << divisor;
+    }
+  }
+}
+
 TEST(Functions, ASeedGivesEachEvaluatorTheSameSequenceOnAnyThread) {
   std::mt19937 random(1);  // NOLINT: a fixed seed
   Columns names = RandomColumns(random);
