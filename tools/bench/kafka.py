@@ -87,7 +87,7 @@ def drain(address: str) -> None:
         left -= len(consumer.consume(min(left, 1000)))
 
 
-def debezium(runner: Runner) -> Result:
+def debezium(workload: str, runner: Runner) -> Result:
     def reached_every_end(commits: WriteStats) -> bool:
         return len({stats["partitionPath"] for stats in commits if "last" in stats["partitionPath"]}) == PARTITIONS
 
@@ -95,10 +95,10 @@ def debezium(runner: Runner) -> Result:
         expected = fill(broker.address(), runner.rows * 2 // 5)
         command: list[str | Path] = [sys.executable, "-m", __name__, broker.address()]
         drained = runner.median(lambda folder: measure_process(command, None, folder))
-        result = Result(runner.aglet("kafka", BROKER=broker.address()))
+        result = Result(runner.aglet(workload, BROKER=broker.address()))
         result.compare_with_drain(drained, at_most=None)
         if runner.with_peers:
-            result.compare_with_flink(runner.flink("kafka", reached_every_end, BROKER=broker.address()), 10)
+            result.compare_with_flink(runner.flink(workload, reached_every_end, BROKER=broker.address()), 10)
     check_rows(runner, result.aglet, COLUMNS, expected)
     return result
 

@@ -27,6 +27,14 @@ SHAPES = {
     "top-n": """SELECT id AS v FROM (
         SELECT id, ROW_NUMBER() OVER (PARTITION BY customer_id ORDER BY amount DESC, id) AS place FROM orders) ranked
         WHERE place <= 2""",
+    # As streams, these two give the later step changes that have an order.
+    "top-join": """SELECT fee AS v FROM (
+        SELECT id, ROW_NUMBER() OVER (PARTITION BY customer_id ORDER BY amount DESC, id) AS place FROM orders) ranked
+        JOIN payments p ON ranked.id = p.order_id WHERE place <= 2""",
+    "top-groups": """SELECT basket AS v FROM (
+        SELECT basket, ROW_NUMBER() OVER (PARTITION BY MOD(basket, 10000) ORDER BY total DESC, basket) AS place FROM (
+            SELECT id - MOD(id, 2) AS basket, SUM(amount) AS total FROM orders GROUP BY id - MOD(id, 2)) baskets) ranked
+        WHERE place <= 3""",
     "sort": "SELECT id AS v FROM orders ORDER BY amount, id LIMIT 1000",
     "over": "SELECT SUM(id) OVER (PARTITION BY customer_id ORDER BY id) AS v FROM orders",
     "as-of": "SELECT fee AS v FROM orders o JOIN payments p ON o.customer_id = p.id AND 2 * p.id <= o.id",

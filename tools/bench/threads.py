@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from tools.bench import query_shapes, sweep
-from tools.bench.measure import Measurement
+from tools.bench.measure import Measurement, measure_process
 from tools.bench.parallelism import Parallelism, measure_parallelism
 from tools.bench.queries import shop
 from tools.bench.result import Result, require
@@ -16,7 +16,7 @@ from tools.bench.shapes import SHAPES, Shape
 
 AT_LEAST_ON_TWO = 1.7
 # Those whose operators no other job has.
-STREAMED_SHAPES = ("distinct", "top-n", "sort", "over", "as-of")
+STREAMED_SHAPES = ("distinct", "top-n", "top-join", "top-groups", "sort", "over", "as-of")
 MANY_CORES = 16
 AT_LEAST_ON_MANY = 10
 MEMORY_OF_MANY_CORES = "4gb"
@@ -39,7 +39,23 @@ class Job:
             require(f"counting the rows of {self.script}", count, self.leaves)
 
 
-def _jobs(runner: Runner, rows: int) -> dict[str, Job]:
+def _script(runner: Runner, job: Job, folder: Path, buckets: int) -> Path:
+    """A bucket is one file, so a table needs one for each core."""
+    script = runner.script(job.script, folder, **job.values)
+    script.write_text(script.read_text().replace("num.buckets' = '4'", f"num.buckets' = '{buckets}'"))
+    return script
+
+
+def _merging_read(runner: Runner, rows: int, buckets: int) -> Job:
+    """Of a table that five commits of random upserts have left uncompacted."""
+    folder, keys = runner.new_folder(), 2 * rows // 5
+    script = _script(runner, Job("upsert", 0, {"ROWS": keys, "KEYS": keys}), folder, buckets)
+    for _ in range(5):
+        measure_process(runner.command(script, buckets), None, folder)
+    return Job("mor-read", keys, before=folder / "target", tolerance=0.02)
+
+
+def _jobs(runner: Runner, rows: int, buckets: int) -> dict[str, Job]:
     source, orders = shop(runner, rows, rows), max(rows, runner.rows)
     all_orders = source if orders == rows else shop(runner, orders, 1)
     files, _ = sweep.write_inputs(runner, SHAPES["plain"], rows)
@@ -52,6 +68,7 @@ def _jobs(runner: Runner, rows: int) -> dict[str, Job]:
         "file append": Job("shape", rows, append),
         "file upsert": Job("shape", rows, upsert),
         "rewrite": Job("shape", rows, change, runner.aglet_once("shape", runner.new_folder(), **upsert).table),
+        "merging read": _merging_read(runner, rows, buckets),
         "copy": Job("copy", orders, {"SHOP": all_orders, "CONDITION": "TRUE"}),
         "stream-join": Job("stream-join", rows, {"SHOP": source}),
         "stream-groups": Job("stream-groups", orders // 2, {"SHOP": all_orders}),
@@ -78,7 +95,7 @@ def one_and_two(runner: Runner) -> Result:
     runs: dict[str, Measurement] = {}
     targets = []
     with runner.in_memory():
-        for name, job in _jobs(runner, runner.rows // 2).items():
+        for name, job in _jobs(runner, runner.rows // 2, buckets=4).items():
             with runner.passing_folders():
                 for cores in (1, 2) * runner.runs:
                     run = _on_cores(runner, job, cores, runner.new_folder(job.before))
@@ -92,9 +109,7 @@ def one_and_two(runner: Runner) -> Result:
 
 def _on_many(runner: Runner, job: Job) -> Parallelism:
     folder = runner.new_folder(job.before)
-    script = runner.script(job.script, folder, **job.values)
-    # A bucket is one file, so a table needs one for each core.
-    script.write_text(script.read_text().replace("num.buckets' = '4'", f"num.buckets' = '{MANY_CORES}'"))
+    script = _script(runner, job, folder, MANY_CORES)
     os.sync()
     command = [*runner.command(script, MANY_CORES), "-D", f"aglet.memory={MEMORY_OF_MANY_CORES}"]
     found = measure_parallelism(command, MANY_CORES, folder)
@@ -103,7 +118,7 @@ def _on_many(runner: Runner, job: Job) -> Parallelism:
 
 
 def many(runner: Runner) -> Result:
-    jobs = _jobs(runner, 2 * runner.rows)
+    jobs = _jobs(runner, 2 * runner.rows, MANY_CORES)
     result = Result(runner.aglet_once("bulk-insert", runner.new_folder()))
     for name, job in jobs.items():
         with runner.passing_folders():

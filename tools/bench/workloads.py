@@ -177,7 +177,7 @@ WORKLOADS: dict[str, Callable[[Runner], Result]] = {
     "snapshot-orders": snapshot_orders,
     **{f"snapshot-{kind}": partial(key_loads.load, kind) for kind in key_loads.KEYS},
     "binlog": binlog,
-    "kafka": kafka.debezium,
+    "kafka": partial(kafka.debezium, "kafka"),
     "binlog-tables": live.many_tables,
     "huge-transaction": live.huge_transaction,
     "latency": live.latency,
@@ -205,6 +205,7 @@ WORKLOADS: dict[str, Callable[[Runner], Result]] = {
 # Run only when named, because each takes minutes or needs the wheel.
 SLOW_WORKLOADS: dict[str, Callable[[Runner], Result]] = {
     "snapshot-mor-flink": partial(narrow_snapshot, "snapshot-mor", times_flink=50),
+    "kafka-join": partial(kafka.debezium, "kafka-join"),
     "large-load": partial(large.beside_a_tenth, large.load),
     "large-backlog": partial(large.beside_a_tenth, large.backlog),
     "soak": soak.soak,

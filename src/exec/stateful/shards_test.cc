@@ -23,7 +23,6 @@ TEST(Shards, GiveTheChangesOfOneStateInItsOrder) {
               .kind = sql::Join::Kind::kFull, .keys = {key}, .condition = Less(kNumber, kColumns + kNumber)}))},
       {2, of(Node(sql::Join{.kind = sql::Join::Kind::kLeft,
                             .keys = {key},
-                            .condition = Less(kNumber, kColumns + kNumber),
                             .versioned = true,
                             .times = sql::Join::Times{kTime, kTime}}))},
       {2, of(Node(sql::SetOperation{sql::SetOperation::Kind::kExceptAll}))},

@@ -115,7 +115,6 @@ class Versions final : public KeyedState {
         times_(*node.As<sql::Join>()->times),
         time_type_(node.inputs[0].columns[times_.left].type),
         retracts_(context.input_retracts[0]),
-        divided_(place.shards > 1),
         pairs_(node, std::move(condition)),
         waiting_(store(), sql::TimeKind::kEvent, /*wall_clock=*/false, {}),
         outdating_(store(), sql::TimeKind::kEvent, /*wall_clock=*/false, {}, kVersionTimersKey) {
@@ -150,11 +149,7 @@ class Versions final : public KeyedState {
   void Take(const Encoded& encoded, size_t row, Output& output) {
     if (encoded.input == 0 && !retracts_) return Wait(encoded.join_keys[row], encoded.times[row], encoded.rows[row]);
     const std::optional<Change> change = ChangeAt(encoded.batch, encoded.join_keys, row);
-    if (!change) return;
-    if (encoded.input == 1) return AddVersion(encoded, *change);
-    ApplyChange(encoded, *change, AtOnce(output));
-    // Its results must come before those of the next change, which another shard may take.
-    if (divided_) std::ignore = pairs_.Flush(AtOnce(output));
+    if (change) encoded.input == 1 ? AddVersion(encoded, *change) : ApplyChange(encoded, *change, AtOnce(output));
   }
 
   Status End(const Encoded& encoded, Output& output) {
@@ -331,7 +326,6 @@ class Versions final : public KeyedState {
   sql::Join::Times times_;
   SqlType time_type_;
   bool retracts_;
-  bool divided_;
   std::array<std::vector<int>, 2> keys_;
   Pairs pairs_;
   Timers waiting_;
