@@ -20,6 +20,8 @@ constexpr int64_t kUncounted = -1;
 // Freed memory is used again, which costs less than touching more.
 constexpr int64_t kBytesBetweenCompactions = int64_t{16} << 20;
 
+bool RanksDecide(uint64_t first, uint64_t second) { return first != second && first != kNoRank && second != kNoRank; }
+
 }  // namespace
 
 // Rows put together from the columns of several versions.
@@ -232,7 +234,7 @@ std::optional<uint32_t> ChangeSet::MeetEarlier(const Arrival& arrival, size_t pa
     const Entry newer = arrival.EntryAt(row);
     Entry& entry = entries_[id];
     const Version old = entry.latest;
-    const bool ranks_decide = newer.rank != entry.rank && newer.rank != kNoRank && entry.rank != kNoRank;
+    const bool ranks_decide = RanksDecide(newer.rank, entry.rank);
     const bool greater = ranks_decide ? newer.rank > entry.rank
                                       : Beats(newer.latest, *batches_[old.row.batch], rule_.ordering, old.row.row);
     if (!greater && !first_loser) first_loser = row;
@@ -287,23 +289,44 @@ Result<RecordBatchPtr> ChangeSet::Gather(std::span<const RowRef> rows) const {
   return GatherRows(schema_, batches_, rows);
 }
 
-Result<RecordBatchPtr> ChangeSet::Apply(const RecordBatchPtr& stored, std::span<const KeyHash> hashes,
-                                        Applied& counts) {
+Status ChangeSet::Apply(std::span<Stored> stored, Applied& counts, int threads) {
+  const size_t first = batches_.size();
+  for (const Stored& batch : stored) batches_.push_back(batch.rows);
+  Status status = ComputeInParallel(threads, stored.size(), [&](size_t i) {
+    Applied own;
+    ARROW_ASSIGN_OR_RAISE(stored[i].rows, ApplyTo(first + i, stored[i].hashes, own));
+    std::atomic_ref(counts.updates) += own.updates;
+    std::atomic_ref(counts.deletes) += own.deletes;
+    return Status::OK();
+  });
+  batches_.resize(first);
+  return status;
+}
+
+// Several threads may call it, for batches that may share keys.
+Result<RecordBatchPtr> ChangeSet::ApplyTo(uint32_t batch, std::span<const KeyHash> hashes, Applied& counts) {
+  const RecordBatchPtr& stored = batches_[batch];
   const std::vector<Id> ids = Find(hashes);
   if (std::ranges::all_of(ids, [](Id id) { return id == kNone; })) return stored;
 
-  const uint32_t batch = batches_.size();
-  batches_.push_back(stored);
   const bool blends = rule_.fills_nulls || absent_sets_.size() > 1;
+  // A rank spares fetching the change's row. That of a blended row may be out of date.
+  std::vector<uint64_t> ranks;
+  if (rule_.orders_stored_rows && !rule_.ordering.empty() && !blends)
+    ranks = Ranks(*stored->column_data(rule_.ordering[0]));
   Blend blend(*this);
   std::vector<RowRef> rows;
   rows.reserve(ids.size());
   for (uint32_t row = 0; row < ids.size(); ++row) {
+    if (row + kPrefetchDistance < ids.size() && ids[row + kPrefetchDistance] != kNone)
+      __builtin_prefetch(&entries_[ids[row + kPrefetchDistance]], 1);
     const RowRef stored_row{batch, row};
     Entry* entry = ids[row] == kNone ? nullptr : &entries_[ids[row]];
-    const bool wins = entry != nullptr && BeatsStored(ids[row], *stored, rule_.ordering, row);
+    const bool ranks_decide = entry != nullptr && !ranks.empty() && RanksDecide(entry->rank, ranks[row]);
+    const bool wins = ranks_decide ? entry->rank > ranks[row]
+                                   : entry != nullptr && BeatsStored(ids[row], *stored, rule_.ordering, row);
     const bool deletes = entry != nullptr && IsRetraction(entry->latest.kind);
-    if (entry != nullptr) entry->applied = true;
+    if (entry != nullptr) std::atomic_ref(entry->applied).store(true, std::memory_order_relaxed);
     if (wins) ++(deletes ? counts.deletes : counts.updates);
     if (wins && deletes) continue;
     if (!blends) {
@@ -314,9 +337,7 @@ Result<RecordBatchPtr> ChangeSet::Apply(const RecordBatchPtr& stored, std::span<
       blend.Underlay(index, 0, entry->latest.row);
     }
   }
-  Result<RecordBatchPtr> merged = blends ? blend.Finish() : Gather(rows);
-  batches_.pop_back();
-  return merged;
+  return blends ? blend.Finish() : Gather(rows);
 }
 
 std::vector<RowRef> ChangeSet::Unapplied() const {

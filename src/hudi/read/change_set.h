@@ -84,8 +84,12 @@ class ChangeSet {
     int64_t updates = 0;
     int64_t deletes = 0;
   };
-  // Stored rows of this set's schema with the changes made to them, in their order.
-  Result<RecordBatchPtr> Apply(const RecordBatchPtr& stored, std::span<const KeyHash> hashes, Applied& counts);
+  struct Stored {
+    RecordBatchPtr rows;  // of this set's schema
+    std::vector<KeyHash> hashes;
+  };
+  // Replaces the rows of each with those that the changes make of them, in their order.
+  Status Apply(std::span<Stored> stored, Applied& counts, int threads);
   // The rows that Apply has had no stored row for.
   std::vector<RowRef> Unapplied() const;
 
@@ -121,6 +125,7 @@ class ChangeSet {
   void EnterFirsts(Arrival& arrival);
   // Returns the first row that lost by its ordering value.
   std::optional<uint32_t> MeetEarlier(const Arrival& arrival, size_t part, Blend& blend);
+  Result<RecordBatchPtr> ApplyTo(uint32_t batch, std::span<const KeyHash> hashes, Applied& counts);
   Status AddBlended(const Blend& blend);
   void Release(RowRef row);
   bool Beats(const Version& newer, const arrow::RecordBatch& older, std::span<const int> ordering, int64_t row) const;

@@ -173,13 +173,32 @@ class MergingReader final : public SliceReader {
   }
 
   Result<RecordBatchPtr> NextStored() {
-    ChangeBatch stored;
-    ARROW_ASSIGN_OR_RAISE(stored.rows, base_rows_->Next());
-    if (!stored.rows) base_rows_.reset();
-    if (!stored.rows || !changes_) return stored.rows;
-    std::vector<KeyHash> hashes = HashKeys(*TextColumn(*stored.rows, kRecordKeyColumn));
-    ARROW_RETURN_NOT_OK(KeepWanted(stored, hashes));
-    return changes_->Apply(stored.rows, hashes, applied_);
+    if (merged_.empty()) ARROW_RETURN_NOT_OK(MergeStored());
+    if (merged_.empty()) {
+      base_rows_.reset();
+      return nullptr;
+    }
+    RecordBatchPtr rows = std::move(merged_.back().rows);
+    merged_.pop_back();
+    return rows;
+  }
+
+  Status MergeStored() {
+    const int threads = Team::ThreadsFor(BaseBytes(slice_));
+    for (const size_t wanted = changes_ && read_.merges_ahead ? BatchesAtOnce(threads) : 1; merged_.size() < wanted;) {
+      ARROW_ASSIGN_OR_RAISE(RecordBatchPtr rows, base_rows_->Next());
+      if (!rows) break;
+      merged_.insert(merged_.begin(), {std::move(rows)});
+    }
+    if (!changes_) return Status::OK();
+    ARROW_RETURN_NOT_OK(ComputeInParallel(threads, merged_.size(), [&](size_t i) {
+      ChangeBatch stored{merged_[i].rows};
+      merged_[i].hashes = HashKeys(*TextColumn(*stored.rows, kRecordKeyColumn));
+      ARROW_RETURN_NOT_OK(KeepWanted(stored, merged_[i].hashes));
+      merged_[i].rows = std::move(stored.rows);
+      return Status::OK();
+    }));
+    return changes_->Apply(merged_, applied_, threads);
   }
 
   Result<RecordBatchPtr> NextInserted() {
@@ -212,6 +231,7 @@ class MergingReader final : public SliceReader {
   HashRange range_;
   std::optional<ChangeSet> changes_;
   std::unique_ptr<BatchStream> base_rows_;
+  std::vector<ChangeSet::Stored> merged_;  // the next is last
   std::vector<RowRef> inserted_;
   size_t next_inserted_ = 0;
 

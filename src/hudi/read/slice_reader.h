@@ -33,6 +33,8 @@ struct SliceRead {
   // This reader's share of a slice that has no logs.
   int part = 0;
   int parts = 1;
+  // Spare threads merge several batches at a time. That does not suit a caller who works while the next one is made.
+  bool merges_ahead = false;
   std::stop_token stop;  // makes Next fail as Cancelled
 
   // For writers:

@@ -130,7 +130,8 @@ Result<std::unique_ptr<SliceReader>> TableScan::OpenTask(const Task& task) const
        .as_of = options_.as_of,
        .memory_bytes = memory_bytes_,
        .part = task.part,
-       .parts = task.parts});
+       .parts = task.parts,
+       .merges_ahead = true});
 }
 
 Result<ChangeBatch> TableScan::KeepChanged(RecordBatchPtr rows) const {
