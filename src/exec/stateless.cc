@@ -6,6 +6,8 @@
 
 #include <algorithm>
 
+#include "exec/computed_columns.h"
+
 namespace aglet::exec {
 namespace {
 
@@ -39,36 +41,28 @@ Result<ChangeBatch> KeepRows(ChangeBatch batch, const std::shared_ptr<arrow::Arr
 
 class Filter final : public Transform {
  public:
-  explicit Filter(sql::Evaluator condition) : condition_(std::move(condition)) {}
-
   Status Apply(ChangeBatch batch, const Emit& emit) override {
-    ARROW_ASSIGN_OR_RAISE(const auto mask, condition_(*batch.rows));
-    ARROW_ASSIGN_OR_RAISE(batch, KeepRows(std::move(batch), mask));
+    ARROW_ASSIGN_OR_RAISE(const arrow::ArrayVector mask, condition.Compute(*batch.rows));
+    ARROW_ASSIGN_OR_RAISE(batch, KeepRows(std::move(batch), mask[0]));
     return emit(std::move(batch));
   }
 
- private:
-  sql::Evaluator condition_;
+  ComputedColumns condition;
 };
 
 class Projection final : public Transform {
  public:
-  Projection(std::vector<sql::Evaluator> columns, std::shared_ptr<arrow::Schema> schema)
-      : columns_(std::move(columns)), schema_(std::move(schema)) {}
+  explicit Projection(std::shared_ptr<arrow::Schema> schema) : schema_(std::move(schema)) {}
 
   Status Apply(ChangeBatch batch, const Emit& emit) override {
-    arrow::ArrayVector arrays(columns_.size());
-    for (size_t i = 0; i < arrays.size(); ++i) {
-      auto array = columns_[i](*batch.rows);
-      if (!array.ok()) return Annotate(array.status(), "column `" + schema_->field(static_cast<int>(i))->name() + "`");
-      arrays[i] = *std::move(array);
-    }
+    ARROW_ASSIGN_OR_RAISE(arrow::ArrayVector arrays, columns.Compute(*batch.rows));
     batch.rows = arrow::RecordBatch::Make(schema_, batch.size(), std::move(arrays));
     return emit(std::move(batch));
   }
 
+  ComputedColumns columns;
+
  private:
-  std::vector<sql::Evaluator> columns_;
   std::shared_ptr<arrow::Schema> schema_;
 };
 
@@ -123,17 +117,17 @@ class NotNullEnforcer final : public Transform {
 }  // namespace
 
 Result<std::unique_ptr<Transform>> MakeFilter(const sql::Filter& filter, const absl::TimeZone& context) {
-  ARROW_ASSIGN_OR_RAISE(sql::Evaluator condition, sql::Compile(filter.condition, context));
-  return std::make_unique<Filter>(std::move(condition));
+  auto step = std::make_unique<Filter>();
+  ARROW_RETURN_NOT_OK(step->condition.Add(filter.condition, context));
+  return step;
 }
 
 Result<std::unique_ptr<Transform>> MakeProjection(const sql::Project& project, std::span<const Column> columns,
                                                   const absl::TimeZone& context) {
-  std::vector<sql::Evaluator> evaluators;
-  for (const sql::Expression& expression : project.expressions) {
-    ARROW_ASSIGN_OR_RAISE(evaluators.emplace_back(), sql::Compile(expression, context));
-  }
-  return std::make_unique<Projection>(std::move(evaluators), ToArrowSchema(columns));
+  auto step = std::make_unique<Projection>(ToArrowSchema(columns));
+  for (size_t i = 0; i < columns.size(); ++i)
+    ARROW_RETURN_NOT_OK(step->columns.Add(project.expressions[i], context, "column `" + columns[i].name + "`"));
+  return step;
 }
 
 std::unique_ptr<Transform> MakeUnionAll(std::span<const Column> columns) {
