@@ -12,11 +12,12 @@ ShardResults::ShardResults(std::shared_ptr<arrow::Schema> schema)
     : schema_(std::move(schema)), change_(schema_, [this](ChangeBatch batch) { return Spill(std::move(batch)); }) {}
 
 // In each round every shard works ahead, and what no shard can still precede is given.
-Status ShardResults::GiveAll(size_t shards, Fill fill, const std::shared_ptr<arrow::Schema>& schema, int threads,
-                             const Emit& emit) {
+Status ShardResults::GiveAll(size_t shards, Fill fill, const std::shared_ptr<arrow::Schema>& schema, int most_threads,
+                             size_t expected_rows, const Emit& emit) {
   All all;
   while (all.size() < shards) all.emplace_back(schema);
-  while (std::ranges::any_of(all, &ShardResults::has_more_)) {
+  for (int threads = ThreadsForItems(most_threads, expected_rows); std::ranges::any_of(all, &ShardResults::has_more_);
+       threads = most_threads) {
     ARROW_RETURN_NOT_OK(ComputeInParallel(threads, shards, [&](size_t shard) {
       ShardResults& results = all[shard];
       results.ForgetGiven();

@@ -22,8 +22,9 @@ class ShardResults {
   // Adds a shard's next rows, and says whether it stopped because they were full.
   using Fill = absl::FunctionRef<Result<bool>(size_t shard, ShardResults& results)>;
 
-  static Status GiveAll(size_t shards, Fill fill, const std::shared_ptr<arrow::Schema>& schema, int threads,
-                        const Emit& emit);
+  // It uses as many of the threads as the expected rows are worth, and all once a shard has been full.
+  static Status GiveAll(size_t shards, Fill fill, const std::shared_ptr<arrow::Schema>& schema, int most_threads,
+                        size_t expected_rows, const Emit& emit);
 
   explicit ShardResults(std::shared_ptr<arrow::Schema> schema);
   ShardResults(const ShardResults&) = delete;

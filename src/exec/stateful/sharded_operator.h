@@ -21,7 +21,8 @@
 namespace aglet::exec {
 
 // An operator whose keys are divided among shards, so that several threads can work on its state. Rows that have an
-// order give the same results, in the same order, as with one shard. A Shard is a KeyedState with:
+// order give the same results, in the same order, as with one shard, but large batches of them may wait until a later
+// call. A Shard is a KeyedState with:
 //
 //   orders_keys      Whether what it gives at once shows the order between rows of different keys.
 //   Encode           From any thread: an Encoded batch, with the keys() of its items. If an item's entry is not under
@@ -45,7 +46,8 @@ class ShardedOperator final : public Operator, private DividedState {
 
   // Handing a large state back to the system takes a while.
   ~ShardedOperator() override {
-    ForEachInParallel(ThreadsForState(), shards_.size(), [&](size_t shard) { shards_[shard].reset(); });
+    ForEachInParallel(ThreadsForItems(threads_, Entries()), shards_.size(),
+                      [&](size_t shard) { shards_[shard].reset(); });
   }
 
   bool concurrent() const override { return true; }
@@ -86,7 +88,7 @@ class ShardedOperator final : public Operator, private DividedState {
     if constexpr (requires { &Shard::Fire; }) {
       const auto fire = [&](size_t shard, ShardResults& results) { return shards_[shard]->Fire(times, results); };
       if (shards_[0]->timed())
-        return ShardResults::GiveAll(shards_.size(), fire, shards_[0]->schema(), ThreadsForState(), emit);
+        return ShardResults::GiveAll(shards_.size(), fire, shards_[0]->schema(), threads_, Entries(), emit);
     }
     return Status::OK();
   }
@@ -125,7 +127,7 @@ class ShardedOperator final : public Operator, private DividedState {
     return true;
   }
 
-  int ThreadsForState() const { return ThreadsForItems(threads_, shards_[0]->store().entries() * shards_.size()); }
+  size_t Entries() const { return shards_[0]->store().entries() * shards_.size(); }  // about
 
   void MakeShards(size_t count) {
     shards_.clear();
@@ -166,7 +168,8 @@ class ShardedOperator final : public Operator, private DividedState {
   }
 
   Status ApplyQueued(const Emit& emit) {
-    const int threads = ThreadsForItems(threads_, queue_.rows());
+    const int64_t rows = queue_.rows();
+    const int threads = ThreadsForItems(threads_, rows);
     std::vector<BatchQueue::Item> queued = queue_.Take();
     std::vector<Work> works(queued.size());
     ForEachInParallel(threads, works.size(),
@@ -179,7 +182,7 @@ class ShardedOperator final : public Operator, private DividedState {
     ARROW_RETURN_NOT_OK(ShardResults::GiveAll(
         shards_.size(),
         [&](size_t shard, ShardResults& results) { return Fill(shard, works, progress[shard], results); },
-        shards_[0]->schema(), threads, [&](ChangeBatch batch) { return output.Pass(std::move(batch)); }));
+        shards_[0]->schema(), threads_, rows, [&](ChangeBatch batch) { return output.Pass(std::move(batch)); }));
     ForEachInParallel(threads, works.size(), [&](size_t i) { works[i] = {}; });
     return output.Finish();
   }

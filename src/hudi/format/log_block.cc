@@ -1,5 +1,4 @@
 #include "hudi/format/log_block.h"
-#include "base/parallel.h"
 
 #include <arrow/buffer.h>
 #include <arrow/io/interfaces.h>
@@ -11,6 +10,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/parallel.h"
 #include "hudi/format/byte_buffer.h"
 
 namespace aglet::hudi {
