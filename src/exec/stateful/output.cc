@@ -5,6 +5,11 @@
 
 namespace aglet::exec {
 
+ChangeBatch WithKinds(RecordBatchPtr rows, std::vector<RowKind> kinds) {
+  if (std::ranges::count(kinds, RowKind::kInsert) == std::ssize(kinds)) kinds.clear();
+  return {std::move(rows), std::move(kinds)};
+}
+
 Output::Output(std::shared_ptr<arrow::Schema> schema, Emit emit, std::vector<Turnstile*> turnstiles)
     : schema_(std::move(schema)), emit_(std::move(emit)), turnstiles_(std::move(turnstiles)) {
   for (Turnstile* turnstile : turnstiles_) state_locks_.emplace_back(turnstile->state);
@@ -31,9 +36,8 @@ void Output::Flush(bool last) {
   if (!kinds_.empty()) AwaitTurnToEmit();
   if (last) state_locks_.clear();
   if (status_.ok() && !kinds_.empty()) {
-    if (std::ranges::count(kinds_, RowKind::kInsert) == std::ssize(kinds_)) kinds_.clear();
     const auto rows = DecodeRows(schema_, rows_);
-    status_ = rows.ok() ? emit_({*rows, std::exchange(kinds_, {})}) : rows.status();
+    status_ = rows.ok() ? emit_(WithKinds(*rows, std::exchange(kinds_, {}))) : rows.status();
   }
   rows_.Clear();
   kinds_.clear();

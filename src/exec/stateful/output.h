@@ -18,6 +18,9 @@ struct Turnstile {
   std::mutex output;
 };
 
+// Leaves the kinds out if all are inserts.
+ChangeBatch WithKinds(RecordBatchPtr rows, std::vector<RowKind> kinds);
+
 // Takes encoded rows and emits them in batches, which never part a -U from its +U. The first failure, of `emit` or of
 // a store that the rows came from, is kept for Finish.
 class Output {

@@ -29,6 +29,8 @@ EncodedRows EncodeColumns(const arrow::RecordBatch& batch, std::span<const int> 
 // Bytes that sort as the rows do. They cannot be decoded.
 EncodedRows EncodeOrder(const arrow::RecordBatch& batch, std::span<const sql::SortKey> order);
 
+inline bool FillsBatch(size_t rows, size_t bytes) { return rows >= kBatchRows || bytes >= kBatchBytes; }
+
 // Encoded rows, copied end to end.
 class RowList {
  public:
@@ -37,6 +39,8 @@ class RowList {
     (bytes_.append(std::string_view(parts)), ...);
     bounds_.push_back(bytes_.size());
   }
+
+  void Reserve(size_t bytes) { bytes_.reserve(bytes); }
 
   void Clear() {
     bytes_.clear();
@@ -52,7 +56,7 @@ class RowList {
 
   size_t size() const { return bounds_.size() - 1; }
   size_t bytes() const { return bytes_.size() + bounds_.size() * sizeof(size_t); }
-  bool fills_batch() const { return size() >= kBatchRows || bytes_.size() >= kBatchBytes; }
+  bool fills_batch() const { return FillsBatch(size(), bytes_.size()); }
   std::string_view operator[](size_t row) const {
     return {bytes_.data() + bounds_[row], bounds_[row + 1] - bounds_[row]};
   }
@@ -69,5 +73,7 @@ class RowList {
 };
 
 Result<RecordBatchPtr> DecodeRows(const std::shared_ptr<arrow::Schema>& schema, const RowList& rows);
+// Of rows that begin where the cursors point. It moves those on.
+Result<RecordBatchPtr> DecodeRows(const std::shared_ptr<arrow::Schema>& schema, std::span<const char*> cursors);
 
 }  // namespace aglet::exec

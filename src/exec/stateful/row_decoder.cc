@@ -174,11 +174,15 @@ class ColumnDecoder {
 Result<RecordBatchPtr> DecodeRows(const std::shared_ptr<arrow::Schema>& schema, const RowList& rows) {
   std::vector<const char*> cursors(rows.size());
   for (size_t row = 0; row < cursors.size(); ++row) cursors[row] = rows[row].data();
+  return DecodeRows(schema, cursors);
+}
+
+Result<RecordBatchPtr> DecodeRows(const std::shared_ptr<arrow::Schema>& schema, std::span<const char*> cursors) {
   arrow::ArrayDataVector columns;
   for (const auto& field : schema->fields()) {
     ARROW_ASSIGN_OR_RAISE(columns.emplace_back(), ColumnDecoder(field->type(), cursors).Decode());
   }
-  return arrow::RecordBatch::Make(schema, rows.size(), std::move(columns));
+  return arrow::RecordBatch::Make(schema, cursors.size(), std::move(columns));
 }
 
 }  // namespace aglet::exec

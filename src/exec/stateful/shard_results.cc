@@ -15,7 +15,7 @@ ShardResults::ShardResults(std::shared_ptr<arrow::Schema> schema)
 Status ShardResults::GiveAll(size_t shards, Fill fill, const std::shared_ptr<arrow::Schema>& schema, int most_threads,
                              size_t expected_rows, const Emit& emit) {
   All all;
-  while (all.size() < shards) all.emplace_back(schema);
+  while (all.size() < shards) all.emplace_back(schema).rows_.Reserve(expected_rows < kBatchRows ? 0 : kFullBytes);
   for (int threads = ThreadsForItems(most_threads, expected_rows); std::ranges::any_of(all, &ShardResults::has_more_);
        threads = most_threads) {
     ARROW_RETURN_NOT_OK(ComputeInParallel(threads, shards, [&](size_t shard) {
@@ -105,11 +105,25 @@ Status ShardResults::Merge(const All& shards, Place from, Place to, const Emit& 
     for (size_t first = 0; first < shards.size(); first += 2 * width)
       std::ranges::inplace_merge(start_of(first), start_of(first + width), start_of(first + 2 * width), {}, &Run::rank);
   }
-  Output output(shards[0].schema_, emit);
+  std::vector<const char*> rows;
+  std::vector<RowKind> kinds;
+  size_t bytes = 0;
+  const auto give = [&]() -> Status {
+    ARROW_ASSIGN_OR_RAISE(RecordBatchPtr decoded, DecodeRows(shards[0].schema_, rows));
+    rows.clear();
+    bytes = 0;
+    return emit(WithKinds(std::move(decoded), std::exchange(kinds, {})));
+  };
   for (const Run& run : runs) {
-    for (size_t row = run.begin; row < run.end; ++row) output.Add(run.shard->kinds_[row], run.shard->rows_[row]);
+    for (size_t row = run.begin; row < run.end; ++row) {
+      const RowKind kind = run.shard->kinds_[row];
+      if (kind != RowKind::kUpdateAfter && FillsBatch(rows.size(), bytes)) ARROW_RETURN_NOT_OK(give());
+      rows.push_back(run.shard->rows_[row].data());
+      kinds.push_back(kind);
+      bytes += run.shard->rows_[row].size();
+    }
   }
-  return output.Finish();
+  return rows.empty() ? Status::OK() : give();
 }
 
 // A +U counts with its -U.
