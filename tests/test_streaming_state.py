@@ -139,6 +139,24 @@ def test_a_large_backlog_that_moves_rows_between_join_keys_ends_as_mysql_joins_t
     assert counts(aglet) == dict(mysql.sql(query.format("t")))
 
 
+@pytest.mark.parametrize("ttl", ["0s", "1h"])
+def test_a_lookup_join_that_is_loaded_anew_loses_no_row_and_keeps_their_order(aglet, mysql, ttl):
+    create_names(mysql, 100_000)
+    prices = hudi("prices", "name STRING PRIMARY KEY NOT ENFORCED, price BIGINT", **{"lookup.join.cache.ttl": ttl})
+    rows = ", ".join(f"('{price}', {price})" for price in range(50))
+    script = f"""SET 'aglet.threads' = '4'; {TARGET} {prices}
+        {source(mysql, "id BIGINT PRIMARY KEY NOT ENFORCED, name STRING, now AS PROCTIME()")}
+        INSERT INTO prices VALUES {rows};
+        INSERT INTO target SELECT id, price FROM source s
+        LEFT JOIN prices FOR SYSTEM_TIME AS OF s.now AS p ON s.name = p.name;"""
+    aglet.sql(script)
+    mysql.sql(
+        "UPDATE t SET name = id % 60; UPDATE t SET name = id % 50 WHERE id % 3 > 0; DELETE FROM t WHERE id % 9 = 0"
+    )
+    aglet.sql(script)
+    assert counts(aglet) == dict(mysql.sql("SELECT id, IF(name < 50, CAST(name AS SIGNED), NULL) FROM t"))
+
+
 def test_a_bounded_side_is_read_once_and_a_lookup_side_at_each_run(aglet, mysql):
     create_names(mysql, 1)
     prices = hudi("prices", "id BIGINT PRIMARY KEY NOT ENFORCED, price BIGINT")

@@ -96,6 +96,7 @@ class KeyedLookup final : public Transform {
     context_.memory_bytes /= 3;
     context_.input_retracts.push_back(false);
     context_.ttl = {};
+    context_.shards = 1;  // so that a batch's join holds nothing back
   }
 
   Status Prepare() {

@@ -37,11 +37,14 @@ SHAPES = {
         WHERE place <= 3""",
     "sort": "SELECT id AS v FROM orders ORDER BY amount, id LIMIT 1000",
     "over": "SELECT SUM(id) OVER (PARTITION BY customer_id ORDER BY id) AS v FROM orders",
+    "lookup": "SELECT fee AS v FROM orders o JOIN payments p ON o.customer_id = p.id",
     "as-of": "SELECT fee AS v FROM orders o JOIN payments p ON o.customer_id = p.id AND 2 * p.id <= o.id",
 }
-# The same results, where a stream needs event time for them.
+# The same results, where a stream needs a time for them.
 AS_STREAMS = SHAPES | {
     "over": "SELECT SUM(id) OVER (PARTITION BY customer_id ORDER BY placed) AS v FROM orders",
+    "lookup": """SELECT fee AS v FROM orders o JOIN payments /*+ OPTIONS('read.streaming.enabled' = 'false') */
+        FOR SYSTEM_TIME AS OF o.seen AS p ON CAST(o.customer_id AS BIGINT) = p.id""",
     "as-of": """SELECT fee AS v FROM orders o
         JOIN payments FOR SYSTEM_TIME AS OF o.placed AS p ON CAST(o.customer_id AS BIGINT) = p.id""",
 }

@@ -390,7 +390,7 @@ OperatorResult MakeJoin(const sql::PlanNode& node, StatefulContext context) {
     ARROW_ASSIGN_OR_RAISE(condition, sql::Compile(*expression, context.runtime.time_zone, *context.runtime.clock));
   }
   if (join.versioned) return MakeTemporalJoin(node, context, condition);
-  const bool divisible = !join.keys.empty() && !join.lookup;
+  const bool divisible = !join.keys.empty();
   return std::make_unique<ShardedOperator<JoinKeys>>(context, divisible, [=](const ShardPlace& place) {
     return std::make_unique<JoinKeys>(node, context, place, condition);
   });
