@@ -16,7 +16,7 @@ from tools.bench.shapes import SHAPES, Shape
 
 AT_LEAST_ON_TWO = 1.7
 # Those whose operators no other job has.
-STREAMED_SHAPES = ("distinct", "top-n", "top-join", "top-groups", "sort", "over", "lookup", "as-of")
+STREAMED_SHAPES = ("distinct", "top-n", "top-join", "top-groups", "sort", "over", "as-of")
 MANY_CORES = 16
 AT_LEAST_ON_MANY = 10
 MEMORY_OF_MANY_CORES = "4gb"
@@ -71,6 +71,7 @@ def _jobs(runner: Runner, rows: int, buckets: int) -> dict[str, Job]:
         "merging read": _merging_read(runner, rows, buckets),
         "copy": Job("copy", orders, {"SHOP": all_orders, "CONDITION": "TRUE"}),
         "stream-join": Job("stream-join", rows, {"SHOP": source}),
+        "stream-lookup": Job("stream-lookup", rows, {"SHOP": source}),
         "stream-groups": Job("stream-groups", orders // 2, {"SHOP": all_orders}),
         "stream-windows": Job("stream-windows", (orders + 1) // 60_000 * 10_000, {"SHOP": all_orders}),
     } | {
