@@ -4,8 +4,6 @@
 #include <arrow/type_fwd.h>
 
 #include <atomic>
-#include <cstdint>
-#include <span>
 #include <string>
 #include <vector>
 

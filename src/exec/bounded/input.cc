@@ -47,7 +47,6 @@ Result<std::optional<int64_t>> Input::TakeStage() {
   ended_ = !stage;
   if (!stage) return 0;
   std::ranges::move(stage->readers, std::back_inserter(idle_));
-  readers_ = idle_.size();
   return stage->estimated_rows;
 }
 
@@ -67,20 +66,22 @@ Result<std::unique_ptr<SplitReader>> Input::BorrowReader() {
   return reader;
 }
 
+size_t Input::ReadersAtOnce() {
+  const std::lock_guard lock(mutex_);
+  return in_order_ ? 1 : idle_.size() + borrowed_;
+}
+
 Status Input::Advance(Cursor& cursor) {
   cursor.batch = nullptr;
   cursor.given = 0;
   while (!cursor.batch) {
     ARROW_ASSIGN_OR_RAISE(std::unique_ptr<SplitReader> reader, BorrowReader());
     if (!reader) return Status::OK();
-    Team team(threads_, in_order_ ? 1 : readers_.load());
+    Team team(threads_, ReadersAtOnce());
     const Team::Worker worker(team);
     const Result<SplitReader::Step> step = reader->Next();
     failure_.Set(step.status());
-    if (!step.ok() || step->finished) {
-      reader.reset();
-      --readers_;
-    }
+    if (!step.ok() || step->finished) reader.reset();
     if (step.ok() && step->batch.size() > 0) cursor.batch = step->batch.rows;
     const std::lock_guard lock(mutex_);
     --borrowed_;

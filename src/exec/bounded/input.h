@@ -44,6 +44,7 @@ class Input {
   // Null at the end.
   Result<std::unique_ptr<SplitReader>> BorrowReader();
   Result<std::optional<int64_t>> TakeStage();
+  size_t ReadersAtOnce();
 
   const std::string name_;
   const std::shared_ptr<arrow::Schema> schema_;
@@ -58,7 +59,6 @@ class Input {
   std::mutex mutex_;
   std::condition_variable returned_;
   std::deque<std::unique_ptr<SplitReader>> idle_;
-  std::atomic<size_t> readers_ = 0;  // of the stage, that have not finished
   int borrowed_ = 0;
   int64_t rows_ = 0;
   bool ended_ = false;

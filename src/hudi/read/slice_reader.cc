@@ -139,10 +139,7 @@ class MergingReader final : public SliceReader {
     std::vector<std::vector<ChangeSet::Input>> made(lazy.size());
     ARROW_RETURN_NOT_OK(ComputeInParallel(threads, lazy.size(), [&](size_t i) {
       ARROW_ASSIGN_OR_RAISE(made[i], lazy[i]());
-      for (ChangeSet::Input& input : made[i]) {
-        input.hashes = HashKeys(*TextColumn(*input.batch.rows, kRecordKeyColumn));
-        ARROW_RETURN_NOT_OK(KeepWanted(input.batch, input.hashes));
-      }
+      for (ChangeSet::Input& input : made[i]) ARROW_RETURN_NOT_OK(KeepWanted(input.batch, input.hashes));
       return Status::OK();
     }));
     std::vector<ChangeSet::Input> inputs;
@@ -155,7 +152,9 @@ class MergingReader final : public SliceReader {
   }
 
   // Drops the rows of other passes or keys, and before-images: the row that follows one says what became of the key.
+  // Gives the hashes of those that remain.
   Status KeepWanted(ChangeBatch& batch, std::vector<KeyHash>& hashes) const {
+    hashes = HashKeys(*TextColumn(*batch.rows, kRecordKeyColumn));
     if (range_.whole() && !read_.only && batch.kinds.empty()) return Status::OK();
     std::vector<RowRef> kept;
     for (uint32_t row = 0; row < hashes.size(); ++row) {
@@ -193,7 +192,6 @@ class MergingReader final : public SliceReader {
     if (!changes_) return Status::OK();
     ARROW_RETURN_NOT_OK(ComputeInParallel(threads, merged_.size(), [&](size_t i) {
       ChangeBatch stored{merged_[i].rows};
-      merged_[i].hashes = HashKeys(*TextColumn(*stored.rows, kRecordKeyColumn));
       ARROW_RETURN_NOT_OK(KeepWanted(stored, merged_[i].hashes));
       merged_[i].rows = std::move(stored.rows);
       return Status::OK();
