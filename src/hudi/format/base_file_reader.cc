@@ -19,7 +19,7 @@
 #include "hudi/format/bloom_filter.h"
 #include "hudi/format/conform.h"
 #include "hudi/format/parquet_adapter.h"
-#include "hudi/format/parquet_decimals.h"
+#include "hudi/format/parquet_chunk_readers.h"
 #include "hudi/format/row_group_fetcher.h"
 #include "hudi/format/value_range.h"
 
@@ -204,15 +204,14 @@ class ParquetStream final : public BatchStream {
   Status OpenBands(int group, size_t count) {
     const parquet::SchemaDescriptor& schema = *file_.metadata->schema();
     std::vector<int> others;
+    const auto chunks = reader_->parquet_reader()->RowGroup(group);
     for (const int leaf : leaves_) {
-      if (!DecimalChunk::Suits(schema, leaf)) {
+      if (ChunkReader read = OwnChunkReader(*chunks, leaf)) {
+        bands_.emplace_back(
+            [this, read = std::move(read)] { return read(std::min(rows_left_, reader_->properties().batch_size())); });
+      } else {
         others.push_back(leaf);
-        continue;
       }
-      bands_.emplace_back(
-          [this, chunk = DecimalChunk(reader_->parquet_reader()->RowGroup(group)->Column(leaf))]() mutable {
-            return chunk.Read(std::min(rows_left_, reader_->properties().batch_size()));
-          });
     }
     for (size_t first = 0, end = 0; first < others.size(); first = end) {
       end = std::min(others.size(), first + (others.size() + count - 1) / count);
