@@ -98,11 +98,15 @@ Status ComputeInParallel(int threads, size_t count, const std::function<Status(s
   Crew::Offer offer;
   return RunTasks(threads, threads, count, task, [&](std::function<void()> work) {
     if (offer.Add(work)) return;
-    arrow::internal::ThreadPool& pool = *arrow::internal::GetCpuThreadPool();
+    KeepThreads(threads);
     // Without a helper, the caller does its tasks too.
-    if (pool.GetCapacity() < threads) std::ignore = pool.SetCapacity(threads);
-    std::ignore = pool.Spawn(std::move(work));
+    std::ignore = arrow::internal::GetCpuThreadPool()->Spawn(std::move(work));
   });
+}
+
+void KeepThreads(int threads) {
+  arrow::internal::ThreadPool& pool = *arrow::internal::GetCpuThreadPool();
+  if (pool.GetCapacity() < threads) std::ignore = pool.SetCapacity(threads);
 }
 
 Status RepeatedTasks::Run(int threads, size_t count, const std::function<Status(size_t)>& task) {

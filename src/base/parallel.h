@@ -20,6 +20,8 @@ Status ParallelFor(int threads, int64_t at_once, size_t count, const std::functi
 // The same for tasks that take about a millisecond and wait for no other. They run on threads that the process keeps,
 // since starting one would be a good part of that.
 Status ComputeInParallel(int threads, size_t count, const std::function<Status(size_t)>& task);
+// The process keeps one for each core, or as many as a call has asked for. This asks for several callers together.
+void KeepThreads(int threads);
 
 // Such tasks, run for one batch after another. Those that have taken longest start first, so that the threads end
 // together.

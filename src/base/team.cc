@@ -23,4 +23,9 @@ int Team::ThreadsFor(int64_t bytes) {
   return static_cast<int>(std::max<int64_t>(1, std::min(share, bytes / kLeastBytesPerThread)));
 }
 
+int Team::ThreadsForBursts(int64_t bytes) {
+  const int threads = ThreadsFor(bytes / 2);
+  return threads == 1 ? ThreadsFor(bytes) : std::min(2 * threads, current->threads_);
+}
+
 }  // namespace aglet

@@ -27,6 +27,8 @@ class Team {
 
   // How many threads of its share are worth starting for work on so many bytes. Outside any team, 1.
   static int ThreadsFor(int64_t bytes);
+  // For work that uses them in bursts. If it has any to spare, it may also use those of a worker that is between two.
+  static int ThreadsForBursts(int64_t bytes);
 
  private:
   const int threads_;

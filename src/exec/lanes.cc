@@ -4,6 +4,7 @@
 
 #include "base/budget.h"
 #include "base/gather.h"
+#include "base/parallel.h"
 
 namespace aglet::exec {
 namespace {
@@ -19,6 +20,7 @@ Lanes::Lanes(std::vector<std::unique_ptr<SplitReader>> readers, Consumer consume
       runtime_(runtime),
       take_turns_(take_turns),
       team_(runtime.threads, readers_.size()) {
+  KeepThreads(runtime.threads);
   for (int lane = 0; lane < std::ssize(readers_); ++lane) threads_.emplace_back([this, lane] { Run(lane); });
 }
 

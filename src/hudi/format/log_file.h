@@ -38,6 +38,8 @@ class LogFileWriter {
   virtual Result<WrittenFile> Close() = 0;
 };
 
+class BaseFileReader;
+
 struct DeletedKeys {
   StringArrayPtr keys;
   std::shared_ptr<arrow::Array> ordering;  // null entries for deletes that always win
@@ -65,6 +67,7 @@ class LogBlock {
   // A partial block updates only the columns that it carries; the others read as null, and keep their old values.
   bool is_partial() const { return frame_.Get(LogHeaderKey::kIsPartial) == "true"; }
   Result<std::vector<std::string>> ColumnNames() const;
+  Result<int64_t> CountRows() const;
   Result<std::unique_ptr<BatchStream>> ReadRows(std::shared_ptr<arrow::Schema> wanted) const;
 
   // For blocks of deletes. With no `ordering_type`, DeletedKeys::ordering is left unset. A value of a kind that cannot
@@ -73,6 +76,8 @@ class LogBlock {
 
  private:
   Result<std::shared_ptr<arrow::io::RandomAccessFile>> OpenFile() const;
+  Result<std::shared_ptr<BaseFileReader>> OpenParquet() const;
+  Result<AvroBlockRecords> OpenAvro(int threads) const;
 
   Storage* storage_;
   std::string path_;

@@ -116,20 +116,34 @@ Result<std::vector<std::string>> LogBlock::ColumnNames() const {
   return names;
 }
 
-Result<std::unique_ptr<BatchStream>> LogBlock::ReadRows(std::shared_ptr<arrow::Schema> wanted) const {
-  std::string name = storage_->Describe(path_);
+Result<std::shared_ptr<BaseFileReader>> LogBlock::OpenParquet() const {
   ARROW_ASSIGN_OR_RAISE(auto file, OpenFile());
+  return BaseFileReader::Open(std::make_shared<FileSection>(std::move(file), frame_.content_offset, bytes()),
+                              storage_->Describe(path_));
+}
+
+Result<AvroBlockRecords> LogBlock::OpenAvro(int threads) const {
+  ARROW_ASSIGN_OR_RAISE(auto file, OpenFile());
+  Result<AvroBlockRecords> records = AvroBlockRecords::Open(std::move(file), frame_, threads);
+  ARROW_RETURN_NOT_OK(Damaged(storage_->Describe(path_), records.status()));
+  return records;
+}
+
+Result<int64_t> LogBlock::CountRows() const {
+  if (is_avro()) return OpenAvro(1).Map([](const AvroBlockRecords& records) { return records.remaining(); });
+  return OpenParquet().Map([](const std::shared_ptr<BaseFileReader>& reader) { return reader->rows(); });
+}
+
+Result<std::unique_ptr<BatchStream>> LogBlock::ReadRows(std::shared_ptr<arrow::Schema> wanted) const {
   if (frame_.type == LogBlockType::kParquet) {
-    auto section = std::make_shared<FileSection>(std::move(file), frame_.content_offset, frame_.content_size);
-    ARROW_ASSIGN_OR_RAISE(const auto reader, BaseFileReader::Open(std::move(section), std::move(name)));
+    ARROW_ASSIGN_OR_RAISE(const auto reader, OpenParquet());
     return reader->ReadAll(std::move(wanted));
   }
+  std::string name = storage_->Describe(path_);
   Result<AvroType> record = ParseAvroSchema(avro_schema());
   ARROW_RETURN_NOT_OK(Damaged(name, record.status()));
-  Result<AvroBlockRecords> records =
-      AvroBlockRecords::Open(std::move(file), frame_, is_remote() ? 1 : Team::ThreadsFor(bytes()));
-  ARROW_RETURN_NOT_OK(Damaged(name, records.status()));
-  return std::make_unique<AvroStream>(*std::move(records), *std::move(record), std::move(wanted), std::move(name));
+  ARROW_ASSIGN_OR_RAISE(AvroBlockRecords records, OpenAvro(is_remote() ? 1 : Team::ThreadsFor(bytes())));
+  return std::make_unique<AvroStream>(std::move(records), *std::move(record), std::move(wanted), std::move(name));
 }
 
 Result<DeletedKeys> LogBlock::ReadDeletes(const std::shared_ptr<arrow::DataType>& ordering_type) const {

@@ -36,6 +36,7 @@ class ChangeSet {
  public:
   using Id = KeyNumbers::Id;
   static constexpr Id kNone = KeyNumbers::kNone;
+  static constexpr int64_t kBytesPerKey = 56;  // about, beside its row
 
   struct Input {
     ChangeBatch batch;

@@ -53,17 +53,30 @@ class MergingReader final : public SliceReader {
     while (in_pass_ || !passes_.empty()) {
       ARROW_RETURN_NOT_OK(CheckNotStopped());
       if (!in_pass_) ARROW_RETURN_NOT_OK(BeginPass());
-      ARROW_ASSIGN_OR_RAISE(const RecordBatchPtr rows, base_rows_ ? NextStored() : NextInserted());
-      if (rows && rows->num_rows() > 0) return LeadingColumns(*rows, read_.wanted);
+      if (merged_.empty()) ARROW_RETURN_NOT_OK(base_rows_ ? MergeStored() : GatherInserted());
+      if (merged_.empty()) continue;
+      const RecordBatchPtr rows = std::move(merged_.back().rows);
+      merged_.pop_back();
+      if (rows->num_rows() > 0) return LeadingColumns(*rows, read_.wanted);
     }
     return nullptr;
   }
 
   Counts counts() const override { return {inserts_, applied_.updates, applied_.deletes}; }
+  bool merges() const override { return !blocks_.empty() || !read_.unwritten.empty(); }
+
+  Result<int64_t> EstimateChangeBytes() const override {
+    const auto sample = std::ranges::max_element(blocks_, {}, &LogBlock::bytes);
+    if (sample == blocks_.end() || sample->is_delete()) return LogBytes(slice_);
+    ARROW_ASSIGN_OR_RAISE(const int64_t rows, sample->CountRows());
+    ARROW_ASSIGN_OR_RAISE(const auto stream, sample->ReadRows(columns_));
+    ARROW_ASSIGN_OR_RAISE(const RecordBatchPtr first, stream->Next());
+    if (!first) return LogBytes(slice_);
+    const int64_t row_bytes = BatchBytes(*first) / first->num_rows() + ChangeSet::kBytesPerKey;
+    return static_cast<int64_t>(static_cast<double>(LogBytes(slice_)) / sample->bytes() * rows * row_bytes);
+  }
 
  private:
-  bool merges() const { return !blocks_.empty() || !read_.unwritten.empty(); }
-
   Status CheckNotStopped() const { return read_.stop.stop_requested() ? Status::Cancelled("stopped") : Status::OK(); }
 
   Status OpenBaseFile() {
@@ -114,7 +127,7 @@ class MergingReader final : public SliceReader {
   Result<bool> LoadChanges() {
     changes_.emplace(columns_, rule_);
     SliceChanges source(blocks_, read_.unwritten, columns_, rule_.ordering);
-    const int threads = Team::ThreadsFor(source.bytes());
+    const int threads = Team::ThreadsForBursts(source.bytes());
     std::atomic<bool> fits = true;
     ARROW_RETURN_NOT_OK(MakeAhead(
         source.bytes(), [&] { return source.Take(fits ? BatchesAtOnce(threads) : 0); },
@@ -171,24 +184,16 @@ class MergingReader final : public SliceReader {
     return GatherRows(columns_, {&batch.rows, 1}, kept).Value(&batch.rows);
   }
 
-  Result<RecordBatchPtr> NextStored() {
-    if (merged_.empty()) ARROW_RETURN_NOT_OK(MergeStored());
-    if (merged_.empty()) {
-      base_rows_.reset();
-      return nullptr;
-    }
-    RecordBatchPtr rows = std::move(merged_.back().rows);
-    merged_.pop_back();
-    return rows;
-  }
+  size_t BatchesAhead(int threads) const { return changes_ && read_.merges_ahead ? BatchesAtOnce(threads) : 1; }
 
   Status MergeStored() {
-    const int threads = Team::ThreadsFor(BaseBytes(slice_));
-    for (const size_t wanted = changes_ && read_.merges_ahead ? BatchesAtOnce(threads) : 1; merged_.size() < wanted;) {
+    const int threads = Team::ThreadsForBursts(BaseBytes(slice_));
+    for (const size_t wanted = BatchesAhead(threads); merged_.size() < wanted;) {
       ARROW_ASSIGN_OR_RAISE(RecordBatchPtr rows, base_rows_->Next());
       if (!rows) break;
       merged_.insert(merged_.begin(), {std::move(rows)});
     }
+    if (merged_.empty()) base_rows_.reset();
     if (!changes_) return Status::OK();
     ARROW_RETURN_NOT_OK(ComputeInParallel(threads, merged_.size(), [&](size_t i) {
       ChangeBatch stored{merged_[i].rows};
@@ -199,18 +204,27 @@ class MergingReader final : public SliceReader {
     return changes_->Apply(merged_, applied_, threads);
   }
 
-  Result<RecordBatchPtr> NextInserted() {
+  // Or ends the pass.
+  Status GatherInserted() {
     if (changes_ && next_inserted_ == 0) inserted_ = changes_->Unapplied();
     if (next_inserted_ == inserted_.size()) {
       changes_.reset();
       inserted_ = {};
       next_inserted_ = 0;
       in_pass_ = false;
-      return nullptr;
+      return Status::OK();
     }
-    const size_t count = std::min(changes_->rows_per_batch(), inserted_.size() - next_inserted_);
-    inserts_ += count;
-    return changes_->Gather(std::span(inserted_).subspan(std::exchange(next_inserted_, next_inserted_ + count), count));
+    const size_t size = changes_->rows_per_batch();
+    auto rows = std::span(inserted_).subspan(next_inserted_);
+    const int threads = Team::ThreadsForBursts(std::ssize(rows) * changes_->bytes_per_row());
+    rows = rows.first(std::min(rows.size(), size * BatchesAhead(threads)));
+    next_inserted_ += rows.size();
+    inserts_ += std::ssize(rows);
+    merged_.resize((rows.size() + size - 1) / size);
+    return ComputeInParallel(threads, merged_.size(), [&](size_t i) {
+      const auto rest = rows.subspan(i * size);
+      return changes_->Gather(rest.first(std::min(size, rest.size()))).Value(&merged_.rbegin()[i].rows);
+    });
   }
 
   Table table_;

@@ -56,6 +56,10 @@ class SliceReader : public BatchStream {
   };
   // What the changes have done to the base file's rows so far.
   virtual Counts counts() const = 0;
+  // Whether it has any changes.
+  virtual bool merges() const = 0;
+  // The memory that the logs' changes would take if no key came twice, to judge by one batch of them.
+  virtual Result<int64_t> EstimateChangeBytes() const = 0;
 };
 
 // Opening a slice this small costs about as much as reading it.

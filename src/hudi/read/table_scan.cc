@@ -83,21 +83,31 @@ std::shared_ptr<TableScan> TableScan::Of(const Table& table, const TableSchemaPt
   }
   std::shared_ptr<TableScan> scan(new TableScan(table, schema, std::move(options)));
   int64_t total_bytes = 0;
-  int64_t largest_logs = 0;
   for (FileSlice& slice : slices) {
     if (scan->options_.read_optimized) slice.log_files.clear();
     if (slice.log_files.empty() && (!slice.base_file || slice.base_instant < scan->options_.changed_since)) continue;
     for (int part = 0; part < PartsOf(slice); ++part)
       scan->tasks_.push_back({scan->slices_.size(), part, PartsOf(slice)});
     total_bytes += SliceBytes(slice);
-    largest_logs = std::max(largest_logs, LogBytes(slice));
     scan->slices_.push_back(std::move(slice));
   }
-  const MergeBudget budget(runtime, largest_logs);
+  const MergeBudget budget = scan->Budget(runtime);
   scan->memory_bytes_ = budget.bytes_each;
   scan->estimated_rows_ = total_bytes / kTypicalRowBytes;
   if (total_bytes >= kLeastParallelBytes) scan->threads_ = std::min<size_t>(budget.threads, scan->tasks_.size());
   return scan;
+}
+
+MergeBudget TableScan::Budget(const Runtime& runtime) const {
+  const auto log_bytes = [&](const Task& task) { return LogBytes(slices_[task.slice]); };
+  const auto largest = std::ranges::max_element(tasks_, {}, log_bytes);
+  const MergeBudget by_size(runtime, largest == tasks_.end() ? 0 : log_bytes(*largest));
+  if (by_size.threads >= std::min<int64_t>(runtime.threads, std::ssize(tasks_))) return by_size;
+  // The columns that are read may be a small part of the logs. A failure is left for the read to report.
+  const auto reader = OpenTask(*largest);
+  const Result<int64_t> bytes = reader.ok() ? (*reader)->EstimateChangeBytes() : reader.status();
+  // The budget adds a half to stored bytes. To these, a quarter is enough.
+  return bytes.ok() ? MergeBudget(runtime, *bytes * 5 / 6) : by_size;
 }
 
 double TableScan::fraction_begun() const {
@@ -145,22 +155,60 @@ Result<ChangeBatch> TableScan::KeepChanged(RecordBatchPtr rows) const {
   return ChangeBatch{batch.rows};
 }
 
+class TableScan::Reading {
+ public:
+  explicit Reading(std::unique_ptr<SliceReader> reader) : reader_(std::move(reader)) {}
+
+  // Null from the end or a failure on.
+  Result<RecordBatchPtr> Next() {
+    const std::lock_guard lock(mutex_);
+    Result<RecordBatchPtr> rows = reader_ ? reader_->Next() : RecordBatchPtr();
+    if (!rows.ok() || !*rows) reader_.reset();
+    return rows;
+  }
+
+ private:
+  std::mutex mutex_;
+  std::unique_ptr<SliceReader> reader_;
+};
+
+std::shared_ptr<TableScan::Reading> TableScan::Begin(std::unique_ptr<SliceReader> reader) {
+  // One that merges makes better use of the threads of streams that have ended.
+  const bool is_shared = threads_ > 1 && !reader->merges();
+  auto reading = std::make_shared<Reading>(std::move(reader));
+  const std::lock_guard lock(mutex_);
+  if (is_shared) shared_.push_back(reading);
+  return reading;
+}
+
+void TableScan::End(const std::shared_ptr<Reading>& reading) {
+  const std::lock_guard lock(mutex_);
+  std::erase(shared_, reading);
+}
+
+std::shared_ptr<TableScan::Reading> TableScan::LeastShared() {
+  const std::lock_guard lock(mutex_);
+  const auto streams = [](const std::shared_ptr<Reading>& reading) { return reading.use_count(); };
+  return shared_.empty() ? nullptr : *std::ranges::min_element(shared_, {}, streams);
+}
+
 ChangeStream TableScan::NewStream() {
   struct Stream {
     std::shared_ptr<TableScan> scan;  // outlives the rest
     std::deque<Opening> opening;
-    std::shared_ptr<SliceReader> reader;
+    std::shared_ptr<Reading> reading;
   };
   return [stream = std::make_shared<Stream>(shared_from_this())]() -> Result<ChangeBatch> {
-    auto& [scan, opening, reader] = *stream;
+    auto& [scan, opening, reading] = *stream;
     while (true) {
-      if (!reader) {
-        ARROW_ASSIGN_OR_RAISE(reader, scan->OpenNextTask(opening));
-        if (!reader) return ChangeBatch{};
+      if (!reading) {
+        ARROW_ASSIGN_OR_RAISE(auto reader, scan->OpenNextTask(opening));
+        reading = reader ? scan->Begin(std::move(reader)) : scan->LeastShared();
+        if (!reading) return ChangeBatch{};
       }
-      ARROW_ASSIGN_OR_RAISE(RecordBatchPtr rows, reader->Next());
+      ARROW_ASSIGN_OR_RAISE(RecordBatchPtr rows, reading->Next());
       if (rows) return scan->KeepChanged(std::move(rows));
-      reader.reset();
+      scan->End(std::exchange(reading, nullptr));
     }
   };
 }

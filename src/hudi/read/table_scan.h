@@ -4,6 +4,7 @@
 #include <deque>
 #include <future>
 #include <memory>
+#include <mutex>
 #include <string>
 #include <vector>
 
@@ -34,7 +35,8 @@ class TableScan : public std::enable_shared_from_this<TableScan> {
   const std::vector<FileSlice>& slices() const { return slices_; }
   // How many streams to read at once.
   int threads() const { return threads_; }
-  // Together the streams give each row once.
+  // Together the streams give each row once. One that finds no task left takes turns at another's, which spreads the
+  // work that is done on the last rows.
   ChangeStream NewStream();
   double fraction_begun() const;
   // From the sizes of the files, so it may be several times off.
@@ -47,14 +49,21 @@ class TableScan : public std::enable_shared_from_this<TableScan> {
     int parts;
   };
 
+  class Reading;  // of a task, by any number of streams
+
   TableScan(Table table, TableSchemaPtr schema, ScanOptions options)
       : table_(std::move(table)), schema_(std::move(schema)), options_(std::move(options)) {}
 
   using Opening = std::future<Result<std::unique_ptr<SliceReader>>>;
 
+  MergeBudget Budget(const Runtime& runtime) const;
   Result<std::unique_ptr<SliceReader>> OpenTask(const Task& task) const;
   // Null after the last. `opening` has the tasks that the stream has taken ahead.
   Result<std::unique_ptr<SliceReader>> OpenNextTask(std::deque<Opening>& opening);
+  std::shared_ptr<Reading> Begin(std::unique_ptr<SliceReader> reader);
+  void End(const std::shared_ptr<Reading>& reading);
+  // Null if none is under way that may be shared.
+  std::shared_ptr<Reading> LeastShared();
   Result<ChangeBatch> KeepChanged(RecordBatchPtr rows) const;
 
   Table table_;
@@ -66,6 +75,8 @@ class TableScan : public std::enable_shared_from_this<TableScan> {
   int threads_ = 1;
   int64_t memory_bytes_ = 0;
   int64_t estimated_rows_ = 0;
+  std::mutex mutex_;
+  std::vector<std::shared_ptr<Reading>> shared_;
 };
 
 }  // namespace aglet::hudi
