@@ -105,7 +105,7 @@ Status Flush::Settle() {
   for (std::future<Status>& closed : closing_) ARROW_RETURN_NOT_OK(closed.get());
   groups_.AddFiles(transaction_.stats());
   for (const auto& [group, keys] : new_keys_)
-    ARROW_RETURN_NOT_OK(context_.large_index->Add(groups_.NumberOf(group), keys));
+    ARROW_RETURN_NOT_OK(context_.busy_index->Add(groups_.NumberOf(group), keys));
   return Status::OK();
 }
 
@@ -160,8 +160,8 @@ Status Flush::WriteNewGroups(const Destination& destination, std::span<const Row
   const auto writer = NewWriter(destination.partition, destination.bucket ? NewBucketFileId(*destination.bucket) : "");
   ARROW_RETURN_NOT_OK(ForEachGathered(rows, {}, [&](const StoredRows& stored) {
     ARROW_RETURN_NOT_OK(writer->Write(stored));
-    if (context_.large_index == nullptr) return Status::OK();
-    const std::vector<KeyHash> keys = context_.large_index->Hash(*stored.keys, destination.partition);
+    if (context_.busy_index == nullptr) return Status::OK();
+    const std::vector<KeyHash> keys = context_.busy_index->Hash(*stored.keys, destination.partition);
     const std::lock_guard lock(mutex_);
     std::ranges::copy(keys, std::back_inserter(new_keys_[{destination.partition, writer->file_id()}]));
     return Status::OK();
@@ -184,7 +184,8 @@ Status Flush::WriteLog(GroupNumber number, const GroupChanges& changes, int64_t 
   const auto close = [this, log = std::make_shared<LogWriter>(std::move(log)),
                       inserts = rewrites ? 0 : changes.inserts] {
     ARROW_RETURN_NOT_OK(log->Close(inserts));
-    if (context_.large_index != nullptr) Uncache(table_.storage(), log->path());
+    if (context_.busy_index != nullptr && context_.busy_index->overflowed_bytes() > 0)
+      Uncache(table_.storage(), log->path());
     return Status::OK();
   };
   if (!rewrites) return CloseFile(close);

@@ -24,9 +24,9 @@ struct FlushContext {
   SpillFile& spill;
   bool overwrite;
   bool last;  // of the transaction. Until then, changes to a planned or copy-on-write group wait in `spill`
-  // If it lies on disk, and the next buffer is about to search it. It gets the keys of new groups, and each log is
+  // If the next buffer is about to search all of it. It gets the keys of new groups. If it lies on disk, each log is
   // dropped from the kernel's cache, which the index needs more.
-  KeyIndex* large_index;
+  KeyIndex* busy_index;
 };
 
 // Writes a buffer of changes that have been routed: as logs, as new groups, or as one rewrite of each group.
@@ -61,7 +61,7 @@ class Flush {
   const Table& table_;
   GroupDirectory& groups_;
   std::mutex mutex_;                                      // for the groups, the new keys and the closing files
-  std::map<FileGroupId, std::vector<KeyHash>> new_keys_;  // for a large index
+  std::map<FileGroupId, std::vector<KeyHash>> new_keys_;  // for a busy index
   ChangeSet changes_;
   std::vector<Destination> destinations_;
   Routes routes_;

@@ -148,7 +148,10 @@ Result<HugeVector<GroupNumber>> KeyIndex::Locate(const Transaction& transaction,
       return ReadsMost(storage, groups_[to_scan[i]].slice, read.filters).Value(&groups_[to_scan[i]].scanned);
     }));
     std::ranges::copy_if(to_scan, std::back_inserter(to_load), [&](GroupNumber n) { return groups_[n].scanned; });
-    std::erase_if(to_scan, [&](GroupNumber number) { return groups_[number].scanned; });
+    const size_t mostly_read = std::erase_if(to_scan, [&](GroupNumber number) { return groups_[number].scanned; });
+    are_keys_scattered_ = are_keys_scattered_ || mostly_read > to_scan.size();
+  } else {
+    are_keys_scattered_ = false;
   }
   ARROW_RETURN_NOT_OK(Load(transaction, to_load));
   ARROW_ASSIGN_OR_RAISE(HugeVector<GroupNumber> located, to_scan.size() < candidates.size()

@@ -46,6 +46,8 @@ class KeyIndex {
   Status Add(GroupNumber number, std::span<const KeyHash> keys);
   void Clear();
   int64_t overflowed_bytes() const { return store_.overflowed_bytes(); }
+  // Whether the next search is likely to read the keys of new groups, unless they are added.
+  bool wants_new_keys() const { return are_keys_scattered_ || overflowed_bytes() > 0; }
 
  private:
   using Visit = std::function<Status(GroupNumber, const arrow::RecordBatch&, std::span<const KeyHash>)>;
@@ -66,6 +68,7 @@ class KeyIndex {
   KeyedStore store_;
   KeyedStore deleted_;  // apart, so that looking for new keys in it does not sweep the far larger one
   GroupNumber first_unindexed_ = 0;
+  bool are_keys_scattered_ = false;  // in this series of searches, ranges have failed to rule out most groups
   std::mutex deleters_mutex_;
   std::vector<GroupNumber> deleters_;  // by Deletes::number
 };

@@ -244,10 +244,10 @@ Status UpsertWriter::RouteBuffer(bool last) {
       if (groups_[number].is_planned || !transaction->table().merge_on_read()) spilled_groups_.insert(number);
     }
   }
-  KeyIndex* const large_index = !last && index_.overflowed_bytes() > 0 ? &index_ : nullptr;
+  KeyIndex* const busy_index = !last && index_.wants_new_keys() ? &index_ : nullptr;
   changes.KeepOnlyRows(parked_.empty() ? nullptr : &*changes_, runtime_.threads);
   flush_ = std::make_unique<Flush>(
-      FlushContext{plan_, options_, rule_, runtime_, *transaction, groups_, spill_, overwrite_, last, large_index},
+      FlushContext{plan_, options_, rule_, runtime_, *transaction, groups_, spill_, overwrite_, last, busy_index},
       std::move(changes), std::move(destinations), std::move(routes));
   return Status::OK();
 }

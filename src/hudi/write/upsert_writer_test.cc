@@ -1,3 +1,4 @@
+#include <random>
 #include <ranges>
 
 #include "hudi/write/testing.h"
@@ -39,6 +40,28 @@ TEST_P(UpsertWriterTest, ManyBuffersLeaveOneGroupInEachPartition) {
     EXPECT_EQ(Must(table.Open().AllGroups(1)).size(), (commit + 1) * kPartitions + commit);
   }
   EXPECT_THAT(table.StrayFiles(), testing::IsEmpty());
+}
+
+TEST_P(UpsertWriterTest, ScatteredKeysAreFoundInTheGroupsOfEarlierBuffers) {
+  TestTable table(TestDeclaration(GetParam()));
+  table.runtime.memory_bytes = 8'000'000;
+  const auto writer = Must(table.OpenWriter(table.Through()));
+  std::mt19937 random(GTEST_FLAG_GET(random_seed));
+  std::map<int64_t, TestRow> model;
+  for (int64_t round = 0; round < 40; ++round) {
+    TestChanges changes;
+    while (changes.size() < 1000) {
+      const int64_t id = random() % 100'000;
+      changes.emplace_back(RowKind::kInsert, model[id] = {id, "p", round, std::string(400, 'n')});
+    }
+    changes.emplace_back(RowKind::kDelete, model.extract(model.lower_bound(random() % 90'000)).mapped());
+    ASSERT_OK(writer->Write(0, ToBatch(changes)));
+    if (round == 29 || round == 39) {
+      ASSERT_OK(writer->Commit(std::nullopt).status());
+    }
+  }
+  EXPECT_TRUE(std::ranges::equal(table.Rows(), model | std::views::values));
+  EXPECT_GT(Must(table.Open().AllGroups(1)).size(), 3);
 }
 
 }  // namespace
