@@ -12,8 +12,10 @@
 #include "exec/finite.h"
 #include "exec/keyed_lookup.h"
 #include "exec/lookup_join.h"
+#include "exec/row_identity.h"
 #include "exec/unstable.h"
 #include "sql/plan_analysis.h"
+#include "sql/plan_builder.h"
 
 namespace aglet::exec {
 namespace {
@@ -113,6 +115,8 @@ class Assembler {
     Vertex vertex;
     bool ends;
     std::vector<int> unstable;  // the columns in which a retraction may differ from its row, such as NOW()
+    bool is_widened = false;    // it has more columns than the plan says, for a stabilizer
+    std::vector<int> identity;  // the stable ones among those
   };
 
   ScanRequest Request() const {
@@ -208,7 +212,7 @@ class Assembler {
     if (!SubqueriesOf(node).empty()) return NeedsBatchMode("a subquery that is not a join");
     if (node.As<sql::Sort>()) return NeedsBatchMode("ORDER BY without LIMIT");
     if (const auto* join = node.As<sql::Join>(); join && join->lookup) return BuildLookup(node);
-    ARROW_ASSIGN_OR_RAISE(const auto inputs, BuildInputs(node.As<sql::Limit>() ? node.inputs[0] : node));
+    ARROW_ASSIGN_OR_RAISE(const auto inputs, BuildInputs(node.As<sql::Limit>() ? node.inputs[0] : node, true));
     return AddStateful(node, inputs);
   }
 
@@ -229,20 +233,38 @@ class Assembler {
     }
     if (Normalizes(node)) {
       flow_.state_layout += fmt::format("normalize {};", scans_.key_to_normalize(scan));
-      return Then(rows, MakeNormalizer(node.columns, scans_.key_to_normalize(scan), ContextOver({&rows, 1})));
+      return Then(rows, MakeNormalizer(node.columns, scans_.key_to_normalize(scan), ContextOver({&rows, 1}),
+                                       node.columns.size() - scans_.wanted_columns(scan)));
     }
     if (graph_.retracts(rows.vertex)) rows.unstable = ChangeMetadata(node);
     return rows;
   }
 
-  Result<std::vector<Built>> BuildInputs(const PlanNode& node) {
+  Result<std::vector<Built>> BuildInputs(const PlanNode& node, bool keeps_rows = false) {
     std::vector<Built> inputs(node.inputs.size());
     for (size_t i = 0; i < inputs.size(); ++i) {
       // With its right side read first, a left join gives no rows that it must then take back.
       const size_t input = node.As<sql::Join>() ? 1 - i : i;
-      ARROW_ASSIGN_OR_RAISE(inputs[input], Build(node.inputs[input]));
+      const PlanNode& below = node.inputs[input];
+      const bool may_stabilize = keeps_rows && WantsStableRows(node, input) && MayBeUnstable(below);
+      ARROW_ASSIGN_OR_RAISE(inputs[input],
+                            may_stabilize && !scans_.Finite(below) ? BuildIdentified(below) : Build(below));
     }
     return inputs;
+  }
+
+  Result<Built> BuildIdentified(const PlanNode& node) {
+    PlanNode& wide = flow_.widened.emplace_back(node);
+    scans_.Alias(node, wide);
+    ARROW_RETURN_NOT_OK(AddRowIdentity(wide, scans_));
+    ARROW_ASSIGN_OR_RAISE(Built rows, Build(wide));
+    const auto is_added = [&](int column) { return column >= std::ssize(node.columns); };
+    for (int column = static_cast<int>(node.columns.size()); column < std::ssize(wide.columns); ++column) {
+      if (std::ranges::count(rows.unstable, column) == 0) rows.identity.push_back(column);
+    }
+    std::erase_if(rows.unstable, is_added);
+    rows.is_widened = wide.columns.size() > node.columns.size();
+    return rows;
   }
 
   Result<Built> BuildLimit(const PlanNode& node) {
@@ -294,9 +316,17 @@ class Assembler {
       StatefulContext share = ContextOver(inputs.subspan(i, 1));
       context.memory_bytes -= share.memory_bytes /= 3;
       const std::optional<sql::WindowEnd> window = WindowOf(node);
-      stable[i] = Then(inputs[i], MakeStabilizer(node.inputs[i].columns, inputs[i].unstable, share, window));
+      stable[i] = Then(inputs[i],
+                       MakeStabilizer(node.inputs[i].columns, inputs[i].unstable, share, window, inputs[i].identity));
       // One for a window is saved last, and so fits state that has none.
       if (!window) flow_.state_layout += fmt::format("stabilize {};", inputs[i].unstable);
+    }
+    for (size_t i = 0; i < inputs.size(); ++i) {
+      if (!inputs[i].is_widened) continue;
+      const PlanNode& input = node.inputs[i];
+      ARROW_ASSIGN_OR_RAISE(auto narrow,
+                            MakeProjection({sql::ColumnsOf(input)}, input.columns, settings_.runtime.time_zone));
+      stable[i] = Then(stable[i], std::move(narrow));
     }
     ARROW_ASSIGN_OR_RAISE(auto step, MakeStatefulOperator(node, context));
     for (const bool retracts : context.input_retracts) flow_.state_layout += retracts ? "changes," : "inserts,";

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <list>
 #include <memory>
 #include <string>
 #include <vector>
@@ -21,6 +22,7 @@ struct Dataflow {
   static Result<std::unique_ptr<Dataflow>> Make(const sql::Plan& plan, const Settings& settings,
                                                 const SourceOpener& open_source);
 
+  std::list<sql::PlanNode> widened;  // copies of parts of the plan, with more columns, from which steps were made
   Graph graph;
   std::vector<Input> inputs;  // in the order in which to read them, which has the bounded ones first
 

@@ -24,21 +24,29 @@ class Scans {
   static Result<Scans> Open(const sql::PlanNode& query, ScanRequest request, const SourceOpener& open,
                             ChangeHandling handling = {});
 
-  const SourceTraits& traits(const sql::Scan& scan) const { return opened_.at(&scan).traits; }
+  const SourceTraits& traits(const sql::Scan& scan) const { return opened_.at(&scan)->traits; }
   // The columns of the source's batches by which its changes must be made exact, if they must. Those that the query
   // does not read follow the scan's.
-  const std::vector<int>& key_to_normalize(const sql::Scan& scan) const { return opened_.at(&scan).key; }
+  const std::vector<int>& key_to_normalize(const sql::Scan& scan) const { return opened_.at(&scan)->key; }
+  // How many of its columns the query itself reads.
+  size_t wanted_columns(const sql::Scan& scan) const { return opened_.at(&scan)->request.columns.size(); }
   // Null unless it is endless and has splits. Valid while the source lives.
-  SplitSource* splits(const sql::Scan& scan) const { return opened_.at(&scan).splits; }
+  SplitSource* splits(const sql::Scan& scan) const { return opened_.at(&scan)->splits; }
   // Whether all that `node` reads ends, and only inserts.
   bool Finite(const sql::PlanNode& node) const;
   // Whether the rows of every table are the current truth.
   bool system_of_record() const;
 
   // Null once it has been taken.
-  const Source* Peek(const sql::Scan& scan) const { return opened_.at(&scan).source.get(); }
+  const Source* Peek(const sql::Scan& scan) const { return opened_.at(&scan)->source.get(); }
   // Once for each.
-  std::unique_ptr<Source> Take(const sql::Scan& scan) { return std::move(opened_.at(&scan).source); }
+  std::unique_ptr<Source> Take(const sql::Scan& scan) { return std::move(opened_.at(&scan)->source); }
+
+  // The scans of `copy` stand for those of `node` from now on.
+  void Alias(const sql::PlanNode& node, const sql::PlanNode& copy);
+  // Before it is taken: has a scan that retracts give its primary key, or else all that is stored, and says where.
+  // What it lacked follows its own columns.
+  Result<std::vector<int>> AddIdentity(sql::PlanNode& node);
 
  private:
   struct Opened {
@@ -46,12 +54,14 @@ class Scans {
     SourceTraits traits;
     std::vector<int> key;
     SplitSource* splits = nullptr;
+    ScanRequest request;  // the query's
   };
 
-  static Result<Opened> OpenOne(const sql::PlanNode& node, ScanRequest request, const SourceOpener& open,
-                                ChangeHandling handling);
+  Status OpenOne(const sql::PlanNode& node, ScanRequest request, Opened& opened) const;
 
-  std::map<const sql::Scan*, Opened> opened_;
+  SourceOpener open_;
+  ChangeHandling handling_;
+  std::map<const sql::Scan*, std::shared_ptr<Opened>> opened_;
 };
 
 // The queries within the expressions of this one step.

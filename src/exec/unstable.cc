@@ -38,6 +38,15 @@ std::vector<int> ChangeMetadata(const PlanNode& node) {
   return columns;
 }
 
+bool MayBeUnstable(const PlanNode& node) {
+  if (node.As<sql::Scan>()) return !ChangeMetadata(node).empty();
+  if (const auto* join = node.As<sql::Join>()) return join->lookup;
+  if (node.As<sql::Aggregate>() || node.As<sql::TopRows>()) return false;
+  std::vector<int> own;
+  AddUnstable(node, {}, own);
+  return !own.empty() || std::ranges::any_of(node.inputs, MayBeUnstable);
+}
+
 // OVER takes no retractions, and a version is deleted at the time given.
 bool WantsStableRows(const PlanNode& node, size_t input) {
   if (const auto* join = node.As<sql::Join>()) return !join->versioned || input == 0;

@@ -14,6 +14,9 @@ std::vector<int> ChangeMetadata(const sql::PlanNode& node);
 // Adds to `columns` those of a step without state, given those of one input.
 void AddUnstable(const sql::PlanNode& node, const std::vector<int>& of_input, std::vector<int>& columns);
 
+// False only if the step has none.
+bool MayBeUnstable(const sql::PlanNode& node);
+
 // Whether a step with state must be given a retraction that equals its row.
 bool WantsStableRows(const sql::PlanNode& node, size_t input);
 

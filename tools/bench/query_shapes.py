@@ -13,6 +13,8 @@ from tools.peers import parquet
 
 STREAMED = ", 'read.streaming.enabled' = 'true', 'read.start-commit' = 'earliest'"
 REPEATS = 4
+RANKED = "(SELECT {}, ROW_NUMBER() OVER (PARTITION BY customer_id ORDER BY amount DESC, id) AS place FROM orders)"
+AS_LOOKUP = "/*+ OPTIONS('read.streaming.enabled' = 'false') */ FOR SYSTEM_TIME AS OF o.seen AS p"
 # In the SQL of Aglet, Spark and DuckDB alike. Each gives a column `v`.
 SHAPES = {
     "filter": "SELECT id AS v FROM orders WHERE note LIKE 'a%' AND amount > 10",
@@ -24,13 +26,12 @@ SHAPES = {
     "left-join": "SELECT COALESCE(fee, 1) AS v FROM orders o LEFT JOIN payments p ON o.id = p.order_id",
     "in": "SELECT id AS v FROM orders WHERE id IN (SELECT order_id FROM payments WHERE fee > 250)",
     "except": "SELECT id AS v FROM orders EXCEPT SELECT order_id FROM payments",
-    "top-n": """SELECT id AS v FROM (
-        SELECT id, ROW_NUMBER() OVER (PARTITION BY customer_id ORDER BY amount DESC, id) AS place FROM orders) ranked
-        WHERE place <= 2""",
-    # As streams, these two give the later step changes that have an order.
-    "top-join": """SELECT fee AS v FROM (
-        SELECT id, ROW_NUMBER() OVER (PARTITION BY customer_id ORDER BY amount DESC, id) AS place FROM orders) ranked
+    "top-n": f"SELECT id AS v FROM {RANKED.format('id')} ranked WHERE place <= 2",
+    # As streams, these three give the later steps changes that have an order.
+    "top-join": f"""SELECT fee AS v FROM {RANKED.format("id")} ranked
         JOIN payments p ON ranked.id = p.order_id WHERE place <= 2""",
+    "top-lookup": f"""SELECT COUNT(*) AS v FROM {RANKED.format("customer_id")} o
+        JOIN payments p ON o.customer_id = p.id WHERE place <= 2 GROUP BY fee""",
     "top-groups": """SELECT basket AS v FROM (
         SELECT basket, ROW_NUMBER() OVER (PARTITION BY MOD(basket, 10000) ORDER BY total DESC, basket) AS place FROM (
             SELECT id - MOD(id, 2) AS basket, SUM(amount) AS total FROM orders GROUP BY id - MOD(id, 2)) baskets) ranked
@@ -43,8 +44,9 @@ SHAPES = {
 # The same results, where a stream needs a time for them.
 AS_STREAMS = SHAPES | {
     "over": "SELECT SUM(id) OVER (PARTITION BY customer_id ORDER BY placed) AS v FROM orders",
-    "lookup": """SELECT fee AS v FROM orders o JOIN payments /*+ OPTIONS('read.streaming.enabled' = 'false') */
-        FOR SYSTEM_TIME AS OF o.seen AS p ON CAST(o.customer_id AS BIGINT) = p.id""",
+    "lookup": f"SELECT fee AS v FROM orders o JOIN payments {AS_LOOKUP} ON CAST(o.customer_id AS BIGINT) = p.id",
+    "top-lookup": f"""SELECT COUNT(*) AS v FROM {RANKED.format("customer_id, seen")} o
+        JOIN payments {AS_LOOKUP} ON CAST(o.customer_id AS BIGINT) = p.id WHERE place <= 2 GROUP BY fee""",
     "as-of": """SELECT fee AS v FROM orders o
         JOIN payments FOR SYSTEM_TIME AS OF o.placed AS p ON CAST(o.customer_id AS BIGINT) = p.id""",
 }

@@ -16,7 +16,7 @@ from tools.bench.shapes import SHAPES, Shape
 
 AT_LEAST_ON_TWO = 1.7
 # Those whose operators no other job has.
-STREAMED_SHAPES = ("distinct", "top-n", "top-join", "top-groups", "sort", "over", "as-of")
+STREAMED_SHAPES = ("distinct", "top-n", "top-join", "top-lookup", "top-groups", "sort", "over", "as-of")
 MANY_CORES = 16
 AT_LEAST_ON_MANY = 10
 MEMORY_OF_MANY_CORES = "4gb"

@@ -103,9 +103,18 @@ class Groups final : public WindowedState {
 
   Status End(const Encoded& /*encoded*/, Output& output) {
     if (timers_) timers_->Save();
-    if (waiting_.Full()) InsertAllWaiting();
     if (held_bytes_ > most_held_bytes_) Release(output);
     return Status::OK();
+  }
+
+  bool IsUntidy() override { return waiting_.Full(); }
+
+  void Tidy() override {
+    waiting_.TakeAll([&](std::string_view key, WaitingItems::Lists lists) {
+      Load(key);
+      Insert(lists);
+      Save(key);
+    });
   }
 
   Status Advance(const Times& /*times*/, const Emit& emit) {
@@ -164,14 +173,6 @@ class Groups final : public WindowedState {
     for (size_t i = 0; i < calls_.size(); ++i) calls_[i].Insert(lists[i]);
   }
 
-  void InsertAllWaiting() {
-    waiting_.TakeAll([&](std::string_view key, WaitingItems::Lists lists) {
-      Load(key);
-      Insert(lists);
-      Save(key);
-    });
-  }
-
   void AddRow(std::span<const EncodedRows> arguments, size_t row, int sign) {
     // A group that loses its last row begins afresh, whatever was retracted.
     if (rows_ + sign <= 0) return Clear();
@@ -195,7 +196,7 @@ class Groups final : public WindowedState {
   }
 
   void Release(Output& output) {
-    InsertAllWaiting();
+    Tidy();
     for (; !held_.empty() && output.ok(); held_.pop_front()) {
       const Held& held = held_.front();
       const std::vector<std::string_view> keys = held.keys.Views();

@@ -174,6 +174,24 @@ TEST(Stabilizer, GivesARetractionTheValuesOfItsRow) {
   EXPECT_EQ(harness.Push(0, {{kDelete, kB}}), (Changes{{kDelete, kB}}));
 }
 
+TEST(Stabilizer, TellsRowsApartAndStillFindsThoseSavedWithoutAnIdentity) {
+  std::vector<int> identity;
+  Harness harness(
+      [&](const StatefulContext& context) {
+        return MakeStabilizer(std::span<const Column>(InputColumns()).first(kTime), std::array{kText}, context, {},
+                              identity);
+      },
+      true, 1 << 20);
+  harness.Push(0, {{kInsert, {1, 2, 3, 100}}});
+  harness.Commit();
+  identity = {kTime};
+  harness.Restart();
+  harness.Push(0, {{kInsert, {1, 2, 4, 101}}, {kInsert, {1, 2, 5, 102}}});
+  EXPECT_EQ(harness.Push(0, {{kDelete, {1, 2, 5, 100}}, {kDelete, {1, 2, 5, 101}}}),
+            (Changes{{kDelete, {1, 2, 3, 100}}, {kDelete, {1, 2, 4, 101}}}));
+  EXPECT_EQ(harness.result(), (Rows{{1, 2, 5, 102}}));
+}
+
 TEST(Stabilizer, ForgetsAWindowAtItsEnd) {
   const sql::WindowEnd window{kTime};
   Harness harness(

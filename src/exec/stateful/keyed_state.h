@@ -32,6 +32,10 @@ class KeyedState {
   // is finished.
   static Output Begin(std::span<KeyedState* const> states, const Emit& emit);
 
+  // Work that has piled up, and that gives no rows. It is asked for between batches, after Begin.
+  virtual bool IsUntidy() { return false; }
+  virtual void Tidy() {}
+
  protected:
   KeyedState(std::span<const Column> columns, const StatefulContext& context, const ShardPlace& place = {});
 

@@ -12,13 +12,17 @@ class LatestRows final : public KeyedState {
     ChangeBatch batch;
     EncodedRows row_keys;
     EncodedRows rows;
+    EncodedRows unkept;  // empty if there are no such columns
 
     std::span<const std::string_view> keys() const { return row_keys.rows; }
   };
 
-  LatestRows(std::span<const Column> columns, std::vector<int> key, const StatefulContext& context,
+  LatestRows(std::span<const Column> columns, std::vector<int> key, size_t unkept, const StatefulContext& context,
              const ShardPlace& place)
-      : KeyedState(columns, context, place), kept_(OtherColumns(columns.size(), {})), key_(std::move(key)) {}
+      : KeyedState(columns, context, place),
+        kept_(OtherColumns(columns.size() - unkept, {})),
+        unkept_(OtherColumns(columns.size(), kept_)),
+        key_(std::move(key)) {}
 
   static bool orders_keys() { return true; }
   static bool retracts() { return true; }
@@ -26,7 +30,8 @@ class LatestRows final : public KeyedState {
 
   Encoded Encode(int /*input*/, ChangeBatch batch) const {
     const arrow::RecordBatch& rows = *batch.rows;
-    return {std::move(batch), EncodeColumns(rows, key_), EncodeColumns(rows, kept_)};
+    return {std::move(batch), EncodeColumns(rows, key_), EncodeColumns(rows, kept_),
+            unkept_.empty() ? EncodedRows() : EncodeColumns(rows, unkept_)};
   }
 
   void Start(const Encoded& /*encoded*/) {}
@@ -36,14 +41,15 @@ class LatestRows final : public KeyedState {
     if (!change) return;
     const std::string_view key = encoded.row_keys[row];
     const MaybeBytes before = RowOf(key);
+    const std::string_view rest = unkept_.empty() ? "" : encoded.unkept[row];
     if (!change->after) {
-      if (before) output.Add(RowKind::kDelete, *before);
+      if (before) output.Add(RowKind::kDelete, *before, rest);
       return store().Erase(key);
     }
     const std::string_view after = encoded.rows[*change->after];
     if (before && !IsNews(*before, after)) return;
-    if (before) output.Add(RowKind::kUpdateBefore, *before);
-    output.Add(before ? RowKind::kUpdateAfter : RowKind::kInsert, after);
+    if (before) output.Add(RowKind::kUpdateBefore, *before, rest);
+    output.Add(before ? RowKind::kUpdateAfter : RowKind::kInsert, after, rest);
     entry_ = Numbers(stamp());
     store().Put(key, entry_.append(after));
   }
@@ -66,6 +72,7 @@ class LatestRows final : public KeyedState {
   }
 
   std::vector<int> kept_;
+  std::vector<int> unkept_;
   std::vector<int> key_;
   std::string entry_;
 };
@@ -73,12 +80,11 @@ class LatestRows final : public KeyedState {
 }  // namespace
 
 std::unique_ptr<Operator> MakeNormalizer(std::span<const Column> columns, std::vector<int> key,
-                                         const StatefulContext& context) {
+                                         const StatefulContext& context, size_t unkept) {
   return std::make_unique<ShardedOperator<LatestRows>>(
       context, /*divisible=*/true,
-      [columns = std::vector(columns.begin(), columns.end()), key = std::move(key), context](const ShardPlace& place) {
-        return std::make_unique<LatestRows>(columns, key, context, place);
-      });
+      [columns = std::vector(columns.begin(), columns.end()), key = std::move(key), unkept, context](
+          const ShardPlace& place) { return std::make_unique<LatestRows>(columns, key, unkept, context, place); });
 }
 
 }  // namespace aglet::exec

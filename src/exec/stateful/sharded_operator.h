@@ -64,6 +64,7 @@ class ShardedOperator final : public Operator, private DividedState {
 
   Status PushUnordered(int input, ChangeBatch batch, const Emit& emit) override {
     ARROW_RETURN_NOT_OK(EmptyQueue(emit));
+    const int64_t rows = batch.size();
     const Work work = Prepare(input, std::move(batch));
     Mask used = 0;
     for (size_t shard = 0; shard < shards_.size(); ++shard) used |= Mask{!work.items[shard].empty()} << shard;
@@ -76,13 +77,12 @@ class ShardedOperator final : public Operator, private DividedState {
       return status;
     };
     if (std::has_single_bit(used)) return apply_to_next(0);
-    const int threads = Team::ThreadsFor(std::ssize(work.encoded.keys()) * kBytesPerItem);
-    return ParallelFor(threads, std::popcount(used), apply_to_next);
+    return ParallelFor(Team::ThreadsFor(rows * kBytesPerRow), std::popcount(used), apply_to_next);
   }
 
   Status Advance(const Times& times, const Emit& emit) override {
     ARROW_RETURN_NOT_OK(EmptyQueue(emit));
-    const int threads = new_items_.exchange(0) < kBatchRows ? 1 : threads_;
+    const int threads = new_rows_.exchange(0) < kBatchRows ? 1 : threads_;
     ARROW_RETURN_NOT_OK(
         ParallelFor(threads, shards_.size(), [&](size_t shard) { return shards_[shard]->Advance(times, emit); }));
     if constexpr (requires { &Shard::Fire; }) {
@@ -99,7 +99,7 @@ class ShardedOperator final : public Operator, private DividedState {
   static_assert(kMostShards <= 8 * sizeof(Mask));
 
   // About what Team would count for as much work.
-  static constexpr int64_t kBytesPerItem = 64;
+  static constexpr int64_t kBytesPerRow = 64;
 
   struct Work {
     Encoded encoded;
@@ -135,9 +135,9 @@ class ShardedOperator final : public Operator, private DividedState {
   }
 
   Work Prepare(int input, ChangeBatch batch) {
+    new_rows_ += batch.size();
     Work work{shards_[0]->Encode(input, std::move(batch)), std::vector<std::vector<uint32_t>>(shards_.size())};
     const std::span<const std::string_view> keys = work.encoded.keys();
-    new_items_ += std::ssize(keys);
     for (uint32_t item = 0; item < keys.size(); ++item)
       work.items[shards_.size() == 1 ? 0 : ShardOf(keys[item], shards_.size())].push_back(item);
     return work;
@@ -159,6 +159,7 @@ class ShardedOperator final : public Operator, private DividedState {
     shard.Start(encoded);
     TakeWhile(shard, encoded, items, output, [](uint32_t) { return true; });
     ARROW_RETURN_NOT_OK(shard.End(encoded, output));
+    if (shard.IsUntidy()) shard.Tidy();
     return output.Finish();
   }
 
@@ -184,6 +185,12 @@ class ShardedOperator final : public Operator, private DividedState {
         [&](size_t shard, ShardResults& results) { return Fill(shard, works, progress[shard], results); },
         shards_[0]->schema(), threads_, rows, [&](ChangeBatch batch) { return output.Pass(std::move(batch)); }));
     ForEachInParallel(threads, works.size(), [&](size_t i) { works[i] = {}; });
+    // All at once, or each round would wait for the one whose turn it is.
+    if (std::ranges::count_if(states, &KeyedState::IsUntidy) > 0) {
+      ForEachInParallel(threads_, states.size(), [&](size_t shard) {
+        if (states[shard]->IsUntidy()) states[shard]->Tidy();
+      });
+    }
     return output.Finish();
   }
 
@@ -241,7 +248,7 @@ class ShardedOperator final : public Operator, private DividedState {
   std::mutex pushers_;  // the lock on queue_, held until what is taken from it has been given
   BatchQueue queue_;
   std::array<std::atomic<int>, kMostShards> users_{};  // the threads that work on each or wait for it
-  std::atomic<int64_t> new_items_ = 0;                 // since the last Advance
+  std::atomic<int64_t> new_rows_ = 0;                  // since the last Advance
 };
 
 }  // namespace aglet::exec

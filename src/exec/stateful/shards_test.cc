@@ -68,6 +68,42 @@ TEST(Shards, GiveTheChangesOfOneStateInItsOrder) {
   }
 }
 
+TEST(Shards, OfAStabilizerGiveEachRetractionItsOwnValues) {
+  std::mt19937 random(GTEST_FLAG_GET(random_seed));
+  Harness harness(
+      [](const StatefulContext& context) {
+        return MakeStabilizer(InputColumns(), std::array{kNumber, kText}, context);
+      },
+      /*retracts=*/true, 1 << 28);
+  harness.context().shards = 4;
+  harness.context().runtime.threads = 3;
+  harness.Restart();
+  int64_t keys = 0;
+  const auto new_row = [&] { return Row{keys++, random() % 100, random() % 100, 0}; };
+  Rows table;
+  Changes expected;
+  Changes given;
+  for (int batch = 0; batch < 40; ++batch) {
+    const bool is_load = batch % 8 == 0;
+    Changes changes;
+    for (size_t left = 1 + random() % (batch % 16 < 13 ? 7000 : 50); left > 0; --left) {
+      if (is_load || random() % 4 == 0) {
+        expected.push_back(changes.emplace_back(RowKind::kInsert, table.emplace_back(new_row())));
+        continue;
+      }
+      Row& row = table[random() % table.size()];
+      changes.emplace_back(RowKind::kUpdateBefore, Row{row[kKey], -1, -1, 0});
+      expected.emplace_back(RowKind::kUpdateBefore, row);
+      expected.push_back(changes.emplace_back(RowKind::kUpdateAfter, row = new_row()));
+    }
+    Append(given, is_load ? harness.PushUnordered(0, changes) : harness.Push(0, changes));
+    if (batch % 20 != 19) continue;
+    Append(given, harness.Commit());
+    harness.Restart();
+  }
+  EXPECT_TRUE(given == expected);
+}
+
 TEST(Shards, KeepTheOrderAroundAChangeThatGivesManyBatches) {
   std::vector<Changes> given;
   for (const int shards : {1, 4}) {

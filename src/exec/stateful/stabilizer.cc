@@ -1,7 +1,12 @@
-// The entry of a row's stable columns is its stamp, and a SortedMap that counts the unstable values passed on with
-// them.
+// The entry of a row's stable columns and identity is its stamp, and a SortedMap that counts the unstable values passed
+// on with them. Up to version 0.4.3, keys had no identity, and there was one shard.
+#include <deque>
+#include <shared_mutex>
+
+#include "base/gather.h"
 #include "exec/stateful/encoding.h"
 #include "exec/stateful/keyed_operator.h"
+#include "exec/stateful/sharded_operator.h"
 #include "exec/stateful/sorted_map.h"
 #include "exec/stateful/ticks.h"
 #include "exec/stateful/timers.h"
@@ -9,59 +14,73 @@
 namespace aglet::exec {
 namespace {
 
-class Stabilizer final : public KeyedOperator {
+struct Stabilizing {
+  std::vector<Column> values;  // the unstable columns
+  std::vector<int> unstable;
+  std::vector<int> stable;
+  std::vector<int> key;  // the stable columns and the identity
+  std::optional<sql::WindowEnd> window;
+};
+
+// Gives a row for each retraction: the unstable values that it is to have.
+class PassedValues final : public KeyedState {
  public:
-  Stabilizer(std::span<const Column> columns, std::span<const int> unstable, const StatefulContext& context,
-             const std::optional<sql::WindowEnd>& window)
-      : KeyedOperator(columns, context),
-        stable_(OtherColumns(columns.size(), unstable)),
-        unstable_(unstable.begin(), unstable.end()) {
-    if (!window) return;
-    end_column_ = window->column;
-    timers_.emplace(store(), window->kind, window->instants, context.runtime.time_zone);
+  struct Encoded {
+    ChangeBatch batch;
+    EncodedRows row_keys;
+    EncodedRows values;
+    std::vector<int64_t> ends;  // of the rows' windows, if they have any
+    EncodedRows short_keys;     // if an entry could have one
+
+    std::span<const std::string_view> keys() const { return row_keys.rows; }
+  };
+
+  PassedValues(Stabilizing step, const StatefulContext& context, const ShardPlace& place)
+      : KeyedState(step.values, context, place),
+        step_(std::move(step)),
+        may_have_short_keys_(place.shards == 1 && step_.key != step_.stable) {
+    if (step_.window) timers_.emplace(store(), step_.window->kind, step_.window->instants, context.runtime.time_zone);
   }
 
-  bool retracts() const override { return true; }
-  // Version 0.2.0 had none before a window.
-  bool saved_last() const override { return timers_.has_value(); }
+  static bool orders_keys() { return true; }
+  static bool retracts() { return false; }
+  static bool saved() { return true; }
 
-  Status Push(int /*input*/, ChangeBatch batch, const Emit& emit) override {
-    const EncodedRows keys = EncodeColumns(*batch.rows, stable_);
-    ARROW_ASSIGN_OR_RAISE(const auto unstable, batch.rows->SelectColumns(unstable_));
-    const EncodedRows values = EncodeRows(*unstable);
-    const std::vector<int64_t> ends = timers_ ? TicksOf(*batch.rows->column(end_column_)) : std::vector<int64_t>();
-    const Output turn = Begin(emit);
+  Encoded Encode(int /*input*/, ChangeBatch batch) const {
+    const arrow::RecordBatch& rows = *batch.rows;
+    const bool needs_short_keys = may_have_short_keys_ && !batch.kinds.empty();
+    return {std::move(batch), EncodeColumns(rows, step_.key), EncodeRows(**rows.SelectColumns(step_.unstable)),
+            step_.window ? TicksOf(*rows.column(step_.window->column)) : std::vector<int64_t>(),
+            needs_short_keys ? EncodeColumns(rows, step_.stable) : EncodedRows()};
+  }
+
+  void Start(const Encoded& /*encoded*/) {
     if (timers_) timers_->Load();
-    RowList passed;
-    SortedMap::Entry first;
-    std::string entry;
-    ForEachKey(keys.rows, [&](size_t row) {
-      if (timers_ && (ends[row] == kNullTicks || timers_->IsLate(ends[row] - 1))) return passed.Add(values[row]);
-      Load(keys[row]);
-      const bool retraction = IsRetraction(batch.kind(row));
-      if (timers_ && root_.empty() && !retraction) timers_->Add(ends[row] - 1, keys[row]);
-      SortedMap counts(store(), root_);
-      const std::string_view value =
-          retraction && !counts.Find(values[row]) && counts.First(first) ? first.key : values[row];
-      counts.Count(value, retraction ? -1 : 1);
-      passed.Add(value);
-      if (root_.empty()) return store().Erase(keys[row]);
-      entry = Numbers(stamp());
-      AppendSized(entry, root_);
-      store().Put(keys[row], entry);
-    });
-    if (timers_) timers_->Save();
-    ARROW_RETURN_NOT_OK(store().status());
-    if (batch.kinds.empty()) return emit(std::move(batch));
-    ARROW_ASSIGN_OR_RAISE(const auto decoded, DecodeRows(unstable->schema(), passed));
-    arrow::ArrayVector columns = batch.rows->columns();
-    for (size_t i = 0; i < unstable_.size(); ++i) columns[unstable_[i]] = decoded->column(i);
-    return emit(
-        {arrow::RecordBatch::Make(batch.rows->schema(), batch.size(), std::move(columns)), std::move(batch.kinds)});
   }
 
-  Status Advance(const Times& times, const Emit& emit) override {
-    if (!timers_) return KeyedOperator::Advance(times, emit);
+  void Take(const Encoded& encoded, size_t row, Output& output) {
+    std::string_view key = encoded.row_keys[row];
+    const bool retraction = IsRetraction(encoded.batch.kind(row));
+    std::string_view value = encoded.values[row];
+    if (!timers_ || (encoded.ends[row] != kNullTicks && !timers_->IsLate(encoded.ends[row] - 1))) {
+      Load(key);
+      if (retraction && root_.empty() && may_have_short_keys_) Load(key = encoded.short_keys[row]);
+      if (timers_ && root_.empty() && !retraction) timers_->Add(encoded.ends[row] - 1, key);
+      SortedMap counts(store(), root_);
+      if (retraction && !counts.Find(value) && counts.First(first_)) value = first_.key;
+      counts.Count(value, retraction ? -1 : 1);
+      Save(key);
+    }
+    if (retraction) output.Add(RowKind::kInsert, value);
+  }
+
+  Status End(const Encoded& /*encoded*/, Output& /*output*/) {
+    if (timers_) timers_->Save();
+    return Status::OK();
+  }
+
+  Status Advance(const Times& times, const Emit& /*emit*/) {
+    if (!timers_) return ExpireSome();
     timers_->Fire(times, [&](std::span<const int64_t> /*times*/, std::span<const std::string_view> keys) {
       ForEachKey(keys, [&](size_t i) {
         Load(keys[i]);
@@ -84,24 +103,127 @@ class Stabilizer final : public KeyedOperator {
     if (expired) SortedMap(store(), root_).Clear();
   }
 
+  void Save(std::string_view key) {
+    if (root_.empty()) return store().Erase(key);
+    entry_ = Numbers(stamp());
+    AppendSized(entry_, root_);
+    store().Put(key, entry_);
+  }
+
   void Expire(std::string_view key) override {
     Load(key);
     if (root_.empty()) store().Erase(key);
   }
 
-  std::vector<int> stable_;
-  std::vector<int> unstable_;
-  int end_column_ = 0;
+  Stabilizing step_;
+  bool may_have_short_keys_;
   std::optional<Timers> timers_;
   std::string root_;
+  std::string entry_;
+  SortedMap::Entry first_;
+};
+
+// A batch waits until the shards have found the values of its retractions, and so keeps each -U with its +U.
+class Stabilizer final : public Operator {
+ public:
+  Stabilizer(const Stabilizing& step, const StatefulContext& context)
+      : unstable_(step.unstable),
+        is_windowed_(step.window.has_value()),
+        values_(context, /*divisible=*/true,
+                [=](const ShardPlace& place) { return std::make_unique<PassedValues>(step, context, place); }) {}
+
+  bool concurrent() const override { return true; }
+  bool retracts() const override { return true; }
+  DividedState* state() override { return values_.state(); }
+  // Version 0.2.0 had none before a window.
+  bool saved_last() const override { return is_windowed_; }
+
+  Status Push(int input, ChangeBatch batch, const Emit& emit) override {
+    const std::lock_guard lock(mutex_);
+    waiting_.push_back({batch, std::ranges::count_if(batch.kinds, IsRetraction)});
+    ARROW_RETURN_NOT_OK(values_.Push(input, std::move(batch), KeepFound()));
+    return GiveReady(emit);
+  }
+
+  Status PushUnordered(int input, ChangeBatch batch, const Emit& emit) override {
+    if (const std::shared_lock lock(mutex_); waiting_.empty()) {
+      ARROW_RETURN_NOT_OK(values_.PushUnordered(input, batch, KeepFound()));
+      return emit(std::move(batch));
+    }
+    return Push(input, std::move(batch), emit);
+  }
+
+  Status Advance(const Times& times, const Emit& emit) override {
+    ARROW_RETURN_NOT_OK(values_.Advance(times, KeepFound()));
+    return GiveReady(emit);
+  }
+
+ private:
+  struct Waiting {
+    ChangeBatch batch;
+    int64_t retractions;
+  };
+
+  Emit KeepFound() {
+    return [this](ChangeBatch values) {
+      found_rows_ += values.size();
+      found_.push_back(std::move(values.rows));
+      return Status::OK();
+    };
+  }
+
+  Status GiveReady(const Emit& emit) {
+    while (!waiting_.empty() && waiting_.front().retractions <= found_rows_) {
+      auto [batch, retractions] = std::move(waiting_.front());
+      waiting_.pop_front();
+      found_rows_ -= retractions;
+      if (retractions > 0) ARROW_RETURN_NOT_OK(MoveFoundTo(batch));
+      ARROW_RETURN_NOT_OK(emit(std::move(batch)));
+    }
+    return Status::OK();
+  }
+
+  Status MoveFoundTo(ChangeBatch& batch) {
+    ARROW_ASSIGN_OR_RAISE(const RecordBatchPtr own, batch.rows->SelectColumns(unstable_));
+    found_.insert(found_.begin(), own);
+    std::vector<RowRef> rows(batch.size());
+    RowRef next{1, 0};
+    for (uint32_t row = 0; row < rows.size(); ++row) {
+      rows[row] = IsRetraction(batch.kinds[row]) ? next : RowRef{0, row};
+      if (rows[row].batch > 0 && ++next.row == found_[next.batch]->num_rows()) next = {next.batch + 1, 0};
+    }
+    arrow::ArrayVector columns = batch.rows->columns();
+    for (size_t i = 0; i < unstable_.size(); ++i) {
+      ARROW_ASSIGN_OR_RAISE(columns[unstable_[i]], GatherColumn(*own->schema(), i, found_, rows));
+    }
+    batch.rows = arrow::RecordBatch::Make(batch.rows->schema(), batch.size(), std::move(columns));
+    found_.erase(found_.begin(), found_.begin() + next.batch);
+    if (next.row > 0) found_[0] = found_[0]->Slice(next.row);
+    return Status::OK();
+  }
+
+  std::vector<int> unstable_;
+  bool is_windowed_;
+  ShardedOperator<PassedValues> values_;
+  std::shared_mutex mutex_;  // on all that follows. Inserts without an order share it, since they find nothing
+  std::deque<Waiting> waiting_;
+  std::vector<RecordBatchPtr> found_;  // for the retractions that wait, in their order
+  int64_t found_rows_ = 0;
 };
 
 }  // namespace
 
 std::unique_ptr<Operator> MakeStabilizer(std::span<const Column> columns, std::span<const int> unstable,
-                                         StatefulContext context, const std::optional<sql::WindowEnd>& window) {
+                                         StatefulContext context, const std::optional<sql::WindowEnd>& window,
+                                         std::span<const int> identity) {
   if (window) context.ttl = {};
-  return std::make_unique<Stabilizer>(columns, unstable, context, window);
+  Stabilizing step{.unstable = {unstable.begin(), unstable.end()},
+                   .stable = OtherColumns(columns.size(), unstable),
+                   .window = window};
+  for (const int column : unstable) step.values.push_back(columns[column]);
+  step.key = step.stable;
+  step.key.insert(step.key.end(), identity.begin(), identity.end());
+  return std::make_unique<Stabilizer>(step, context);
 }
 
 }  // namespace aglet::exec

@@ -34,13 +34,16 @@ Result<std::unique_ptr<Operator>> MakeUpsertMaterializer(std::span<const Column>
                                                          StatefulContext context, std::span<const int> unstable = {});
 
 // Passes its input on, but gives a retraction the `unstable` values with which its row went by, so that a step that
-// keeps rows finds it. Before a step with a `window`, it forgets a row when that does.
+// keeps rows finds it. Before a step with a `window`, it forgets a row when that does. The input begins with
+// `columns`, and may have more, of which `identity` tell its rows apart.
 std::unique_ptr<Operator> MakeStabilizer(std::span<const Column> columns, std::span<const int> unstable,
-                                         StatefulContext context, const std::optional<sql::WindowEnd>& window = {});
+                                         StatefulContext context, const std::optional<sql::WindowEnd>& window = {},
+                                         std::span<const int> identity = {});
 
 // Makes exact changes of those that only say what a key's row now is, or that come twice: it keeps each key's row, and
-// retracts that. The input begins with `columns`, and may have more for the key.
+// retracts that. The input begins with `columns`, and may have more for the key. The last `unkept` of `columns` are
+// of the key, and are not kept with the row.
 std::unique_ptr<Operator> MakeNormalizer(std::span<const Column> columns, std::vector<int> key,
-                                         const StatefulContext& context);
+                                         const StatefulContext& context, size_t unkept = 0);
 
 }  // namespace aglet::exec

@@ -119,13 +119,22 @@ class Partitions final : public WindowedState {
 
   Status End(const Encoded& /*encoded*/, Output& /*output*/) {
     if (std::exchange(in_run_, false)) Save();
-    if (waiting_.Full()) PutAllWaiting();
     if (timers_) timers_->Save();
     return Status::OK();
   }
 
+  bool IsUntidy() override { return waiting_.Full(); }
+
+  void Tidy() override {
+    waiting_.TakeAll([&](std::string_view key, WaitingItems::Lists lists) {
+      Load(key);
+      Put(lists);
+      Save();
+    });
+  }
+
   Status Advance(const Times& /*times*/, const Emit& emit) {
-    PutAllWaiting();
+    Tidy();
     Output output = Begin(emit);
     held_.Give(output);
     ARROW_RETURN_NOT_OK(output.Finish());
@@ -315,14 +324,6 @@ class Partitions final : public WindowedState {
 
   void PutWaiting() {
     waiting_.Take(key_, [&](WaitingItems::Lists lists) { Put(lists); });
-  }
-
-  void PutAllWaiting() {
-    waiting_.TakeAll([&](std::string_view key, WaitingItems::Lists lists) {
-      Load(key);
-      Put(lists);
-      Save();
-    });
   }
 
   void GiveResult(std::string_view /*key*/, int64_t time, ShardResults& results) override {

@@ -1,0 +1,62 @@
+#include "exec/row_identity.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "sql/plan_builder.h"
+#include "sql/plan_walk.h"
+
+namespace aglet::exec {
+namespace {
+
+using sql::PlanNode;
+
+// Whether it keeps no row of its first input, and gives that one's columns followed by any of its own.
+bool ExtendsRows(const PlanNode& node) {
+  const auto* join = node.As<sql::Join>();
+  return (join != nullptr && join->lookup) || node.As<sql::Filter>() || node.As<sql::Watermark>() ||
+         node.As<sql::Unnest>() || node.As<sql::AssignWindows>();
+}
+
+// Where a projection gives a column of its input.
+int Carry(PlanNode& node, int column) {
+  std::vector<sql::Expression>& values = std::get<sql::Project>(node.step).expressions;
+  const auto found = std::ranges::find_if(values, [&](const sql::Expression& value) {
+    return value.kind == sql::Expression::Kind::kColumn && value.column == column;
+  });
+  if (found != values.end()) return static_cast<int>(found - values.begin());
+  values.push_back(sql::ColumnOf(node.inputs[0], column));
+  node.columns.push_back(node.inputs[0].columns[column]);
+  return static_cast<int>(values.size()) - 1;
+}
+
+// The step's first input has gained columns after its `width`. They come out after the step's own.
+void PassThrough(PlanNode& node, int width) {
+  const std::span<const Column> gained = std::span(node.inputs[0].columns).subspan(width);
+  const int count = static_cast<int>(gained.size());
+  for (sql::Expression& expression : sql::ExpressionsOf(node))
+    sql::MoveColumns(expression, [&](int column) { return column < width ? column : column + count; });
+  node.columns.insert(node.columns.begin() + width, gained.begin(), gained.end());
+  std::vector<int> order = sql::FirstIndices(node.columns.size());
+  std::ranges::rotate(order.begin() + width, order.begin() + width + count, order.end());
+  if (!std::ranges::is_sorted(order)) node = sql::PickColumns(std::move(node), order);
+}
+
+}  // namespace
+
+Result<std::vector<int>> AddRowIdentity(PlanNode& node, Scans& scans) {
+  if (node.As<sql::Scan>()) return scans.AddIdentity(node);
+  if (const auto* aggregate = node.As<sql::Aggregate>()) return sql::FirstIndices(aggregate->keys.size());
+  if (!node.As<sql::Project>() && !ExtendsRows(node)) return sql::FirstIndices(node.columns.size());
+  const int width = static_cast<int>(node.inputs[0].columns.size());
+  ARROW_ASSIGN_OR_RAISE(std::vector<int> identity, AddRowIdentity(node.inputs[0], scans));
+  if (node.As<sql::Project>()) {
+    for (int& column : identity) column = Carry(node, column);
+    return identity;
+  }
+  for (int& column : identity) column += column < width ? 0 : static_cast<int>(node.columns.size()) - width;
+  PassThrough(node, width);
+  return identity;
+}
+
+}  // namespace aglet::exec
