@@ -26,6 +26,13 @@ QUERIES = {
             WHERE o.amount < 4 GROUP BY COALESCE(region, -1)""",
         lambda rows: [(region if amount > 1 else -1, amount) for region, amount in rows if amount < 4],
     ),
+    "union": (
+        """SELECT region, COUNT(*) FROM (
+            SELECT customer, seen FROM source WHERE amount < 3
+            UNION ALL SELECT customer, seen FROM source WHERE amount > 1
+            ) o JOIN regions FOR SYSTEM_TIME AS OF o.seen AS r ON o.customer = r.customer GROUP BY region""",
+        lambda rows: [(region, 2 if amount == 2 else 1) for region, amount in rows],
+    ),
     "rank": (
         f"""SELECT region, amount FROM (
             SELECT region, amount, ROW_NUMBER() OVER (PARTITION BY region ORDER BY amount) AS place {JOINED.format("")})

@@ -41,7 +41,7 @@ spec:
       terminationGracePeriodSeconds: 120
       containers:
         - name: aglet
-          image: aglet:0.4.3
+          image: aglet:0.4.4
           args: [pipeline, /etc/aglet/job.yaml, --http, "0.0.0.0:8080", --log-format, json]
           envFrom:
             # MYSQL_PASSWORD, and AWS's keys unless the pod has a role.

@@ -1,3 +1,3 @@
 #pragma once
 
-#define AGLET_VERSION "0.4.3"
+#define AGLET_VERSION "0.4.4"

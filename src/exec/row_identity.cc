@@ -42,11 +42,39 @@ void PassThrough(PlanNode& node, int width) {
   if (!std::ranges::is_sorted(order)) node = sql::PickColumns(std::move(node), order);
 }
 
+// Each input's identity gets columns of its own, which are NULL in the rows of the others.
+Result<std::vector<int>> AddIdentityOfUnion(PlanNode& node, Scans& scans) {
+  std::vector<std::vector<sql::Expression>> values;
+  for (const PlanNode& input : node.inputs) values.push_back(sql::ColumnsOf(input));
+  std::vector<int> identity;
+  for (size_t i = 0; i < node.inputs.size(); ++i) {
+    ARROW_ASSIGN_OR_RAISE(const std::vector<int> own, AddRowIdentity(node.inputs[i], scans));
+    for (const int column : own) {
+      identity.push_back(static_cast<int>(node.columns.size()));
+      SqlType& type = node.columns.emplace_back(node.inputs[i].columns[column]).type;
+      type.nullable = true;
+      for (size_t other = 0; other < values.size(); ++other) {
+        values[other].push_back(other == i ? sql::ColumnOf(node.inputs[i], column)
+                                           : sql::Expression{.kind = sql::Expression::Kind::kConstant, .type = type});
+      }
+    }
+  }
+  for (size_t i = 0; i < node.inputs.size(); ++i) {
+    PlanNode padded = sql::ProjectRows(node.inputs[i], std::move(values[i]));
+    scans.Alias(node.inputs[i], padded.inputs[0]);
+    node.inputs[i] = std::move(padded);
+  }
+  return identity;
+}
+
 }  // namespace
 
 Result<std::vector<int>> AddRowIdentity(PlanNode& node, Scans& scans) {
   if (node.As<sql::Scan>()) return scans.AddIdentity(node);
   if (const auto* aggregate = node.As<sql::Aggregate>()) return sql::FirstIndices(aggregate->keys.size());
+  if (const auto* operation = node.As<sql::SetOperation>();
+      operation && operation->kind == sql::SetOperation::Kind::kUnionAll)
+    return AddIdentityOfUnion(node, scans);
   if (!node.As<sql::Project>() && !ExtendsRows(node)) return sql::FirstIndices(node.columns.size());
   const int width = static_cast<int>(node.inputs[0].columns.size());
   ARROW_ASSIGN_OR_RAISE(std::vector<int> identity, AddRowIdentity(node.inputs[0], scans));
