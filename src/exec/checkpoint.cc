@@ -17,12 +17,24 @@
 namespace aglet::exec {
 namespace {
 
-constexpr int kFormatVersion = 2;  // In 1, no state has shards.
+constexpr int kFormatVersion = 3;  // In 1, no state has shards. In 2, none has the partners of lookups.
+
+constexpr char kPartnersOf[] = "partners_of";
+
+// A job can go on without the partners of its lookups.
+bool NeedsState(const Dataflow& flow) { return !flow.graph.states(Operator::Saved::kWithWindowStabilizers).empty(); }
+
+std::string HashText(const std::string& text) { return fmt::format("{:016x}", XXH64(text.data(), text.size(), 0)); }
+
+Status CheckVersion(const std::string& name, const nlohmann::json& position) {
+  if (position.at("version") <= kFormatVersion) return Status::OK();
+  return Status::NotImplemented("the stored position ", name, " needs a newer Aglet");
+}
 
 // What tells an INSERT from others into its table from the same sources. Without state, it stays the same through edits
 // that leave the rows the same. With state, it changes whenever that would no longer fit.
 std::string Identity(const sql::Plan& insert, const Dataflow& flow) {
-  if (!flow.graph.states().empty()) return "state " + flow.state_layout + sql::DescribePlan(insert.query);
+  if (NeedsState(flow)) return "state " + flow.state_layout + sql::DescribePlan(insert.query);
   const TableDefinition& table = insert.target->table;
   std::vector<std::string> columns = SinkKey(table);
   columns.insert(columns.end(), table.partition_keys.begin(), table.partition_keys.end());
@@ -32,21 +44,28 @@ std::string Identity(const sql::Plan& insert, const Dataflow& flow) {
 
 }  // namespace
 
-Checkpoint::Checkpoint(const sql::Plan& insert, Dataflow& flow) : flow_(flow) {
-  const std::string identity = Identity(insert, flow);
-  prefix_ = fmt::format("{:016x}/", XXH64(identity.data(), identity.size(), 0));
+Checkpoint::Checkpoint(const sql::Plan& insert, Dataflow& flow)
+    : flow_(flow), prefix_(HashText(Identity(insert, flow)) + "/") {
+  if (stateful() && !NeedsState(flow)) partners_of_ = HashText(sql::DescribePlan(insert.query));
   first_endless_ = std::ranges::count_if(flow.inputs, [](const auto& input) { return input.source->traits().bounded; });
 }
 
 Result<bool> Checkpoint::ResumeSources(const Positions& stored, const std::string& known_name) try {
-  if (!bare()) return Resume(stored, known_name);
+  if (flow_.inputs.size() > 1 || NeedsState(flow_)) return Resume(stored, known_name);
   Positions own;
   for (const auto& [name, value] : stored) {
-    if (name.starts_with(prefix_)) own.emplace(name.substr(prefix_.size()), value);
+    if (!name.starts_with(prefix_)) continue;
+    std::string& position = own[name.substr(prefix_.size())] = value;
+    if (const auto json = nlohmann::json::parse(value, nullptr, false); json.contains(kPartnersOf)) {
+      ARROW_RETURN_NOT_OK(CheckVersion(name, json));
+      position = json.at("sources").at(0).at("position");
+    }
   }
   ARROW_ASSIGN_OR_RAISE(source_names_.emplace_back(), flow_.inputs[0].source->Resume(own));
   name_ = prefix_ + source_names_[0];
-  if (stored.contains(name_)) stored_sources_ = {{stored.at(name_)}};
+  if (!stored.contains(name_)) return true;
+  stored_sources_ = {{own.at(source_names_[0])}};
+  if (stateful()) KeepManifest(nlohmann::json::parse(stored.at(name_)));
   return true;
 } catch (const nlohmann::json::exception& error) {
   return Status::IOError("the table's stored position is damaged: ", error.what());
@@ -56,9 +75,7 @@ Result<bool> Checkpoint::Resume(const Positions& stored, const std::string& know
   const auto guess = known_name.empty() ? stored.lower_bound(prefix_) : stored.find(known_name);
   const bool guessed = guess != stored.end() && guess->first.starts_with(prefix_);
   const auto json = guessed ? nlohmann::json::parse(guess->second) : nlohmann::json();
-  if (guessed && json.at("version") > kFormatVersion) {
-    return Status::NotImplemented("the stored position ", guess->first, " needs a newer Aglet");
-  }
+  if (guessed) ARROW_RETURN_NOT_OK(CheckVersion(guess->first, json));
 
   Places places;
   for (size_t i = first_endless_; i < flow_.inputs.size(); ++i) {
@@ -73,10 +90,16 @@ Result<bool> Checkpoint::Resume(const Positions& stored, const std::string& know
   name_ = prefix_ + absl::StrJoin(source_names_, "+");
   if (!guessed || guess->first != name_) return !guessed;
   stored_sources_ = std::move(places);
-  stored_manifest_ = json.value("state", nlohmann::json()).dump();
+  KeepManifest(json);
   // No commit comes before the bounded sources have been read.
   for (size_t i = 0; i < first_endless_; ++i) flow_.graph.End(flow_.inputs[i].vertex);
   return true;
+}
+
+void Checkpoint::KeepManifest(const nlohmann::json& position) {
+  if (position.contains("state") && position.value(kPartnersOf, "") == partners_of_) {
+    stored_manifest_ = position.at("state").dump();
+  }
 }
 
 std::vector<std::string> Checkpoint::Siblings(const Positions& stored) const {
@@ -90,12 +113,13 @@ std::vector<std::string> Checkpoint::Siblings(const Positions& stored) const {
 }
 
 bool Checkpoint::HasState(const std::string& position) {
-  return nlohmann::json::parse(position, nullptr, false).contains("state");
+  const auto json = nlohmann::json::parse(position, nullptr, false);
+  return json.contains("state") && !json.contains(kPartnersOf);
 }
 
 Status Checkpoint::RestoreState(std::shared_ptr<Storage> folder, int threads) try {
   state_.emplace(std::move(folder), flow_.graph.states(), threads);
-  return state_->Restore(found() ? nlohmann::json::parse(stored_manifest_) : nlohmann::json());
+  return state_->Restore(nlohmann::json::parse(stored_manifest_));
 } catch (const nlohmann::json::exception& error) {
   return Status::IOError("its list of files is damaged: ", error.what());
 }
@@ -116,6 +140,7 @@ Result<NamedPosition> Checkpoint::Prepare(const Rounds& rounds) {
     const auto& place = prepared_sources_[i];
     json["sources"].push_back({{"name", source_names_[i]}, {"position", place ? nlohmann::json(*place) : nullptr}});
   }
+  if (!partners_of_.empty()) json[kPartnersOf] = partners_of_;
   if (state_) {
     ARROW_ASSIGN_OR_RAISE(json["state"], Annotate(state_->Save(), "saving the query's state"));
   }

@@ -28,6 +28,7 @@ class Checkpoint {
   // Those in `stored` that belong to other INSERTs from any of the same sources.
   std::vector<std::string> Siblings(const Positions& stored) const;
 
+  // Whether its INSERT cannot go on without the state that it names.
   static bool HasState(const std::string& position);
 
   Status RestoreState(std::shared_ptr<Storage> folder, int threads);
@@ -46,6 +47,7 @@ class Checkpoint {
   // A lone source's position is stored as it is.
   bool bare() const { return flow_.inputs.size() == 1 && !stateful(); }
   Result<bool> Resume(const Positions& stored, const std::string& known_name);
+  void KeepManifest(const nlohmann::json& position);
   Places SourcePositions(const Rounds& rounds) const;
 
   Dataflow& flow_;
@@ -55,7 +57,9 @@ class Checkpoint {
   std::vector<std::string> source_names_;
   std::optional<Places> stored_sources_;
   Places prepared_sources_;
-  std::string stored_manifest_;
+  // If the only state is the partners of lookups, the query may be edited. They are then dropped, as this tells.
+  std::string partners_of_;
+  std::string stored_manifest_ = "null";
   std::optional<StateFiles> state_;
 };
 

@@ -9,6 +9,7 @@
 
 #include "connectors/registry.h"
 #include "exec/event_time.h"
+#include "exec/expanding.h"
 #include "exec/finite.h"
 #include "exec/keyed_lookup.h"
 #include "exec/lookup_join.h"
@@ -115,6 +116,7 @@ class Assembler {
     Vertex vertex;
     bool ends;
     std::vector<int> unstable;  // the columns in which a retraction may differ from its row, such as NOW()
+    std::vector<int> outside;   // those and the looked-up ones, which may too if the row is from before version 0.4.4
     bool is_widened = false;    // it has more columns than the plan says, for a stabilizer
     std::vector<int> identity;  // the stable ones among those
   };
@@ -122,6 +124,10 @@ class Assembler {
   ScanRequest Request() const {
     return {
         .batch_mode = settings_.batch_mode, .commit_interval = settings_.commit_interval, .runtime = settings_.runtime};
+  }
+
+  std::vector<std::vector<int>> UniqueKeys(const PlanNode& node) const {
+    return sql::UniqueKeys(node, [&](const sql::Scan& scan) { return scans_.traits(scan).keyed; });
   }
 
   // The result's unique key, and the sink's if that is not known to be unique.
@@ -133,7 +139,7 @@ class Assembler {
     const auto in_sink_key = [&](int column) { return std::ranges::count(sink_key, column) > 0; };
 
     std::optional<std::vector<int>> best;
-    for (auto& key : sql::UniqueKeys(plan_.query, [&](const sql::Scan& scan) { return scans_.traits(scan).keyed; })) {
+    for (auto& key : UniqueKeys(plan_.query)) {
       if (std::ranges::all_of(key, in_sink_key) && (!best || key.size() > best->size())) best = std::move(key);
     }
     // Without operators between them, a source's changes reach the sink in their order.
@@ -177,7 +183,7 @@ class Assembler {
 
   Result<Built> Materialize(const Built& rows) {
     ARROW_ASSIGN_OR_RAISE(auto materializer, MakeUpsertMaterializer(plan_.query.columns, key_to_materialize_,
-                                                                    ContextOver({&rows, 1}), rows.unstable));
+                                                                    ContextOver({&rows, 1}), rows.outside));
     flow_.state_layout += fmt::format("materialize {};", key_to_materialize_);
     NameKey(key_to_materialize_);
     return Then(rows, std::move(materializer));
@@ -201,7 +207,10 @@ class Assembler {
     if (step) {
       ARROW_ASSIGN_OR_RAISE(const auto inputs, BuildInputs(node));
       Built built = Add(std::move(step), inputs);
-      for (const Built& input : inputs) AddUnstable(node, input.unstable, built.unstable);
+      for (const Built& input : inputs) {
+        AddUnstable(node, input.unstable, built.unstable);
+        AddUnstable(node, input.outside, built.outside);
+      }
       return built;
     }
     if (IsPlainLimit(node)) return BuildLimit(node);
@@ -236,7 +245,7 @@ class Assembler {
       return Then(rows, MakeNormalizer(node.columns, scans_.key_to_normalize(scan), ContextOver({&rows, 1}),
                                        node.columns.size() - scans_.wanted_columns(scan)));
     }
-    if (graph_.retracts(rows.vertex)) rows.unstable = ChangeMetadata(node);
+    if (graph_.retracts(rows.vertex)) rows.outside = rows.unstable = ChangeMetadata(node);
     return rows;
   }
 
@@ -253,18 +262,29 @@ class Assembler {
     return inputs;
   }
 
-  Result<Built> BuildIdentified(const PlanNode& node) {
-    PlanNode& wide = flow_.widened.emplace_back(node);
-    scans_.Alias(node, wide);
-    ARROW_RETURN_NOT_OK(AddRowIdentity(wide, scans_));
+  PlanNode& CopyToWiden(const PlanNode& node) {
+    PlanNode& copy = flow_.widened.emplace_back(node);
+    scans_.Alias(node, copy);
+    return copy;
+  }
+
+  // Of `node`, from a copy of it that has been given an identity.
+  Result<Built> BuildWidened(const PlanNode& node, const PlanNode& wide) {
     ARROW_ASSIGN_OR_RAISE(Built rows, Build(wide));
     const auto is_added = [&](int column) { return column >= std::ssize(node.columns); };
     for (int column = static_cast<int>(node.columns.size()); column < std::ssize(wide.columns); ++column) {
       if (std::ranges::count(rows.unstable, column) == 0) rows.identity.push_back(column);
     }
     std::erase_if(rows.unstable, is_added);
+    std::erase_if(rows.outside, is_added);
     rows.is_widened = wide.columns.size() > node.columns.size();
     return rows;
+  }
+
+  Result<Built> BuildIdentified(const PlanNode& node) {
+    PlanNode& wide = CopyToWiden(node);
+    ARROW_RETURN_NOT_OK(AddRowIdentity(wide, scans_));
+    return BuildWidened(node, wide);
   }
 
   Result<Built> BuildLimit(const PlanNode& node) {
@@ -275,11 +295,11 @@ class Assembler {
     StatefulContext context = ContextOver({&input, 1});
     context.input_retracts = {false};
     ARROW_ASSIGN_OR_RAISE(auto counter, MakeStatefulOperator(node, context));
-    return Built{Then(input, std::move(counter)).vertex, input.ends || plan_.target, input.unstable};
+    return Built{Then(input, std::move(counter)).vertex, input.ends || plan_.target, input.unstable, input.outside};
   }
 
-  Result<Built> BuildLookup(const PlanNode& node) {
-    ARROW_ASSIGN_OR_RAISE(const Built input, Build(node.inputs[0]));
+  Result<std::unique_ptr<Operator>> MakeLookup(const PlanNode& node, const StatefulContext& context) {
+    if (IsKeyedLookup(node, scans_)) return MakeKeyedLookup(node, scans_, context);
     ScanRequest request = Request();
     request.batch_mode = true;
     const auto open = [&table = node.inputs[1], request, open_source = open_source_,
@@ -287,17 +307,51 @@ class Assembler {
       ARROW_ASSIGN_OR_RAISE(Scans scans, Scans::Open(table, request, open_source));
       return OpenFinite(table, scans, runtime);
     };
-    std::unique_ptr<Operator> join;
-    if (IsKeyedLookup(node, scans_)) {
-      ARROW_ASSIGN_OR_RAISE(join, MakeKeyedLookup(node, scans_, ContextOver({&input, 1})));
+    return MakeLookupJoin(node, open, settings_.commit_interval, context);
+  }
+
+  // The fewest stable columns that tell apart the rows which BuildWidened gave.
+  std::vector<int> StableKey(const PlanNode& node, const PlanNode& wide, const Built& rows) const {
+    std::vector<int> stable = OtherColumns(node.columns.size(), rows.unstable);
+    stable.insert(stable.end(), rows.identity.begin(), rows.identity.end());
+    for (std::vector<int>& key : UniqueKeys(wide)) {
+      if (std::ranges::includes(stable, key)) return std::move(key);
+    }
+    return stable;
+  }
+
+  // A row that can be retracted is taken back with the partners that it had, whatever the table holds by then.
+  Result<Built> BuildLookup(const PlanNode& node) {
+    PlanNode& join = CopyToWiden(node);
+    ARROW_RETURN_NOT_OK(AddRowIdentityToInput(join, scans_));
+    ARROW_ASSIGN_OR_RAISE(const Built input, BuildWidened(node.inputs[0], join.inputs[0]));
+    StatefulContext context = ContextOver({&input, 1});
+    Built rows = input;
+    if (graph_.retracts(input.vertex)) {
+      join.columns = join.inputs[0].columns;
+      join.columns.push_back({"partners", {TypeKind::kVarbinary}});
+      context.memory_bytes /= 2;
+      ARROW_ASSIGN_OR_RAISE(auto lookup, MakeLookup(join, context));
+      rows = Then(rows, std::move(lookup));
+      rows = Then(rows, MakePartnerMemory(join.columns, StableKey(node.inputs[0], join.inputs[0], input), context));
+      rows = Then(rows, MakePartnerUnpacker(node));
     } else {
-      ARROW_ASSIGN_OR_RAISE(join, MakeLookupJoin(node, open, settings_.commit_interval, ContextOver({&input, 1})));
+      ARROW_ASSIGN_OR_RAISE(rows, Narrow(rows, node.inputs[0]));
+      ARROW_ASSIGN_OR_RAISE(auto lookup, MakeLookup(node, context));
+      rows = Then(rows, std::move(lookup));
     }
-    Built joined{Then(input, std::move(join)).vertex, input.ends, input.unstable};
+    rows.unstable = input.unstable;
+    rows.outside = input.outside;
     for (size_t column = node.inputs[0].columns.size(); column < node.columns.size(); ++column) {
-      joined.unstable.push_back(static_cast<int>(column));
+      rows.outside.push_back(static_cast<int>(column));
     }
-    return joined;
+    return rows;
+  }
+
+  Result<Built> Narrow(const Built& rows, const PlanNode& node) {
+    if (!rows.is_widened) return rows;
+    ARROW_ASSIGN_OR_RAISE(auto step, MakeProjection({sql::ColumnsOf(node)}, node.columns, settings_.runtime.time_zone));
+    return Then(rows, std::move(step));
   }
 
   StatefulContext ContextOver(std::span<const Built> inputs) const {
@@ -312,21 +366,18 @@ class Assembler {
     StatefulContext context = ContextOver(inputs);
     std::vector<Built> stable(inputs.begin(), inputs.end());
     for (size_t i = 0; i < inputs.size(); ++i) {
-      if (!context.input_retracts[i] || inputs[i].unstable.empty() || !WantsStableRows(node, i)) continue;
-      StatefulContext share = ContextOver(inputs.subspan(i, 1));
-      context.memory_bytes -= share.memory_bytes /= 3;
-      const std::optional<sql::WindowEnd> window = WindowOf(node);
-      stable[i] = Then(inputs[i],
-                       MakeStabilizer(node.inputs[i].columns, inputs[i].unstable, share, window, inputs[i].identity));
-      // One for a window is saved last, and so fits state that has none.
-      if (!window) flow_.state_layout += fmt::format("stabilize {};", inputs[i].unstable);
+      const Built& input = inputs[i];
+      if (context.input_retracts[i] && !input.outside.empty() && WantsStableRows(node, i)) {
+        const StabilizerOptions options{input.outside, input.identity, WindowOf(node), input.unstable.empty()};
+        StatefulContext share = ContextOver({&input, 1});
+        context.memory_bytes -= share.memory_bytes /= options.only_if_restored ? 10 : 3;
+        stable[i].vertex = Then(input, MakeStabilizer(node.inputs[i].columns, options, share)).vertex;
+        // One for a window is saved after the others, and so fits state that has none.
+        if (!options.window) flow_.state_layout += fmt::format("stabilize {};", input.outside);
+      }
     }
     for (size_t i = 0; i < inputs.size(); ++i) {
-      if (!inputs[i].is_widened) continue;
-      const PlanNode& input = node.inputs[i];
-      ARROW_ASSIGN_OR_RAISE(auto narrow,
-                            MakeProjection({sql::ColumnsOf(input)}, input.columns, settings_.runtime.time_zone));
-      stable[i] = Then(stable[i], std::move(narrow));
+      ARROW_ASSIGN_OR_RAISE(stable[i], Narrow(stable[i], node.inputs[i]));
     }
     ARROW_ASSIGN_OR_RAISE(auto step, MakeStatefulOperator(node, context));
     for (const bool retracts : context.input_retracts) flow_.state_layout += retracts ? "changes," : "inserts,";

@@ -9,7 +9,10 @@
 
 #include "base/calendar.h"
 #include "base/gather.h"
+#include "exec/stateful/encoding.h"
+#include "exec/stateful/row_codec.h"
 #include "exec/stateful/ticks.h"
+#include "sql/plan_builder.h"
 
 namespace aglet::exec {
 namespace {
@@ -80,6 +83,65 @@ class Unnest final : public Transform {
  private:
   sql::Unnest step_;
   bool multiset_;
+  std::shared_ptr<arrow::Schema> schema_;
+};
+
+class PartnerUnpacker final : public Transform {
+ public:
+  explicit PartnerUnpacker(const sql::PlanNode& join)
+      : own_columns_(sql::FirstIndices(join.inputs[0].columns.size())),
+        partner_schema_(ToArrowSchema(std::span(join.columns).subspan(own_columns_.size()))),
+        schema_(ToArrowSchema(join.columns)) {}
+
+  Status Apply(ChangeBatch batch, const Emit& emit) override {
+    const arrow::BinaryArray packed(batch.rows->column_data().back());
+    ARROW_ASSIGN_OR_RAISE(batch.rows, batch.rows->SelectColumns(own_columns_));
+    const size_t most_rows = RowsToRepeat(batch);
+    Pairs pairs;
+    for (uint32_t row = 0; row < batch.size(); ++row) {
+      const RowKind kind = KindOf(batch, packed, row);
+      const std::string_view partners = packed.GetView(row);
+      for (const char* in = partners.data(); in != partners.data() + partners.size();) {
+        if (pairs.rows.size() >= most_rows && kind != RowKind::kUpdateAfter) {
+          ARROW_RETURN_NOT_OK(Give(batch, std::exchange(pairs, {}), emit));
+        }
+        pairs.rows.push_back({0, row});
+        pairs.partners.push_back(ReadSized(in).data());
+        if (!batch.kinds.empty()) pairs.kinds.push_back(kind);
+      }
+    }
+    return pairs.rows.empty() ? Status::OK() : Give(batch, std::move(pairs), emit);
+  }
+
+ private:
+  struct Pairs {
+    std::vector<RowRef> rows;
+    std::vector<const char*> partners;
+    std::vector<RowKind> kinds;
+  };
+
+  static bool IsOne(std::string_view partners) {
+    const char* in = partners.data();
+    return !partners.empty() && ReadSized(in).end() == partners.end();
+  }
+
+  // An update stays one if each half has one partner.
+  static RowKind KindOf(const ChangeBatch& batch, const arrow::BinaryArray& packed, uint32_t row) {
+    const RowKind kind = batch.kind(row);
+    if (kind != RowKind::kUpdateBefore && kind != RowKind::kUpdateAfter) return kind;
+    const uint32_t first = kind == RowKind::kUpdateBefore ? row : row - 1;
+    if (IsOne(packed.GetView(first)) && IsOne(packed.GetView(first + 1))) return kind;
+    return IsRetraction(kind) ? RowKind::kDelete : RowKind::kInsert;
+  }
+
+  Status Give(const ChangeBatch& batch, Pairs pairs, const Emit& emit) const {
+    ARROW_ASSIGN_OR_RAISE(const RecordBatchPtr partners, DecodeRows(partner_schema_, pairs.partners));
+    ARROW_ASSIGN_OR_RAISE(const ChangeBatch joined, Extend({batch.rows}, pairs.rows, partners->columns(), schema_));
+    return emit({joined.rows, std::move(pairs.kinds)});
+  }
+
+  std::vector<int> own_columns_;
+  std::shared_ptr<arrow::Schema> partner_schema_;
   std::shared_ptr<arrow::Schema> schema_;
 };
 
@@ -162,6 +224,10 @@ class WindowAssigner final : public Transform {
 }  // namespace
 
 std::unique_ptr<Transform> MakeUnnest(const sql::PlanNode& node) { return std::make_unique<Unnest>(node); }
+
+std::unique_ptr<Transform> MakePartnerUnpacker(const sql::PlanNode& join) {
+  return std::make_unique<PartnerUnpacker>(join);
+}
 
 std::unique_ptr<Transform> MakeWindowAssigner(const sql::PlanNode& node, const absl::TimeZone& zone) {
   return std::make_unique<WindowAssigner>(node, zone);

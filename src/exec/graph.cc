@@ -23,14 +23,14 @@ Graph::Vertex Graph::Add(std::unique_ptr<Operator> step, std::span<const Vertex>
   return root();
 }
 
-std::vector<DividedState*> Graph::states() const {
-  std::vector<DividedState*> states;
-  for (const bool last : {false, true}) {
-    for (const Node& node : nodes_) {
-      if (node.step && node.step->state() != nullptr && node.step->saved_last() == last)
-        states.push_back(node.step->state());
-    }
+std::vector<DividedState*> Graph::states(Operator::Saved until) const {
+  std::vector<Operator*> steps;
+  for (const Node& node : nodes_) {
+    if (node.step && node.step->state() != nullptr && node.step->saved() <= until) steps.push_back(node.step.get());
   }
+  std::ranges::stable_sort(steps, {}, &Operator::saved);
+  std::vector<DividedState*> states(steps.size());
+  std::ranges::transform(steps, states.begin(), &Operator::state);
   return states;
 }
 

@@ -23,7 +23,7 @@ class Graph {
   Vertex root() const { return static_cast<int>(nodes_.size()) - 1; }
   bool retracts(Vertex vertex) const { return nodes_[vertex].retracts; }
   // Of the operators that have one, in an order that depends only on how the graph was built.
-  std::vector<DividedState*> states() const;
+  std::vector<DividedState*> states(Operator::Saved until = Operator::Saved::kWithPartnerMemories) const;
 
   // Passes on rows that come out of `from`. Safe from several threads.
   Status Push(Vertex from, ChangeBatch batch, const Emit& result, bool in_order = true);

@@ -108,7 +108,8 @@ class KeyedLookup final : public Transform {
     for (size_t i = 0; i < keys.size(); ++i) {
       join.keys[asked_.numbers[i]].right = static_cast<int>(node_.inputs[1].columns.size() + i);
     }
-    node_.columns.insert(node_.columns.end(), keys.begin(), keys.end());
+    // Else they are among the packed partners.
+    if (!context_.input_retracts[0]) node_.columns.insert(node_.columns.end(), keys.begin(), keys.end());
     ARROW_RETURN_NOT_OK(PassKeysThrough(node_.inputs[1], keys));
     return MakeStatefulOperator(node_, context_).status();
   }

@@ -55,6 +55,9 @@ class OperatorState : public DividedState {
 
 class Operator {
  public:
+  // The order of the saved states. A kind of step that is new comes last, and so fits what was saved without it.
+  enum class Saved { kFirst, kWithWindowStabilizers, kWithPartnerMemories };
+
   virtual ~Operator() = default;
 
   // Whether Push may be called from several threads at once.
@@ -83,8 +86,7 @@ class Operator {
   virtual bool satisfied() const { return false; }
 
   virtual DividedState* state() { return nullptr; }
-  // Whether its state is saved after all others'. So a step can join plans whose state was saved without it.
-  virtual bool saved_last() const { return false; }
+  virtual Saved saved() const { return Saved::kFirst; }
 };
 
 }  // namespace aglet::exec

@@ -34,8 +34,6 @@ int Carry(PlanNode& node, int column) {
 void PassThrough(PlanNode& node, int width) {
   const std::span<const Column> gained = std::span(node.inputs[0].columns).subspan(width);
   const int count = static_cast<int>(gained.size());
-  for (sql::Expression& expression : sql::ExpressionsOf(node))
-    sql::MoveColumns(expression, [&](int column) { return column < width ? column : column + count; });
   node.columns.insert(node.columns.begin() + width, gained.begin(), gained.end());
   std::vector<int> order = sql::FirstIndices(node.columns.size());
   std::ranges::rotate(order.begin() + width, order.begin() + width + count, order.end());
@@ -69,6 +67,15 @@ Result<std::vector<int>> AddIdentityOfUnion(PlanNode& node, Scans& scans) {
 
 }  // namespace
 
+Result<std::vector<int>> AddRowIdentityToInput(PlanNode& node, Scans& scans) {
+  const int width = static_cast<int>(node.inputs[0].columns.size());
+  ARROW_ASSIGN_OR_RAISE(std::vector<int> identity, AddRowIdentity(node.inputs[0], scans));
+  const int gained = static_cast<int>(node.inputs[0].columns.size()) - width;
+  for (sql::Expression& expression : sql::ExpressionsOf(node))
+    sql::MoveColumns(expression, [&](int column) { return column < width ? column : column + gained; });
+  return identity;
+}
+
 Result<std::vector<int>> AddRowIdentity(PlanNode& node, Scans& scans) {
   if (node.As<sql::Scan>()) return scans.AddIdentity(node);
   if (const auto* aggregate = node.As<sql::Aggregate>()) return sql::FirstIndices(aggregate->keys.size());
@@ -77,7 +84,7 @@ Result<std::vector<int>> AddRowIdentity(PlanNode& node, Scans& scans) {
     return AddIdentityOfUnion(node, scans);
   if (!node.As<sql::Project>() && !ExtendsRows(node)) return sql::FirstIndices(node.columns.size());
   const int width = static_cast<int>(node.inputs[0].columns.size());
-  ARROW_ASSIGN_OR_RAISE(std::vector<int> identity, AddRowIdentity(node.inputs[0], scans));
+  ARROW_ASSIGN_OR_RAISE(std::vector<int> identity, AddRowIdentityToInput(node, scans));
   if (node.As<sql::Project>()) {
     for (int& column : identity) column = Carry(node, column);
     return identity;

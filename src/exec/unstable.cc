@@ -40,7 +40,7 @@ std::vector<int> ChangeMetadata(const PlanNode& node) {
 
 bool MayBeUnstable(const PlanNode& node) {
   if (node.As<sql::Scan>()) return !ChangeMetadata(node).empty();
-  if (const auto* join = node.As<sql::Join>()) return join->lookup;
+  if (const auto* join = node.As<sql::Join>()) return join->lookup && MayBeUnstable(node.inputs[0]);
   if (node.As<sql::Aggregate>() || node.As<sql::TopRows>()) return false;
   std::vector<int> own;
   AddUnstable(node, {}, own);

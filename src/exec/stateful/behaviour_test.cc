@@ -162,8 +162,8 @@ TEST(Materializer, LeavesTheLatestRowThatStands) {
 
 TEST(Stabilizer, GivesARetractionTheValuesOfItsRow) {
   Harness harness(
-      [](const StatefulContext& context) { return MakeStabilizer(InputColumns(), std::array{kTime, kText}, context); },
-      true, 1 << 20);
+      [](const StatefulContext& context) { return MakeStabilizer(InputColumns(), {{kTime, kText}}, context); }, true,
+      1 << 20);
   harness.Push(0, {{kInsert, {1, 2, 3, 4}}, {kInsert, {1, 2, 5, 6}}});
   harness.Commit();
   harness.Restart();
@@ -178,8 +178,7 @@ TEST(Stabilizer, TellsRowsApartAndStillFindsThoseSavedWithoutAnIdentity) {
   std::vector<int> identity;
   Harness harness(
       [&](const StatefulContext& context) {
-        return MakeStabilizer(std::span<const Column>(InputColumns()).first(kTime), std::array{kText}, context, {},
-                              identity);
+        return MakeStabilizer(std::span<const Column>(InputColumns()).first(kTime), {{kText}, identity}, context);
       },
       true, 1 << 20);
   harness.Push(0, {{kInsert, {1, 2, 3, 100}}});
@@ -192,11 +191,28 @@ TEST(Stabilizer, TellsRowsApartAndStillFindsThoseSavedWithoutAnIdentity) {
   EXPECT_EQ(harness.result(), (Rows{{1, 2, 5, 102}}));
 }
 
+TEST(Stabilizer, ForEarlierStateKeepsNothingUnlessItHasSome) {
+  for (const bool has_earlier_state : {false, true}) {
+    StabilizerOptions options{.unstable = {kText}, .only_if_restored = !has_earlier_state};
+    Harness harness([&](const auto& context) { return MakeStabilizer(InputColumns(), options, context); }, true,
+                    1 << 20);
+    harness.checks_retractions = false;
+    harness.Push(0, {{kInsert, {1, 2, 3, 4}}});
+    harness.Commit();
+    EXPECT_EQ(harness.saved().empty(), !has_earlier_state);
+    options.only_if_restored = true;
+    harness.Restart();
+    EXPECT_EQ(harness.Push(0, {{kDelete, {1, 2, 5, 4}}}), (Changes{{kDelete, {1, 2, has_earlier_state ? 3 : 5, 4}}}));
+  }
+}
+
 TEST(Stabilizer, ForgetsAWindowAtItsEnd) {
   const sql::WindowEnd window{kTime};
   Harness harness(
-      [&](const auto& context) { return MakeStabilizer(InputColumns(), std::array{kText}, context, window); }, true,
-      1 << 20);
+      [&](const auto& context) {
+        return MakeStabilizer(InputColumns(), {.unstable = {kText}, .window = window}, context);
+      },
+      true, 1 << 20);
   harness.Commit();
   const size_t empty = harness.saved().size();
   for (int64_t n = 0; n < 500; ++n) harness.Push(0, {{kInsert, {1, 2, n, 1000}}, {kInsert, {n, 2, 3, 2000}}});

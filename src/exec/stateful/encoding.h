@@ -66,6 +66,18 @@ inline char* WriteDouble(char* out, double value) {
   return out + kDoubleBytes;
 }
 
+// Of text or bytes. It takes up to twice their size, and two more.
+inline char* WriteText(char* out, std::string_view text) {
+  *out++ = kValueByte;
+  for (const char byte : text) {
+    const bool special = byte == 0 || byte == 1;
+    if (special) *out++ = 1;
+    *out++ = static_cast<char>(byte + special);
+  }
+  *out++ = kNullByte;
+  return out;
+}
+
 // Each Read moves `in` past the value, which must not be NULL.
 template <typename T = int64_t>
 [[gnu::always_inline]] inline T ReadInteger(const char*& in) {

@@ -68,6 +68,7 @@ class JoinKeys final : public KeyedState {
       : KeyedState(node.columns, context, place), step_(*node.As<sql::Join>()), condition_(std::move(condition)) {
     const Kind kind = step_.kind;
     gives_pairs_ = kind != Kind::kSemi && kind != Kind::kAnti;
+    packs_partners_ = step_.lookup && context.input_retracts[0];
     retracts_ = context.input_retracts[0] ||
                 (!step_.lookup && (context.input_retracts[1] || (kind != Kind::kInner && kind != Kind::kSemi)));
     for (const sql::Join::Key& key : step_.keys) {
@@ -107,17 +108,17 @@ class JoinKeys final : public KeyedState {
     const auto& [input, batch, keys, rows, unmatchable] = encoded;
     const std::optional<Change> change = ChangeAt(batch, keys, row);
     if (!change || !judging_status_.ok() || !output.ok()) return;
-    Row before = change->before ? Row(rows[*change->before]) : Row();
+    const Row before = change->before ? Row(rows[*change->before]) : Row();
     const Row after = change->after ? Row(rows[*change->after]) : Row();
-    if (unmatchable[row]) {
+    if (step_.lookup && input == 1) {
+      if (unmatchable[row]) return;
+      Load(keys[row]);
+      Insert(input, *after, 0);
+      return Save(keys[row]);
+    }
+    if (unmatchable[row] && !step_.lookup) {
       if (sides_[input].ShownAlone(0)) Give(input, before, after, sides_[input].padding, output);
       return;
-    }
-    if (step_.lookup && input == 1) {
-      Load(keys[row]);
-      if (before) Remove(input, *before);
-      if (after) Insert(input, *after, 0);
-      return Save(keys[row]);
     }
     if (condition_ && change->after.value_or(row) >= verdict_starts_.size()) {
       judging_status_ = Judge(input, keys, rows, row);
@@ -125,9 +126,9 @@ class JoinKeys final : public KeyedState {
     }
     Load(keys[row]);
     if (step_.lookup) {
-      // With a condition the old row may be unmatched and the new one not, and must go first all the same.
-      if (condition_ && before) LookUp({.before = change->before}, std::exchange(before, {}), {}, output);
-      return LookUp({before ? change->before : std::nullopt, change->after}, before, after, output);
+      if (before) LookUp(after ? RowKind::kUpdateBefore : RowKind::kDelete, *change->before, *before, output);
+      if (after) LookUp(before ? RowKind::kUpdateAfter : RowKind::kInsert, *change->after, *after, output);
+      return;
     }
     Apply(input, *change, before, after, output);
     Save(keys[row]);
@@ -215,23 +216,23 @@ class JoinKeys final : public KeyedState {
     return row && (!condition_ || verdicts_[verdict_starts_[*row] + partner]);
   }
 
-  void LookUp(const Change& change, Row before, Row after, Output& output) {
-    bool was_paired = false;
+  void LookUp(RowKind kind, size_t index, std::string_view row, Output& output) {
+    partners_.clear();
+    const auto give = [&](std::string_view partner) {
+      packs_partners_ ? AppendSized(partners_, partner) : output.Add(kind, row, partner);
+    };
     bool is_paired = false;
     size_t partners = 0;
     WalkLive(1, [&](SortedMap::Cursor& partner, const Tally& tally) {
-      const bool met = Meets(change.before, partners);
-      const bool meets = Meets(change.after, partners++);
-      was_paired |= met;
-      is_paired |= meets;
-      for (int64_t copy = 0; gives_pairs_ && copy < tally.copies; ++copy) {
-        Give(0, met ? before : Row(), meets ? after : Row(), partner.key, output);
-      }
+      if (!Meets(index, partners++)) return true;
+      is_paired = true;
+      for (int64_t copy = 0; copy < tally.copies; ++copy) give(partner.key);
       return output.ok();
     });
-    const Side& side = sides_[0];
-    Give(0, side.ShownAlone(was_paired) ? before : Row(), side.ShownAlone(is_paired) ? after : Row(), side.padding,
-         output);
+    if (sides_[0].ShownAlone(is_paired)) give(sides_[0].padding);
+    if (!packs_partners_) return;
+    entry_.resize(2 * partners_.size() + 2);
+    output.Add(kind, row, std::string_view(entry_.data(), WriteText(entry_.data(), partners_)));
   }
 
   void Apply(int input, const Change& change, Row before, Row after, Output& output) {
@@ -371,10 +372,12 @@ class JoinKeys final : public KeyedState {
   sql::Evaluator condition_;  // may be empty
   std::shared_ptr<arrow::Schema> pair_schema_;
   bool gives_pairs_;
+  bool packs_partners_;
   bool retracts_;
   std::array<Side, 2> sides_;
   std::optional<Timers> timers_;
   std::string entry_;
+  std::string partners_;
   Status judging_status_;
   std::vector<bool> verdicts_;
   std::vector<size_t> verdict_starts_;  // for each row that has been judged

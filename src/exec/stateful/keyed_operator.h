@@ -20,9 +20,6 @@ class KeyedOperator : public Operator, public KeyedState {
   using KeyedState::KeyedState;
 };
 
-// The first `count` columns but `columns`.
-std::vector<int> OtherColumns(size_t count, std::span<const int> columns);
-
 // The operators, which MakeStatefulOperator picks from.
 using OperatorResult = Result<std::unique_ptr<Operator>>;
 OperatorResult MakeAggregate(const sql::PlanNode& node, StatefulContext context);

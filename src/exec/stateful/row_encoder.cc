@@ -130,12 +130,8 @@ class ColumnEncoder {
     ForEach(cursors,
             [escapes = escapes_, ends = bounds(), bytes = data_->GetValues<char>(2, 0)](char* out, size_t row) {
               const std::string_view text(bytes + ends[row], ends[row + 1] - ends[row]);
-              out = WriteMarked(out, escapes ? std::string_view() : text);
-              for (const char byte : escapes ? text : std::string_view()) {
-                const bool special = byte == 0 || byte == 1;
-                if (special) *out++ = 1;
-                *out++ = static_cast<char>(byte + special);
-              }
+              if (escapes) return WriteText(out, text);
+              out = WriteMarked(out, text);
               *out++ = kNullByte;
               return out;
             });

@@ -71,9 +71,7 @@ TEST(Shards, GiveTheChangesOfOneStateInItsOrder) {
 TEST(Shards, OfAStabilizerGiveEachRetractionItsOwnValues) {
   std::mt19937 random(GTEST_FLAG_GET(random_seed));
   Harness harness(
-      [](const StatefulContext& context) {
-        return MakeStabilizer(InputColumns(), std::array{kNumber, kText}, context);
-      },
+      [](const StatefulContext& context) { return MakeStabilizer(InputColumns(), {{kNumber, kText}}, context); },
       /*retracts=*/true, 1 << 28);
   harness.context().shards = 4;
   harness.context().runtime.threads = 3;

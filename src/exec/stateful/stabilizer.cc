@@ -20,6 +20,8 @@ struct Stabilizing {
   std::vector<int> stable;
   std::vector<int> key;  // the stable columns and the identity
   std::optional<sql::WindowEnd> window;
+  Operator::Saved saved = Operator::Saved::kFirst;
+  bool only_if_restored = false;
 };
 
 // Gives a row for each retraction: the unstable values that it is to have.
@@ -128,17 +130,18 @@ class Stabilizer final : public Operator {
  public:
   Stabilizer(const Stabilizing& step, const StatefulContext& context)
       : unstable_(step.unstable),
-        is_windowed_(step.window.has_value()),
+        saved_(step.saved),
+        only_if_restored_(step.only_if_restored),
         values_(context, /*divisible=*/true,
                 [=](const ShardPlace& place) { return std::make_unique<PassedValues>(step, context, place); }) {}
 
   bool concurrent() const override { return true; }
   bool retracts() const override { return true; }
   DividedState* state() override { return values_.state(); }
-  // Version 0.2.0 had none before a window.
-  bool saved_last() const override { return is_windowed_; }
+  Saved saved() const override { return saved_; }
 
   Status Push(int input, ChangeBatch batch, const Emit& emit) override {
+    if (IsIdle()) return emit(std::move(batch));
     const std::lock_guard lock(mutex_);
     waiting_.push_back({batch, std::ranges::count_if(batch.kinds, IsRetraction)});
     ARROW_RETURN_NOT_OK(values_.Push(input, std::move(batch), KeepFound()));
@@ -146,6 +149,7 @@ class Stabilizer final : public Operator {
   }
 
   Status PushUnordered(int input, ChangeBatch batch, const Emit& emit) override {
+    if (IsIdle()) return emit(std::move(batch));
     if (const std::shared_lock lock(mutex_); waiting_.empty()) {
       ARROW_RETURN_NOT_OK(values_.PushUnordered(input, batch, KeepFound()));
       return emit(std::move(batch));
@@ -154,6 +158,7 @@ class Stabilizer final : public Operator {
   }
 
   Status Advance(const Times& times, const Emit& emit) override {
+    if (IsIdle()) return Status::OK();
     ARROW_RETURN_NOT_OK(values_.Advance(times, KeepFound()));
     return GiveReady(emit);
   }
@@ -163,6 +168,13 @@ class Stabilizer final : public Operator {
     ChangeBatch batch;
     int64_t retractions;
   };
+
+  bool IsIdle() {
+    std::call_once(started_, [&] {
+      is_idle_ = only_if_restored_ && std::ranges::none_of(state()->shards(), &OperatorState::entries);
+    });
+    return is_idle_;
+  }
 
   Emit KeepFound() {
     return [this](ChangeBatch values) {
@@ -203,7 +215,10 @@ class Stabilizer final : public Operator {
   }
 
   std::vector<int> unstable_;
-  bool is_windowed_;
+  Saved saved_;
+  bool only_if_restored_;
+  std::once_flag started_;
+  bool is_idle_ = false;
   ShardedOperator<PassedValues> values_;
   std::shared_mutex mutex_;  // on all that follows. Inserts without an order share it, since they find nothing
   std::deque<Waiting> waiting_;
@@ -213,16 +228,27 @@ class Stabilizer final : public Operator {
 
 }  // namespace
 
-std::unique_ptr<Operator> MakeStabilizer(std::span<const Column> columns, std::span<const int> unstable,
-                                         StatefulContext context, const std::optional<sql::WindowEnd>& window,
-                                         std::span<const int> identity) {
-  if (window) context.ttl = {};
-  Stabilizing step{.unstable = {unstable.begin(), unstable.end()},
-                   .stable = OtherColumns(columns.size(), unstable),
-                   .window = window};
-  for (const int column : unstable) step.values.push_back(columns[column]);
+std::unique_ptr<Operator> MakeStabilizer(std::span<const Column> columns, const StabilizerOptions& options,
+                                         StatefulContext context) {
+  if (options.window) context.ttl = {};
+  Stabilizing step{.unstable = options.unstable,
+                   .stable = OtherColumns(columns.size(), options.unstable),
+                   .window = options.window,
+                   .saved = options.window ? Operator::Saved::kWithWindowStabilizers : Operator::Saved::kFirst,
+                   .only_if_restored = options.only_if_restored};
+  for (const int column : options.unstable) step.values.push_back(columns[column]);
   step.key = step.stable;
-  step.key.insert(step.key.end(), identity.begin(), identity.end());
+  step.key.insert(step.key.end(), options.identity.begin(), options.identity.end());
+  return std::make_unique<Stabilizer>(step, context);
+}
+
+std::unique_ptr<Operator> MakePartnerMemory(std::span<const Column> columns, std::vector<int> key,
+                                            const StatefulContext& context) {
+  const Stabilizing step{.values = {columns.back()},
+                         .unstable = {static_cast<int>(columns.size()) - 1},
+                         .stable = key,
+                         .key = std::move(key),
+                         .saved = Operator::Saved::kWithPartnerMemories};
   return std::make_unique<Stabilizer>(step, context);
 }
 

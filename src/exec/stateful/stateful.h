@@ -22,9 +22,13 @@ struct StatefulContext {
 
 size_t ShardsFor(int threads, int64_t memory_bytes);
 
+// The first `count` columns but `columns`.
+std::vector<int> OtherColumns(size_t count, std::span<const int> columns);
+
 // For Aggregate, Join, TopRows, Over, Limit and the set operations but kUnionAll. What cannot be done incrementally is
 // refused by name. A Limit does the work of a Sort below it, and takes that one's input. A lookup join keeps its second
-// input, gives rows only for its first, and has no state to save.
+// input, gives rows only for its first, and has no state to save. If the first retracts, the join gives each of its
+// rows once, followed by a column of bytes: its packed partners, each of which is an encoded row after its size.
 Result<std::unique_ptr<Operator>> MakeStatefulOperator(const sql::PlanNode& node, const StatefulContext& context);
 
 // Goes before a sink that keeps one row for each `key`, when rows may share it or overtake each other: the sink is left
@@ -33,12 +37,22 @@ Result<std::unique_ptr<Operator>> MakeStatefulOperator(const sql::PlanNode& node
 Result<std::unique_ptr<Operator>> MakeUpsertMaterializer(std::span<const Column> columns, std::vector<int> key,
                                                          StatefulContext context, std::span<const int> unstable = {});
 
-// Passes its input on, but gives a retraction the `unstable` values with which its row went by, so that a step that
-// keeps rows finds it. Before a step with a `window`, it forgets a row when that does. The input begins with
-// `columns`, and may have more, of which `identity` tell its rows apart.
-std::unique_ptr<Operator> MakeStabilizer(std::span<const Column> columns, std::span<const int> unstable,
-                                         StatefulContext context, const std::optional<sql::WindowEnd>& window = {},
-                                         std::span<const int> identity = {});
+struct StabilizerOptions {
+  std::vector<int> unstable;
+  std::vector<int> identity;             // columns past the named ones that tell the input's rows apart
+  std::optional<sql::WindowEnd> window;  // of the next step, with which it forgets a row
+  bool only_if_restored = false;         // it does nothing unless its saved state has entries
+};
+
+// Passes its input on, but gives a retraction the unstable values with which its row went by, so that a step that keeps
+// rows finds it. The input begins with `columns`.
+std::unique_ptr<Operator> MakeStabilizer(std::span<const Column> columns, const StabilizerOptions& options,
+                                         StatefulContext context);
+
+// Likewise for the packed partners in the last of `columns`, which it keeps by `key`. A retraction whose row it has not
+// seen keeps its own.
+std::unique_ptr<Operator> MakePartnerMemory(std::span<const Column> columns, std::vector<int> key,
+                                            const StatefulContext& context);
 
 // Makes exact changes of those that only say what a key's row now is, or that come twice: it keeps each key's row, and
 // retracts that. The input begins with `columns`, and may have more for the key. The last `unkept` of `columns` are
