@@ -330,10 +330,12 @@ class Assembler {
     if (graph_.retracts(input.vertex)) {
       join.columns = join.inputs[0].columns;
       join.columns.push_back({"partners", {TypeKind::kVarbinary}});
-      context.memory_bytes /= 2;
+      // Each row reads the table, but only a retraction reads the partners.
+      StatefulContext memory = context;
+      context.memory_bytes -= memory.memory_bytes /= 4;
       ARROW_ASSIGN_OR_RAISE(auto lookup, MakeLookup(join, context));
       rows = Then(rows, std::move(lookup));
-      rows = Then(rows, MakePartnerMemory(join.columns, StableKey(node.inputs[0], join.inputs[0], input), context));
+      rows = Then(rows, MakePartnerMemory(join.columns, StableKey(node.inputs[0], join.inputs[0], input), memory));
       rows = Then(rows, MakePartnerUnpacker(node));
     } else {
       ARROW_ASSIGN_OR_RAISE(rows, Narrow(rows, node.inputs[0]));
