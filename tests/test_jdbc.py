@@ -6,6 +6,7 @@ import pytest
 
 from tests.support.aglet import with_clause
 from tests.support.cdc import BATCH, source
+from tests.support.lookups import result, result_table
 from tests.support.mysql_types import create_every_type, types_of
 from tools.peers.mysql import MARIADB, PASSWORD, USER
 
@@ -177,6 +178,20 @@ def lookup(database, query, options=None, probes="id INT PRIMARY KEY NOT ENFORCE
 
 
 BY_NAME = "SELECT s.id, name FROM source s LEFT JOIN dim FOR SYSTEM_TIME AS OF now ON name = city"
+
+
+def test_a_row_is_taken_back_although_its_partner_went_with_it(aglet, mysql):
+    mysql.sql("""
+        CREATE TABLE cities (id INT PRIMARY KEY, name TEXT, people INT);
+        INSERT INTO cities VALUES (1, 'a', 0), (2, 'b', 0);
+        CREATE TABLE t (id INT PRIMARY KEY, city TEXT); INSERT INTO t VALUES (1, 'A'), (2, 'B'), (3, 'C')""")
+    query = "SELECT s.id, dim.id FROM source s JOIN dim FOR SYSTEM_TIME AS OF now ON name = city"
+    script = lookup(mysql, f"{result_table('met')} INSERT INTO met {query}")
+    aglet.sql(script)
+    assert result(aglet, "met") == {1: 1, 2: 2}
+    mysql.sql("DELETE FROM t WHERE id = 2; UPDATE cities SET name = 'c' WHERE id = 2; UPDATE t SET id = 4 WHERE id = 3")
+    aglet.sql(script)
+    assert result(aglet, "met") == {1: 1, 4: 2}
 
 
 @pytest.mark.parametrize("mode", ["initial", "snapshot"])

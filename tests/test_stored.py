@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from tests.stored.record import APPENDED_ROWS, DATABASE
+from tests.support import lookups
 from tests.support.database import Database
 from tests.support.hudi_files import read_positions
 from tests.support.streaming import LAST_EVENT, History, rows_by_query
@@ -66,6 +67,14 @@ def test_appends_go_on_from_what_a_release_stored(aglet, kafka, tmp_path, releas
 
     rows = aglet.query(scripts["appends"] + "SELECT n FROM appended;", env={"KAFKA": kafka.broker.address()})
     assert sorted(row["n"] for row in rows) == sorted([0, *range(-APPENDED_ROWS, APPENDED_ROWS + 1)])
+
+
+@pytest.mark.parametrize("release", sorted(it for it in RELEASES if tuple(map(int, it.split("."))) >= (0, 4, 4)))
+def test_lookups_go_on_with_the_partners_that_a_release_stored(aglet, tmp_path, release):
+    scripts = unpack(release, tmp_path)
+    lookups.put_inputs(tmp_path / "orders", 1, {3: [7], 4: [7]}, [(lookups.order(n), None) for n in (2, 3, 4)])
+    aglet.sql(scripts["lookups"])
+    assert (lookups.result(aglet, "rows"), lookups.result(aglet, "sums")) == ({1: 7}, {7: 1})
 
 
 def test_this_version_has_an_archive():

@@ -6,17 +6,14 @@ from collections import Counter
 
 import pytest
 
-from tests.support.files import files_table, put
 from tests.support.hudi_files import read_positions
+from tests.support.lookups import INNER, KEYED, LEFT, order, put_inputs, result, result_table, tables
 
-KEYED = "id INT PRIMARY KEY NOT ENFORCED"
 SOURCES = {
     "keyed": ("", KEYED),
     "keyless": ("", "id INT"),
     "normalized": ("SET 'table.exec.source.cdc-events-duplicate' = 'true';", KEYED),
 }
-JOINED = "FROM source o {} JOIN regions FOR SYSTEM_TIME AS OF o.seen AS r ON o.customer = r.customer"
-INNER, LEFT = JOINED.format(""), JOINED.format("LEFT")
 # Each with the terms that an order adds to its result, given the regions by customer when the order was written.
 QUERIES = {
     "count": (
@@ -59,29 +56,6 @@ QUERIES = {
 }
 
 
-def tables(folder, key=KEYED):
-    columns = f"amount INT, customer INT, {key}, file STRING METADATA FROM 'file.name', seen AS PROCTIME()"
-    watched = {"source.monitor-interval": "20ms", "aglet.files.settle-time": "0s"}
-    return f"""{files_table(columns, folder / "changes", "debezium-json", watched)}
-        CREATE TABLE regions (customer INT, region INT)
-        WITH ('connector' = 'filesystem', 'path' = '{folder}/regions.csv', 'format' = 'csv');"""
-
-
-def result_table(name):
-    return f"""CREATE TABLE `{name}` (k INT PRIMARY KEY NOT ENFORCED, n BIGINT)
-        WITH ('connector' = 'hudi', 'path' = '${{WAREHOUSE}}/{name}');"""
-
-
-def result(aglet, name):
-    return dict(row.values() for row in aglet.query(f"{result_table(name)} SELECT * FROM `{name}`"))
-
-
-def put_inputs(folder, run, regions, changes):
-    put(folder / "regions.csv", "".join(f"{key},{region}\n" for key, found in regions.items() for region in found))
-    messages = ({"before": old, "after": new, "op": "c" if not old else "u" if new else "d"} for old, new in changes)
-    put(folder / "changes" / str(run), "\n".join(map(json.dumps, messages)))
-
-
 @pytest.mark.parametrize("kind", SOURCES)
 def test_results_follow_the_partners_that_each_row_met(aglet, tmp_path, kind):
     settings, key = SOURCES[kind]
@@ -102,14 +76,10 @@ def test_results_follow_the_partners_that_each_row_met(aglet, tmp_path, kind):
         aglet.sql(script)
         for name, (_, terms) in QUERIES.items():
             expected = Counter()
-            for order in orders.values():
-                for group, value in terms(order, regions[order["run"]]):
+            for standing in orders.values():
+                for group, value in terms(standing, regions[standing["run"]]):
                     expected[group] += value
             assert result(aglet, name) == expected, f"{name} in run {run}"
-
-
-def order(number, amount=0):
-    return {"id": number, "customer": number, "amount": amount}
 
 
 def test_an_update_stays_one_if_it_has_one_partner(aglet, tmp_path):

@@ -12,7 +12,7 @@ import tarfile
 import tempfile
 from pathlib import Path
 
-from tests.support import streaming
+from tests.support import lookups, streaming
 from tests.support.aglet import Aglet, with_clause
 from tests.support.cdc import TABLE_TYPES
 from tests.support.database import Database
@@ -93,6 +93,17 @@ def fill_by_appends(aglet, folder, version):
         return {"appends": script, "topic": topic.name, "kafka_ids": topic.ids()}
 
 
+def fill_by_lookups(aglet, folder):
+    """The partners are all the state of one job, and a part of the other's."""
+    script = f"""{lookups.tables(Path(HERE, "orders"))} {lookups.result_table("rows")} {lookups.result_table("sums")}
+        SET 'table.exec.sink.upsert-materialize' = 'none';
+        INSERT INTO `rows` SELECT id, region {lookups.INNER};
+        INSERT INTO sums SELECT region, SUM(id) {lookups.INNER} GROUP BY region;"""
+    lookups.put_inputs(folder / "orders", 0, {1: [7], 2: [7], 3: [8]}, [(None, lookups.order(n)) for n in (1, 2, 3, 4)])
+    aglet.sql(script)
+    return {"lookups": script}
+
+
 def stop_amid_first_load(aglet, script, env):
     table = aglet.warehouse / "lake" / "default" / "big"
     job = aglet.start(sql=f"SET 'execution.checkpointing.interval' = '1ms'; {script}", env=env)
@@ -131,9 +142,10 @@ def main():
         folder = Path(scratch)
         aglet = Aglet(folder)
         version = aglet.run("--version").stdout.split()[-1]
-        (folder / "scripts.json").write_text(json.dumps(fill(aglet, folder) | fill_by_appends(aglet, folder, version)))
+        texts = fill(aglet, folder) | fill_by_appends(aglet, folder, version) | fill_by_lookups(aglet, folder)
+        (folder / "scripts.json").write_text(json.dumps(texts))
         with tarfile.open(Path(__file__).with_name(f"{version}.tar.xz"), "w:xz") as archive:
-            for name in ("scripts.json", "pipeline.yaml", "mysql", "in", "warehouse"):
+            for name in ("scripts.json", "pipeline.yaml", "mysql", "in", "orders", "warehouse"):
                 archive.add(folder / name, name, filter=lambda entry: entry.replace(uname="", gname="", deep=False))
 
 
