@@ -106,11 +106,10 @@ TEST(Join, KeepsAnUpdateAnUpdate) {
 
 TEST(Join, LooksUpWithoutKeepingOrRevising) {
   Harness harness(Node(sql::Join{sql::Join::Kind::kLeft, {{kKey, kKey}}, Less(kNumber, kColumns + kNumber), true}),
-                  true);
+                  false);
   EXPECT_THAT(harness.Push(1, {{kInsert, kB}}), IsEmpty());
-  EXPECT_EQ(harness.Push(0, {{kInsert, kC}}), (Changes{{kInsert, Joined(kC, kNone)}}));
-  EXPECT_EQ(harness.Push(0, {{kUpdateBefore, kC}, {kUpdateAfter, kA}}),
-            (Changes{{kDelete, Joined(kC, kNone)}, {kInsert, Joined(kA, kB)}}));
+  EXPECT_EQ(harness.Push(0, {{kInsert, kC}, {kInsert, kA}}),
+            (Changes{{kInsert, Joined(kC, kNone)}, {kInsert, Joined(kA, kB)}}));
   EXPECT_THAT(harness.Push(1, {{kInsert, kC}}), IsEmpty());
 }
 
