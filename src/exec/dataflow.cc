@@ -369,14 +369,13 @@ class Assembler {
     std::vector<Built> stable(inputs.begin(), inputs.end());
     for (size_t i = 0; i < inputs.size(); ++i) {
       const Built& input = inputs[i];
-      if (context.input_retracts[i] && !input.outside.empty() && WantsStableRows(node, i)) {
-        const StabilizerOptions options{input.outside, input.identity, WindowOf(node), input.unstable.empty()};
-        StatefulContext share = ContextOver({&input, 1});
-        context.memory_bytes -= share.memory_bytes /= options.only_if_restored ? 10 : 3;
-        stable[i].vertex = Then(input, MakeStabilizer(node.inputs[i].columns, options, share)).vertex;
-        // One for a window is saved after the others, and so fits state that has none.
-        if (!options.window) flow_.state_layout += fmt::format("stabilize {};", input.outside);
-      }
+      if (!context.input_retracts[i] || input.outside.empty() || !WantsStableRows(node, i)) continue;
+      const StabilizerOptions options{input.outside, input.identity, WindowOf(node), input.unstable.empty()};
+      StatefulContext share = ContextOver({&input, 1});
+      context.memory_bytes -= share.memory_bytes /= options.only_if_restored ? 10 : 3;
+      stable[i].vertex = Then(input, MakeStabilizer(node.inputs[i].columns, options, share)).vertex;
+      // One for a window is saved after the others, and so fits state that has none.
+      if (!options.window) flow_.state_layout += fmt::format("stabilize {};", input.outside);
     }
     for (size_t i = 0; i < inputs.size(); ++i) {
       ARROW_ASSIGN_OR_RAISE(stable[i], Narrow(stable[i], node.inputs[i]));

@@ -42,8 +42,8 @@ void PassThrough(PlanNode& node, int width) {
 
 // Each input's identity gets columns of its own, which are NULL in the rows of the others.
 Result<std::vector<int>> AddIdentityOfUnion(PlanNode& node, Scans& scans) {
-  std::vector<std::vector<sql::Expression>> values;
-  for (const PlanNode& input : node.inputs) values.push_back(sql::ColumnsOf(input));
+  std::vector<std::vector<sql::Expression>> values(node.inputs.size());
+  std::ranges::transform(node.inputs, values.begin(), sql::ColumnsOf);
   std::vector<int> identity;
   for (size_t i = 0; i < node.inputs.size(); ++i) {
     ARROW_ASSIGN_OR_RAISE(const std::vector<int> own, AddRowIdentity(node.inputs[i], scans));

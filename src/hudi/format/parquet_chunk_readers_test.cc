@@ -62,7 +62,7 @@ TEST(ChunkReaderTest, GivesPlainTextAndBytesAsTheyWereWritten) {
 }
 
 TEST(ChunkReaderTest, LeavesEncodingsThatExpandToArrow) {
-  std::mt19937 random(1);
+  std::mt19937 random(GTEST_FLAG_GET(random_seed));
   const auto values = RandomTexts(random, true);
   parquet::WriterProperties::Builder properties;
   EXPECT_FALSE(OwnChunkReader(*Stored(values, true, properties)->RowGroup(0), 0));
