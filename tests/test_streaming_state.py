@@ -157,6 +157,25 @@ def test_a_lookup_join_that_is_loaded_anew_loses_no_row_and_keeps_their_order(ag
     assert counts(aglet) == dict(mysql.sql("SELECT id, IF(name < 50, CAST(name AS SIGNED), NULL) FROM t"))
 
 
+def test_the_partners_of_a_first_load_outlive_kills(aglet, mysql):
+    create_names(mysql, 4000)
+    prices = hudi("prices", "id BIGINT PRIMARY KEY NOT ENFORCED, price BIGINT")
+    aglet.sql(f"{prices} INSERT INTO prices VALUES (0, 10), (1, 11);")
+    script = f"""SET 'aglet.threads' = '4'; SET 'execution.checkpointing.interval' = '1ms'; {TARGET} {prices}
+        {source(mysql, "id BIGINT PRIMARY KEY NOT ENFORCED, now AS PROCTIME()", {"aglet.snapshot.chunk-rows": 20})}
+        INSERT INTO target SELECT s.id, price FROM source s
+        JOIN prices FOR SYSTEM_TIME AS OF s.now AS p ON MOD(s.id, 2) = p.id;"""
+    for _ in range(3):
+        process = aglet.start(sql=script)
+        process.wait_until(lambda started=process: "committed" in started.stderr)
+        process.kill()
+    aglet.sql(script)
+    aglet.sql(f"{prices} INSERT OVERWRITE prices VALUES (2, 12);")
+    mysql.sql("DELETE FROM t WHERE id % 3 = 0")
+    aglet.sql(script)
+    assert counts(aglet) == dict(mysql.sql("SELECT id, 10 + id % 2 FROM t"))
+
+
 def test_a_bounded_side_is_read_once_and_a_lookup_side_at_each_run(aglet, mysql):
     create_names(mysql, 1)
     prices = hudi("prices", "id BIGINT PRIMARY KEY NOT ENFORCED, price BIGINT")
