@@ -34,11 +34,6 @@ Status NeedsBatchMode(std::string_view what) {
                                 "'execution.runtime-mode' = 'batch'");
 }
 
-bool IsUnionAll(const PlanNode& node) {
-  const auto* operation = node.As<sql::SetOperation>();
-  return operation != nullptr && operation->kind == sql::SetOperation::Kind::kUnionAll;
-}
-
 bool IsPlainLimit(const PlanNode& node) { return node.As<sql::Limit>() && !node.inputs[0].As<sql::Sort>(); }
 
 // A few running values, which need no query engine.
@@ -51,7 +46,7 @@ bool IsTotal(const PlanNode& node) {
 
 bool HoldsRows(const PlanNode& node) {
   return node.As<sql::Join>() || node.As<sql::Sort>() || node.As<sql::TopRows>() || node.As<sql::Over>() ||
-         (node.As<sql::Aggregate>() && !IsTotal(node)) || (node.As<sql::SetOperation>() && !IsUnionAll(node)) ||
+         (node.As<sql::Aggregate>() && !IsTotal(node)) || (node.As<sql::SetOperation>() && !sql::IsUnionAll(node)) ||
          !SubqueriesOf(node).empty();
 }
 
@@ -193,7 +188,7 @@ class Assembler {
     if (node.As<sql::Scan>()) return BuildScan(node);
     const bool finite = scans_.Finite(node);
     ARROW_ASSIGN_OR_RAISE(std::unique_ptr<Operator> step, MakeRowStep(node, settings_.runtime));
-    if (IsUnionAll(node)) step = MakeUnionAll(node.columns);
+    if (sql::IsUnionAll(node)) step = MakeUnionAll(node.columns);
     if (const auto* watermark = node.As<sql::Watermark>()) {
       if (finite) return Build(node.inputs[0]);
       const sql::Scan* scan = ProjectedScan(node.inputs[0]);

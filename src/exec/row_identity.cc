@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "sql/plan_analysis.h"
 #include "sql/plan_builder.h"
 #include "sql/plan_walk.h"
 
@@ -79,9 +80,7 @@ Result<std::vector<int>> AddRowIdentityToInput(PlanNode& node, Scans& scans) {
 Result<std::vector<int>> AddRowIdentity(PlanNode& node, Scans& scans) {
   if (node.As<sql::Scan>()) return scans.AddIdentity(node);
   if (const auto* aggregate = node.As<sql::Aggregate>()) return sql::FirstIndices(aggregate->keys.size());
-  if (const auto* operation = node.As<sql::SetOperation>();
-      operation && operation->kind == sql::SetOperation::Kind::kUnionAll)
-    return AddIdentityOfUnion(node, scans);
+  if (sql::IsUnionAll(node)) return AddIdentityOfUnion(node, scans);
   if (!node.As<sql::Project>() && !ExtendsRows(node)) return sql::FirstIndices(node.columns.size());
   const int width = static_cast<int>(node.inputs[0].columns.size());
   ARROW_ASSIGN_OR_RAISE(std::vector<int> identity, AddRowIdentityToInput(node, scans));

@@ -121,8 +121,7 @@ Keys KeysOf(const PlanNode& node, const IsKeyed& is_keyed) {
   if (node.As<Scan>()) return KeysOfScan(node, is_keyed);
   if (const auto* values = node.As<Values>()) return Keys(values->rows->num_rows() <= 1 ? 1 : 0);
   if (node.As<Join>()) return KeysOfJoin(node, is_keyed);
-  const auto* operation = node.As<SetOperation>();
-  if (node.As<Unnest>() || (operation != nullptr && operation->kind == SetOperation::Kind::kUnionAll)) return {};
+  if (node.As<Unnest>() || IsUnionAll(node)) return {};
 
   Keys keys = UniqueKeys(node.inputs[0], is_keyed);
   const int width = static_cast<int>(node.inputs[0].columns.size());
@@ -159,6 +158,11 @@ Result<std::optional<ColumnFilter>> ColumnFilterOf(const Expression& condition, 
 }
 
 Keys UniqueKeys(const PlanNode& node, const IsKeyed& is_keyed) { return Minimal(KeysOf(node, is_keyed)); }
+
+bool IsUnionAll(const PlanNode& node) {
+  const auto* operation = node.As<SetOperation>();
+  return operation != nullptr && operation->kind == SetOperation::Kind::kUnionAll;
+}
 
 bool HasAtMostOneRow(const PlanNode& node) {
   const Keys keys = UniqueKeys(node, [](const Scan&) { return false; });

@@ -18,5 +18,6 @@ Result<std::optional<ColumnFilter>> ColumnFilterOf(const Expression& condition, 
 std::vector<std::vector<int>> UniqueKeys(const PlanNode& node, const std::function<bool(const Scan&)>& is_keyed);
 
 bool HasAtMostOneRow(const PlanNode& node);
+bool IsUnionAll(const PlanNode& node);
 
 }  // namespace aglet::sql

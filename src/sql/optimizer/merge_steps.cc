@@ -77,12 +77,10 @@ void SinkLimit(PlanNode& node) {
 }
 
 void FlattenUnion(PlanNode& node) {
-  const auto unites = [](const PlanNode& it) {
-    return it.As<SetOperation>() && it.As<SetOperation>()->kind == SetOperation::Kind::kUnionAll;
-  };
-  if (!unites(node)) return;
+  if (!IsUnionAll(node)) return;
   for (PlanNode& input : std::exchange(node.inputs, {})) {
-    std::ranges::move(unites(input) ? std::span(input.inputs) : std::span(&input, 1), std::back_inserter(node.inputs));
+    std::ranges::move(IsUnionAll(input) ? std::span(input.inputs) : std::span(&input, 1),
+                      std::back_inserter(node.inputs));
   }
 }
 
